@@ -1,0 +1,339 @@
+/* Voxfilt's C interface: neighbourhood filters on the CPU and on CUDA GPUs.
+ *
+ * Axes are in the order x, y, z. A 2D image has extent 1 and radius 0 along z.
+ *
+ * Structs that start with struct_size may grow. Zero them, set struct_size and fill in what you need:
+ * zero is the default of every other field. VOX_INIT does the first two steps.
+ *
+ * Every function may be called from several threads at once. None prints or aborts. */
+#ifndef VOXFILT_H
+#define VOXFILT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(_WIN32) && defined(VOX_BUILDING_LIBRARY)
+#define VOX_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define VOX_API __attribute__((visibility("default")))
+#else
+#define VOX_API
+#endif
+
+#define VOX_VERSION "0.1.0"
+
+/* The largest radius, in voxels, of any window or kernel. */
+#define VOX_MAX_RADIUS 100000
+#define VOX_MAX_THREADS 1024
+
+/* vox_stats_params params = VOX_INIT(vox_stats_params); */
+#ifdef __cplusplus
+#define VOX_INIT(type) vox_init<type>()
+template <typename Struct>
+inline Struct vox_init() {
+  Struct value{};
+  value.struct_size = sizeof(Struct);
+  return value;
+}
+extern "C" {
+#else
+#define VOX_INIT(type)                                                                                       \
+  { .struct_size = sizeof(type) }
+#endif
+
+/* The version of the library that is loaded. */
+VOX_API const char *vox_version(void);
+
+/* ---- Errors and warnings ---- */
+
+typedef enum vox_status {
+  VOX_OK = 0,
+  VOX_ERROR_ARGUMENT = 1,    /* the call is wrong; nothing was written */
+  VOX_ERROR_UNAVAILABLE = 2, /* the back end cannot run here; nothing was written */
+  VOX_ERROR_MEMORY = 3,      /* out of host or GPU memory, or past the GPU memory budget */
+  VOX_ERROR_DEVICE = 4,      /* CUDA reported a failure */
+  VOX_ERROR_CANCELLED = 5    /* the progress callback asked to stop; the outputs are incomplete */
+} vox_status;
+
+/* The cause of this thread's last failure. Valid until the thread's next call. */
+VOX_API const char *vox_last_error(void);
+
+typedef enum vox_warning {
+  VOX_WARNING_NAN_TO_ZERO = 1,  /* a NaN result became 0 in an integer output */
+  VOX_WARNING_KERNEL_CAPPED = 2 /* max_kernel_width cut a Gaussian short */
+} vox_warning;
+
+/* A sentence for one warning bit, or NULL. */
+VOX_API const char *vox_warning_text(vox_warning warning);
+
+/* ---- Images ---- */
+
+typedef enum vox_type {
+  VOX_TYPE_DEFAULT = 0, /* for an output: float32, or float64 when the input is float64 */
+  VOX_UINT8 = 1,
+  VOX_INT8 = 2,
+  VOX_UINT16 = 3,
+  VOX_INT16 = 4,
+  VOX_UINT32 = 5,
+  VOX_INT32 = 6,
+  VOX_FLOAT32 = 7,
+  VOX_FLOAT64 = 8
+} vox_type;
+
+/* "uint8" ... "float64", and the size in bytes. NULL and 0 for any other value. */
+VOX_API const char *vox_type_name(vox_type type);
+VOX_API size_t vox_type_size(vox_type type);
+
+typedef enum vox_memory { VOX_MEMORY_HOST = 0, VOX_MEMORY_DEVICE = 1 } vox_memory;
+
+/* Voxel indices count from 0 at the whole image's first voxel. */
+typedef struct vox_box {
+  int64_t start[3];
+  int64_t size[3];
+} vox_box;
+
+/* Voxels in memory, and where they lie in the whole image. Edge rules apply at the extent, not at the
+ * box, so an image filtered piece by piece equals the image filtered whole. */
+typedef struct vox_view {
+  size_t struct_size;
+  void *data; /* the voxel at box.start; an input's is never written */
+  vox_type type;
+  vox_memory memory;
+  int64_t stride[3]; /* in voxels, of either sign */
+  vox_box box;       /* the part of the image that data holds */
+  int64_t extent[3]; /* the size of the whole image */
+  double spacing[3]; /* millimetres per voxel; read only for lengths in millimetres */
+} vox_view;
+
+/* A whole image in host memory, x fastest, with spacing 1. */
+static inline vox_view vox_dense_view(const void *data, vox_type type, int64_t nx, int64_t ny, int64_t nz) {
+  const int64_t slice = (int64_t)((uint64_t)nx * (uint64_t)ny);
+  vox_view view = {sizeof(vox_view),          (void *)data, type,     VOX_MEMORY_HOST, {1, nx, slice},
+                   {{0, 0, 0}, {nx, ny, nz}}, {nx, ny, nz}, {1, 1, 1}};
+  return view;
+}
+
+/* ---- Contexts ---- */
+
+typedef enum vox_backend {
+  VOX_BACKEND_DEFAULT = 0, /* the call's, else the context's, else VOXFILT_BACKEND, else auto */
+  VOX_BACKEND_AUTO = 1,
+  VOX_BACKEND_CPU = 2,
+  VOX_BACKEND_CUDA = 3 /* an error where it cannot run, never a fallback */
+} vox_backend;
+
+/* "auto", "cpu" or "cuda"; NULL for any other value. */
+VOX_API const char *vox_backend_name(vox_backend backend);
+
+typedef enum vox_instruction_set {
+  VOX_INSTRUCTIONS_BEST = 0,
+  VOX_INSTRUCTIONS_BASELINE = 1,
+  VOX_INSTRUCTIONS_AVX2 = 2,
+  VOX_INSTRUCTIONS_AVX512 = 3
+} vox_instruction_set;
+
+/* "baseline", "avx2" or "avx512"; NULL for any other value. */
+VOX_API const char *vox_instruction_set_name(vox_instruction_set set);
+
+/* Owns threads, a GPU and buffers, each set up when first needed. Wherever a context is asked for, NULL
+ * means one that the process shares, with default options. */
+typedef struct vox_context vox_context;
+
+typedef struct vox_context_options {
+  size_t struct_size;
+  vox_backend backend;
+  int32_t threads;                     /* 0: one per processor that the process may use */
+  int32_t device;                      /* CUDA's device number */
+  vox_instruction_set instruction_set; /* the highest that the CPU kernels may use */
+  uint64_t gpu_memory;                 /* most bytes of GPU memory for a call; 0: the library chooses */
+} vox_context_options;
+
+/* options may be NULL. Does not touch CUDA. */
+VOX_API vox_status vox_context_create(const vox_context_options *options, vox_context **context);
+/* Destroy its plans first. */
+VOX_API void vox_context_destroy(vox_context *context);
+
+/* Starts a back end now, so that the first run does not pay for it, or fails as that run would. Does
+ * nothing for auto and cpu. */
+VOX_API vox_status vox_context_prepare(vox_context *context, vox_backend backend);
+/* Gives back the GPU memory and the pinned memory that the context keeps between runs. */
+VOX_API void vox_context_trim(vox_context *context);
+
+typedef struct vox_cpu_info {
+  size_t struct_size;
+  int32_t threads;
+  vox_instruction_set instruction_set;
+} vox_cpu_info;
+
+/* What the context's CPU back end uses. */
+VOX_API vox_status vox_context_get_cpu_info(vox_context *context, vox_cpu_info *info);
+
+typedef struct vox_device_info {
+  size_t struct_size;
+  char name[256];
+  int32_t compute_capability; /* 90 for 9.0 */
+  int32_t multiprocessors;
+  uint64_t memory; /* bytes */
+} vox_device_info;
+
+/* With no GPU to use, the count is 0 and the status is VOX_ERROR_UNAVAILABLE, with the cause. */
+VOX_API vox_status vox_device_count(int32_t *count);
+VOX_API vox_status vox_device_get_info(int32_t device, vox_device_info *info);
+
+/* ---- Parameters ---- */
+
+/* What lies beyond the edge of the image a b c d. */
+typedef enum vox_boundary {
+  VOX_BOUNDARY_NEAREST = 0,  /* a a | a b c d | d d */
+  VOX_BOUNDARY_CONSTANT = 1, /* v v | a b c d | v v */
+  VOX_BOUNDARY_REFLECT = 2,  /* b a | a b c d | d c */
+  VOX_BOUNDARY_MIRROR = 3,   /* c b | a b c d | c b */
+  VOX_BOUNDARY_WRAP = 4,     /* c d | a b c d | a b */
+  VOX_BOUNDARY_CROP = 5      /* nothing: the window shrinks. Mean and std only */
+} vox_boundary;
+
+/* "nearest" ... "crop"; NULL for any other value. */
+VOX_API const char *vox_boundary_name(vox_boundary boundary);
+
+typedef enum vox_units { VOX_UNITS_VOXELS = 0, VOX_UNITS_MM = 1 } vox_units;
+
+/* A length per axis; 0 leaves that axis alone. A radius in voxels is a whole number, and one in
+ * millimetres is rounded to the nearest voxel. */
+typedef struct vox_lengths {
+  double along[3];
+  vox_units units;
+} vox_lengths;
+
+typedef enum vox_std_form {
+  VOX_STD_SAMPLE = 0,    /* divides by n - 1 */
+  VOX_STD_POPULATION = 1 /* divides by n */
+} vox_std_form;
+
+/* For mean, std and stats. The window is 2 radius + 1 voxels along each axis. */
+typedef struct vox_stats_params {
+  size_t struct_size;
+  vox_lengths radius;
+  vox_boundary boundary;
+  vox_std_form std_form;
+  double value; /* for VOX_BOUNDARY_CONSTANT */
+} vox_stats_params;
+
+typedef enum vox_gaussian_form {
+  VOX_GAUSSIAN_SAMPLED = 0, /* the bell curve's values, as in SciPy and MATLAB */
+  VOX_GAUSSIAN_ITK = 1      /* the Bessel taps of ITK's DiscreteGaussianImageFilter */
+} vox_gaussian_form;
+
+typedef struct vox_gaussian_params {
+  size_t struct_size;
+  vox_lengths sigma;
+  vox_gaussian_form form;
+  vox_boundary boundary;
+  double value;             /* for VOX_BOUNDARY_CONSTANT */
+  double truncate;          /* sampled form: the radius in sigmas; 0 means 4 */
+  double max_error[3];      /* ITK form: the weight that the taps may leave out; 0 means 0.01 */
+  int32_t max_kernel_width; /* ITK form: as in ITK, a cap on the radius; 0 means 32 */
+  int32_t use_radius;       /* nonzero: radius replaces the three fields above */
+  vox_lengths radius;
+} vox_gaussian_params;
+
+/* Along each axis, out[i] = sum over m of taps[m] in[i + count / 2 - m]. */
+typedef struct vox_separable_params {
+  size_t struct_size;
+  const double *taps[3]; /* copied by the plan */
+  int64_t count[3];      /* 0 leaves that axis alone */
+  vox_boundary boundary;
+  double value; /* for VOX_BOUNDARY_CONSTANT */
+} vox_separable_params;
+
+/* ---- Plans ---- */
+
+/* An operation, fixed for one pixel type and extent. It is immutable, cheap to make and does not touch
+ * CUDA. Of `image`, only the type, the extent and the spacing are read. */
+typedef struct vox_plan vox_plan;
+
+VOX_API vox_status vox_plan_mean(vox_context *context, const vox_view *image, vox_type output_type,
+                                 const vox_stats_params *params, vox_plan **plan);
+VOX_API vox_status vox_plan_std(vox_context *context, const vox_view *image, vox_type output_type,
+                                const vox_stats_params *params, vox_plan **plan);
+/* Two outputs from one pass: the mean, then the std. */
+VOX_API vox_status vox_plan_stats(vox_context *context, const vox_view *image, vox_type output_type,
+                                  const vox_stats_params *params, vox_plan **plan);
+VOX_API vox_status vox_plan_gaussian(vox_context *context, const vox_view *image, vox_type output_type,
+                                     const vox_gaussian_params *params, vox_plan **plan);
+VOX_API vox_status vox_plan_convolve_separable(vox_context *context, const vox_view *image,
+                                               vox_type output_type, const vox_separable_params *params,
+                                               vox_plan **plan);
+VOX_API void vox_plan_destroy(vox_plan *plan);
+
+typedef struct vox_plan_info {
+  size_t struct_size;
+  int32_t output_count;
+  vox_type output_type;    /* never VOX_TYPE_DEFAULT */
+  int64_t radius[3];       /* how far the window reaches, in voxels */
+  const char *cpu_method;  /* static text */
+  const char *cuda_method; /* static text */
+  uint64_t cpu_scratch;    /* bytes of host memory that the CPU back end needs for the whole image */
+  uint64_t cuda_scratch;   /* bytes of GPU memory that the kernels need to take it in one piece */
+  uint32_t warnings;       /* vox_warning bits known before running */
+} vox_plan_info;
+
+VOX_API vox_status vox_plan_get_info(const vox_plan *plan, vox_plan_info *info);
+
+/* The part of the input that a part of the output depends on. Under wrap, the whole of each filtered axis
+ * along which the window passes an edge. */
+VOX_API vox_status vox_plan_input_box(const vox_plan *plan, const vox_box *output, vox_box *input);
+
+/* ---- Running ---- */
+
+/* Called on the thread that called vox_run, with a fraction that rises from 0 to 1. Return nonzero to
+ * cancel. It must not use the context of the run that called it. */
+typedef int (*vox_progress_fn)(void *user, double fraction);
+
+typedef struct vox_run_options {
+  size_t struct_size;
+  vox_backend backend;
+  int32_t max_threads; /* 0: all of the context's */
+  void *stream;        /* a cudaStream_t, for views of device memory; NULL: the default stream */
+  vox_progress_fn progress;
+  void *progress_user;
+} vox_run_options;
+
+typedef struct vox_report {
+  size_t struct_size;
+  vox_backend backend;                 /* cpu or cuda */
+  vox_instruction_set instruction_set; /* when the CPU ran */
+  const char *method;                  /* static text */
+  int32_t threads;
+  uint32_t warnings;    /* vox_warning bits */
+  uint64_t host_memory; /* bytes used beyond the images */
+  uint64_t gpu_memory;
+  uint64_t bytes_uploaded;
+  uint64_t bytes_downloaded;
+} vox_report;
+
+/* Fills the box that the outputs hold, from an input that holds at least vox_plan_input_box of it. The
+ * views are all in host memory or all in device memory, and do not overlap. options and report may be NULL.
+ *
+ * With host memory the outputs are complete on return. With device memory the work is queued on the
+ * stream; the call waits for it only if a report must tell whether a NaN became an integer. */
+VOX_API vox_status vox_run(const vox_plan *plan, const vox_view *input, const vox_view *const *outputs,
+                           int32_t output_count, const vox_run_options *options, vox_report *report);
+
+/* ---- One call: plan and run, on the shared context. report may be NULL. ---- */
+
+VOX_API vox_status vox_mean(const vox_view *input, const vox_view *output, const vox_stats_params *params,
+                            vox_report *report);
+VOX_API vox_status vox_std(const vox_view *input, const vox_view *output, const vox_stats_params *params,
+                           vox_report *report);
+VOX_API vox_status vox_stats(const vox_view *input, const vox_view *mean, const vox_view *std,
+                             const vox_stats_params *params, vox_report *report);
+VOX_API vox_status vox_gaussian(const vox_view *input, const vox_view *output,
+                                const vox_gaussian_params *params, vox_report *report);
+VOX_API vox_status vox_convolve_separable(const vox_view *input, const vox_view *output,
+                                          const vox_separable_params *params, vox_report *report);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

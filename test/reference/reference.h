@@ -1,0 +1,39 @@
+/* The naive float64 reference: one voxel at a time, straight from the definitions. It takes the public
+ * header's types and calls nothing in the library. Views hold the whole image, in host memory. */
+#ifndef VOXFILT_TEST_REFERENCE_H
+#define VOXFILT_TEST_REFERENCE_H
+
+#include "voxfilt.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The right value of one output voxel, and the error that the manual allows a float32 output there. The
+ * value is NaN where the window holds anything non-finite. */
+typedef struct ref_result {
+  double value;
+  double tolerance;
+  int holds_nan;
+} ref_result;
+
+double ref_voxel(const vox_view *image, int64_t x, int64_t y, int64_t z);
+
+/* The radius is taken as voxels. */
+void ref_stats(const vox_view *image, const vox_stats_params *params, const int64_t at[3], ref_result *mean,
+               ref_result *std);
+ref_result ref_separable(const vox_view *image, const vox_separable_params *params, const int64_t at[3]);
+
+/* Each writes 2 radius + 1 normalised taps. */
+void ref_sampled_gaussian_taps(double sigma, int64_t radius, double *taps);
+void ref_bessel_gaussian_taps(double sigma, int64_t radius, double *taps);
+
+/* Whether an output of this type may hold `actual`: tighter for float64, rounded and saturated for
+ * integers. */
+int ref_accepts(ref_result expected, vox_type type, double actual);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
