@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS include/voxfilt.h version_line REGEX "^#define VOX_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(Voxfilt VERSION ${version} LANGUAGES C CXX)
+
+option(VOXFILT_CORE_ONLY "Build the C library alone, without ITK" OFF)
+option(VOXFILT_BUILD_APPS "Build the command line and the demo" ${PROJECT_IS_TOP_LEVEL})
+option(VOXFILT_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+
+include(CTest)
+include(GNUInstallDirs)
+include(cmake/Compilers.cmake)
+include(cmake/Cuda.cmake)
+
+# These come before ITK, so that none of its flags or paths reach them.
+add_subdirectory(src/core)
+if(BUILD_TESTING OR VOXFILT_BUILD_APPS)
+  add_subdirectory(test/reference)
+endif()
+
+if(NOT VOXFILT_CORE_ONLY)
+  include(cmake/ITKModule.cmake)
+  if(VOXFILT_BUILD_APPS)
+    add_subdirectory(apps)
+  endif()
+elseif(BUILD_TESTING)
+  add_subdirectory(test)
+endif()
+
+include(cmake/Package.cmake)

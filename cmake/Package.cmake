@@ -1,0 +1,22 @@
+# Installs the C library, and the package that find_package(Voxfilt) reads.
+
+include(CMakePackageConfigHelpers)
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Voxfilt")
+
+# ITK's macros export without a namespace, so the name itself carries it.
+set_target_properties(voxfilt_core PROPERTIES EXPORT_NAME Voxfilt::Core)
+install(TARGETS voxfilt_core EXPORT VoxfiltCoreTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(FILES include/voxfilt.h TYPE INCLUDE)
+install(EXPORT VoxfiltCoreTargets DESTINATION "${package_dir}")
+
+if(TARGET Voxfilt AND NOT ITK_SOURCE_DIR)
+  if(ITK_INSTALL_INCLUDE_DIR)
+    target_include_directories(Voxfilt INTERFACE "$<INSTALL_INTERFACE:${ITK_INSTALL_INCLUDE_DIR}>")
+  endif()
+  install(EXPORT VoxfiltTargets DESTINATION "${package_dir}")
+endif()
+
+configure_package_config_file(cmake/VoxfiltConfig.cmake.in package/VoxfiltConfig.cmake
+                              INSTALL_DESTINATION "${package_dir}")
+write_basic_package_version_file(package/VoxfiltConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package_dir}")

@@ -1,0 +1,14 @@
+itk_module(
+  Voxfilt
+  ENABLE_SHARED
+  DEPENDS
+  ITKCommon
+  ITKSmoothing
+  COMPILE_DEPENDS
+  ITKImageFilterBase
+  TEST_DEPENDS
+  ITKGoogleTest
+  ITKImageAdaptors
+  EXCLUDE_FROM_DEFAULT
+  DESCRIPTION
+  "Fast neighbourhood filters for the CPU and for CUDA GPUs.")

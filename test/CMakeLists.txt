@@ -1,0 +1,20 @@
+include(GoogleTest)
+if(NOT TARGET GTest::GTest)
+  find_package(GTest REQUIRED)
+elseif(NOT TARGET GTest::gtest)
+  # An ITK build tree brings its own GoogleTest, under the older names.
+  add_library(GTest::gtest INTERFACE IMPORTED)
+  add_library(GTest::gtest_main INTERFACE IMPORTED)
+  target_link_libraries(GTest::gtest INTERFACE GTest::GTest)
+  target_link_libraries(GTest::gtest_main INTERFACE GTest::Main)
+endif()
+
+add_subdirectory(core)
+if(VOXFILT_CORE_ONLY)
+  return()
+endif()
+
+itk_module_test()
+if(VOXFILT_BUILD_APPS)
+  add_subdirectory(cli)
+endif()
