@@ -1,0 +1,40 @@
+#ifndef itkVoxBoxMeanImageFilter_h
+#define itkVoxBoxMeanImageFilter_h
+
+#include "itkBoxMeanImageFilter.h"
+#include "itkVoxImageToImageFilter.h"
+
+namespace itk
+{
+/** \class VoxBoxMeanImageFilter
+ * \brief A fast BoxMeanImageFilter: the mean of the part of a box that lies in the image.
+ * \ingroup Voxfilt
+ */
+template <typename TInputImage, typename TOutputImage = TInputImage>
+class ITK_TEMPLATE_EXPORT VoxBoxMeanImageFilter
+  : public VoxImageToImageFilter<TInputImage, TOutputImage, BoxMeanImageFilter<TInputImage, TOutputImage>>
+{
+public:
+  ITK_DISALLOW_COPY_AND_MOVE(VoxBoxMeanImageFilter);
+
+  using Self = VoxBoxMeanImageFilter;
+  using Superclass = VoxImageToImageFilter<TInputImage, TOutputImage, BoxMeanImageFilter<TInputImage, TOutputImage>>;
+  using Pointer = SmartPointer<Self>;
+  using ConstPointer = SmartPointer<const Self>;
+
+  itkNewMacro(Self);
+  itkTypeMacro(VoxBoxMeanImageFilter, VoxImageToImageFilter);
+
+protected:
+  VoxBoxMeanImageFilter() = default;
+  ~VoxBoxMeanImageFilter() override = default;
+
+  VoxOperation
+  GetOperation() const override
+  {
+    return VoxOperation::OverBox(vox_plan_mean, this->GetRadius(), VOX_BOUNDARY_CROP);
+  }
+};
+} // namespace itk
+
+#endif

@@ -1,0 +1,56 @@
+#ifndef itkVoxDiscreteGaussianImageFilter_h
+#define itkVoxDiscreteGaussianImageFilter_h
+
+#include "itkDiscreteGaussianImageFilter.h"
+#include "itkVoxImageToImageFilter.h"
+
+#include <optional>
+#include <utility>
+
+namespace itk
+{
+/** \class VoxDiscreteGaussianImageFilter
+ * \brief A fast DiscreteGaussianImageFilter, with exact Bessel taps and a single rounding.
+ *
+ * It warns when MaximumKernelWidth cuts the kernel short. The input and the real boundary condition must be
+ * the same one of ZeroFluxNeumann, Periodic and Constant, or the stock code runs.
+ *
+ * \sa VoxGaussianImageFilter
+ * \ingroup Voxfilt
+ */
+template <typename TInputImage, typename TOutputImage = TInputImage>
+class ITK_TEMPLATE_EXPORT VoxDiscreteGaussianImageFilter
+  : public VoxImageToImageFilter<TInputImage, TOutputImage, DiscreteGaussianImageFilter<TInputImage, TOutputImage>>
+{
+public:
+  ITK_DISALLOW_COPY_AND_MOVE(VoxDiscreteGaussianImageFilter);
+
+  using Self = VoxDiscreteGaussianImageFilter;
+  using Superclass =
+    VoxImageToImageFilter<TInputImage, TOutputImage, DiscreteGaussianImageFilter<TInputImage, TOutputImage>>;
+  using Pointer = SmartPointer<Self>;
+  using ConstPointer = SmartPointer<const Self>;
+
+  itkNewMacro(Self);
+  itkTypeMacro(VoxDiscreteGaussianImageFilter, VoxImageToImageFilter);
+
+protected:
+  VoxDiscreteGaussianImageFilter() = default;
+  ~VoxDiscreteGaussianImageFilter() override = default;
+
+  VoxOperation
+  GetOperation() const override;
+
+private:
+  /** The core's edge rule and its value, if it has one that equals the condition. */
+  template <typename TImage>
+  static std::optional<std::pair<vox_boundary, double>>
+  MatchBoundary(const ImageBoundaryCondition<TImage> * condition);
+};
+} // namespace itk
+
+#ifndef ITK_MANUAL_INSTANTIATION
+#  include "itkVoxDiscreteGaussianImageFilter.hxx"
+#endif
+
+#endif

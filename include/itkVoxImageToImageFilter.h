@@ -1,0 +1,102 @@
+#ifndef itkVoxImageToImageFilter_h
+#define itkVoxImageToImageFilter_h
+
+#include "itkImageToImageFilter.h"
+#include "itkVoxPlan.h"
+
+#include <string>
+
+namespace itk
+{
+/** An image like TImage, of double where that is of double and otherwise of float. */
+template <typename TImage>
+using VoxRealImage =
+  typename TImage::template Rebind<typename NumericTraits<typename TImage::PixelType>::FloatType>::Type;
+
+/** \class VoxImageToImageFilter
+ * \brief Base of the filters that run on Voxfilt's CPU and CUDA back ends.
+ *
+ * It sits between a Vox filter and TParentImageFilter, the stock class whose interface that filter keeps.
+ * What the core cannot express runs the stock code, unless the back end is CUDA.
+ *
+ * Each component of a pixel, and each index past the third axis, is filtered alone.
+ *
+ * \ingroup Voxfilt
+ */
+template <typename TInputImage,
+          typename TOutputImage,
+          typename TParentImageFilter = ImageToImageFilter<TInputImage, TOutputImage>>
+class ITK_TEMPLATE_EXPORT VoxImageToImageFilter : public TParentImageFilter
+{
+public:
+  ITK_DISALLOW_COPY_AND_MOVE(VoxImageToImageFilter);
+
+  using Self = VoxImageToImageFilter;
+  using Superclass = TParentImageFilter;
+  using Pointer = SmartPointer<Self>;
+  using ConstPointer = SmartPointer<const Self>;
+
+  itkTypeMacro(VoxImageToImageFilter, TParentImageFilter);
+
+  static_assert(TInputImage::ImageDimension == TOutputImage::ImageDimension,
+                "The input and the output must have the same dimension");
+
+  itkSetMacro(Backend, VoxBackendEnum);
+  itkGetConstMacro(Backend, VoxBackendEnum);
+
+  /** A context chooses the GPU and its memory budget. It stays the caller's, and must outlive every update.
+   * The default, null, is the context that the process shares. */
+  itkSetMacro(Context, vox_context *);
+  itkGetConstMacro(Context, vox_context *);
+
+  /** CPU, CUDA or Stock after an update that finished, and Default otherwise. */
+  itkGetConstMacro(BackendUsed, VoxBackendEnum);
+
+  /** The name of the algorithm that ran. For the stock code, "stock" and the reason. */
+  itkGetConstReferenceMacro(MethodUsed, std::string);
+
+  /** The core's account of the last update: threads, memory and bytes moved. Zeros for the stock code. */
+  const vox_report &
+  GetReport() const
+  {
+    return m_Report;
+  }
+
+protected:
+  VoxImageToImageFilter() = default;
+  ~VoxImageToImageFilter() override = default;
+
+  /** Translates the filter's settings. It gives one result for each indexed output. */
+  virtual VoxOperation
+  GetOperation() const = 0;
+
+  void
+  GenerateInputRequestedRegion() override;
+
+  void
+  GenerateData() override;
+
+  void
+  PrintSelf(std::ostream & os, Indent indent) const override;
+
+private:
+  /** Why the stock code runs; empty if the core does. Throws if neither may. */
+  std::string
+  GetReasonForStockCode(const VoxOperation & operation) const;
+
+  VoxPlan
+  CreatePlan(const VoxOperation & operation);
+
+  VoxBackendEnum m_Backend{ VoxBackendEnum::Default };
+  vox_context *  m_Context{};
+  VoxBackendEnum m_BackendUsed{ VoxBackendEnum::Default };
+  std::string    m_MethodUsed;
+  vox_report     m_Report{};
+};
+} // namespace itk
+
+#ifndef ITK_MANUAL_INSTANTIATION
+#  include "itkVoxImageToImageFilter.hxx"
+#endif
+
+#endif

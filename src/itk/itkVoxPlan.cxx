@@ -1,0 +1,236 @@
+#include "itkVoxPlan.h"
+
+#include "itkMultiThreaderBase.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <exception>
+#include <string_view>
+#include <utility>
+
+namespace itk
+{
+namespace
+{
+constexpr unsigned int CoreDimension = 3;
+
+unsigned int
+CountCoreAxes(const ImageIORegion & region)
+{
+  return std::min(region.GetImageDimension(), CoreDimension);
+}
+
+template <typename TException = ExceptionObject>
+[[noreturn]] void
+Throw(const ProcessObject & filter, const std::string & cause)
+{
+  TException exception(__FILE__, __LINE__);
+  exception.SetLocation(filter.GetNameOfClass());
+  exception.SetDescription(std::string(filter.GetNameOfClass()) + ": " + cause);
+  throw TException(exception);
+}
+
+vox_box
+ToBox(const ImageIORegion & region, const ImageIORegion & largest)
+{
+  vox_box box{ { 0, 0, 0 }, { 1, 1, 1 } };
+  for (unsigned int axis = 0; axis < CountCoreAxes(region); ++axis)
+  {
+    box.start[axis] = region.GetIndex(axis) - largest.GetIndex(axis);
+    box.size[axis] = static_cast<int64_t>(region.GetSize(axis));
+  }
+  return box;
+}
+
+/** The type, extent and spacing: all that a plan reads. */
+vox_view
+DescribeImage(const VoxImageBuffer & image)
+{
+  const vox_box whole = ToBox(image.Largest, image.Largest);
+  vox_view      view = vox_dense_view(nullptr, image.Type, whole.size[0], whole.size[1], whole.size[2]);
+  std::copy_n(image.Spacing.begin(), CountCoreAxes(image.Largest), view.spacing);
+  return view;
+}
+
+/** A batch's items count through the components, then through the region's axes past the third. */
+SizeValueType
+CountItems(const VoxImageBuffer & image, const ImageIORegion & region)
+{
+  SizeValueType count = image.Components;
+  for (unsigned int axis = CoreDimension; axis < region.GetImageDimension(); ++axis)
+  {
+    count *= region.GetSize(axis);
+  }
+  return count;
+}
+
+vox_view
+ViewItem(const VoxImageBuffer & image, const ImageIORegion & region, SizeValueType item)
+{
+  vox_view view = DescribeImage(image);
+  view.box = ToBox(region, image.Largest);
+
+  auto    offset = static_cast<int64_t>(item % image.Components);
+  int64_t stride = image.Components;
+  item /= image.Components;
+  for (unsigned int axis = 0; axis < std::max(region.GetImageDimension(), CoreDimension); ++axis)
+  {
+    if (axis < CoreDimension)
+    {
+      view.stride[axis] = stride;
+    }
+    else
+    {
+      offset += stride * static_cast<int64_t>(item % region.GetSize(axis));
+      item /= region.GetSize(axis);
+    }
+    if (axis < region.GetImageDimension())
+    {
+      offset += stride * (region.GetIndex(axis) - image.Buffered.GetIndex(axis));
+      stride *= static_cast<int64_t>(image.Buffered.GetSize(axis));
+    }
+  }
+  view.data = static_cast<char *>(image.Data) + offset * static_cast<int64_t>(vox_type_size(image.Type));
+  return view;
+}
+
+/** Passes the core's progress to a filter's observers, and holds what they throw until the C call is over. */
+struct ProgressRelay
+{
+  ProcessObject &    filter;
+  SizeValueType      itemCount;
+  SizeValueType      item;
+  std::exception_ptr thrown;
+
+  static int
+  Report(void * user, double fraction) noexcept
+  {
+    auto & relay = *static_cast<ProgressRelay *>(user);
+    try
+    {
+      const double done = (static_cast<double>(relay.item) + fraction) / static_cast<double>(relay.itemCount);
+      relay.filter.UpdateProgress(static_cast<float>(done));
+    }
+    catch (...)
+    {
+      relay.thrown = std::current_exception();
+    }
+    return relay.thrown || relay.filter.GetAbortGenerateData();
+  }
+};
+} // namespace
+
+VoxPlan::VoxPlan(ProcessObject &      filter,
+                 vox_context *        context,
+                 const VoxOperation & operation,
+                 VoxImageBuffer       input,
+                 vox_type             outputType)
+  : m_Filter(filter)
+  , m_Input(std::move(input))
+{
+  const vox_view image = DescribeImage(m_Input);
+  vox_plan *     plan = nullptr;
+  this->Check(operation.CreatePlan(context, &image, outputType, &plan));
+  m_Plan.reset(plan);
+}
+
+ImageIORegion
+VoxPlan::GetInputRegion(const ImageIORegion & outputRegion) const
+{
+  if (outputRegion.GetNumberOfPixels() == 0)
+  {
+    return outputRegion;
+  }
+  if (!m_Input.Largest.IsInside(outputRegion))
+  {
+    Throw<InvalidRequestedRegionError>(m_Filter, "the requested region is not inside the largest possible region");
+  }
+
+  const vox_box outputBox = ToBox(outputRegion, m_Input.Largest);
+  vox_box       inputBox{};
+  this->Check(vox_plan_input_box(m_Plan.get(), &outputBox, &inputBox));
+
+  ImageIORegion region = outputRegion;
+  for (unsigned int axis = 0; axis < CountCoreAxes(region); ++axis)
+  {
+    region.SetIndex(axis, m_Input.Largest.GetIndex(axis) + inputBox.start[axis]);
+    region.SetSize(axis, static_cast<SizeValueType>(inputBox.size[axis]));
+  }
+  return region;
+}
+
+vox_report
+VoxPlan::Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend) const
+{
+  const ImageIORegion & outputRegion = outputs.front().Requested;
+  const ImageIORegion   inputRegion = this->GetInputRegion(outputRegion);
+  if (m_Input.Data == nullptr || !m_Input.Buffered.IsInside(inputRegion))
+  {
+    Throw(m_Filter, "the input's buffer is not allocated, or does not hold the region that the output depends on");
+  }
+
+  ProgressRelay relay{ m_Filter, CountItems(m_Input, outputRegion), 0, nullptr };
+  auto          options = VOX_INIT(vox_run_options);
+  options.backend = static_cast<vox_backend>(backend);
+  options.max_threads = static_cast<int32_t>(
+    std::min(m_Filter.GetNumberOfWorkUnits(), m_Filter.GetMultiThreader()->GetMaximumNumberOfThreads()));
+  options.progress = ProgressRelay::Report;
+  options.progress_user = &relay;
+
+  std::vector<vox_view>         views(outputs.size());
+  std::vector<const vox_view *> viewPointers(outputs.size());
+  auto                          total = VOX_INIT(vox_report);
+  for (; relay.item < relay.itemCount; ++relay.item)
+  {
+    const vox_view input = ViewItem(m_Input, inputRegion, relay.item);
+    for (size_t i = 0; i < outputs.size(); ++i)
+    {
+      views[i] = ViewItem(outputs[i], outputRegion, relay.item);
+      viewPointers[i] = &views[i];
+    }
+
+    auto             report = VOX_INIT(vox_report);
+    const vox_status status =
+      vox_run(m_Plan.get(), &input, viewPointers.data(), static_cast<int32_t>(views.size()), &options, &report);
+    if (relay.thrown)
+    {
+      std::rethrow_exception(relay.thrown);
+    }
+    if (status == VOX_ERROR_CANCELLED || m_Filter.GetAbortGenerateData())
+    {
+      Throw<ProcessAborted>(m_Filter, "the update was aborted");
+    }
+    this->Check(status);
+
+    report.warnings |= total.warnings;
+    report.bytes_uploaded += total.bytes_uploaded;
+    report.bytes_downloaded += total.bytes_downloaded;
+    total = report;
+  }
+  return total;
+}
+
+bool
+VoxPlan::DemandsCUDA(VoxBackendEnum backend)
+{
+  if (backend != VoxBackendEnum::Default)
+  {
+    return backend == VoxBackendEnum::CUDA;
+  }
+  const char * name = std::getenv("VOXFILT_BACKEND");
+  return name != nullptr && std::string_view(name) == vox_backend_name(VOX_BACKEND_CUDA);
+}
+
+void
+VoxPlan::Check(vox_status status) const
+{
+  if (status == VOX_ERROR_MEMORY)
+  {
+    Throw<MemoryAllocationError>(m_Filter, vox_last_error());
+  }
+  if (status != VOX_OK)
+  {
+    Throw(m_Filter, vox_last_error());
+  }
+}
+} // namespace itk
