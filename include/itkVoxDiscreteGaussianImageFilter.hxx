@@ -52,9 +52,9 @@ VoxDiscreteGaussianImageFilter<TInputImage, TOutputImage>::GetOperation() const
   {
     const double variance = this->GetVariance()[axis];
     const double maximumError = this->GetMaximumError()[axis];
-    if (variance < 0)
+    if (!(variance >= 0))
     {
-      itkExceptionMacro("Variance must not be negative, but is " << variance << " along axis " << axis);
+      itkExceptionMacro("Variance must be 0 or more, but is " << variance << " along axis " << axis);
     }
     if (!(maximumError > 0 && maximumError < 1))
     {
@@ -72,7 +72,7 @@ VoxDiscreteGaussianImageFilter<TInputImage, TOutputImage>::GetOperation() const
   parameters.sigma = operation.TakeLengths(sigma, this->GetUseImageSpacing());
   // The stock kernel has reached radius 2 when it first looks at this limit.
   parameters.max_kernel_width =
-    static_cast<int32_t>(std::clamp<unsigned int>(this->GetMaximumKernelWidth(), 2, VOX_MAX_RADIUS));
+    static_cast<int32_t>(std::clamp<unsigned int>(this->GetMaximumKernelWidth(), 2, INT32_MAX));
 
   // The stock code uses the input's condition in its first pass, and the real one in the others.
   const auto boundary = MatchBoundary(this->GetInputBoundaryCondition());

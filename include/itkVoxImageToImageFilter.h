@@ -9,9 +9,11 @@
 namespace itk
 {
 /** An image like TImage, of double where that is of double and otherwise of float. */
-template <typename TImage>
+template <typename TImage, typename TTraits = NumericTraits<typename TImage::PixelType>>
 using VoxRealImage =
-  typename TImage::template Rebind<typename NumericTraits<typename TImage::PixelType>::FloatType>::Type;
+  typename TImage::template Rebind<std::conditional_t<std::is_same_v<typename TTraits::ValueType, double>,
+                                                      typename TImage::PixelType,
+                                                      typename TTraits::FloatType>>::Type;
 
 /** \class VoxImageToImageFilter
  * \brief Base of the filters that run on Voxfilt's CPU and CUDA back ends.

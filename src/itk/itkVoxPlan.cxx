@@ -1,11 +1,11 @@
 #include "itkVoxPlan.h"
 
 #include "itkMultiThreaderBase.h"
+#include "itksys/SystemTools.hxx"
 
 #include <algorithm>
 #include <cstdlib>
 #include <exception>
-#include <string_view>
 #include <utility>
 
 namespace itk
@@ -218,7 +218,7 @@ VoxPlan::DemandsCUDA(VoxBackendEnum backend)
     return backend == VoxBackendEnum::CUDA;
   }
   const char * name = std::getenv("VOXFILT_BACKEND");
-  return name != nullptr && std::string_view(name) == vox_backend_name(VOX_BACKEND_CUDA);
+  return name != nullptr && itksys::SystemTools::Strucmp(name, vox_backend_name(VOX_BACKEND_CUDA)) == 0;
 }
 
 void

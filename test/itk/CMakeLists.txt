@@ -1,0 +1,8 @@
+set(VoxfiltGTests itkVoxPipelineGTest.cxx itkVoxPixelTypesGTest.cxx itkVoxResultsGTest.cxx)
+CreateGoogleTestDriver(Voxfilt "${Voxfilt-Test_LIBRARIES};voxfilt_reference" "${VoxfiltGTests}")
+target_include_directories(VoxfiltGTestDriver PRIVATE ../core)
+
+# The images are small, and optimising ITK's templates would take far longer than running them.
+if(NOT MSVC)
+  target_compile_options(VoxfiltGTestDriver PRIVATE -O0)
+endif()
