@@ -15,6 +15,8 @@ if(VOXFILT_CORE_ONLY)
 endif()
 
 itk_module_test()
+add_subdirectory(itk)
+add_subdirectory(package)
 if(VOXFILT_BUILD_APPS)
   add_subdirectory(cli)
 endif()

@@ -1,0 +1,27 @@
+#!/bin/sh
+# usage: installed.sh CMAKE BUILD_DIR EXAMPLES_DIR [CMAKE_ARGUMENT...]
+# Installs the build, then builds and runs a copy of the examples against it, with and without ITK.
+set -eux
+cmake=$1 build=$2 examples=$3
+shift 3
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+"$cmake" --install "$build" --prefix "$work/prefix"
+cp -R "$examples" "$work/examples"
+cd "$work"
+set -- -S examples "-DVoxfilt_ROOT=$work/prefix" --no-warn-unused-cli "$@"
+
+"$cmake" -B with-itk "$@"
+"$cmake" --build with-itk
+# One voxel of 1000 among 125 has mean 8 and standard deviation 1000 / sqrt(125).
+with-itk/local_statistics | grep '^mean 8, std 89.44'
+
+"$cmake" -B without-itk -DCMAKE_DISABLE_FIND_PACKAGE_ITK=ON "$@"
+"$cmake" --build without-itk
+# The peak is 1000 / (2 * 2 * 1 * (2 pi)^1.5).
+without-itk/blur | grep '^peak 15.87,'
+
+if [ -e "$build/bin/voxfilt" ]; then
+  prefix/bin/voxfilt --version
+fi
