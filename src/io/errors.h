@@ -1,0 +1,52 @@
+#ifndef VOXFILT_IO_ERRORS_H
+#define VOXFILT_IO_ERRORS_H
+
+#include <filesystem>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace voxfilt {
+
+// The call is wrong, whatever the files hold. Any other exception is a failed job.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+template <typename... Parts>
+std::string Text(Parts... parts) {
+  std::ostringstream text;
+  (text << ... << parts);
+  return text.str();
+}
+
+template <typename Range>
+std::string Join(const Range &items, const char *separator) {
+  std::ostringstream text;
+  const char *before = "";
+  for (const auto &item : items) {
+    text << before << item;
+    before = separator;
+  }
+  return text.str();
+}
+
+inline std::string Quoted(const std::filesystem::path &path) { return "'" + path.string() + "'"; }
+
+// Runs `work`, and puts `context` before the message of any failure.
+template <typename Work>
+auto Explained(const std::string &context, Work work) {
+  try {
+    return work();
+  } catch (const UsageError &error) {
+    throw UsageError(context + ": " + error.what());
+  } catch (const std::filesystem::filesystem_error &error) {
+    throw std::runtime_error(context + ": " + error.code().message());
+  } catch (const std::runtime_error &error) {
+    throw std::runtime_error(context + ": " + error.what());
+  }
+}
+
+} // namespace voxfilt
+
+#endif

@@ -1,0 +1,32 @@
+// The file formats, and what each can hold.
+#ifndef VOXFILT_IO_FORMATS_H
+#define VOXFILT_IO_FORMATS_H
+
+#include "image.h"
+
+#include <filesystem>
+#include <string>
+
+namespace voxfilt {
+
+enum class Format { Nifti, Nrrd, MetaImage, Tiff, Png, Dicom };
+
+struct Extension {
+  std::string text;
+  Format format;
+  // For a header whose voxels lie in a second file.
+  std::string data_extension;
+};
+
+const char *FormatName(Format format);
+
+// Ignores case. Null for an unknown extension.
+const Extension *FindExtension(const std::filesystem::path &path);
+std::string KnownExtensions();
+
+// Throws if the format cannot hold the image's values. Returns a warning if it loses geometry, else "".
+std::string CheckFormatHolds(Format format, const ImageHeader &header);
+
+} // namespace voxfilt
+
+#endif

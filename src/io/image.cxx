@@ -1,0 +1,81 @@
+#include "image.h"
+
+#include "errors.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace voxfilt {
+
+ImageHeader ImageHeader::Plain(vox_type type, const std::vector<int64_t> &sizes) {
+  ImageHeader header;
+  header.type = type;
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    header.axes.push_back({sizes[axis], 1, 0, std::vector<double>(sizes.size())});
+    header.axes[axis].direction[axis] = 1;
+  }
+  return header;
+}
+
+std::vector<int64_t> ImageHeader::Sizes() const {
+  std::vector<int64_t> sizes(axes.size());
+  std::transform(axes.begin(), axes.end(), sizes.begin(), [](const Axis &axis) { return axis.size; });
+  return sizes;
+}
+
+size_t ImageHeader::ValueCount() const {
+  constexpr int64_t most = std::numeric_limits<int64_t>::max() / static_cast<int64_t>(sizeof(double));
+  int64_t count = channels;
+  for (const Axis &axis : axes) {
+    if (count < 1 || axis.size < 1 || axis.size > most / count)
+      throw std::runtime_error(Text("its size, ", Join(Sizes(), " x "), ", is impossible"));
+    count *= axis.size;
+  }
+  return static_cast<size_t>(count);
+}
+
+int64_t ImageHeader::VolumeCount() const {
+  return static_cast<int64_t>(ValueCount()) / (Size(0) * Size(1) * Size(2));
+}
+
+vox_view ImageHeader::VolumeLayout() const {
+  vox_view view = vox_dense_view(nullptr, type, Size(0), Size(1), Size(2));
+  for (size_t axis = 0; axis < 3; ++axis) {
+    view.stride[axis] *= channels;
+    if (axis < axes.size())
+      view.spacing[axis] = axes[axis].spacing;
+  }
+  return view;
+}
+
+Image::Image(ImageHeader header)
+    : header_(std::move(header)),
+      data_(static_cast<std::byte *>(::operator new(header_.ByteCount(), std::nothrow))) {
+  if (!data_)
+    throw std::runtime_error(Text("there is not enough memory for ", Join(header_.Sizes(), " x "), " ",
+                                  vox_type_name(header_.type), " voxels (", header_.ByteCount() >> 20,
+                                  " MiB)"));
+}
+
+vox_view Image::Volume(int64_t index) const {
+  vox_view view = header_.VolumeLayout();
+  const int64_t time_point = index / header_.channels;
+  const int64_t first = time_point * view.stride[2] * view.extent[2] + index % header_.channels;
+  view.data = Data() + static_cast<size_t>(first) * vox_type_size(header_.type);
+  return view;
+}
+
+void ConvertToFloat(const void *from, vox_type from_type, void *to, vox_type to_type, size_t count,
+                    Rescale rescale) {
+  VisitType(from_type, [&](auto zero) {
+    const auto *values = static_cast<const decltype(zero) *>(from);
+    const auto real = [rescale](auto value) { return value * rescale.slope + rescale.intercept; };
+    if (to_type == VOX_FLOAT64)
+      std::transform(values, values + count, static_cast<double *>(to), real);
+    else
+      std::transform(values, values + count, static_cast<float *>(to),
+                     [real](auto value) { return static_cast<float>(real(value)); });
+  });
+}
+
+} // namespace voxfilt

@@ -1,0 +1,84 @@
+// An image whose pixel type and number of axes are known only at run time.
+#ifndef VOXFILT_IO_IMAGE_H
+#define VOXFILT_IO_IMAGE_H
+
+#include "voxfilt.h"
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+namespace voxfilt {
+
+// In ITK's frame: LPS millimetres.
+struct Axis {
+  int64_t size = 1;
+  double spacing = 1;
+  double origin = 0;
+  std::vector<double> direction;
+};
+
+// Channels are interleaved, then x runs fastest. Axes past z count time points.
+struct ImageHeader {
+  vox_type type = VOX_FLOAT32;
+  int64_t channels = 1;
+  bool colour = false;
+  std::vector<Axis> axes;
+
+  // Spacing 1, origin 0 and no rotation.
+  static ImageHeader Plain(vox_type type, const std::vector<int64_t> &sizes);
+
+  int64_t Size(size_t axis) const { return axis < axes.size() ? axes[axis].size : 1; }
+  std::vector<int64_t> Sizes() const;
+  size_t ValueCount() const;
+  size_t ByteCount() const { return ValueCount() * vox_type_size(type); }
+  // A volume is one channel at one time point.
+  int64_t VolumeCount() const;
+  // The layout of every volume; data is null.
+  vox_view VolumeLayout() const;
+};
+
+class Image {
+public:
+  // The values are left unset, so that no page is touched before it is filled.
+  explicit Image(ImageHeader header);
+
+  const ImageHeader &Header() const { return header_; }
+  std::byte *Data() const { return data_.get(); }
+  vox_view Volume(int64_t index) const;
+
+private:
+  struct Release {
+    void operator()(std::byte *data) const { ::operator delete(data); }
+  };
+  ImageHeader header_;
+  std::unique_ptr<std::byte, Release> data_;
+};
+
+// Calls `visit` with a zero of the C++ type that `type` names.
+template <typename Visitor>
+void VisitType(vox_type type, Visitor visit) {
+  switch (type) {
+  case VOX_UINT8: return visit(uint8_t{});
+  case VOX_INT8: return visit(int8_t{});
+  case VOX_UINT16: return visit(uint16_t{});
+  case VOX_INT16: return visit(int16_t{});
+  case VOX_UINT32: return visit(uint32_t{});
+  case VOX_INT32: return visit(int32_t{});
+  case VOX_FLOAT64: return visit(double{});
+  default: return visit(float{});
+  }
+}
+
+struct Rescale {
+  double slope = 1;
+  double intercept = 0;
+};
+
+// `to_type` is float32 or float64. The arrays may be the same if the types are.
+void ConvertToFloat(const void *from, vox_type from_type, void *to, vox_type to_type, size_t count,
+                    Rescale rescale = {});
+
+} // namespace voxfilt
+
+#endif

@@ -1,0 +1,223 @@
+#include "itk_file.h"
+
+#include "errors.h"
+
+#include "itkGDCMImageIO.h"
+#include "itkMetaImageIO.h"
+#include "itkNiftiImageIO.h"
+#include "itkNrrdImageIO.h"
+#include "itkPNGImageIO.h"
+#include "itkTIFFImageIO.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cmath>
+#include <cstring>
+#include <iostream>
+#include <regex>
+
+namespace voxfilt {
+namespace {
+
+using Component = itk::IOComponentEnum;
+using Pixel = itk::IOPixelEnum;
+
+constexpr std::array<std::pair<vox_type, Component>, 8> component_types = {
+    {{VOX_UINT8, Component::UCHAR},
+     {VOX_INT8, Component::CHAR},
+     {VOX_UINT16, Component::USHORT},
+     {VOX_INT16, Component::SHORT},
+     {VOX_UINT32, Component::UINT},
+     {VOX_INT32, Component::INT},
+     {VOX_FLOAT32, Component::FLOAT},
+     {VOX_FLOAT64, Component::DOUBLE}}};
+
+// Keeps what each thread writes to std::cerr.
+class Complaints : public std::streambuf {
+public:
+  Complaints() : original_(std::cerr.rdbuf(this)) { itk::Object::GlobalWarningDisplayOff(); }
+  ~Complaints() override { std::cerr.rdbuf(original_); }
+
+  static std::string &OfThisThread() {
+    thread_local std::string text;
+    return text;
+  }
+
+private:
+  int_type overflow(int_type letter) override {
+    OfThisThread() += traits_type::to_char_type(letter);
+    return traits_type::not_eof(letter);
+  }
+  std::streambuf *original_;
+};
+
+bool Complained(const char *about) { return Complaints::OfThisThread().find(about) != std::string::npos; }
+
+// The innermost cause, without the class, address and function names that lead up to it.
+std::string Cause(const itk::ExceptionObject &error) {
+  if (Complained("not read completely"))
+    RefuseShortFile();
+  const std::string &complaints = Complaints::OfThisThread();
+  std::string text =
+      complaints.empty() ? error.GetDescription() : complaints.substr(0, complaints.find('\n'));
+  text.erase(text.find_last_not_of(" \n") + 1);
+  text = text.substr(text.rfind('\n') + 1, 500);
+  static const std::regex lead(R"(^(ITK ERROR: |itk::ERROR: |\[nrrd\] |\w+\(0x\w+\): |\w+: )+)");
+  return std::regex_replace(text, lead, "");
+}
+
+template <typename Work>
+void CallItk(Work work) {
+  static const Complaints capture;
+  Complaints::OfThisThread().clear();
+  try {
+    work();
+  } catch (const itk::ExceptionObject &error) {
+    throw std::runtime_error(Cause(error));
+  }
+}
+
+itk::ImageIOBase::Pointer NewImageIO(Format format) {
+  switch (format) {
+  case Format::Nifti: return itk::NiftiImageIO::New().GetPointer();
+  case Format::Nrrd: return itk::NrrdImageIO::New().GetPointer();
+  case Format::MetaImage: return itk::MetaImageIO::New().GetPointer();
+  case Format::Tiff: return itk::TIFFImageIO::New().GetPointer();
+  case Format::Png: return itk::PNGImageIO::New().GetPointer();
+  default: return itk::GDCMImageIO::New().GetPointer();
+  }
+}
+
+void SelectWholeImage(itk::ImageIOBase &io) {
+  itk::ImageIORegion region(io.GetNumberOfDimensions());
+  for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis)
+    region.SetSize(axis, io.GetDimensions(axis));
+  io.SetIORegion(region);
+}
+
+vox_type TypeOf(const itk::ImageIOBase &io) {
+  const Pixel pixel = io.GetPixelType();
+  if (pixel == Pixel::COMPLEX || pixel == Pixel::SYMMETRICSECONDRANKTENSOR ||
+      pixel == Pixel::DIFFUSIONTENSOR3D)
+    RefusePixelType(pixel == Pixel::COMPLEX ? "complex" : "tensor");
+  for (const auto &[type, component] : component_types)
+    if (component == io.GetComponentType())
+      return type;
+  switch (io.GetComponentType()) {
+  case Component::LONG:
+  case Component::LONGLONG: RefusePixelType("int64");
+  case Component::ULONG:
+  case Component::ULONGLONG: RefusePixelType("uint64");
+  default: RefusePixelType(itk::ImageIOBase::GetComponentTypeAsString(io.GetComponentType()));
+  }
+}
+
+ImageHeader HeaderOf(const itk::ImageIOBase &io) {
+  ImageHeader header;
+  header.type = TypeOf(io);
+  header.channels = io.GetNumberOfComponents();
+  header.colour = io.GetPixelType() == Pixel::RGB || io.GetPixelType() == Pixel::RGBA;
+  for (unsigned index = 0; index < io.GetNumberOfDimensions(); ++index) {
+    Axis axis{static_cast<int64_t>(io.GetDimensions(index)), io.GetSpacing(index), io.GetOrigin(index),
+              io.GetDirection(index)};
+    if (axis.spacing == 0 || !std::isfinite(axis.spacing))
+      throw std::runtime_error(Text("its header gives axis ", index + 1, " a spacing of ", axis.spacing));
+    // As in itk::ImageFileReader, a negative spacing turns the axis round.
+    if (axis.spacing < 0)
+      for (double &cosine : axis.direction)
+        cosine = -cosine;
+    axis.spacing = std::abs(axis.spacing);
+    header.axes.push_back(axis);
+  }
+  if (header.axes.empty())
+    throw std::runtime_error("its header gives no size");
+  return header;
+}
+
+// MetaIO reports success when a compressed stream is damaged or ends early. A mark at the end of the
+// buffer, the same in either byte order, shows whether the voxels reached it.
+void ReadVoxels(itk::ImageIOBase &io, std::byte *data, size_t size) {
+  constexpr std::array<uint64_t, 2> mark = {0xA5A5A5A5A5A5A5A5, 0x3C3C3C3C3C3C3C3C};
+  std::byte *const tail = size >= sizeof mark ? data + size - sizeof mark : nullptr;
+  if (tail != nullptr)
+    std::memcpy(tail, mark.data(), sizeof mark);
+  CallItk([&] { io.Read(data); });
+  if (Complained("Uncompress failed") ||
+      (tail != nullptr && std::memcmp(tail, mark.data(), sizeof mark) == 0))
+    RefuseShortFile();
+}
+
+Pixel PixelFor(const ImageHeader &header, Format format) {
+  if (header.channels == 1)
+    return Pixel::SCALAR;
+  // NIfTI's colour types are 8-bit, and ITK would label any other as one.
+  if (!header.colour || header.channels > 4 || (format == Format::Nifti && header.type != VOX_UINT8))
+    return Pixel::VECTOR;
+  return header.channels == 3 ? Pixel::RGB : Pixel::RGBA;
+}
+
+void Describe(itk::ImageIOBase &io, const ImageHeader &header, Format format) {
+  io.SetNumberOfDimensions(static_cast<unsigned>(header.axes.size()));
+  for (unsigned index = 0; index < header.axes.size(); ++index) {
+    const Axis &axis = header.axes[index];
+    io.SetDimensions(index, static_cast<itk::SizeValueType>(axis.size));
+    io.SetSpacing(index, axis.spacing);
+    io.SetOrigin(index, axis.origin);
+    io.SetDirection(index, axis.direction);
+  }
+  for (const auto &[type, component] : component_types)
+    if (type == header.type)
+      io.SetComponentType(component);
+  io.SetPixelType(PixelFor(header, format));
+  io.SetNumberOfComponents(static_cast<unsigned>(header.channels));
+  SelectWholeImage(io);
+}
+
+void ThrowIfStorageFailed() {
+  if (errno == ENOSPC || errno == EFBIG || errno == EDQUOT || errno == EIO)
+    throw std::runtime_error(std::generic_category().message(errno) + "; make room, or write elsewhere");
+}
+
+} // namespace
+
+ImageSource OpenWithItk(const std::filesystem::path &path, Format format) {
+  const itk::ImageIOBase::Pointer io = NewImageIO(format);
+  io->SetFileName(path.string());
+  Explained(Text("it is damaged, or not ", FormatName(format)),
+            [&] { CallItk([&] { io->ReadImageInformation(); }); });
+  SelectWholeImage(*io);
+  ImageSource source;
+  source.header = HeaderOf(*io);
+  source.read = [io, size = source.header.ByteCount()](std::byte *data) { ReadVoxels(*io, data, size); };
+  return source;
+}
+
+// ITK's writers ignore the failure of their last flush, and some of them any failure; errno keeps it.
+void WriteWithItk(const Image &image, const std::filesystem::path &path, Format format) {
+  const itk::ImageIOBase::Pointer io = NewImageIO(format);
+  io->SetFileName(path.string());
+  Describe(*io, image.Header(), format);
+  CallItk([&] {
+    errno = 0;
+    try {
+      io->Write(image.Data());
+    } catch (const itk::ExceptionObject &) {
+      ThrowIfStorageFailed();
+      throw;
+    }
+    ThrowIfStorageFailed();
+  });
+}
+
+void RefusePixelType(const std::string &name) {
+  throw std::runtime_error(
+      "its pixel type, " + name +
+      ", is not supported; convert it to 8-, 16- or 32-bit integers, float32 or float64");
+}
+
+void RefuseShortFile() {
+  throw std::runtime_error("it is truncated or damaged: it holds fewer voxels than its header promises");
+}
+
+} // namespace voxfilt

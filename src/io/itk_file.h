@@ -1,0 +1,30 @@
+// ITK's readers and writers behind a type-erased image, so that no other file here includes ITK.
+//
+// The first use takes over std::cerr, where MetaIO explains its failures: print through std::clog.
+#ifndef VOXFILT_IO_ITK_FILE_H
+#define VOXFILT_IO_ITK_FILE_H
+
+#include "formats.h"
+
+#include <functional>
+
+namespace voxfilt {
+
+// A header that has been read, and the way to read its voxels into ByteCount() bytes.
+struct ImageSource {
+  ImageHeader header;
+  std::function<void(std::byte *)> read;
+  std::vector<std::string> warnings;
+  // Why the spacing may not be true millimetres, or "".
+  std::string spacing_doubt;
+};
+
+ImageSource OpenWithItk(const std::filesystem::path &path, Format format);
+void WriteWithItk(const Image &image, const std::filesystem::path &path, Format format);
+
+[[noreturn]] void RefusePixelType(const std::string &name);
+[[noreturn]] void RefuseShortFile();
+
+} // namespace voxfilt
+
+#endif

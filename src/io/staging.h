@@ -1,0 +1,34 @@
+#ifndef VOXFILT_IO_STAGING_H
+#define VOXFILT_IO_STAGING_H
+
+#include <filesystem>
+#include <vector>
+
+namespace voxfilt {
+
+// Files that are written in hidden folders beside their destinations, then put in place together. Without
+// Commit, nothing changes.
+class Staging {
+public:
+  Staging() = default;
+  Staging(const Staging &) = delete;
+  Staging &operator=(const Staging &) = delete;
+  ~Staging();
+
+  // Returns an empty folder on the same file system as `destination`.
+  std::filesystem::path NewFolderBeside(const std::filesystem::path &destination);
+  // `staged` lies in one of those folders.
+  void Add(const std::filesystem::path &staged, const std::filesystem::path &destination);
+  void Commit();
+
+private:
+  struct Move {
+    std::filesystem::path from, to;
+  };
+  std::vector<std::filesystem::path> folders_;
+  std::vector<Move> moves_;
+};
+
+} // namespace voxfilt
+
+#endif
