@@ -1,0 +1,36 @@
+find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(../src/io io)
+
+itk_module_config(filters ITKSmoothing ITKImageFilterBase)
+add_library(voxfilt_app INTERFACE)
+target_include_directories(voxfilt_app INTERFACE .)
+target_include_directories(voxfilt_app SYSTEM INTERFACE ${filters_INCLUDE_DIRS})
+target_link_libraries(voxfilt_app INTERFACE voxfilt_io Voxfilt ${filters_LIBRARIES} CLI11::CLI11)
+
+add_executable(voxfilt_cli
+  bench/bench.cxx
+  bench/itk_modes.cxx
+  bench/spot_check.cxx
+  bench/stock_filters.cxx
+  bench/workload.cxx
+  cli/filter_job.cxx
+  cli/info.cxx
+  cli/main.cxx
+  cli/operations.cxx
+  cli/parameters.cxx)
+set_target_properties(voxfilt_cli PROPERTIES OUTPUT_NAME voxfilt)
+target_link_libraries(voxfilt_cli PRIVATE voxfilt_app voxfilt_reference Threads::Threads)
+install(TARGETS voxfilt_cli)
+
+if(VOXFILT_HAVE_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  target_sources(voxfilt_cli PRIVATE bench/device_mode.cxx)
+  set_property(SOURCE bench/bench.cxx PROPERTY COMPILE_DEFINITIONS VOXFILT_HAVE_CUDA)
+  target_link_libraries(voxfilt_cli PRIVATE CUDA::cudart_static)
+endif()
+
+add_executable(voxfilt_demo demo/comparison.cxx demo/main.cxx demo/phantom.cxx demo/picture.cxx)
+set_target_properties(voxfilt_demo PROPERTIES OUTPUT_NAME voxfilt-demo)
+target_link_libraries(voxfilt_demo PRIVATE voxfilt_app)

@@ -1,0 +1,113 @@
+#include "bench.h"
+
+#include "common/stopwatch.h"
+#include "modes.h"
+
+#include <iostream>
+#include <optional>
+
+namespace voxfilt {
+namespace {
+
+// Starts the GPU if it is needed, and says what will run.
+std::vector<std::string> StartModes(const BenchRequest &request, vox_context *context) {
+  std::string gpu;
+  std::vector<std::string> modes = {request.mode.empty() ? "cpu" : request.mode};
+  if (request.mode != "cpu") {
+    Stopwatch stopwatch;
+    const vox_status status = vox_context_prepare(context, VOX_BACKEND_CUDA);
+    const double start_ms = stopwatch.Lap();
+    if (status != VOX_OK && !request.mode.empty())
+      throw std::runtime_error(Text("--mode ", request.mode, " needs a GPU: ", vox_last_error()));
+    gpu = status == VOX_OK
+              ? Text(DescribeGpu(request.options.device), "; started in ", Fixed(start_ms, 0), " ms")
+              : Text("none: ", vox_last_error());
+    if (status == VOX_OK && request.mode.empty())
+      modes = {"device", "host", "cpu"};
+  }
+  std::cout << "# voxfilt " << vox_version() << "\n# cpu: " << DescribeCpu(context) << '\n';
+  if (!gpu.empty())
+    std::cout << "# gpu: " << gpu << '\n';
+  return modes;
+}
+
+Timing Time(const Trial &trial, const std::string &mode, [[maybe_unused]] int device) {
+#ifdef VOXFILT_HAVE_CUDA
+  if (mode == "device")
+    return TimeOnDevice(trial, device);
+#endif
+  return TimeItkFilter(trial, mode == "cpu" ? VOX_BACKEND_CPU : VOX_BACKEND_CUDA);
+}
+
+double TimePlan(const Trial &trial) {
+  return MedianOfFive([&] {
+    Stopwatch stopwatch;
+    const Plan plan = trial.workload.MakePlan(trial.context);
+    return stopwatch.Lap();
+  });
+}
+
+std::string Mebibytes(uint64_t bytes) { return Fixed(static_cast<double>(bytes) / (1 << 20), 1); }
+
+StockTiming TimeStockIfItFits(const Trial &trial) {
+  try {
+    return TimeStockFilters(trial.workload, trial.input);
+  } catch (const std::bad_alloc &) {
+    std::cout << "# stock ITK ran out of memory on " << trial.workload.name << '\n';
+    return {0, ""};
+  }
+}
+
+// Returns how many rows failed.
+int PrintRows(const Trial &trial, const std::vector<std::string> &modes, const BenchRequest &request) {
+  int failures = 0;
+  std::optional<StockTiming> stock;
+  for (const std::string &mode : modes)
+    try {
+      const auto [ms, report] = Time(trial, mode, request.options.device);
+      std::vector<std::string> row = {
+          trial.workload.name,         mode,          Fixed(ms, 4),
+          Fixed(TimePlan(trial), 4),   report.method, Mebibytes(report.host_memory),
+          Mebibytes(report.gpu_memory)};
+      const bool compare = request.stock && mode != "device";
+      if (compare && !stock)
+        stock = TimeStockIfItFits(trial);
+      if (compare && stock && !stock->filters.empty())
+        row.insert(row.end(), {Fixed(stock->ms, 1), Fixed(stock->ms / ms, 2), stock->filters});
+      else if (request.stock)
+        row.insert(row.end(), 3, "-");
+      std::cout << Join(row, "\t") << '\n' << std::flush;
+    } catch (const std::runtime_error &error) {
+      std::clog << "voxfilt: " << trial.workload.name << " in " << mode << " mode: " << error.what() << '\n';
+      ++failures;
+    }
+  return failures;
+}
+
+} // namespace
+
+void RunBench(const BenchRequest &request) {
+  const std::vector<Workload> workloads = SelectWorkloads(request.selection);
+  const Context context = MakeContext(request.options);
+  const int threads = CpuOf(context.get()).threads;
+  SetItkThreads(threads);
+  const std::vector<std::string> modes = StartModes(request, context.get());
+  std::cout << "workload\tmode\tms\tplan_ms\tmethod\thost_mib\tgpu_mib"
+            << (request.stock ? "\tstock_ms\tspeedup\tstock_filters\n" : "\n") << std::flush;
+
+  int failures = 0;
+  std::optional<Image> input;
+  for (const Workload &workload : workloads) {
+    if (!input || input->Header().type != workload.image.type ||
+        input->Header().Sizes() != workload.image.Sizes()) {
+      input.reset();
+      input = MakeNoise(workload.image, threads);
+    }
+    const SpotCheck check(workload, *input, threads);
+    failures += PrintRows({workload, *input, check, context.get()}, modes, request);
+  }
+  if (failures > 0)
+    throw std::runtime_error(Text(failures, " of ", workloads.size() * modes.size(), " rows failed"));
+}
+
+} // namespace voxfilt

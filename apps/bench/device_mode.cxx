@@ -1,0 +1,94 @@
+#include "modes.h"
+
+#include <cuda_runtime_api.h>
+
+namespace voxfilt {
+namespace {
+
+// Long enough to hide the launch of the first run, and short enough to keep the whole table quick.
+constexpr double batch_ms = 20;
+
+void CheckCuda(cudaError_t error) {
+  if (error != cudaSuccess)
+    throw std::runtime_error(Text("CUDA: ", cudaGetErrorString(error)));
+}
+
+using DeviceMemory = std::unique_ptr<void, decltype(&cudaFree)>;
+using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
+using Stream = std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)>;
+
+Event MakeEvent() {
+  cudaEvent_t event = nullptr;
+  CheckCuda(cudaEventCreate(&event));
+  return {event, cudaEventDestroy};
+}
+
+Stream MakeStream() {
+  cudaStream_t stream = nullptr;
+  CheckCuda(cudaStreamCreate(&stream));
+  return {stream, cudaStreamDestroy};
+}
+
+struct DeviceImage {
+  explicit DeviceImage(const ImageHeader &header) : view(header.VolumeLayout()) {
+    CheckCuda(cudaMalloc(&view.data, header.ByteCount()));
+    memory.reset(view.data);
+    view.memory = VOX_MEMORY_DEVICE;
+  }
+
+  vox_view view;
+  DeviceMemory memory{nullptr, cudaFree};
+};
+
+} // namespace
+
+Timing TimeOnDevice(const Trial &trial, int device) {
+  CheckCuda(cudaSetDevice(device));
+  const Plan plan = trial.workload.MakePlan(trial.context);
+  const int32_t output_count = InfoOf(plan).output_count;
+  ImageHeader header = trial.input.Header();
+  const DeviceImage input(header);
+  CheckCuda(cudaMemcpy(input.view.data, trial.input.Data(), header.ByteCount(), cudaMemcpyHostToDevice));
+
+  header.type = VOX_FLOAT32;
+  std::vector<DeviceImage> outputs;
+  std::vector<const vox_view *> views;
+  outputs.reserve(static_cast<size_t>(output_count));
+  for (int32_t index = 0; index < output_count; ++index) {
+    views.push_back(&outputs.emplace_back(header).view);
+    // NaN everywhere, so that an earlier row's result cannot pass the check.
+    CheckCuda(cudaMemset(views.back()->data, 0xFF, header.ByteCount()));
+  }
+  CheckCuda(cudaDeviceSynchronize());
+
+  const Stream stream = MakeStream();
+  auto options = VOX_INIT(vox_run_options);
+  options.backend = VOX_BACKEND_CUDA;
+  options.stream = stream.get();
+  auto report = VOX_INIT(vox_report);
+  Check(vox_run(plan.get(), &input.view, views.data(), output_count, &options, &report));
+  CheckCuda(cudaStreamSynchronize(stream.get()));
+  trial.check.Verify([&](size_t output, size_t offset) {
+    float value = 0;
+    const float *const values = static_cast<const float *>(views[output]->data);
+    CheckCuda(cudaMemcpy(&value, values + offset, sizeof value, cudaMemcpyDeviceToHost));
+    return value;
+  });
+
+  const Event start = MakeEvent(), stop = MakeEvent();
+  const auto time_batch = [&](int runs) {
+    CheckCuda(cudaEventRecord(start.get(), stream.get()));
+    for (int run = 0; run < runs; ++run)
+      Check(vox_run(plan.get(), &input.view, views.data(), output_count, &options, nullptr));
+    CheckCuda(cudaEventRecord(stop.get(), stream.get()));
+    CheckCuda(cudaEventSynchronize(stop.get()));
+    float ms = 0;
+    CheckCuda(cudaEventElapsedTime(&ms, start.get(), stop.get()));
+    return static_cast<double>(ms) / runs;
+  };
+  const int runs = static_cast<int>(std::clamp(batch_ms / time_batch(1), 3.0, 1000.0));
+  time_batch(runs); // brings the clocks up
+  return {MedianOfFive([&] { return time_batch(runs); }), report};
+}
+
+} // namespace voxfilt

@@ -1,0 +1,49 @@
+// The ways to time a workload. Each checks its result before it times anything.
+#ifndef VOXFILT_APPS_MODES_H
+#define VOXFILT_APPS_MODES_H
+
+#include "spot_check.h"
+
+#include <algorithm>
+
+namespace voxfilt {
+
+struct Trial {
+  const Workload &workload;
+  const Image &input;
+  const SpotCheck &check;
+  vox_context *context;
+};
+
+struct Timing {
+  double ms;
+  vox_report report;
+};
+
+template <typename Measure>
+double MedianOfFive(Measure measure) {
+  std::array<double, 5> times{};
+  std::generate(times.begin(), times.end(), measure);
+  std::sort(times.begin(), times.end());
+  return times[2];
+}
+
+// vox_run on images in GPU memory. Only builds with the CUDA back end define it.
+Timing TimeOnDevice(const Trial &trial, int device);
+
+// Update() of a new Vox filter.
+Timing TimeItkFilter(const Trial &trial, vox_backend backend);
+
+struct StockTiming {
+  double ms;
+  std::string filters;
+};
+
+// The fastest way that stock ITK has. For pixel types other than int16 and float32, `filters` is empty.
+StockTiming TimeStockFilters(const Workload &workload, const Image &input);
+
+void SetItkThreads(int threads);
+
+} // namespace voxfilt
+
+#endif

@@ -1,0 +1,162 @@
+#include "parameters.h"
+
+#include "io/errors.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <cstdlib>
+
+namespace voxfilt {
+namespace {
+
+std::string Trimmed(std::string text) {
+  text.erase(text.find_last_not_of(" \t\r\n") + 1);
+  return text.erase(0, text.find_first_not_of(" \t"));
+}
+
+std::string Lowered(std::string text) {
+  std::transform(text.begin(), text.end(), text.begin(),
+                 [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
+  return text;
+}
+
+struct Quantity {
+  double number;
+  std::string unit;
+};
+
+Quantity ParseQuantity(const std::string &text, const char *advice) {
+  char *end = nullptr;
+  const double number = std::strtod(text.c_str(), &end);
+  // strtod would read 0x2 as hexadecimal.
+  if (end == text.c_str() || text.find_first_of("xX") != std::string::npos)
+    throw UsageError(advice);
+  return {number, Lowered(Trimmed(end))};
+}
+
+} // namespace
+
+Parameter Parameter::Required() && {
+  required = true;
+  return std::move(*this);
+}
+
+Parameter Parameter::Needs(std::string other, std::string choice) && {
+  needs = {std::move(other), std::move(choice)};
+  return std::move(*this);
+}
+
+Parameter Parameter::Excludes(std::string other) && {
+  excludes = std::move(other);
+  return std::move(*this);
+}
+
+std::vector<std::string> Parameter::ChoiceNames() const {
+  std::vector<std::string> names(choices.size());
+  std::transform(choices.begin(), choices.end(), names.begin(),
+                 [](const Choice &choice) { return choice.name; });
+  return names;
+}
+
+int Parameter::Choose(const std::string &text) const {
+  for (const Choice &choice : choices)
+    if (choice.name == Lowered(Trimmed(text)))
+      return choice.value;
+  throw UsageError("choose one of " + Join(ChoiceNames(), ", "));
+}
+
+Arguments::Value Arguments::ParseLengths(const std::string &text, bool whole) {
+  const char *const advice = "write voxels as 2 or 2,2,1 (x, y, z), and millimetres as 1.5mm";
+  Value value;
+  std::vector<bool> in_millimetres;
+  std::istringstream list(text + ",");
+  for (std::string item; std::getline(list, item, ',');) {
+    const Quantity length = ParseQuantity(item, advice);
+    if (!length.unit.empty() && length.unit != "mm")
+      throw UsageError(advice);
+    if (!std::isfinite(length.number))
+      throw UsageError("a length must be a finite number");
+    if (length.number < 0)
+      throw UsageError("a length cannot be negative; 0 leaves an axis alone");
+    value.numbers.push_back(length.number);
+    in_millimetres.push_back(!length.unit.empty());
+  }
+  if (value.numbers.size() > 3)
+    throw UsageError("give at most three lengths: x, y, z");
+  if (in_millimetres.back())
+    value.units = VOX_UNITS_MM;
+  // A last mm serves the whole list, unless another shows that the rest were meant as voxels.
+  const bool each_marked = std::count(in_millimetres.begin(), in_millimetres.end() - 1, true) > 0;
+  for (size_t axis = 0; axis < value.numbers.size(); ++axis) {
+    if (each_marked && in_millimetres[axis])
+      value.units = VOX_UNITS_MM;
+    else if (each_marked && value.numbers[axis] != 0)
+      throw UsageError(
+          "voxels and millimetres cannot be mixed; write 1,1,2mm for three lengths in millimetres");
+    else if (whole && value.units != VOX_UNITS_MM && value.numbers[axis] != std::floor(value.numbers[axis]))
+      throw UsageError("a radius in voxels is a whole number; add mm for millimetres");
+  }
+  return value;
+}
+
+Arguments::Value Arguments::Parse(const Parameter &parameter, const std::string &text) {
+  if (parameter.kind == Kind::Choice)
+    return {{static_cast<double>(parameter.Choose(text))}};
+  if (parameter.kind == Kind::Lengths || parameter.kind == Kind::WholeLengths)
+    return ParseLengths(text, parameter.kind == Kind::WholeLengths);
+  const char *const advice = "write a plain number, such as 2.5";
+  const Quantity quantity = ParseQuantity(text, advice);
+  if (!quantity.unit.empty())
+    throw UsageError(advice);
+  if (parameter.kind == Kind::PositiveNumber && !(quantity.number > 0 && std::isfinite(quantity.number)))
+    throw UsageError("it must be a finite number above 0");
+  return {{quantity.number}};
+}
+
+Arguments::Arguments(const std::vector<Parameter> &parameters, const Typed &typed) {
+  Typed texts = typed;
+  for (const Parameter &parameter : parameters) {
+    if (!parameter.default_text.empty())
+      texts.emplace(parameter.name, parameter.default_text);
+    if (const auto text = texts.find(parameter.name); text != texts.end())
+      values_[parameter.name] = Explained("--" + parameter.name + " '" + text->second + "'",
+                                          [&] { return Parse(parameter, text->second); });
+    else if (parameter.required)
+      throw UsageError("--" + parameter.name + " is required");
+  }
+  for (const Parameter &parameter : parameters) {
+    if (typed.count(parameter.name) == 0)
+      continue;
+    const auto &[other, choice] = parameter.needs;
+    if (!other.empty() && Lowered(Trimmed(texts[other])) != choice)
+      throw UsageError(Text("--", parameter.name, " has no effect without --", other, " ", choice));
+    if (typed.count(parameter.excludes) != 0)
+      throw UsageError(Text("give either --", parameter.name, " or --", parameter.excludes, ", not both"));
+  }
+}
+
+bool Arguments::UseMillimetres() const {
+  return std::any_of(values_.begin(), values_.end(),
+                     [](const auto &entry) { return entry.second.units == VOX_UNITS_MM; });
+}
+
+vox_lengths Arguments::Lengths(const std::string &name, const std::vector<int64_t> &image_size) const {
+  const Value &value = values_.at(name);
+  const size_t given = value.numbers.size();
+  const size_t stored_axes = std::min<size_t>(image_size.size(), 3);
+  const size_t axes = stored_axes == 3 && image_size[2] == 1 ? 2 : stored_axes;
+  if (given != 1 && given < axes)
+    throw UsageError(Text("--", name, " has ", given, " lengths, but the image is ", axes,
+                          "D; give one length, or one for each axis (a decimal mark is a point)"));
+  vox_lengths lengths{{0, 0, 0}, value.units};
+  for (size_t axis = 0; axis < (given == 1 ? axes : given); ++axis) {
+    lengths.along[axis] = value.numbers[given == 1 ? 0 : axis];
+    if (axis >= stored_axes && lengths.along[axis] != 0)
+      throw UsageError(Text("--", name, " has a length along ", "xyz"[axis], ", but the image is ",
+                            stored_axes, "D; leave it out, or make it 0"));
+  }
+  return lengths;
+}
+
+} // namespace voxfilt

@@ -1,0 +1,80 @@
+// The parameters of an operation, as data, and the reading of what a user typed for them.
+#ifndef VOXFILT_APPS_PARAMETERS_H
+#define VOXFILT_APPS_PARAMETERS_H
+
+#include "voxfilt.h"
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace voxfilt {
+
+enum class Kind : uint8_t {
+  Lengths,
+  WholeLengths, // whole numbers, unless in millimetres
+  Number,
+  PositiveNumber,
+  Choice
+};
+
+struct Choice {
+  std::string name;
+  int value;
+};
+
+struct Parameter {
+  // The flag, without its dashes.
+  std::string name;
+  Kind kind;
+  std::string help;
+  // As it would be typed; "" for none.
+  std::string default_text{};
+  std::vector<Choice> choices{};
+  bool required = false;
+  // Another parameter, and the choice that it must have for this one to mean anything.
+  std::pair<std::string, std::string> needs{};
+  // A parameter that cannot be given together with this one.
+  std::string excludes{};
+
+  Parameter Required() &&;
+  Parameter Needs(std::string other, std::string choice) &&;
+  Parameter Excludes(std::string other) &&;
+  std::vector<std::string> ChoiceNames() const;
+  // Throws UsageError if there is no such choice.
+  int Choose(const std::string &text) const;
+};
+
+// What was typed, by parameter name.
+using Typed = std::map<std::string, std::string>;
+
+class Arguments {
+public:
+  // Throws UsageError for anything that is wrong whatever the image.
+  Arguments(const std::vector<Parameter> &parameters, const Typed &typed);
+
+  bool Has(const std::string &name) const { return values_.count(name) != 0; }
+  bool UseMillimetres() const;
+  double Number(const std::string &name) const { return values_.at(name).numbers.front(); }
+  template <typename Enum>
+  Enum Chosen(const std::string &name) const {
+    return static_cast<Enum>(static_cast<int>(Number(name)));
+  }
+  // One value serves every axis that the image has; an image of one slice has no z.
+  vox_lengths Lengths(const std::string &name, const std::vector<int64_t> &image_size) const;
+
+private:
+  struct Value {
+    std::vector<double> numbers;
+    vox_units units = VOX_UNITS_VOXELS;
+  };
+  static Value Parse(const Parameter &parameter, const std::string &text);
+  static Value ParseLengths(const std::string &text, bool whole);
+
+  std::map<std::string, Value> values_;
+};
+
+} // namespace voxfilt
+
+#endif

@@ -1,0 +1,31 @@
+#ifndef VOXFILT_APPS_LOG_H
+#define VOXFILT_APPS_LOG_H
+
+#include <iostream>
+#include <string>
+#include <vector>
+
+namespace voxfilt {
+
+// Warnings and details, on standard error.
+struct Log {
+  bool quiet = false;
+  bool verbose = false;
+
+  void Warn(const std::string &text) const {
+    if (!quiet)
+      std::clog << "voxfilt: warning: " << text << '\n';
+  }
+  void WarnOfEach(const std::vector<std::string> &texts) const {
+    for (const std::string &text : texts)
+      Warn(text);
+  }
+  void Detail(const std::string &text) const {
+    if (verbose)
+      std::clog << "voxfilt: " << text << '\n';
+  }
+};
+
+} // namespace voxfilt
+
+#endif

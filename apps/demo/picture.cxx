@@ -1,0 +1,68 @@
+#include "picture.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <iterator>
+
+namespace voxfilt {
+namespace {
+
+struct Window {
+  double black = 0, white = 0;
+
+  uint8_t Grey(float value) const {
+    const double level = (value - black) / (white - black);
+    return level > 0 ? static_cast<uint8_t>(std::lround(255 * std::min(level, 1.0))) : 0;
+  }
+};
+
+// Percentiles, so that metal or a few hot voxels do not darken the rest.
+Window FitWindow(const Slice &slice) {
+  std::vector<float> finite;
+  std::copy_if(slice.values.begin(), slice.values.end(), std::back_inserter(finite),
+               [](float value) { return std::isfinite(value); });
+  if (finite.empty())
+    return {};
+  std::sort(finite.begin(), finite.end());
+  const size_t outliers = finite.size() / 100;
+  const Window window{finite[outliers], finite[finite.size() - 1 - outliers]};
+  return window.white > window.black ? window : Window{finite.front(), finite.back()};
+}
+
+} // namespace
+
+Slice MiddleSlice(const vox_view &volume) {
+  const auto count = static_cast<size_t>(volume.stride[2]);
+  Slice slice{volume.extent[0], volume.extent[1], std::vector<float>(count)};
+  const size_t offset = static_cast<size_t>(volume.extent[2] / 2) * count * vox_type_size(volume.type);
+  ConvertToFloat(static_cast<const std::byte *>(volume.data) + offset, volume.type, slice.values.data(),
+                 VOX_FLOAT32, count);
+  return slice;
+}
+
+Image ComposePicture(const Slice &original, const Slice &mean, const Slice &deviation,
+                     const Slice &gaussian) {
+  const Window shared = FitWindow(original);
+  const std::array<std::pair<const Slice *, Window>, 4> panels = {
+      {{&original, shared}, {&mean, shared}, {&deviation, FitWindow(deviation)}, {&gaussian, shared}}};
+  constexpr int64_t gap = 4, least_panel_size = 384;
+  const int64_t zoom = std::max<int64_t>(1, least_panel_size / std::max(original.width, original.height));
+  const int64_t width = original.width * zoom, height = original.height * zoom, pitch = 2 * width + gap;
+
+  Image picture(ImageHeader::Plain(VOX_UINT8, {pitch, 2 * height + gap}));
+  auto *const greys = static_cast<uint8_t *>(picture.Volume(0).data);
+  std::fill_n(greys, picture.Header().ValueCount(), 255);
+  int64_t place = 0;
+  for (const auto &[slice, window] : panels) {
+    uint8_t *const corner = greys + place / 2 * (height + gap) * pitch + place % 2 * (width + gap);
+    for (int64_t y = 0; y < height; ++y)
+      for (int64_t x = 0; x < width; ++x)
+        corner[y * pitch + x] =
+            window.Grey(slice->values[static_cast<size_t>(y / zoom * slice->width + x / zoom)]);
+    ++place;
+  }
+  return picture;
+}
+
+} // namespace voxfilt
