@@ -47,6 +47,13 @@ public:
     this->SetSigmaArray(SigmaArrayType::Filled(sigma));
   }
 
+  /** The standard deviation along the first axis. */
+  double
+  GetSigma() const
+  {
+    return m_SigmaArray[0];
+  }
+
   /** Whether sigma is in physical units, as by default, or in pixels. */
   itkSetMacro(UseImageSpacing, bool);
   itkGetConstMacro(UseImageSpacing, bool);

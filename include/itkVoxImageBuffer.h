@@ -33,7 +33,7 @@ public:
     using Value = typename NumericTraits<Stored>::ValueType;
     constexpr unsigned int Dimension = TImage::ImageDimension;
     constexpr bool         IsPlainPixel =
-      std::is_same_v<Stored, Value> || std::is_base_of_v<FixedArray<Value, sizeof(Stored) / sizeof(Value)>, Stored>;
+      std::is_same_v<Stored, Value> || SizeOfArray(static_cast<Stored *>(nullptr)) == sizeof(Stored);
 
     if constexpr (!std::is_base_of_v<Image<Stored, Dimension>, TImage> &&
                   !std::is_base_of_v<VectorImage<Stored, Dimension>, TImage>)
@@ -70,6 +70,20 @@ private:
     ImageIORegion result(VDimension);
     ImageIORegionAdaptor<VDimension>::Convert(region, result, Index<VDimension>{});
     return result;
+  }
+
+  /** Colour, vector and tensor pixels all derive from FixedArray. */
+  template <typename TValue, unsigned int VLength>
+  static constexpr size_t
+  SizeOfArray(const FixedArray<TValue, VLength> *)
+  {
+    return VLength * sizeof(TValue);
+  }
+
+  static constexpr size_t
+  SizeOfArray(const void *)
+  {
+    return 0;
   }
 
   template <typename TValue>

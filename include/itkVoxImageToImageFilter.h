@@ -37,6 +37,7 @@ public:
   using Superclass = TParentImageFilter;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
+  using ContextPointer = vox_context *;
 
   itkTypeMacro(VoxImageToImageFilter, TParentImageFilter);
 
@@ -48,8 +49,8 @@ public:
 
   /** A context chooses the GPU and its memory budget. It stays the caller's, and must outlive every update.
    * The default, null, is the context that the process shares. */
-  itkSetMacro(Context, vox_context *);
-  itkGetConstMacro(Context, vox_context *);
+  itkSetMacro(Context, ContextPointer);
+  itkGetConstMacro(Context, ContextPointer);
 
   /** CPU, CUDA or Stock after an update that finished, and Default otherwise. */
   itkGetConstMacro(BackendUsed, VoxBackendEnum);
@@ -90,7 +91,7 @@ private:
   CreatePlan(const VoxOperation & operation);
 
   VoxBackendEnum m_Backend{ VoxBackendEnum::Default };
-  vox_context *  m_Context{};
+  ContextPointer m_Context{};
   VoxBackendEnum m_BackendUsed{ VoxBackendEnum::Default };
   std::string    m_MethodUsed;
   vox_report     m_Report{};

@@ -96,7 +96,19 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateDa
   {
     outputs.emplace_back(*this->GetOutput(i));
   }
-  m_Report = plan.Run(outputs, m_Backend);
+  try
+  {
+    m_Report = plan.Run(outputs, m_Backend);
+  }
+  catch (...)
+  {
+    // Or the pipeline could take a half-written buffer for an up-to-date one.
+    for (const auto & output : this->GetIndexedOutputs())
+    {
+      output->ReleaseData();
+    }
+    throw;
+  }
   m_BackendUsed = static_cast<VoxBackendEnum>(m_Report.backend);
   m_MethodUsed = m_Report.method;
 

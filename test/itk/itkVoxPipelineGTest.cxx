@@ -235,11 +235,15 @@ TEST_P(VoxEveryFilter, ReportsRisingProgress)
 
 TEST_P(VoxEveryFilter, AbortsAndThenRunsAgain)
 {
+  // After this only the region changes, so no time stamp forces the last update.
   const auto filter = Create(m_Input);
-  int        aborts = 0;
+  filter->GetOutput()->SetRequestedRegion(InnerRegion);
+  filter->Update();
+
+  int aborts = 0;
   filter->AddObserver(AbortEvent(), [&](const EventObject &) { ++aborts; });
   const auto tag = filter->AddObserver(ProgressEvent(), [&](const EventObject &) { filter->AbortGenerateDataOn(); });
-  EXPECT_THROW(filter->Update(), ProcessAborted);
+  EXPECT_THROW(filter->UpdateLargestPossibleRegion(), ProcessAborted);
   EXPECT_EQ(aborts, 1);
   EXPECT_EQ(m_Class.backendUsed(*filter), VoxBackendEnum::Default);
 

@@ -53,7 +53,7 @@ template <typename TReference>
 testing::AssertionResult
 MatchesReference(const Volume * input, const Volume * output, TReference reference)
 {
-  const auto     region = input->GetBufferedRegion();
+  const auto &   region = input->GetBufferedRegion();
   const auto     extent = [&](unsigned int axis) { return static_cast<int64_t>(region.GetSize(axis)); };
   const vox_view view = vox_dense_view(input->GetBufferPointer(), VOX_FLOAT32, extent(0), extent(1), extent(2));
   for (const auto & index : Indices(region))
@@ -216,6 +216,7 @@ TEST_P(VoxResults, DiscreteGaussianWarnsWhenItsKernelIsCutShort)
 TEST_P(VoxResults, GaussianMatchesTheReference)
 {
   const auto filter = WithSigma<Gaussian>(m_Input, 0.5);
+  EXPECT_EQ(filter->GetSigma(), 0.5);
   EXPECT_TRUE(HasTaps(filter, PerAxis(1, 0.5, 0.25), { 4, 2, 1 }));
 
   filter->UseImageSpacingOff();
