@@ -38,6 +38,18 @@ int32_t ParseDevice(const std::string &text) {
   return std::stoi(text);
 }
 
+std::string InBytes(const std::string &size) {
+  const std::string advice = "'" + size + "' is no size; write a whole number and a unit, such as 512M or 2G";
+  std::string bytes = size;
+  try {
+    if (size.find('-') == std::string::npos && CLI::AsSizeValue(false)(bytes).empty() && bytes != "0")
+      return bytes;
+  } catch (const CLI::ValidationError &) {
+    throw CLI::ValidationError(advice);
+  }
+  throw CLI::ValidationError(advice);
+}
+
 void AddResourceFlags(CLI::App &command, vox_context_options &options) {
   command
       .add_option_function<std::string>(
@@ -47,16 +59,8 @@ void AddResourceFlags(CLI::App &command, vox_context_options &options) {
   command.add_option("--threads", options.threads, "How many CPU threads to use; all processors by default")
       ->check(CLI::Range(1, VOX_MAX_THREADS).description(""))
       ->type_name("N");
-  const CLI::Validator size(
-      [](std::string &text) {
-        const std::string typed = text;
-        const bool valid =
-            text.find('-') == std::string::npos && CLI::AsSizeValue(false)(text).empty() && text != "0";
-        return valid ? "" : "'" + typed + "' is no size; write a whole number and a unit, such as 512M or 2G";
-      },
-      "");
   command.add_option("--gpu-memory", options.gpu_memory, "The most GPU memory to use, such as 512M or 2G")
-      ->transform(size)
+      ->transform(InBytes)
       ->type_name("SIZE");
 }
 

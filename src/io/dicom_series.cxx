@@ -77,10 +77,14 @@ void CheckSlicesMatch(const Slices &slices) {
   }
 }
 
-double Along(const Axis &axis, const DicomSlice &slice) {
-  if (!slice.position || slice.orientation.size() != 6)
+const std::vector<double> &PositionOf(const DicomSlice &slice) {
+  if (slice.position.size() != 3 || slice.orientation.size() != 6)
     RefuseSeries("its slices do not say where they lie");
-  const std::array<double, 3> &at = *slice.position;
+  return slice.position;
+}
+
+double Along(const Axis &axis, const DicomSlice &slice) {
+  const std::vector<double> &at = PositionOf(slice);
   return at[0] * axis.direction[0] + at[1] * axis.direction[1] + at[2] * axis.direction[2];
 }
 
@@ -144,10 +148,10 @@ ImageSource OpenDicom(const fs::path &path) {
   ImageHeader &header = source.header;
   header = OpenWithItk(slices.front().path, Format::Dicom).header;
   if (slices.size() > 1) {
-    const double spacing = Stack(slices, header.axes);
-    header = OpenWithItk(slices.front().path, Format::Dicom).header;
+    header.axes[2].spacing = Stack(slices, header.axes);
     header.axes[2].size = static_cast<int64_t>(slices.size());
-    header.axes[2].spacing = spacing;
+    for (size_t axis = 0; axis < 3; ++axis)
+      header.axes[axis].origin = PositionOf(slices.front())[axis];
   }
   const auto differs = [&](const DicomSlice &slice) { return slice.encoding != slices.front().encoding; };
   // ITK answers a fractional rescale with float64, which would double the memory and leave the tuned path.

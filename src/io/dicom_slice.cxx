@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <iterator>
 
 namespace voxfilt {
 namespace {
@@ -126,8 +127,7 @@ std::optional<DicomSlice> ReadDicomSlice(const std::filesystem::path &path) {
   for (const Tag tag : {Columns, Rows, SamplesPerPixel})
     slice.grid.push_back(header.Number(tag));
   slice.orientation = header.Numbers(ImageOrientation);
-  if (const std::vector<double> at = header.Numbers(ImagePosition); at.size() == 3)
-    slice.position = {at[0], at[1], at[2]};
+  slice.position = header.Numbers(ImagePosition);
   slice.obstacle = Obstacle(header);
   return slice;
 }

@@ -2,7 +2,6 @@
 #ifndef VOXFILT_IO_DICOM_SLICE_H
 #define VOXFILT_IO_DICOM_SLICE_H
 
-#include <array>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -19,7 +18,7 @@ struct DicomSlice {
   // Columns, rows, samples and pixel spacing.
   std::vector<double> grid;
   std::vector<double> orientation;
-  std::optional<std::array<double, 3>> position;
+  std::vector<double> position;
   // Why this file would be misread, or "".
   std::string obstacle;
 };

@@ -57,7 +57,7 @@ bool Complained(const char *about) { return Complaints::OfThisThread().find(abou
 // The innermost cause, without the class, address and function names that lead up to it.
 std::string Cause(const itk::ExceptionObject &error) {
   if (Complained("not read completely"))
-    RefuseShortFile();
+    return "the file is shorter than its header says";
   const std::string &complaints = Complaints::OfThisThread();
   std::string text =
       complaints.empty() ? error.GetDescription() : complaints.substr(0, complaints.find('\n'));
@@ -130,8 +130,6 @@ ImageHeader HeaderOf(const itk::ImageIOBase &io) {
     axis.spacing = std::abs(axis.spacing);
     header.axes.push_back(axis);
   }
-  if (header.axes.empty())
-    throw std::runtime_error("its header gives no size");
   return header;
 }
 
@@ -142,7 +140,7 @@ void ReadVoxels(itk::ImageIOBase &io, std::byte *data, size_t size) {
   std::byte *const tail = size >= sizeof mark ? data + size - sizeof mark : nullptr;
   if (tail != nullptr)
     std::memcpy(tail, mark.data(), sizeof mark);
-  CallItk([&] { io.Read(data); });
+  Explained("its voxels are missing, truncated or damaged", [&] { CallItk([&] { io.Read(data); }); });
   if (Complained("Uncompress failed") ||
       (tail != nullptr && std::memcmp(tail, mark.data(), sizeof mark) == 0))
     RefuseShortFile();
@@ -184,8 +182,12 @@ void ThrowIfStorageFailed() {
 ImageSource OpenWithItk(const std::filesystem::path &path, Format format) {
   const itk::ImageIOBase::Pointer io = NewImageIO(format);
   io->SetFileName(path.string());
-  Explained(Text("it is damaged, or not ", FormatName(format)),
-            [&] { CallItk([&] { io->ReadImageInformation(); }); });
+  Explained(Text("it is damaged, or not ", FormatName(format)), [&] {
+    CallItk([&] { io->ReadImageInformation(); });
+    // The PNG reader returns quietly from a file that is no PNG.
+    if (io->GetNumberOfDimensions() == 0 || io->GetImageSizeInPixels() == 0)
+      throw std::runtime_error("it gives no size");
+  });
   SelectWholeImage(*io);
   ImageSource source;
   source.header = HeaderOf(*io);
