@@ -1,0 +1,78 @@
+#include "backends.h"
+#include "program_test.h"
+
+namespace voxfilt {
+namespace {
+
+class CliBench : public ProgramTest {
+protected:
+  std::vector<Words> Table(const std::string &call) const {
+    const Outcome outcome = Voxfilt("bench " + call);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    std::vector<Words> rows;
+    std::istringstream lines(outcome.out);
+    for (std::string line; std::getline(lines, line);)
+      if (line.front() != '#') {
+        std::istringstream cells(line);
+        rows.emplace_back();
+        for (std::string cell; std::getline(cells, cell, '\t');)
+          rows.back().push_back(cell);
+        EXPECT_EQ(rows.back().size(), rows.front().size()) << line;
+      }
+    return rows;
+  }
+
+  void ExpectARowForEach(const std::string &mode) const {
+    const Words names = {"stats-33x20x9-i16-r2", "stats-24-f32-r30", "stats-50x40-u8-r1",
+                         "gauss-24-u16-s1.5",    "gauss-24-s2-x",    "gauss-24-s2-z"};
+    const std::vector<Words> rows = Table(Join(names, " ") + " --threads 3 --gpu-memory 256M --mode " + mode);
+    ASSERT_EQ(rows.size(), names.size() + 1);
+    EXPECT_EQ(Join(rows[0], " "), "workload mode ms plan_ms method host_mib gpu_mib");
+    for (size_t index = 0; index < names.size(); ++index) {
+      EXPECT_EQ(rows[index + 1][0], names[index]);
+      EXPECT_EQ(rows[index + 1][1], mode);
+      EXPECT_GT(std::stod(rows[index + 1][2]), 0);
+    }
+  }
+};
+
+TEST_F(CliBench, OnTheCpu) { ExpectARowForEach("cpu"); }
+
+TEST_F(CliBench, OnTheGpu) {
+  SKIP_WITHOUT_GPU();
+  ExpectARowForEach("device");
+  ExpectARowForEach("host");
+  EXPECT_EQ(Table("gauss-24-s1").size(), 4U);
+}
+
+TEST_F(CliBench, BesideStockItk) {
+  const std::vector<Words> rows = Table("stats-24-i16-r2 gauss-24-s1 gauss-24-u8-s1 --mode cpu --stock");
+  ASSERT_EQ(rows.size(), 4U);
+  EXPECT_EQ(rows[1].back(), "BoxMean+BoxSigma");
+  EXPECT_TRUE(Contains(rows[2].back(), "Gaussian"));
+  EXPECT_EQ(rows[3].back(), "-");
+}
+
+TEST_F(CliBench, APrefixSelectsStandardWorkloads) {
+  Words names;
+  for (const Words &row : Table("gauss-slab-s2- gauss-slab-s2-z --mode cpu"))
+    names.push_back(row[0]);
+  EXPECT_EQ(names, (Words{"workload", "gauss-slab-s2-x", "gauss-slab-s2-z"}));
+}
+
+TEST_F(CliBench, WithoutAGpu) {
+  environment_["CUDA_VISIBLE_DEVICES"] = "";
+  const std::vector<Words> rows = Table("gauss-24-s1");
+  ASSERT_EQ(rows.size(), 2U);
+  EXPECT_EQ(rows[1][1], "cpu");
+  ExpectRefusal(1, "needs a GPU", "bench gauss-24-s1 --mode device");
+  ExpectRefusal(1, "needs a GPU", "bench gauss-24-s1 --mode host");
+}
+
+TEST_F(CliBench, WrongCalls) {
+  ExpectRefusal(2, "no workload starts with 'gauss-24-r1'", "bench gauss-24-r1");
+  ExpectRefusal(2, "--mode", "bench --mode gpu");
+}
+
+} // namespace
+} // namespace voxfilt

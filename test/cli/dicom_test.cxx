@@ -1,0 +1,169 @@
+#include "program_test.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace voxfilt {
+namespace {
+
+// A value representation and a value, by tag.
+using Elements = std::map<uint32_t, std::pair<std::string, std::string>>;
+
+std::string Encode(const Elements &elements) {
+  std::string bytes;
+  for (auto [tag, element] : elements) {
+    auto &[representation, value] = element;
+    value.resize((value.size() + 1) / 2 * 2, representation == "UI" ? '\0' : ' ');
+    bytes +=
+        BytesOf<uint16_t>({static_cast<uint16_t>(tag >> 16), static_cast<uint16_t>(tag)}) + representation;
+    bytes += representation == "OW"
+                 ? BytesOf<uint16_t>({0}) + BytesOf<uint32_t>({static_cast<uint32_t>(value.size())})
+                 : BytesOf<uint16_t>({static_cast<uint16_t>(value.size())});
+    bytes += value;
+  }
+  return bytes;
+}
+
+class CliDicom : public ProgramTest {
+protected:
+  // A CT slice of 3 x 2 pixels that all store `value`.
+  void SaveSlice(const std::string &name, const std::string &position, uint16_t value = 1,
+                 Elements elements = {}) const {
+    const auto word = [](uint16_t number) { return std::pair("US", BytesOf<uint16_t>({number})); };
+    const std::string ct = "1.2.840.10008.5.1.4.1.1.2";
+    elements.insert({{0x00080016, {"UI", ct}},
+                     {0x00080018, {"UI", "2.25.1"}},
+                     {0x0020000E, {"UI", "2.25.2"}},
+                     {0x00200032, {"DS", position}},
+                     {0x00200037, {"DS", R"(1\0\0\0\1\0)"}},
+                     {0x00280002, word(1)},
+                     {0x00280004, {"CS", "MONOCHROME2"}},
+                     {0x00280010, word(2)},
+                     {0x00280011, word(3)},
+                     {0x00280030, {"DS", R"(0.5\0.25)"}},
+                     {0x00280100, word(16)},
+                     {0x00280101, word(12)},
+                     {0x00280102, word(11)},
+                     {0x00280103, word(0)},
+                     {0x00281052, {"DS", "0"}},
+                     {0x00281053, {"DS", "1"}},
+                     {0x7FE00010, {"OW", BytesOf(std::vector<uint16_t>(6, value))}}});
+    const std::string meta = Encode({{0x00020002, {"UI", ct}},
+                                     {0x00020003, {"UI", "2.25.1"}},
+                                     {0x00020010, {"UI", "1.2.840.10008.1.2.1"}}});
+    const std::string length =
+        Encode({{0x00020000, {"UL", BytesOf<uint32_t>({static_cast<uint32_t>(meta.size())})}}});
+    SaveBytes("series/" + name, std::string(128, '\0') + "DICM" + length + meta + Encode(elements));
+  }
+
+  void SaveTwoSlices() const {
+    SaveSlice("a", R"(0\0\0)");
+    SaveSlice("b", R"(0\0\1)");
+  }
+
+  std::vector<double> SliceValues() const {
+    ExpectSuccess(copy_);
+    std::vector<double> values = ValuesOf(Load("out.nrrd"));
+    values.erase(std::unique(values.begin(), values.end()), values.end());
+    return values;
+  }
+
+  const std::string copy_ = "mean series out.nrrd --radius 0";
+};
+
+TEST_F(CliDicom, SortsByPositionAndSkipsOtherFiles) {
+  SaveSlice("I10", R"(-7\8\12.5)", 2);
+  SaveSlice("I100", R"(-7\8\15)", 3);
+  SaveSlice("I9", R"(-7\8\10)", 1);
+  SaveBytes("series/notes.txt", "phantom");
+  EXPECT_EQ(SliceValues(), (std::vector<double>{1, 2, 3}));
+  ImageHeader expected;
+  expected.axes = {{3, 0.25, -7, {1, 0, 0}}, {2, 0.5, 8, {0, 1, 0}}, {3, 2.5, 10, {0, 0, 1}}};
+  ExpectSameGeometry(Load("out.nrrd").Header(), expected);
+  EXPECT_TRUE(Contains(Voxfilt(copy_).err, "notes.txt"));
+}
+
+TEST_F(CliDicom, AppliesEachSlicesOwnRescale) {
+  SaveSlice("a", R"(0\0\0)", 1001);
+  SaveSlice("b", R"(0\0\1)", 1001, {{0x00281053, {"DS", "0.5"}}});
+  SaveSlice("c", R"(0\0\2)", 1001, {{0x00281053, {"DS", "100"}}});
+  EXPECT_EQ(SliceValues(), (std::vector<double>{1001, 500.5, 100100}));
+}
+
+TEST_F(CliDicom, RefusesSlicesOffTheGrid) {
+  SaveTwoSlices();
+  for (const auto &[position, cause] : std::map<std::string, std::string>{
+           {R"(0\0\3)", "gap"}, {R"(0\0\1)", "repeated"}, {R"(0\0.5\2)", "tilt"}, {"", "where they lie"}}) {
+    SaveSlice("c", position);
+    ExpectRefusal(1, cause, copy_);
+  }
+}
+
+TEST_F(CliDicom, RefusesWhatItWouldMisread) {
+  SaveTwoSlices();
+  const std::map<std::string, Elements> cases = {
+      {"2 series", {{0x0020000E, {"UI", "2.25.3"}}}},
+      {"mixed orientations", {{0x00200037, {"DS", R"(0\1\0\0\0\-1)"}}}},
+      {"pixel spacing", {{0x00280030, {"DS", R"(1\1)"}}}},
+      {"multi-frame", {{0x00280008, {"IS", "2"}}}},
+      {"mosaic", {{0x00080008, {"CS", R"(ORIGINAL\MOSAIC)"}}}},
+      {"MONOCHROME1", {{0x00280004, {"CS", "MONOCHROME1"}}}}};
+  for (const auto &[cause, elements] : cases) {
+    SaveSlice("c", R"(0\0\2)", 1, elements);
+    ExpectRefusal(1, cause, copy_);
+  }
+}
+
+TEST_F(CliDicom, NamesATruncatedSlice) {
+  SaveTwoSlices();
+  const std::string whole = LoadBytes("series/b");
+  SaveBytes("series/b", whole.substr(0, whole.size() - 2));
+  ExpectRefusal(1, "'b' is a truncated", copy_);
+}
+
+class CliRealData : public ProgramTest {
+protected:
+  void SetUp() override {
+    ProgramTest::SetUp();
+    const char *const folder = std::getenv("VOXFILT_TEST_DATA");
+    if (folder == nullptr || *folder == '\0')
+      GTEST_SKIP() << "VOXFILT_TEST_DATA does not name a folder of scanner files";
+    data_ = std::filesystem::absolute(folder);
+  }
+
+  std::filesystem::path data_;
+};
+
+// The expected values are pydicom's.
+TEST_F(CliRealData, CtWhoseNamesSortWrongly) {
+  ExpectSuccess("mean --radius 0", {data_ / "ct_philips_axial", "out.nii"});
+  const Image image = Load("out.nii");
+  ImageHeader expected;
+  expected.axes = {{512, 0.451171875, -115.5, {1, 0, 0}},
+                   {512, 0.451171875, -1.85, {0, 1, 0}},
+                   {12, 1, 698.21, {0, 0, 1}}};
+  ExpectSameGeometry(image.Header(), expected);
+  const std::vector<double> values = ValuesOf(image);
+  constexpr size_t slice_size = size_t{512} * 512;
+  std::vector<double> sums(values.size() / slice_size);
+  for (size_t index = 0; index < values.size(); ++index)
+    sums[index / slice_size] += values[index];
+  EXPECT_EQ(sums,
+            (std::vector<double>{-225330132, -224260117, -222691026, -220662447, -218332312, -215521807,
+                                 -212183789, -208625149, -205440812, -202901277, -201415182, -200929071}));
+}
+
+TEST_F(CliRealData, HardSeriesAreRefusedByName) {
+  const std::map<std::string, std::string> causes = {
+      {"ct_ge_tilt_uneven", "tilt of 18.5 degrees and uneven steps"},
+      {"ct_enhanced", "multi-frame"},
+      {"mr_enhanced_philips_fieldmap", "multi-frame"},
+      {"mr_ge_4d", "repeated slice positions"},
+      {"mr_syntaxes", "mosaic"},
+      {"xray_mono1", "MONOCHROME1"}};
+  for (const auto &[folder, cause] : causes)
+    ExpectRefusal(1, cause, "mean --radius 1", {data_ / folder, "out.nii"});
+}
+
+} // namespace
+} // namespace voxfilt
