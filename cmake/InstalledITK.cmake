@@ -6,6 +6,8 @@ option(BUILD_SHARED_LIBS "Build the ITK module as a shared library" ${ITK_BUILD_
 
 # conda-forge's libraries need its libstdc++, which may be newer than the compiler's.
 link_directories("${ITK_INSTALL_PREFIX}/lib")
+# CMake would add this itself, but not for an ITK inside the checkout, where ./dev puts one.
+list(APPEND CMAKE_INSTALL_RPATH "${ITK_INSTALL_PREFIX}/lib")
 
 macro(itk_module name)
   cmake_parse_arguments(ITK_MODULE_${name} "ENABLE_SHARED;EXCLUDE_FROM_DEFAULT" "DESCRIPTION"
