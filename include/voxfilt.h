@@ -271,7 +271,7 @@ typedef struct vox_plan_info {
   vox_type output_type;    /* never VOX_TYPE_DEFAULT */
   int64_t radius[3];       /* how far the window reaches, in voxels */
   const char *cpu_method;  /* static text */
-  const char *cuda_method; /* static text */
+  const char *cuda_method; /* static text; NULL in a build without CUDA */
   uint64_t cpu_scratch;    /* bytes of host memory that the CPU back end needs for the whole image */
   uint64_t cuda_scratch;   /* bytes of GPU memory that the kernels need to take it in one piece */
   uint32_t warnings;       /* vox_warning bits known before running */
@@ -279,8 +279,8 @@ typedef struct vox_plan_info {
 
 VOX_API vox_status vox_plan_get_info(const vox_plan *plan, vox_plan_info *info);
 
-/* The part of the input that a part of the output depends on. Under wrap, the whole of each filtered axis
- * along which the window passes an edge. */
+/* The part of the input that a part of the output depends on. Under wrap, the whole of each filtered
+ * axis. */
 VOX_API vox_status vox_plan_input_box(const vox_plan *plan, const vox_box *output, vox_box *input);
 
 /* ---- Running ---- */

@@ -1,0 +1,44 @@
+/* One way of computing an operation on the GPU. It knows nothing of staging or of the caller. */
+#ifndef VOX_CUDA_METHOD_H
+#define VOX_CUDA_METHOD_H
+
+#include "core/plan.h"
+
+VOX_BEGIN_C
+
+#ifdef VOX_HAVE_CUDA
+#define VOX_IF_CUDA(method) (method)
+#else
+#define VOX_IF_CUDA(method) ((void)sizeof(method), NULL)
+#endif
+
+typedef struct vox_device_limits {
+  int multiprocessors;
+  int shared_memory; /* the most bytes that a block may ask for */
+} vox_device_limits;
+
+/* The job's views are in device memory. */
+typedef struct vox_cuda_launch {
+  vox_job job;
+  void *scratch;
+  int *saw_nan; /* set to 1 when a NaN becomes an integer; may be NULL */
+  void *stream;
+  vox_device_limits limits;
+} vox_cuda_launch;
+
+struct vox_cuda_method {
+  const char *name;
+  /* Bytes that a box of this size needs, wherever it lies. */
+  int64_t (*scratch)(const vox_plan *plan, const int64_t size[3]);
+  /* Queues the kernels. Failures are left for cudaGetLastError. */
+  void (*launch)(const vox_cuda_launch *launch);
+  /* Set by methods that address a slice with 32 bits: the one to use for larger slices. */
+  const vox_cuda_method *for_wide_slices;
+};
+
+/* A kernel's address, to ask CUDA whether this build has code for a card. */
+const void *vox_cuda_probe_kernel(void);
+
+VOX_END_C
+
+#endif

@@ -1,0 +1,53 @@
+# libvoxfilt: the C11 core, with the CUDA executor where there is one. It links no ITK.
+cmake_path(SET root NORMALIZE "${CMAKE_CURRENT_SOURCE_DIR}/../..")
+find_package(Threads REQUIRED)
+
+add_library(voxfilt_core_settings INTERFACE)
+target_include_directories(voxfilt_core_settings INTERFACE "${root}/include" "${root}/src" "${root}")
+target_compile_definitions(voxfilt_core_settings INTERFACE VOX_BUILDING_LIBRARY $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+# Without contraction a vector loop and its scalar tail round alike, so results do not depend on tiling.
+target_compile_options(voxfilt_core_settings INTERFACE
+  "$<$<COMPILE_LANG_AND_ID:C,GNU,Clang,AppleClang>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math>")
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+add_library(voxfilt_core SHARED
+  context.c error.c names.c pages.c plan.c pool.c region.c run.c sized.c view.c
+  ../ops/gaussian.c ../ops/parameters.c ../ops/separable.c ../ops/stats.c
+  ../cpu/dispatch.c ../cpu/executor.c ../cpu/rows.c ../cpu/separable.c ../cpu/slide.c ../cpu/stats.c)
+set_target_properties(voxfilt_core PROPERTIES OUTPUT_NAME voxfilt EXPORT_NAME Core SOVERSION 1)
+target_include_directories(voxfilt_core PUBLIC "$<BUILD_INTERFACE:${root}/include>")
+target_link_libraries(voxfilt_core PRIVATE
+  $<BUILD_INTERFACE:voxfilt_core_settings> Threads::Threads $<$<BOOL:${UNIX}>:m>)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  # The shared context's threads outlive a dlclose, and our cudart must not meet the program's own.
+  target_link_options(voxfilt_core PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
+endif()
+
+# The row kernels are compiled once per instruction set.
+function(voxfilt_add_cpu_kernels set)
+  add_library(voxfilt_kernels_${set} OBJECT ../cpu/kernels.c)
+  target_compile_definitions(voxfilt_kernels_${set} PRIVATE VOX_KERNEL_TABLE=vox_kernels_${set})
+  target_compile_options(voxfilt_kernels_${set} PRIVATE ${ARGN})
+  target_link_libraries(voxfilt_kernels_${set} PRIVATE voxfilt_core_settings)
+  target_sources(voxfilt_core PRIVATE $<TARGET_OBJECTS:voxfilt_kernels_${set}>)
+endfunction()
+
+voxfilt_add_cpu_kernels(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
+  voxfilt_add_cpu_kernels(avx2 -mavx2 -mfma -mtune=skylake)
+  voxfilt_add_cpu_kernels(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mtune=skylake-avx512
+    -mprefer-vector-width=512)
+  target_compile_definitions(voxfilt_core PRIVATE VOX_HAVE_X86_KERNELS)
+endif()
+
+if(VOXFILT_HAVE_CUDA)
+  add_subdirectory("${root}/cuda" cuda)
+else()
+  target_sources(voxfilt_core PRIVATE no_cuda.c)
+endif()

@@ -1,0 +1,34 @@
+/* What the planner asks of the two executors. */
+#ifndef VOX_CORE_EXECUTOR_H
+#define VOX_CORE_EXECUTOR_H
+
+#include "core/plan.h"
+#include "core/pool.h"
+#include "core/progress.h"
+
+/* One checked call. The executor fills in the report. */
+typedef struct vox_call {
+  vox_job job;
+  vox_pool *pool;
+  int threads;
+  void *stream;
+  bool wants_report;
+  vox_progress progress;
+  vox_report report;
+} vox_call;
+
+/* The best set that this processor has, up to the limit. */
+vox_instruction_set vox_cpu_instruction_set(vox_instruction_set limit);
+vox_status vox_cpu_execute(vox_call *call, vox_instruction_set limit);
+
+typedef struct vox_gpu vox_gpu;
+
+/* A budget of 0 leaves the choice to the executor. */
+vox_status vox_gpu_open(int device, uint64_t budget, vox_gpu **gpu);
+void vox_gpu_close(vox_gpu *gpu);
+/* Sets up now what the first run on host images would. */
+vox_status vox_gpu_prepare(vox_gpu *gpu);
+void vox_gpu_trim(vox_gpu *gpu);
+vox_status vox_gpu_execute(vox_call *call, vox_gpu *gpu);
+
+#endif

@@ -1,0 +1,42 @@
+#include "voxfilt.h"
+
+#define NAME_OF(value, names) ((size_t)(value) < sizeof(names) / sizeof *(names) ? (names)[value] : NULL)
+
+const char *vox_version(void) { return VOX_VERSION; }
+
+const char *vox_type_name(vox_type type) {
+  static const char *const names[] = {NULL,     "uint8", "int8",    "uint16", "int16",
+                                      "uint32", "int32", "float32", "float64"};
+  return NAME_OF(type, names);
+}
+
+size_t vox_type_size(vox_type type) {
+  static const size_t sizes[] = {0, 1, 1, 2, 2, 4, 4, 4, 8};
+  return vox_type_name(type) ? sizes[type] : 0;
+}
+
+const char *vox_backend_name(vox_backend backend) {
+  static const char *const names[] = {NULL, "auto", "cpu", "cuda"};
+  return NAME_OF(backend, names);
+}
+
+const char *vox_instruction_set_name(vox_instruction_set set) {
+  static const char *const names[] = {NULL, "baseline", "avx2", "avx512"};
+  return NAME_OF(set, names);
+}
+
+const char *vox_boundary_name(vox_boundary boundary) {
+  static const char *const names[] = {"nearest", "constant", "reflect", "mirror", "wrap", "crop"};
+  return NAME_OF(boundary, names);
+}
+
+const char *vox_warning_text(vox_warning warning) {
+  switch (warning) {
+  case VOX_WARNING_NAN_TO_ZERO:
+    return "some results were NaN and became 0 in the integer output; a float output keeps them";
+  case VOX_WARNING_KERNEL_CAPPED:
+    return "the maximum kernel width cut the Gaussian short, so it blurs less than its sigma; raise the "
+           "width, give a radius, or use the sampled form";
+  }
+  return NULL;
+}

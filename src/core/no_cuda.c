@@ -1,0 +1,42 @@
+/* Takes the CUDA executor's place in a build without nvcc. */
+#include "core/executor.h"
+
+static vox_status built_without_cuda(void) {
+  return VOX_FAIL(VOX_ERROR_UNAVAILABLE, "this build of Voxfilt has no CUDA back end; use the cpu or auto "
+                                         "back end, or build it again with nvcc on the PATH");
+}
+
+vox_status vox_device_count(int32_t *count) {
+  if (!count)
+    return VOX_REFUSE("the pointer that receives the count is null");
+  *count = 0;
+  return built_without_cuda();
+}
+
+vox_status vox_device_get_info(int32_t device, vox_device_info *info) {
+  (void)device;
+  (void)info;
+  return built_without_cuda();
+}
+
+vox_status vox_gpu_open(int device, uint64_t budget, vox_gpu **gpu) {
+  (void)device;
+  (void)budget;
+  *gpu = NULL;
+  return built_without_cuda();
+}
+
+void vox_gpu_close(vox_gpu *gpu) { (void)gpu; }
+
+vox_status vox_gpu_prepare(vox_gpu *gpu) {
+  (void)gpu;
+  return built_without_cuda();
+}
+
+void vox_gpu_trim(vox_gpu *gpu) { (void)gpu; }
+
+vox_status vox_gpu_execute(vox_call *call, vox_gpu *gpu) {
+  (void)call;
+  (void)gpu;
+  return built_without_cuda();
+}

@@ -1,0 +1,42 @@
+#include "core/pages.h"
+
+#ifdef __linux__
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE                                                                                  \
+  23 /* Linux 5.14; older kernels refuse it and fault pages in as they are written */
+#endif
+
+vox_pages vox_pages_of(const vox_view *output) {
+  vox_pages pages = {vox_view_span(output), 0};
+  const size_t page = (size_t)sysconf(_SC_PAGESIZE), written = (size_t)vox_volume(output->box.size);
+  if (pages.span.bytes < VOX_HUGE_PAGE || pages.span.bytes > 4 * written * vox_type_size(output->type))
+    return pages;
+  const size_t skipped = (page - (uintptr_t)pages.span.begin % page) % page;
+  pages.span.begin += skipped;
+  pages.span.bytes = (pages.span.bytes - skipped) / page * page;
+  pages.count =
+      vox_divide_up((int64_t)((uintptr_t)pages.span.begin % VOX_HUGE_PAGE + pages.span.bytes), VOX_HUGE_PAGE);
+  madvise(pages.span.begin, pages.span.bytes, MADV_HUGEPAGE);
+  return pages;
+}
+
+void vox_pages_populate(const vox_pages *pages, int64_t index) {
+  const int64_t start = index * VOX_HUGE_PAGE - (int64_t)((uintptr_t)pages->span.begin % VOX_HUGE_PAGE);
+  const int64_t begin = vox_max(start, 0), end = vox_min(start + VOX_HUGE_PAGE, (int64_t)pages->span.bytes);
+  madvise(pages->span.begin + begin, (size_t)(end - begin), MADV_POPULATE_WRITE);
+}
+
+#else
+
+vox_pages vox_pages_of(const vox_view *output) { return (vox_pages){vox_view_span(output), 0}; }
+
+void vox_pages_populate(const vox_pages *pages, int64_t index) {
+  (void)pages;
+  (void)index;
+}
+
+#endif

@@ -1,0 +1,19 @@
+/* A new output has no memory behind it yet, and faulting it in 4 KiB at a time costs more than filtering.
+ * So the executors ask for huge pages and fault them in from all threads, each page from one. */
+#ifndef VOX_CORE_PAGES_H
+#define VOX_CORE_PAGES_H
+
+#include "core/view.h"
+
+enum { VOX_HUGE_PAGE = 2 << 20 };
+
+typedef struct vox_pages {
+  vox_span span;
+  int64_t count; /* of huge pages; 0 where the output is small or sparse, or the system has none */
+} vox_pages;
+
+vox_pages vox_pages_of(const vox_view *output);
+/* Changes no data. */
+void vox_pages_populate(const vox_pages *pages, int64_t index);
+
+#endif

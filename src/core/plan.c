@@ -1,0 +1,68 @@
+#include "core/plan.h"
+
+#include <stdlib.h>
+
+#include "core/context.h"
+#include "core/sized.h"
+#include "cpu/method.h"
+#include "cuda/method.h"
+
+vox_status vox_plan_begin(vox_plan *draft, vox_view *image, vox_context *context, const vox_view *theirs,
+                          vox_type output_type, vox_plan **plan) {
+  if (!plan)
+    return VOX_REFUSE("the pointer that receives the plan is null");
+  *plan = NULL;
+  VOX_TRY(vox_view_read_format(image, theirs, "the input"));
+  if (output_type == VOX_TYPE_DEFAULT)
+    output_type = image->type == VOX_FLOAT64 ? VOX_FLOAT64 : VOX_FLOAT32;
+  if (!vox_type_name(output_type))
+    return VOX_REFUSE("the output type, %d, is not a vox_type", (int)output_type);
+  *draft = (vox_plan){.context = vox_context_or_shared(context),
+                      .input_type = image->type,
+                      .output_type = output_type,
+                      .output_count = 1,
+                      .extent = {image->extent[0], image->extent[1], image->extent[2]}};
+  return VOX_OK;
+}
+
+vox_status vox_plan_finish(const vox_plan *draft, vox_plan **plan) {
+  *plan = malloc(sizeof **plan);
+  if (!*plan) {
+    free(draft->operation);
+    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
+  }
+  **plan = *draft;
+  return VOX_OK;
+}
+
+void vox_plan_destroy(vox_plan *plan) {
+  if (plan)
+    free(plan->operation);
+  free(plan);
+}
+
+vox_status vox_plan_get_info(const vox_plan *plan, vox_plan_info *info) {
+  if (!plan)
+    return VOX_REFUSE("the plan is null");
+  const vox_box whole = {{0, 0, 0}, {plan->extent[0], plan->extent[1], plan->extent[2]}};
+  vox_plan_info ours = {.output_count = plan->output_count,
+                        .output_type = plan->output_type,
+                        .cpu_method = plan->cpu->name,
+                        .cpu_scratch = vox_cpu_scratch(plan, &whole, vox_context_threads(plan->context)),
+                        .warnings = plan->warnings};
+  if (plan->cuda) {
+    ours.cuda_method = plan->cuda->name;
+    ours.cuda_scratch = (uint64_t)plan->cuda->scratch(plan, plan->extent);
+  }
+  for (int axis = 0; axis < 3; ++axis)
+    ours.radius[axis] = vox_max(plan->window.before[axis], plan->window.after[axis]);
+  return vox_sized_write(info, &ours, sizeof ours, "the plan info");
+}
+
+vox_status vox_plan_input_box(const vox_plan *plan, const vox_box *output, vox_box *input) {
+  if (!plan || !output || !input)
+    return VOX_REFUSE("the plan or a box is null");
+  VOX_TRY(vox_box_check(output, plan->extent, "the output"));
+  *input = vox_input_box(&plan->window, plan->extent, output);
+  return VOX_OK;
+}

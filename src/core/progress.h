@@ -1,0 +1,37 @@
+/* Counts finished voxels from any thread, and tells the caller from its own. */
+#ifndef VOX_CORE_PROGRESS_H
+#define VOX_CORE_PROGRESS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "voxfilt.h"
+
+typedef struct vox_progress {
+  vox_progress_fn callback;
+  void *user;
+  int64_t total;
+  double told;
+  _Atomic int64_t done;
+  atomic_bool cancelled;
+} vox_progress;
+
+/* Only for the calling thread. Returns false once the run is cancelled. */
+static inline bool vox_progress_tell(vox_progress *progress, double fraction) {
+  progress->told = fraction;
+  if (progress->callback && !progress->cancelled && progress->callback(progress->user, fraction))
+    progress->cancelled = true;
+  return !progress->cancelled;
+}
+
+/* Returns false once the run is cancelled. */
+static inline bool vox_progress_add(vox_progress *progress, int64_t voxels, int worker) {
+  if (!progress->callback)
+    return true;
+  const double fraction = (double)(progress->done += voxels) / (double)progress->total;
+  if (worker == 0 && fraction >= progress->told + 0.01 && fraction < 1)
+    vox_progress_tell(progress, fraction);
+  return !progress->cancelled;
+}
+
+#endif

@@ -1,0 +1,125 @@
+/* Checks a call, picks its back end and hands it to an executor. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/context.h"
+#include "core/sized.h"
+
+/* The image sizes from which auto takes the GPU. Before CUDA has started, a run must also pay for that. */
+enum { AUTO_VOXELS_WARM = 1 << 20, AUTO_VOXELS_COLD = 1 << 27 };
+
+static vox_status read_view(vox_view *view, const vox_view *theirs, const vox_plan *plan, vox_type type,
+                            const char *name) {
+  VOX_TRY(vox_view_read(view, theirs, name));
+  if (view->type != type)
+    return VOX_REFUSE("%s is %s, but the plan is for %s", name, vox_type_name(view->type),
+                      vox_type_name(type));
+  for (int axis = 0; axis < 3; ++axis)
+    if (view->extent[axis] != plan->extent[axis])
+      return VOX_REFUSE("%s has extent %" PRId64 " along %c, but the plan is for %" PRId64, name,
+                        view->extent[axis], vox_axis_name(axis), plan->extent[axis]);
+  return VOX_OK;
+}
+
+static vox_status read_output(vox_job *job, int index, const vox_view *theirs) {
+  const char *name = index == 0 ? "the output" : "the second output";
+  vox_view *output = &job->outputs[index];
+  VOX_TRY(read_view(output, theirs, job->plan, job->plan->output_type, name));
+  if (output->memory != job->input.memory)
+    return VOX_REFUSE("the input and %s must both be in host memory or both in device memory", name);
+  if (vox_view_overlaps_itself(output))
+    return VOX_REFUSE("the strides of %s make its voxels overlap", name);
+  if (vox_views_may_overlap(&job->input, output))
+    return VOX_REFUSE("the input and %s overlap in memory; give the output a buffer of its own", name);
+  if (index > 0 && vox_views_may_overlap(&job->outputs[0], output))
+    return VOX_REFUSE("the two outputs overlap in memory; give each a buffer of its own");
+  if (memcmp(&output->box, &job->outputs[0].box, sizeof(vox_box)) != 0)
+    return VOX_REFUSE("the two outputs must hold the same box");
+  return VOX_OK;
+}
+
+static vox_status read_job(vox_job *job, const vox_plan *plan, const vox_view *input,
+                           const vox_view *const *outputs, int output_count) {
+  if (!plan)
+    return VOX_REFUSE("the plan is null");
+  if (!outputs)
+    return VOX_REFUSE("the list of outputs is null");
+  if (output_count != plan->output_count)
+    return VOX_REFUSE("%d outputs were given, but the plan has %d", output_count, plan->output_count);
+  job->plan = plan;
+  VOX_TRY(read_view(&job->input, input, plan, plan->input_type, "the input"));
+  for (int i = 0; i < output_count; ++i)
+    VOX_TRY(read_output(job, i, outputs[i]));
+  job->box = job->outputs[0].box;
+  const vox_box needed = vox_input_box(&plan->window, plan->extent, &job->box);
+  if (!vox_box_contains(&job->input.box, &needed))
+    return VOX_REFUSE(
+        "the input does not hold all that the output depends on: %" PRId64 "x%" PRId64 "x%" PRId64
+        " voxels from (%" PRId64 ", %" PRId64 ", %" PRId64 "); see vox_plan_input_box",
+        needed.size[0], needed.size[1], needed.size[2], needed.start[0], needed.start[1], needed.start[2]);
+  return VOX_OK;
+}
+
+static vox_status execute_on_gpu(vox_call *call, vox_context *context) {
+  vox_gpu *gpu = NULL;
+  VOX_TRY(vox_context_gpu(context, &gpu));
+  return vox_gpu_execute(call, gpu);
+}
+
+static vox_status execute(vox_call *call, vox_backend backend) {
+  const vox_plan *plan = call->job.plan;
+  vox_context *context = plan->context;
+  const bool on_device = call->job.input.memory == VOX_MEMORY_DEVICE;
+  if (on_device && backend == VOX_BACKEND_CPU)
+    return VOX_REFUSE("the cpu back end cannot read device memory; use the cuda or auto back end");
+  if (on_device || backend == VOX_BACKEND_CUDA)
+    return execute_on_gpu(call, context);
+
+  /* The whole image decides, so that all of its streamed pieces take the same back end. */
+  const int64_t threshold = vox_context_gpu_is_open(context) ? AUTO_VOXELS_WARM : AUTO_VOXELS_COLD;
+  if (backend == VOX_BACKEND_AUTO && vox_volume(plan->extent) >= threshold) {
+    const vox_status status = execute_on_gpu(call, context);
+    if (status != VOX_ERROR_UNAVAILABLE && status != VOX_ERROR_MEMORY)
+      return status;
+    call->report = (vox_report){0};
+  }
+  return vox_cpu_execute(call, vox_context_instruction_limit(context));
+}
+
+vox_status vox_run(const vox_plan *plan, const vox_view *input, const vox_view *const *outputs,
+                   int32_t output_count, const vox_run_options *options, vox_report *report) {
+  vox_call call = {.wants_report = report != NULL};
+  VOX_TRY(read_job(&call.job, plan, input, outputs, output_count));
+  vox_run_options ours = VOX_INIT(vox_run_options);
+  if (options)
+    VOX_TRY(vox_sized_read(&ours, sizeof ours, options, "the run options"));
+  if (report)
+    VOX_TRY(vox_sized_check(report, "the report"));
+  if (ours.max_threads < 0)
+    return VOX_REFUSE("max_threads, %d, is negative", ours.max_threads);
+  VOX_TRY(vox_context_resolve_backend(plan->context, &ours.backend));
+  VOX_TRY(vox_context_pool(plan->context, &call.pool));
+
+  call.threads = vox_context_threads(plan->context);
+  if (ours.max_threads && ours.max_threads < call.threads)
+    call.threads = ours.max_threads;
+  call.stream = ours.stream;
+  call.progress.callback = ours.progress;
+  call.progress.user = ours.progress_user;
+  call.progress.total = vox_volume(call.job.box.size) * output_count;
+
+  if (vox_progress_tell(&call.progress, 0))
+    VOX_TRY(execute(&call, ours.backend));
+  if (call.progress.cancelled)
+    return VOX_FAIL(VOX_ERROR_CANCELLED, "the run was cancelled");
+  vox_progress_tell(&call.progress, 1);
+  call.report.warnings |= plan->warnings;
+  return report ? vox_sized_write(report, &call.report, sizeof call.report, "the report") : VOX_OK;
+}
+
+vox_status vox_run_once(vox_plan *plan, const vox_view *input, const vox_view *const *outputs,
+                        vox_report *report) {
+  const vox_status status = vox_run(plan, input, outputs, plan->output_count, NULL, report);
+  vox_plan_destroy(plan);
+  return status;
+}

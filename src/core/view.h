@@ -1,0 +1,44 @@
+#ifndef VOX_CORE_VIEW_H
+#define VOX_CORE_VIEW_H
+
+#include "core/error.h"
+#include "core/region.h"
+
+VOX_BEGIN_C
+
+static inline char vox_axis_name(int axis) { return (char)('x' + axis); }
+
+VOX_INLINE bool vox_type_is_float(vox_type type) { return type == VOX_FLOAT32 || type == VOX_FLOAT64; }
+
+/* The address of a voxel, by its index in the whole image. */
+static inline char *vox_view_at(const vox_view *view, int64_t x, int64_t y, int64_t z) {
+  const int64_t offset = (x - view->box.start[0]) * view->stride[0] +
+                         (y - view->box.start[1]) * view->stride[1] +
+                         (z - view->box.start[2]) * view->stride[2];
+  return (char *)view->data + offset * (int64_t)vox_type_size(view->type);
+}
+
+/* Copies a caller's view and checks its type and extent. */
+vox_status vox_view_read_format(vox_view *view, const vox_view *theirs, const char *name);
+/* Also checks its memory, box and strides. */
+vox_status vox_view_read(vox_view *view, const vox_view *theirs, const char *name);
+vox_status vox_box_check(const vox_box *box, const int64_t extent[3], const char *name);
+
+/* From the view's lowest byte to just past its highest. */
+typedef struct vox_span {
+  char *begin;
+  size_t bytes;
+} vox_span;
+
+vox_span vox_view_span(const vox_view *view);
+bool vox_view_overlaps_itself(const vox_view *view);
+/* False for separate buffers, and for channels or sub-boxes that interleave in one buffer. */
+bool vox_views_may_overlap(const vox_view *a, const vox_view *b);
+
+/* Copies voxels of one size between strided rows. Strides are in voxels. */
+void vox_copy_row(void *to, int64_t to_stride, const void *from, int64_t from_stride, int64_t count,
+                  size_t voxel_size);
+
+VOX_END_C
+
+#endif

@@ -1,0 +1,120 @@
+/* Cuts a call into tiles that fit the caches, and shares them among threads. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/executor.h"
+#include "core/pages.h"
+#include "cpu/method.h"
+
+enum {
+  CACHE_BYTES = 768 << 10,  /* about one core's second-level cache */
+  BUDGET_BYTES = 224 << 20, /* for all threads together */
+  SMALLEST_TILE = 1 << 15,  /* voxels that repay waking a thread */
+  ROW_OVERHEAD = 48,        /* the calls that a row costs, in voxels */
+  TILES_PER_THREAD = 4      /* so that threads finish together */
+};
+
+typedef struct schedule {
+  vox_tiling tiling;
+  int threads;
+  int64_t scratch; /* per thread */
+} schedule;
+
+static double scratch_cost(const void *plan, const int64_t size[3]) {
+  return (double)((const vox_plan *)plan)->cpu->scratch(plan, size);
+}
+
+static double volume_cost(const void *unused, const int64_t size[3]) {
+  (void)unused;
+  return (double)vox_volume(size);
+}
+
+static schedule schedule_for(const vox_plan *plan, const vox_box *box, int threads) {
+  vox_tiling tiling = vox_tiling_start(box, &plan->window, ROW_OVERHEAD);
+  vox_tiling_shrink(&tiling, scratch_cost, plan, CACHE_BYTES, 1.4);
+  vox_tiling_shrink(&tiling, scratch_cost, plan, (double)BUDGET_BYTES / threads, 64);
+  if (threads > 1) {
+    const double share = (double)vox_volume(box->size) / threads, work = vox_tiling_work(&tiling);
+    vox_tiling_shrink(&tiling, volume_cost, NULL, fmax(share, SMALLEST_TILE), work * threads / 1.5);
+    vox_tiling_shrink(&tiling, volume_cost, NULL, fmax(share / TILES_PER_THREAD, SMALLEST_TILE),
+                      vox_tiling_work(&tiling) * 1.1);
+  }
+  const int64_t scratch = plan->cpu->scratch(plan, tiling.size);
+  const int64_t affordable = vox_max(BUDGET_BYTES / scratch, 1);
+  return (schedule){tiling, (int)vox_min(threads, vox_min(vox_tile_count(&tiling), affordable)), scratch};
+}
+
+/* Under a large window, fewer threads with larger tiles can finish first. */
+static schedule best_schedule(const vox_plan *plan, const vox_box *box, int threads) {
+  schedule best = schedule_for(plan, box, threads);
+  while ((threads /= 2) > 0 && vox_tiling_work(&best.tiling) > 2) {
+    const schedule fewer = schedule_for(plan, box, threads);
+    if (vox_tiling_work(&fewer.tiling) / fewer.threads < vox_tiling_work(&best.tiling) / best.threads)
+      best = fewer;
+  }
+  return best;
+}
+
+uint64_t vox_cpu_scratch(const vox_plan *plan, const vox_box *box, int threads) {
+  const schedule chosen = best_schedule(plan, box, threads);
+  return (uint64_t)(chosen.scratch * chosen.threads);
+}
+
+typedef struct shared_work {
+  vox_call *call;
+  const vox_cpu_kernels *kernels;
+  schedule schedule;
+  char *scratch;
+  vox_pages pages[VOX_MAX_OUTPUTS];
+  _Atomic int64_t next_page[VOX_MAX_OUTPUTS], next_tile;
+  atomic_bool saw_nan;
+} shared_work;
+
+static void run_tiles(void *user, int worker) {
+  shared_work *work = user;
+  vox_call *call = work->call;
+  for (int i = 0; i < call->job.plan->output_count; ++i)
+    for (int64_t page; (page = work->next_page[i]++) < work->pages[i].count;)
+      vox_pages_populate(&work->pages[i], page);
+
+  const vox_tiling *tiling = &work->schedule.tiling;
+  vox_cpu_tile tile = {.job = call->job,
+                       .kernels = work->kernels,
+                       .full_size = tiling->size,
+                       .scratch = work->scratch + worker * work->schedule.scratch,
+                       .progress = &call->progress,
+                       .worker = worker};
+  for (int64_t index; !call->progress.cancelled && (index = work->next_tile++) < vox_tile_count(tiling);) {
+    tile.job.box = vox_tile(tiling, index);
+    call->job.plan->cpu->run(&tile);
+  }
+  if (tile.saw_nan)
+    work->saw_nan = true;
+}
+
+vox_status vox_cpu_execute(vox_call *call, vox_instruction_set limit) {
+  const vox_plan *plan = call->job.plan;
+  const vox_instruction_set set = vox_cpu_instruction_set(limit);
+  shared_work work = {.call = call,
+                      .kernels = vox_cpu_kernels_for(set),
+                      .schedule = best_schedule(plan, &call->job.box, call->threads)};
+  const int64_t bytes = work.schedule.scratch * work.schedule.threads;
+  char *block = calloc((size_t)bytes + VOX_ARENA_ALIGNMENT, 1);
+  if (!block)
+    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for %" PRId64 " bytes of scratch", bytes);
+  work.scratch = block + VOX_ARENA_ALIGNMENT - (uintptr_t)block % VOX_ARENA_ALIGNMENT;
+  for (int i = 0; i < plan->output_count; ++i)
+    work.pages[i] = vox_pages_of(&call->job.outputs[i]);
+
+  vox_pool_run(call->pool, work.schedule.threads, run_tiles, &work);
+  free(block);
+
+  call->report = (vox_report){.backend = VOX_BACKEND_CPU,
+                              .instruction_set = set,
+                              .method = plan->cpu->name,
+                              .threads = work.schedule.threads,
+                              .warnings = work.saw_nan ? VOX_WARNING_NAN_TO_ZERO : 0,
+                              .host_memory = (uint64_t)bytes};
+  return VOX_OK;
+}

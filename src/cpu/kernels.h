@@ -1,0 +1,59 @@
+/* The row loops. kernels.c is compiled once per instruction set, and each build fills one table. */
+#ifndef VOX_CPU_KERNELS_H
+#define VOX_CPU_KERNELS_H
+
+#include <stdbool.h>
+
+#include "voxfilt.h"
+
+/* Rows in scratch are padded to a multiple of this many values, so that sums need no scalar tail. */
+enum { VOX_ROW_PADDING = 64 };
+
+/* Conversions of exactly `count` contiguous values. A store multiplies by gain, rounds and saturates, and
+ * returns whether a NaN became an integer. */
+typedef void (*vox_load_fn)(void *row, const void *voxels, int64_t count);
+typedef bool (*vox_store_fn)(void *voxels, const void *row, int64_t count, double gain);
+
+/* The kernels that work on rows of float, or of double. Tables are indexed by vox_type. */
+typedef struct vox_real_kernels {
+  int64_t size;
+  vox_load_fn load[VOX_FLOAT64 + 1];
+  vox_store_fn store[VOX_FLOAT64 + 1];
+  /* sum[x] = the sum over k of weights[k] rows[k][offset + x] */
+  void (*weighted_sum)(void *sum, const void *const *rows, int64_t offset, const void *weights, int64_t terms,
+                       int64_t count);
+} vox_real_kernels;
+
+/* A row of statistics is `channels` rows of double, `pitch` apart. All zero stands for no samples. */
+typedef struct vox_row_shape {
+  int64_t count, pitch;
+  int channels;
+} vox_row_shape;
+
+/* What turns sums into results, per voxel of a row; it varies only under crop. */
+typedef struct vox_sample_counts {
+  double *samples, *mean_scale, *variance_scale;
+  double ddof, noise;
+} vox_sample_counts;
+
+/* One way of keeping statistics: sums and sums of squares, or moments. */
+typedef struct vox_stats_kernels {
+  /* Expands the samples in channel 0, each standing for `repeats` equal ones, into all channels. */
+  void (*lift)(double *row, double repeats, vox_row_shape shape);
+  /* `merged` may be one of the rows. */
+  void (*merge)(double *merged, const double *const *rows, int terms, vox_row_shape shape);
+  void (*mean)(double *mean, const double *row, const vox_sample_counts *counts, vox_row_shape shape);
+  void (*std)(double *std, const double *row, const vox_sample_counts *counts, vox_row_shape shape);
+  double gain; /* for the store */
+} vox_stats_kernels;
+
+typedef struct vox_cpu_kernels {
+  vox_real_kernels floats, doubles;
+  vox_stats_kernels sums, moments;
+  /* Moves exact sums on by one voxel. */
+  void (*exchange)(double *sums, const double *entering, const double *leaving, vox_row_shape shape);
+} vox_cpu_kernels;
+
+const vox_cpu_kernels *vox_cpu_kernels_for(vox_instruction_set set);
+
+#endif

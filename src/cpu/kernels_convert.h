@@ -1,0 +1,93 @@
+/* Conversions between pixel types and the rows that the kernels work on. Only for kernels.c. */
+#ifndef VOX_CPU_KERNELS_CONVERT_H
+#define VOX_CPU_KERNELS_CONVERT_H
+
+#include <float.h>
+#include <math.h>
+
+#include "cpu/kernels.h"
+
+/* These pass a NaN through. */
+static inline float clamp_float(float value, float low, float high) {
+  value = low > value ? low : value;
+  return high < value ? high : value;
+}
+
+static inline double clamp_double(double value, double low, double high) {
+  value = low > value ? low : value;
+  return high < value ? high : value;
+}
+
+static inline float round_float(float value, float low, float high) {
+  return rintf(clamp_float(value == value ? value : 0, low, high));
+}
+
+static inline double round_double(double value, double low, double high) {
+  return rint(clamp_double(value == value ? value : 0, low, high));
+}
+
+/* A finite value stays finite. */
+static inline float scale_float(float value, float gain, float largest) {
+  return fabsf(value) == INFINITY ? value * gain : clamp_float(value * gain, -largest, largest);
+}
+
+static inline double scale_double(double value, double gain, double largest) {
+  return fabs(value) == INFINITY ? value * gain : clamp_double(value * gain, -largest, largest);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define DEFINE_LOAD(Pixel, Real)                                                                             \
+  static void load_##Pixel##_as_##Real(void *restrict row, const void *restrict voxels, int64_t count) {     \
+    for (int64_t x = 0; x < count; ++x)                                                                      \
+      ((Real *)row)[x] = (Real)((const Pixel *)voxels)[x];                                                   \
+  }
+
+#define DEFINE_INTEGER_STORE(Real, Pixel, low, high)                                                         \
+  static bool store_##Real##_as_##Pixel(void *restrict voxels, const void *restrict row, int64_t count,      \
+                                        double gain) {                                                       \
+    int saw_nan = 0;                                                                                         \
+    for (int64_t x = 0; x < count; ++x) {                                                                    \
+      const Real value = ((const Real *)row)[x] * (Real)gain;                                                \
+      saw_nan |= value != value;                                                                             \
+      ((Pixel *)voxels)[x] = (Pixel)round_##Real(value, low, high);                                          \
+    }                                                                                                        \
+    return saw_nan;                                                                                          \
+  }
+
+#define DEFINE_FLOAT_STORE(Real, Pixel, largest)                                                             \
+  static bool store_##Real##_as_##Pixel(void *restrict voxels, const void *restrict row, int64_t count,      \
+                                        double gain) {                                                       \
+    for (int64_t x = 0; x < count; ++x)                                                                      \
+      ((Pixel *)voxels)[x] = (Pixel)scale_##Real(((const Real *)row)[x], (Real)gain, largest);               \
+    return false;                                                                                            \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+DEFINE_LOAD(uint8_t, float)
+DEFINE_LOAD(uint16_t, float)
+DEFINE_LOAD(int16_t, float)
+DEFINE_LOAD(float, float)
+DEFINE_LOAD(uint8_t, double)
+DEFINE_LOAD(int8_t, double)
+DEFINE_LOAD(uint16_t, double)
+DEFINE_LOAD(int16_t, double)
+DEFINE_LOAD(uint32_t, double)
+DEFINE_LOAD(int32_t, double)
+DEFINE_LOAD(float, double)
+DEFINE_LOAD(double, double)
+
+DEFINE_INTEGER_STORE(float, uint8_t, 0, UINT8_MAX)
+DEFINE_INTEGER_STORE(float, int8_t, INT8_MIN, INT8_MAX)
+DEFINE_INTEGER_STORE(float, uint16_t, 0, UINT16_MAX)
+DEFINE_INTEGER_STORE(float, int16_t, INT16_MIN, INT16_MAX)
+DEFINE_FLOAT_STORE(float, float, FLT_MAX)
+DEFINE_INTEGER_STORE(double, uint8_t, 0, UINT8_MAX)
+DEFINE_INTEGER_STORE(double, int8_t, INT8_MIN, INT8_MAX)
+DEFINE_INTEGER_STORE(double, uint16_t, 0, UINT16_MAX)
+DEFINE_INTEGER_STORE(double, int16_t, INT16_MIN, INT16_MAX)
+DEFINE_INTEGER_STORE(double, uint32_t, 0, UINT32_MAX)
+DEFINE_INTEGER_STORE(double, int32_t, INT32_MIN, INT32_MAX)
+DEFINE_FLOAT_STORE(double, float, FLT_MAX)
+DEFINE_FLOAT_STORE(double, double, DBL_MAX)
+
+#endif

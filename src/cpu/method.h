@@ -1,0 +1,37 @@
+/* One way of computing an operation on the CPU, a tile at a time. */
+#ifndef VOX_CPU_METHOD_H
+#define VOX_CPU_METHOD_H
+
+#include "core/arena.h"
+#include "core/plan.h"
+#include "core/progress.h"
+#include "cpu/kernels.h"
+
+typedef struct vox_cpu_tile {
+  vox_job job; /* its box is the tile */
+  const vox_cpu_kernels *kernels;
+  /* The scratch starts as zeros and is laid out for this size, the largest of the call's tiles. */
+  const int64_t *full_size;
+  char *scratch;
+  vox_progress *progress;
+  int worker;
+  bool saw_nan;
+} vox_cpu_tile;
+
+struct vox_cpu_method {
+  const char *name;
+  /* Bytes that a tile of this size needs, wherever it lies. */
+  int64_t (*scratch)(const vox_plan *plan, const int64_t size[3]);
+  void (*run)(vox_cpu_tile *tile);
+};
+
+/* Counts one slice of the tile as done. Returns false once the run is cancelled. */
+static inline bool vox_finish_slice(vox_cpu_tile *tile) {
+  const int64_t *size = tile->job.box.size;
+  return vox_progress_add(tile->progress, size[0] * size[1] * tile->job.plan->output_count, tile->worker);
+}
+
+/* The scratch of all threads together. */
+uint64_t vox_cpu_scratch(const vox_plan *plan, const vox_box *box, int threads);
+
+#endif

@@ -1,0 +1,82 @@
+#include "cpu/rows.h"
+
+/* Strided voxels pass through a buffer of this many, so that the conversions see only contiguous ones. */
+enum { PACKED_VOXELS = 256 };
+
+void vox_map_row(vox_row_map *map, int64_t first, int64_t count, vox_axis held, vox_boundary boundary) {
+  const int64_t begin = vox_max(first, held.start), end = vox_min(first + count, held.start + held.size);
+  map->count = count;
+  map->inner_first = begin - first;
+  map->inner_count = end - begin;
+  map->inner_source = begin - held.start;
+  for (int64_t entry = 0; entry < count - map->inner_count; ++entry)
+    map->margin_sources[entry] = vox_locate(first + vox_margin_place(map, entry), held, boundary);
+}
+
+static inline void put(void *row, const vox_real_kernels *real, int64_t x, double value) {
+  if (real->size == sizeof(float))
+    ((float *)row)[x] = (float)value;
+  else
+    ((double *)row)[x] = value;
+}
+
+static inline void repeat(void *row, const vox_real_kernels *real, int64_t x, int64_t from) {
+  if (real->size == sizeof(float))
+    ((float *)row)[x] = ((float *)row)[from];
+  else
+    ((double *)row)[x] = ((double *)row)[from];
+}
+
+void vox_fill_row(void *row, const vox_real_kernels *real, int64_t count, double value) {
+  for (int64_t x = 0; x < count; ++x)
+    put(row, real, x, value);
+}
+
+void vox_load_row(void *row, const vox_job *job, const vox_real_kernels *real, const vox_row_map *map,
+                  int64_t y, int64_t z) {
+  const vox_view *input = &job->input;
+  const vox_load_fn load = real->load[input->type];
+  const int64_t size = (int64_t)vox_type_size(input->type), step = input->stride[0] * size;
+  const char *voxels = (const char *)input->data + (y * input->stride[1] + z * input->stride[2]) * size;
+
+  char *inner = (char *)row + map->inner_first * real->size;
+  if (input->stride[0] == 1) {
+    load(inner, voxels + map->inner_source * size, map->inner_count);
+  } else {
+    double packed[PACKED_VOXELS];
+    for (int64_t x = 0; x < map->inner_count; x += PACKED_VOXELS) {
+      const int64_t count = vox_min(PACKED_VOXELS, map->inner_count - x);
+      vox_copy_row(packed, 1, voxels + (map->inner_source + x) * step, input->stride[0], count, (size_t)size);
+      load(inner + x * real->size, packed, count);
+    }
+  }
+
+  for (int64_t entry = 0; entry < map->count - map->inner_count; ++entry) {
+    const int64_t x = vox_margin_place(map, entry), source = map->margin_sources[entry];
+    const int64_t within_inner = source - map->inner_source;
+    if (source == VOX_OUTSIDE)
+      put(row, real, x, job->plan->window.value);
+    else if (within_inner >= 0 && within_inner < map->inner_count)
+      repeat(row, real, x, map->inner_first + within_inner);
+    else
+      load((char *)row + x * real->size, voxels + source * step, 1);
+  }
+}
+
+void vox_store_row(vox_cpu_tile *tile, int output, const vox_real_kernels *real, const void *row, double gain,
+                   int64_t y, int64_t z) {
+  const vox_view *view = &tile->job.outputs[output];
+  const vox_store_fn store = real->store[view->type];
+  const int64_t first = tile->job.box.start[0], width = tile->job.box.size[0];
+  if (view->stride[0] == 1) {
+    tile->saw_nan |= store(vox_view_at(view, first, y, z), row, width, gain);
+    return;
+  }
+  double packed[PACKED_VOXELS];
+  for (int64_t x = 0; x < width; x += PACKED_VOXELS) {
+    const int64_t count = vox_min(PACKED_VOXELS, width - x);
+    tile->saw_nan |= store(packed, (const char *)row + x * real->size, count, gain);
+    vox_copy_row(vox_view_at(view, first + x, y, z), view->stride[0], packed, 1, count,
+                 vox_type_size(view->type));
+  }
+}

@@ -1,0 +1,62 @@
+#include "ops/parameters.h"
+
+#include <float.h>
+#include <math.h>
+
+vox_status vox_read_boundary(vox_window *window, vox_boundary boundary, double value, bool allows_crop) {
+  if (!vox_boundary_name(boundary))
+    return VOX_REFUSE("the boundary, %d, is not a vox_boundary", (int)boundary);
+  if (boundary == VOX_BOUNDARY_CROP && !allows_crop)
+    return VOX_REFUSE("the crop boundary is only for mean and std; use nearest, constant, reflect, mirror or "
+                      "wrap");
+  window->boundary = boundary;
+  window->value = boundary == VOX_BOUNDARY_CONSTANT ? value : 0;
+  return VOX_OK;
+}
+
+vox_status vox_read_lengths(double voxels[3], const vox_lengths *lengths, const vox_view *image,
+                            const char *name) {
+  if (lengths->units != VOX_UNITS_VOXELS && lengths->units != VOX_UNITS_MM)
+    return VOX_REFUSE("the units of the %s are neither voxels nor millimetres", name);
+  for (int axis = 0; axis < 3; ++axis) {
+    voxels[axis] = lengths->along[axis];
+    if (!isfinite(voxels[axis]) || voxels[axis] < 0)
+      return VOX_REFUSE("the %s along %c is %s (%g); it must be a finite number, 0 or more", name,
+                        vox_axis_name(axis),
+                        isnan(voxels[axis]) ? "NaN"
+                        : voxels[axis] < 0  ? "negative"
+                                            : "infinite",
+                        voxels[axis]);
+    if (lengths->units == VOX_UNITS_VOXELS || voxels[axis] == 0)
+      continue;
+    const double spacing = image->spacing[axis];
+    if (!isfinite(spacing) || spacing <= 0)
+      return VOX_REFUSE("a %s in millimetres needs a positive spacing, but along %c it is %g", name,
+                        vox_axis_name(axis), spacing);
+    voxels[axis] /= spacing;
+  }
+  return VOX_OK;
+}
+
+vox_status vox_read_radius(int64_t radius[3], const vox_lengths *lengths, const vox_view *image) {
+  double voxels[3];
+  VOX_TRY(vox_read_lengths(voxels, lengths, image, "radius"));
+  for (int axis = 0; axis < 3; ++axis) {
+    const double rounded = floor(voxels[axis] + 0.5);
+    if (rounded > VOX_MAX_RADIUS)
+      return VOX_REFUSE("the radius along %c is %g voxels; the limit is %d", vox_axis_name(axis), rounded,
+                        VOX_MAX_RADIUS);
+    if (lengths->units == VOX_UNITS_VOXELS && rounded != voxels[axis])
+      return VOX_REFUSE("the radius along %c is %g; a radius in voxels is a whole number",
+                        vox_axis_name(axis), voxels[axis]);
+    radius[axis] = (int64_t)rounded;
+  }
+  return VOX_OK;
+}
+
+bool vox_plan_is_tuned(const vox_plan *plan) {
+  const vox_type in = plan->input_type, out = plan->output_type;
+  const double value = fabs(plan->window.value);
+  return (in == VOX_UINT8 || in == VOX_UINT16 || in == VOX_INT16 || in == VOX_FLOAT32) &&
+         (out == VOX_FLOAT32 || vox_type_size(out) <= 2) && (value <= FLT_MAX || !isfinite(value));
+}

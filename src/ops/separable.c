@@ -1,0 +1,122 @@
+#include "ops/separable.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/arena.h"
+#include "core/sized.h"
+#include "cuda/method.h"
+#include "ops/parameters.h"
+
+static double magnitude(const double *taps, int64_t count) {
+  double sum = 0;
+  for (int64_t i = 0; i < count; ++i)
+    sum += fabs(taps[i]);
+  return sum;
+}
+
+/* Fills one axis's weights, and returns the factor that it took out of them. */
+static double scale_taps(double *weights, const double *taps, int64_t count) {
+  if (count <= 1) {
+    weights[0] = 1;
+    return count ? taps[0] : 1;
+  }
+  int exponent = 0;
+  (void)frexp(magnitude(taps, count) / 0.75, &exponent);
+  for (int64_t i = 0; i < count; ++i)
+    weights[i] = ldexp(taps[count - 1 - i], -exponent);
+  return ldexp(1, exponent);
+}
+
+static vox_separable_operation *make_operation(vox_arena arena, const double *const taps[3],
+                                               const int64_t count[3], int64_t *bytes) {
+  vox_separable_operation *operation = vox_arena_take(&arena, 1, sizeof *operation);
+  double gain = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    const int64_t width = vox_max(count[axis], 1);
+    double *weights = vox_arena_take(&arena, width, sizeof *weights);
+    float *float_weights = vox_arena_take(&arena, width, sizeof *float_weights);
+    if (!operation)
+      continue;
+    operation->gain = gain *= scale_taps(weights, taps[axis], count[axis]);
+    operation->weights[axis] = weights;
+    operation->float_weights[axis] = float_weights;
+    operation->weight_sum[axis] = 0;
+    for (int64_t i = 0; i < width; ++i) {
+      float_weights[i] = (float)weights[i];
+      operation->weight_sum[axis] += weights[i];
+    }
+  }
+  *bytes = arena.used;
+  return operation;
+}
+
+static void choose_methods(vox_plan *draft, double gain) {
+  int64_t taps = 0;
+  bool fusable = true;
+  for (int axis = 0; axis < 3; ++axis) {
+    const int64_t width = vox_window_width(&draft->window, axis);
+    taps += width;
+    fusable &= width % 2 == 1 && width / 2 <= VOX_SEPARABLE_FUSED_RADIUS;
+  }
+  const bool in_float =
+      vox_plan_is_tuned(draft) && taps <= VOX_SEPARABLE_FLOAT_TAPS && fabs(gain) > 1e-30 && fabs(gain) < 1e30;
+  draft->cpu = in_float ? &vox_cpu_separable_float : &vox_cpu_separable_double;
+  draft->cuda = VOX_IF_CUDA(!in_float ? &vox_cuda_separable_double
+                            : fusable ? &vox_cuda_separable_fused
+                                      : &vox_cuda_separable_float);
+}
+
+vox_status vox_plan_with_taps(vox_plan *draft, const double *const taps[3], const int64_t count[3],
+                              vox_plan **plan) {
+  int64_t bytes = 0;
+  make_operation((vox_arena){NULL, 0}, taps, count, &bytes);
+  char *block = malloc((size_t)bytes);
+  if (!block)
+    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
+  const double gain = make_operation((vox_arena){block, 0}, taps, count, &bytes)->gain;
+  if (!isfinite(gain)) {
+    free(block);
+    return VOX_REFUSE("the taps are so large that their product overflows float64");
+  }
+  draft->operation = block;
+  for (int axis = 0; axis < 3; ++axis) {
+    const int64_t width = vox_max(count[axis], 1);
+    draft->window.after[axis] = width / 2;
+    draft->window.before[axis] = width - 1 - width / 2;
+  }
+  choose_methods(draft, gain);
+  return vox_plan_finish(draft, plan);
+}
+
+static vox_status check_taps(const double *taps, int64_t count, char axis) {
+  if (count < 0 || count > 2 * VOX_MAX_RADIUS + 1)
+    return VOX_REFUSE("there are %" PRId64 " taps along %c; give 0 to %d", count, axis,
+                      2 * VOX_MAX_RADIUS + 1);
+  if (count && !taps)
+    return VOX_REFUSE("the taps along %c are null", axis);
+  if (!isfinite(2 * magnitude(taps, count)))
+    return VOX_REFUSE("the taps along %c hold a NaN or an infinity, or their sum overflows", axis);
+  return VOX_OK;
+}
+
+vox_status vox_plan_convolve_separable(vox_context *context, const vox_view *image, vox_type output_type,
+                                       const vox_separable_params *params, vox_plan **plan) {
+  vox_plan draft;
+  vox_view format;
+  vox_separable_params ours;
+  VOX_TRY(vox_plan_begin(&draft, &format, context, image, output_type, plan));
+  VOX_TRY(vox_sized_read(&ours, sizeof ours, params, "the parameter struct"));
+  VOX_TRY(vox_read_boundary(&draft.window, ours.boundary, ours.value, false));
+  for (int axis = 0; axis < 3; ++axis)
+    VOX_TRY(check_taps(ours.taps[axis], ours.count[axis], vox_axis_name(axis)));
+  return vox_plan_with_taps(&draft, ours.taps, ours.count, plan);
+}
+
+vox_status vox_convolve_separable(const vox_view *input, const vox_view *output,
+                                  const vox_separable_params *params, vox_report *report) {
+  vox_plan *plan = NULL;
+  VOX_TRY(vox_plan_convolve_separable(NULL, input, vox_type_asked_for(output), params, &plan));
+  return vox_run_once(plan, input, &output, report);
+}

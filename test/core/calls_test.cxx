@@ -1,0 +1,133 @@
+// A call in its process: progress, cancellation, threads, forks, and the choice of back end.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "harness.h"
+
+namespace {
+
+struct Watcher {
+  std::vector<double> fractions;
+  double cancel_from = 2;
+  std::thread::id caller = std::this_thread::get_id();
+
+  vox_status Run(const Runner &runner, const Filter &filter, const Image &input) {
+    const Image output(VOX_FLOAT32, input.Size());
+    const vox_view in = input.View(), out = output.View(), *outputs = &out;
+    auto options = VOX_INIT(vox_run_options);
+    options.max_threads = 1;
+    options.progress_user = this;
+    options.progress = [](void *user, double fraction) {
+      auto &self = *static_cast<Watcher *>(user);
+      EXPECT_EQ(std::this_thread::get_id(), self.caller);
+      self.fractions.push_back(fraction);
+      return fraction >= self.cancel_from ? 1 : 0;
+    };
+    return vox_run(filter.MakePlan(runner.Context(), in).get(), &in, &outputs, 1, &options, nullptr);
+  }
+};
+
+class Calls : public OnTarget {
+protected:
+  Image input = Image(VOX_INT16, {64, 50, 40}).FillWithNoise(1);
+  Runner frugal{GetParam(), 3, 200 << 10};
+};
+
+TEST_P(Calls, ProgressRisesFromZeroToOne) {
+  for (const Filter &filter : {Std({1, 1, 1}), Gaussian({1, 1, 1})}) {
+    Watcher watcher;
+    ASSERT_EQ(watcher.Run(frugal, filter, input), VOX_OK);
+    EXPECT_GT(watcher.fractions.size(), 3U);
+    EXPECT_TRUE(std::is_sorted(watcher.fractions.begin(), watcher.fractions.end()));
+    EXPECT_EQ(watcher.fractions.front(), 0);
+    EXPECT_EQ(watcher.fractions.back(), 1);
+  }
+}
+
+TEST_P(Calls, CancellingStopsTheRunAndLeavesTheContextUsable) {
+  const Filter filter = Std({1, 1, 1});
+  for (const double cancel_from : {0.0, 0.3}) {
+    Watcher watcher{{}, cancel_from};
+    EXPECT_EQ(watcher.Run(frugal, filter, input), VOX_ERROR_CANCELLED);
+    EXPECT_LT(watcher.fractions.back(), cancel_from + 0.3);
+  }
+  EXPECT_TRUE(MeetsBounds(filter, input, frugal.Run(filter, input)));
+}
+
+TEST_P(Calls, ThreadsMayShareAContext) {
+  const Filter filter = Gaussian({1, 3, 1});
+  const Result alone = runner.Run(filter, input);
+  vox_context_trim(runner.Context());
+  std::vector<std::thread> threads(4);
+  for (std::thread &thread : threads)
+    thread = std::thread([&] { EXPECT_TRUE(SameBits(alone, runner.Run(filter, input))); });
+  for (std::thread &thread : threads)
+    thread.join();
+}
+
+TEST_P(Calls, AForkedChildFiltersOnTheCpu) {
+  const Filter filter = Mean({1, 1, 0});
+  const Image large = Image(VOX_UINT8, {1024, 1024, 1}).FillWithNoise(2);
+  Result result = runner.Run(filter, large);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    result.outputs[0].Fill(-1);
+    const vox_view in = large.View(), out = result.outputs[0].View(), *outputs = &out;
+    auto options = VOX_INIT(vox_run_options);
+    options.backend = VOX_BACKEND_AUTO;
+    const bool right = vox_run(filter.MakePlan(runner.Context(), in).get(), &in, &outputs, 1, &options,
+                               &result.report) == VOX_OK &&
+                       result.report.backend == VOX_BACKEND_CPU && MeetsBounds(filter, large, result);
+    const bool names_spawn =
+        !OnGpu() || (vox_context_prepare(runner.Context(), VOX_BACKEND_CUDA) == VOX_ERROR_UNAVAILABLE &&
+                     std::string(vox_last_error()).find("spawn") != std::string::npos);
+    _exit(right && names_spawn ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+RUN_ON(Calls, kCpu, kCudaHost);
+
+// These change the environment, so each runs in a process of its own.
+class Environment : public testing::Test {
+protected:
+  void SetUp() override { testing::GTEST_FLAG(death_test_style) = "threadsafe"; }
+
+  [[noreturn]] static void FilterWithoutAGpu(const char *backend, Index size) {
+    setenv("CUDA_VISIBLE_DEVICES", "", 1);
+    setenv("VOXFILT_BACKEND", backend, 1);
+    const std::vector<uint8_t> input(static_cast<size_t>(size[0] * size[1] * size[2]), 9);
+    std::vector<uint8_t> output(input.size());
+    const vox_view in = vox_dense_view(input.data(), VOX_UINT8, size[0], size[1], size[2]);
+    const vox_view out = vox_dense_view(output.data(), VOX_UINT8, size[0], size[1], size[2]);
+    auto params = VOX_INIT(vox_gaussian_params);
+    params.sigma.along[0] = 0.3;
+    auto report = VOX_INIT(vox_report);
+    const vox_status status = vox_gaussian(&in, &out, &params, &report);
+    std::cerr << (status ? vox_last_error() : vox_backend_name(report.backend))
+              << (output == input ? ": right" : "");
+    _exit(status);
+  }
+};
+
+TEST_F(Environment, CudaWithoutAGpuIsAnErrorThatNamesTheCure) {
+  EXPECT_EXIT(FilterWithoutAGpu("cuda", {8, 8, 1}), testing::ExitedWithCode(VOX_ERROR_UNAVAILABLE),
+              "use the cpu or auto back end");
+}
+
+TEST_F(Environment, AutoWithoutAGpuGivesTheCpusResult) {
+  EXPECT_EXIT(FilterWithoutAGpu("auto", {512, 512, 512}), testing::ExitedWithCode(VOX_OK), "cpu: right");
+}
+
+TEST_F(Environment, AnUnknownBackendIsNamed) {
+  EXPECT_EXIT(FilterWithoutAGpu("opencl", {8, 8, 1}), testing::ExitedWithCode(VOX_ERROR_ARGUMENT),
+              "VOXFILT_BACKEND is 'opencl'");
+}
+
+} // namespace

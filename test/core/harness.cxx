@@ -1,0 +1,132 @@
+#include "harness.h"
+
+#include <list>
+#include <random>
+
+#include "device_copy.h"
+
+namespace {
+
+constexpr int64_t kReferenceSamplesPerCheck = 120000;
+
+int64_t Volume(Index size) { return size[0] * size[1] * size[2]; }
+
+vox_context *MakeContext(Target target, int threads, uint64_t gpu_memory) {
+  auto options = VOX_INIT(vox_context_options);
+  options.backend = target.backend;
+  options.instruction_set = target.instruction_set;
+  options.threads = threads;
+  options.gpu_memory = gpu_memory;
+  vox_context *context = nullptr;
+  if (vox_context_create(&options, &context) != VOX_OK)
+    throw std::runtime_error(vox_last_error());
+  return context;
+}
+
+std::vector<Index> VoxelsToCheck(const Filter &filter, const Image &image) {
+  const Index size = image.Size();
+  const auto affordable = static_cast<size_t>(kReferenceSamplesPerCheck / Volume(filter.width));
+  std::vector<Index> voxels;
+  if (static_cast<size_t>(Volume(size)) <= affordable) {
+    image.ForEach([&](Index at) { voxels.push_back(at); });
+    return voxels;
+  }
+  voxels = {{0, 0, 0}, {size[0] - 1, size[1] - 1, size[2] - 1}};
+  std::mt19937 random(static_cast<unsigned>(Volume(size) + Volume(filter.width)));
+  while (voxels.size() < std::max<size_t>(affordable, 4)) {
+    Index &at = voxels.emplace_back();
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto draw = static_cast<int64_t>(random() >> 1);
+      at[axis] = draw % 5 ? draw / 5 % size[axis] : draw / 5 % 2 * (size[axis] - 1);
+    }
+  }
+  return voxels;
+}
+
+} // namespace
+
+Runner::Runner(Target target, int threads, uint64_t gpu_memory)
+    : target_(target), context_(MakeContext(target, threads, gpu_memory), vox_context_destroy) {}
+
+vox_report Runner::RunBox(const vox_plan *plan, const Image &input, std::vector<Image> &outputs,
+                          const vox_box &box) const {
+  std::list<DeviceCopy> copies;
+  const auto view_of = [&](const Image &image, const vox_box &held) {
+    return target_.memory == VOX_MEMORY_DEVICE ? copies.emplace_back(image).View(image.View(held))
+                                               : image.View(held);
+  };
+  vox_box needed{};
+  EXPECT_EQ(vox_plan_input_box(plan, &box, &needed), VOX_OK);
+  const std::array views = {view_of(outputs.front(), box),
+                            outputs.size() > 1 ? view_of(outputs.back(), box) : vox_view{}};
+  const std::array pointers = {&views.front(), &views.back()};
+  const vox_view input_view = view_of(input, needed);
+
+  auto report = VOX_INIT(vox_report);
+  if (vox_run(plan, &input_view, pointers.data(), static_cast<int32_t>(outputs.size()), nullptr, &report))
+    throw std::runtime_error(vox_last_error());
+  auto copy = copies.begin();
+  for (Image &output : outputs)
+    if (copy != copies.end())
+      copy++->CopyTo(output);
+  return report;
+}
+
+Result Runner::Run(const Filter &filter, const Image &input, vox_type output_type, Layout layout,
+                   Index pieces) const {
+  const Plan plan = filter.MakePlan(Context(), input.View(), output_type);
+  auto info = VOX_INIT(vox_plan_info);
+  EXPECT_EQ(vox_plan_get_info(plan.get(), &info), VOX_OK);
+  Result result{
+      std::vector(static_cast<size_t>(info.output_count), Image(info.output_type, input.Size(), layout)), {}};
+  Image(VOX_UINT8, pieces).ForEach([&](Index piece) {
+    vox_box box{};
+    for (int axis = 0; axis < 3; ++axis) {
+      box.start[axis] = input.Size()[axis] * piece[axis] / pieces[axis];
+      box.size[axis] = input.Size()[axis] * (piece[axis] + 1) / pieces[axis] - box.start[axis];
+    }
+    result.report = RunBox(plan.get(), input, result.outputs, box);
+  });
+
+  EXPECT_EQ(result.report.backend, target_.backend);
+  EXPECT_STREQ(result.report.method,
+               target_.backend == VOX_BACKEND_CUDA ? info.cuda_method : info.cpu_method);
+  if (target_.instruction_set != VOX_INSTRUCTIONS_BEST) {
+    EXPECT_EQ(result.report.instruction_set, target_.instruction_set);
+  }
+  for (const Image &output : result.outputs)
+    EXPECT_TRUE(output.PaddingIsIntact()) << filter.name;
+  return result;
+}
+
+testing::AssertionResult MeetsBounds(const Filter &filter, const Image &input, const Result &result) {
+  for (const Index at : VoxelsToCheck(filter, input)) {
+    const std::vector<ref_result> expected = filter.expected(input.View(), at);
+    for (size_t i = 0; i < expected.size(); ++i) {
+      const Image &output = result.outputs.at(i);
+      if (!ref_accepts(expected[i], output.Type(), output.At(at)))
+        return testing::AssertionFailure()
+               << filter.name << " by " << result.report.method << ", " << Describe(input.Size()) << " "
+               << vox_type_name(input.Type()) << " to " << vox_type_name(output.Type()) << ": output " << i
+               << " at " << Describe(at) << " is " << output.At(at) << ", not " << expected[i].value
+               << " within " << expected[i].tolerance;
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+testing::AssertionResult SameBits(const Result &a, const Result &b) {
+  for (size_t i = 0; i < a.outputs.size(); ++i)
+    if (a.outputs[i].Bytes() != b.outputs.at(i).Bytes())
+      return testing::AssertionFailure() << "output " << i << " by " << a.report.method << " differs";
+  return testing::AssertionSuccess();
+}
+
+void OnTarget::SetUp() {
+  if (OnGpu())
+    SKIP_WITHOUT_GPU();
+  auto cpu = VOX_INIT(vox_cpu_info);
+  ASSERT_EQ(vox_context_get_cpu_info(nullptr, &cpu), VOX_OK);
+  if (GetParam().instruction_set > cpu.instruction_set)
+    GTEST_SKIP() << "this processor lacks " << GetParam().name;
+}

@@ -1,0 +1,174 @@
+// Inputs on which neighbourhood filters are known to go wrong: cancellation, outliers, NaN and overflow.
+#include <cfloat>
+#include <cmath>
+#include <random>
+
+#include "harness.h"
+
+namespace {
+
+class Numerics : public OnTarget {
+protected:
+  Image Filtered(const Filter &filter, const Image &input, vox_type type = VOX_TYPE_DEFAULT) const {
+    return runner.Run(filter, input, type).outputs.back();
+  }
+
+  static int64_t CountOtherThan(const Image &image, double value) {
+    int64_t count = 0;
+    image.ForEach([&](Index at) { count += image.At(at) != value; });
+    return count;
+  }
+
+  static std::vector<Filter> Filters() {
+    return {Stats({2, 2, 2}),      Stats({1, 4, 1}, {VOX_BOUNDARY_CROP}),
+            Stats({5, 1, 1}),      Stats({1, 5, 2}, {VOX_BOUNDARY_CROP}),
+            Stats({0, 128, 0}),    Mean({1, 1, 6}),
+            Gaussian({0.5, 1, 0}), Gaussian({0.3, 0.3, 2.2})};
+  }
+};
+
+TEST_P(Numerics, StdOfAConstantImageIsExactlyZero) {
+  std::mt19937 random(1);
+  for (const int64_t radius : {0, 1, 2, 4, 5, 15, 60, 127, 128})
+    for (int turn = 0; turn < 6; ++turn) {
+      const double value = turn == 0 ? 1000.1 : std::ldexp(static_cast<double>(random()), turn * 16 - 80);
+      const Edge edge = {turn % 2 ? VOX_BOUNDARY_CROP : VOX_BOUNDARY_NEAREST};
+      for (const vox_type type : {VOX_FLOAT32, VOX_FLOAT64}) {
+        const Image input = Image(type, {6, 5, 4}).Fill(value);
+        const Result result = runner.Run(Stats({radius, radius, radius}, edge), input);
+        EXPECT_EQ(CountOtherThan(result.outputs[0], input.At({0, 0, 0})), 0) << value << " radius " << radius;
+        EXPECT_EQ(CountOtherThan(result.outputs[1], 0), 0) << value << " radius " << radius;
+      }
+      const Image whole = Image(VOX_UINT16, {6, 5, 4}).Fill(65535 - turn);
+      EXPECT_EQ(CountOtherThan(Filtered(Std({radius, radius, radius}, edge), whole), 0), 0) << radius;
+    }
+}
+
+TEST_P(Numerics, StdSeesOneCountOnABrightBackground) {
+  Image input = Image(VOX_FLOAT32, {9, 9, 1}).Fill(30000);
+  input.Set({4, 4, 0}, 30001);
+  EXPECT_NEAR(Filtered(Std({1, 1, 0}), input).At({4, 4, 0}), 1.0 / 3, 1e-5);
+}
+
+TEST_P(Numerics, StdOfOneSampleIsZero) {
+  for (const vox_type type : kTypes)
+    EXPECT_EQ(CountOtherThan(Filtered(Std({0, 0, 0}), Image(type, {9, 4, 3}).FillWithNoise(1)), 0), 0);
+}
+
+TEST_P(Numerics, ANanOrAnOutlierTouchesOnlyItsWindows) {
+  for (const vox_type type : {VOX_FLOAT32, VOX_FLOAT64})
+    for (const double odd_one : {double{NAN}, double{INFINITY}, 1e30})
+      for (const int64_t radius : {1, 6}) {
+        Image input = Image(type, {32, 32, 1}).Fill(1);
+        input.Set({13, 17, 0}, odd_one);
+        const Result result = runner.Run(Stats({radius, radius, 0}), input);
+        const int64_t window = (2 * radius + 1) * (2 * radius + 1);
+        EXPECT_EQ(CountOtherThan(result.outputs[0], 1), window) << odd_one;
+        EXPECT_EQ(CountOtherThan(result.outputs[1], 0), window) << odd_one;
+        EXPECT_EQ(CountOtherThan(Filtered(Mean({radius, radius, 0}), input), 1), window) << odd_one;
+      }
+}
+
+TEST_P(Numerics, NonFiniteAndHugeVoxelsAmongNoise) {
+  for (const vox_type type : {VOX_FLOAT32, VOX_FLOAT64}) {
+    const double largest = type == VOX_FLOAT32 ? FLT_MAX : DBL_MAX;
+    for (const double odd_one : {double{NAN}, double{INFINITY}, -double{INFINITY}, 1e15, 1e30, -largest})
+      for (const Filter &filter : Filters()) {
+        Image input = Image(type, {12, 9, 7}).FillWithNoise(2, 0, 1);
+        input.Set({8, 3, 2}, odd_one);
+        input.Set({0, 8, 6}, -odd_one);
+        EXPECT_TRUE(IsRight(filter, input));
+      }
+  }
+}
+
+TEST_P(Numerics, EveryMagnitude) {
+  for (const vox_type type : {VOX_FLOAT32, VOX_FLOAT64})
+    for (const double scale : {2e-12, 1e15, 1e22, type == VOX_FLOAT32 ? FLT_MAX : DBL_MAX})
+      for (const Filter &filter : Filters()) {
+        EXPECT_TRUE(IsRight(filter, Image(type, {7, 6, 5}).FillWithNoise(3, -scale, scale)));
+        EXPECT_TRUE(IsRight(filter, Image(type, {7, 6, 5}).FillWithNoise(4, 0.999999 * scale, scale)));
+        EXPECT_TRUE(IsRight(filter, Image(type, {3, 3, 3}).Fill(scale), VOX_FLOAT32));
+      }
+}
+
+TEST_P(Numerics, FaintNoiseOnBothSidesOfAStrongEdge) {
+  for (const vox_type type : {VOX_UINT16, VOX_INT32, VOX_FLOAT32, VOX_FLOAT64})
+    for (const Filter &filter : Filters()) {
+      Image input = Image(type, {24, 8, 5}).FillWithNoise(5, 0, 3);
+      input.ForEach([&](Index at) { input.Set(at, input.At(at) + (at[0] + at[1] < 15 ? 65000 : 0)); });
+      EXPECT_TRUE(IsRight(filter, input));
+    }
+}
+
+TEST_P(Numerics, AnIntegerMeanIsTheNearestInteger) {
+  const Image input = Image(VOX_INT16, {20, 9, 7}).FillWithNoise(6, -2000, 4000);
+  for (const Filter &filter : {Mean({2, 2, 2}), Mean({6, 1, 1})}) {
+    const Image mean = Filtered(filter, input, VOX_INT16);
+    input.ForEach(
+        [&](Index at) { ASSERT_EQ(mean.At(at), std::round(filter.expected(input.View(), at)[0].value)); });
+  }
+}
+
+TEST_P(Numerics, ANanBecomesZeroInAnIntegerWithAWarning) {
+  for (const Filter &filter : Filters())
+    for (const vox_type type : {VOX_UINT8, VOX_INT32}) {
+      Image input = Image(VOX_FLOAT32, {5, 4, 3}).FillWithNoise(7, 100, 200);
+      EXPECT_EQ(runner.Run(filter, input, type).report.warnings, 0U) << filter.name;
+      input.Set({2, 2, 1}, NAN);
+      const Result result = runner.Run(filter, input, type);
+      EXPECT_EQ(result.outputs[0].At({2, 2, 1}), 0) << filter.name;
+      EXPECT_EQ(result.report.warnings, unsigned{VOX_WARNING_NAN_TO_ZERO}) << filter.name;
+    }
+}
+
+TEST_P(Numerics, AWideGaussianIsNotCutShort) {
+  Image impulse = Image(VOX_FLOAT32, {801, 1, 1}).Fill(0);
+  impulse.Set({400, 0, 0}, 1);
+  const Image blurred = Filtered(Gaussian({20, 0, 0}), impulse);
+  double variance = 0;
+  blurred.ForEach([&](Index at) { variance += blurred.At(at) * std::pow(at[0] - 400, 2); });
+  EXPECT_NEAR(std::sqrt(variance), 20, 0.02);
+}
+
+TEST_P(Numerics, AGaussianKeepsAConstantIntegerImage) {
+  const Image input = Image(VOX_INT16, {8, 8, 1}).Fill(100);
+  for (const Filter &filter :
+       {Gaussian({30, 30, 0}), Gaussian({1.5, 1.5, 0}), BesselGaussian({30, 30, 0}, {32, 32, 0})})
+    EXPECT_EQ(CountOtherThan(Filtered(filter, input, VOX_INT16), 100), 0) << filter.name;
+}
+
+TEST_P(Numerics, LongFloatSumsKeepTheBoundOnConstantImages) {
+  std::mt19937 random(8);
+  for (int turn = 0; turn < 20; ++turn) {
+    const Image input = Image(VOX_FLOAT32, {2, 2, 2}).Fill(1 + static_cast<double>(random() % 9973) / 9973);
+    const double value = input.At({0, 0, 0});
+    const std::vector box(265, 1.0 / 265);
+    for (const Filter &filter : {Gaussian({33, 33, 33}), Separable({box, box, box}), Gaussian({99, 0, 0})})
+      EXPECT_NEAR(Filtered(filter, input).At({1, 1, 1}), value, 2e-6 * value) << filter.name;
+  }
+}
+
+TEST_P(Numerics, AGaussianLeavesAnAxisWithSigmaZeroAlone) {
+  EXPECT_TRUE(IsRight(Gaussian({1, 1, 0}), Image(VOX_FLOAT32, {8, 8, 3}).FillWithNoise(9)));
+  const Image input = Image(VOX_FLOAT32, {8, 8, 3}).FillWithNoise(9);
+  EXPECT_EQ(Filtered(Gaussian({0, 0, 0}), input).Bytes(), input.Bytes());
+}
+
+TEST_P(Numerics, AnEvenKernelIsCentredAsInMatlab) {
+  Image impulse = Image(VOX_UINT8, {7, 1, 1}).Fill(0);
+  impulse.Set({3, 0, 0}, 1);
+  const Image result = Filtered(Separable({{{1, 2, 3, 4}, {}, {}}}, {VOX_BOUNDARY_CONSTANT}), impulse);
+  const std::array<double, 7> expected = {0, 1, 2, 3, 4, 0, 0};
+  result.ForEach([&](Index at) { EXPECT_EQ(result.At(at), expected.at(at[0])); });
+}
+
+TEST_P(Numerics, AnIntegerResultSaturates) {
+  const Image input = Image(VOX_UINT8, {4, 4, 1}).Fill(200);
+  EXPECT_EQ(CountOtherThan(Filtered(Separable({{{1, 1, 1}, {1, 1, 1}, {}}}), input, VOX_UINT8), 255), 0);
+  EXPECT_EQ(CountOtherThan(Filtered(Separable({{{1, 1, 1}, {-1}, {}}}), input, VOX_INT8), -128), 0);
+}
+
+RUN_ON_EVERY_TARGET(Numerics);
+
+} // namespace
