@@ -14,3 +14,10 @@ add_library(voxfilt_io STATIC
 target_include_directories(voxfilt_io PUBLIC ..)
 target_include_directories(voxfilt_io SYSTEM PRIVATE ${io_INCLUDE_DIRS})
 target_link_libraries(voxfilt_io PUBLIC voxfilt_core PRIVATE ${io_LIBRARIES})
+
+# An ITK that brings its own libtiff shows the headers only in its build tree.
+find_path(VOXFILT_ITK_TIFF_DIR itk_tiff.h PATHS ${io_INCLUDE_DIRS} NO_DEFAULT_PATH)
+if(NOT VOXFILT_ITK_TIFF_DIR)
+  find_package(TIFF REQUIRED)
+  target_link_libraries(voxfilt_io PRIVATE TIFF::TIFF)
+endif()

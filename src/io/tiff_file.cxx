@@ -3,7 +3,6 @@
 
 #include "errors.h"
 
-// ITK installs this header only when it brings a libtiff of its own.
 #if __has_include(<itk_tiff.h>)
 #include <itk_tiff.h>
 #else

@@ -34,7 +34,8 @@ std::string Tiff(const std::vector<TiffPage> &pages) {
     const auto pixels = static_cast<uint32_t>(file.size() + 4);
     const uint32_t pixel_bytes = 64, text = pixels + pixel_bytes, text_bytes = 64;
     file += BytesOf<uint32_t>({text + text_bytes}) + std::string(pixel_bytes, '\0') + page.description;
-    file.resize(text + text_bytes);
+    file.resize(text + text_bytes - 1, ' ');
+    file += '\0';
     const std::map<uint16_t, uint32_t> tags = {{256, page.width},
                                                {257, 1},
                                                {258, page.bits},

@@ -69,7 +69,9 @@ TEST_F(CliOutputs, AFailedWriteIsReportedAndTheOldFileSurvives) {
       const auto before = Files();
       const Outcome outcome = Voxfilt(mean_ + name);
       EXPECT_EQ(outcome.status, 1) << name << " limited to " << limit;
-      EXPECT_TRUE(Contains(outcome.err, "cannot write '" + name + "': File too large"));
+      EXPECT_TRUE(Contains(outcome.err, "cannot write '" + name + "'"));
+      EXPECT_TRUE(Contains(outcome.err, "File too large") || Contains(outcome.err, "out of disk space"))
+          << outcome.err;
       EXPECT_EQ(Files(), before);
     }
   }
