@@ -32,11 +32,13 @@ std::vector<std::string> StartModes(const BenchRequest &request, vox_context *co
 }
 
 Timing Time(const Trial &trial, const std::string &mode, [[maybe_unused]] int device) {
+  if (mode != "device")
+    return TimeItkFilter(trial, mode == "cpu" ? VOX_BACKEND_CPU : VOX_BACKEND_CUDA);
 #ifdef VOXFILT_HAVE_CUDA
-  if (mode == "device")
-    return TimeOnDevice(trial, device);
+  return TimeOnDevice(trial, device);
+#else
+  throw std::runtime_error("this program was built without nvcc, so it cannot put images in GPU memory");
 #endif
-  return TimeItkFilter(trial, mode == "cpu" ? VOX_BACKEND_CPU : VOX_BACKEND_CUDA);
 }
 
 double TimePlan(const Trial &trial) {

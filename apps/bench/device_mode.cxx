@@ -14,8 +14,8 @@ void CheckCuda(cudaError_t error) {
 }
 
 using DeviceMemory = std::unique_ptr<void, decltype(&cudaFree)>;
-using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
-using Stream = std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)>;
+using Event = std::unique_ptr<std::remove_pointer_t<cudaEvent_t>, decltype(&cudaEventDestroy)>;
+using Stream = std::unique_ptr<std::remove_pointer_t<cudaStream_t>, decltype(&cudaStreamDestroy)>;
 
 Event MakeEvent() {
   cudaEvent_t event = nullptr;

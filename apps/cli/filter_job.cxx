@@ -78,10 +78,12 @@ void RunFilterJob(const Operation &operation, const Arguments &arguments, const 
     filter_ms = stopwatch.Lap();
     WarnOfBits(report.warnings, log);
     log.Detail(DescribeRun(report));
+    if (report.backend == VOX_BACKEND_CUDA && start_ms >= 1)
+      log.Detail(Text("the GPU started in ", Fixed(start_ms, 1), " ms"));
   }
   writer.Write(results);
-  log.Detail(Text("start-up ", Fixed(start_ms, 1), " ms, read ", Fixed(read_ms, 1), " ms, filter ",
-                  Fixed(filter_ms, 1), " ms, write ", Fixed(stopwatch.Lap(), 1), " ms"));
+  log.Detail(Text("read ", Fixed(read_ms, 1), " ms, filter ", Fixed(filter_ms, 1), " ms, write ",
+                  Fixed(stopwatch.Lap(), 1), " ms"));
 }
 
 } // namespace voxfilt
