@@ -2,6 +2,8 @@
 #ifndef VOX_CUDA_METHOD_H
 #define VOX_CUDA_METHOD_H
 
+#include <inttypes.h>
+
 #include "core/plan.h"
 
 VOX_BEGIN_C
@@ -19,6 +21,7 @@ typedef struct vox_device_limits {
 
 /* The job's views are in device memory. */
 typedef struct vox_cuda_launch {
+  const vox_cuda_method *method;
   vox_job job;
   void *scratch;
   int *saw_nan; /* set to 1 when a NaN becomes an integer; may be NULL */
@@ -28,13 +31,19 @@ typedef struct vox_cuda_launch {
 
 struct vox_cuda_method {
   const char *name;
-  /* Bytes that a box of this size needs, wherever it lies. */
+  /* Bytes that a box of this size, or a smaller one, needs wherever it lies. */
   int64_t (*scratch)(const vox_plan *plan, const int64_t size[3]);
   /* Queues the kernels. Failures are left for cudaGetLastError. */
   void (*launch)(const vox_cuda_launch *launch);
   /* Set by methods that address a slice with 32 bits: the one to use for larger slices. */
   const vox_cuda_method *for_wide_slices;
 };
+
+/* Whether 32 bits reach every voxel of one of the view's slices. */
+static inline bool vox_slice_is_narrow(const vox_view *view) {
+  return imaxabs(view->stride[0]) * view->box.size[0] + imaxabs(view->stride[1]) * view->box.size[1] <=
+         INT32_MAX;
+}
 
 /* A kernel's address, to ask CUDA whether this build has code for a card. */
 const void *vox_cuda_probe_kernel(void);

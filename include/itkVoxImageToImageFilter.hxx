@@ -41,7 +41,7 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GetReasonF
   {
     itkExceptionMacro(<< reason << ", and this filter has no stock code to run instead");
   }
-  if (VoxPlan::DemandsCUDA(m_Backend))
+  if (VoxPlan::DemandsCUDA(m_Context, m_Backend))
   {
     itkExceptionMacro(<< reason << ". The back end is cuda; set it to auto to run ITK's stock code instead");
   }

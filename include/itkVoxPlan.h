@@ -36,7 +36,7 @@ public:
 
   /** Whether this choice of back end allows nothing but CUDA. */
   static bool
-  DemandsCUDA(VoxBackendEnum backend);
+  DemandsCUDA(vox_context * context, VoxBackendEnum backend);
 
 private:
   void

@@ -153,6 +153,9 @@ VOX_API vox_status vox_context_create(const vox_context_options *options, vox_co
 /* Destroy its plans first. */
 VOX_API void vox_context_destroy(vox_context *context);
 
+/* Replaces VOX_BACKEND_DEFAULT by what it stands for in this context: auto, cpu or cuda. */
+VOX_API vox_status vox_context_resolve_backend(vox_context *context, vox_backend *backend);
+
 /* Starts a back end now, so that the first run does not pay for it, or fails as that run would. Does
  * nothing for auto and cpu. */
 VOX_API vox_status vox_context_prepare(vox_context *context, vox_backend backend);

@@ -20,7 +20,7 @@ add_library(voxfilt_core SHARED
   context.c error.c names.c pages.c plan.c pool.c region.c run.c sized.c view.c
   ../ops/gaussian.c ../ops/parameters.c ../ops/separable.c ../ops/stats.c
   ../cpu/dispatch.c ../cpu/executor.c ../cpu/rows.c ../cpu/separable.c ../cpu/slide.c ../cpu/stats.c)
-set_target_properties(voxfilt_core PROPERTIES OUTPUT_NAME voxfilt EXPORT_NAME Core SOVERSION 1)
+set_target_properties(voxfilt_core PROPERTIES OUTPUT_NAME voxfilt SOVERSION 1)
 target_include_directories(voxfilt_core PUBLIC "$<BUILD_INTERFACE:${root}/include>")
 target_link_libraries(voxfilt_core PRIVATE
   $<BUILD_INTERFACE:voxfilt_core_settings> Threads::Threads $<$<BOOL:${UNIX}>:m>)
@@ -34,6 +34,8 @@ function(voxfilt_add_cpu_kernels set)
   add_library(voxfilt_kernels_${set} OBJECT ../cpu/kernels.c)
   target_compile_definitions(voxfilt_kernels_${set} PRIVATE VOX_KERNEL_TABLE=vox_kernels_${set})
   target_compile_options(voxfilt_kernels_${set} PRIVATE ${ARGN})
+  # Jamming a loop over rows turns its loads into gathers, which are ten times slower.
+  target_compile_options(voxfilt_kernels_${set} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-loop-unroll-and-jam>)
   target_link_libraries(voxfilt_kernels_${set} PRIVATE voxfilt_core_settings)
   target_sources(voxfilt_core PRIVATE $<TARGET_OBJECTS:voxfilt_kernels_${set}>)
 endfunction()
@@ -46,7 +48,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_C_COMPILER_
   target_compile_definitions(voxfilt_core PRIVATE VOX_HAVE_X86_KERNELS)
 endif()
 
-if(VOXFILT_HAVE_CUDA)
+option(VOXFILT_EMULATE_CUDA "For tests: run the CUDA back end on the CPU, slowly" OFF)
+if(VOXFILT_HAVE_CUDA OR VOXFILT_EMULATE_CUDA)
   add_subdirectory("${root}/cuda" cuda)
 else()
   target_sources(voxfilt_core PRIVATE no_cuda.c)

@@ -89,10 +89,12 @@ vox_instruction_set vox_context_instruction_limit(const vox_context *context) {
   return context->options.instruction_set;
 }
 
-vox_status vox_context_resolve_backend(const vox_context *context, vox_backend *backend) {
+vox_status vox_context_resolve_backend(vox_context *context, vox_backend *backend) {
+  if (!backend)
+    return VOX_REFUSE("the pointer to the back end is null");
   VOX_TRY(check_backend(*backend));
   if (*backend == VOX_BACKEND_DEFAULT)
-    *backend = context->options.backend;
+    *backend = vox_context_or_shared(context)->options.backend;
   if (*backend != VOX_BACKEND_DEFAULT)
     return VOX_OK;
   const char *name = getenv("VOXFILT_BACKEND");

@@ -7,9 +7,6 @@ vox_context *vox_context_or_shared(vox_context *context);
 int vox_context_threads(const vox_context *context);
 vox_instruction_set vox_context_instruction_limit(const vox_context *context);
 
-/* Turns VOX_BACKEND_DEFAULT into auto, cpu or cuda. */
-vox_status vox_context_resolve_backend(const vox_context *context, vox_backend *backend);
-
 vox_status vox_context_pool(vox_context *context, vox_pool **pool);
 /* Opens the GPU on first use. */
 vox_status vox_context_gpu(vox_context *context, vox_gpu **gpu);

@@ -8,10 +8,10 @@
 #include "cpu/method.h"
 
 enum {
-  CACHE_BYTES = 768 << 10,  /* about one core's second-level cache */
+  CACHE_BYTES = 1 << 20,    /* about one core's second-level cache */
   BUDGET_BYTES = 224 << 20, /* for all threads together */
   SMALLEST_TILE = 1 << 15,  /* voxels that repay waking a thread */
-  ROW_OVERHEAD = 48,        /* the calls that a row costs, in voxels */
+  ROW_OVERHEAD = 200,       /* the calls and cache misses that start a row, in voxels */
   TILES_PER_THREAD = 4      /* so that threads finish together */
 };
 

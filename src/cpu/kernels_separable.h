@@ -39,7 +39,7 @@ static inline double multiply_add_double(double a, double b, double c) { return 
           lanes[i] = multiply_add_##Real(weight, row[i], lanes[i]);                                          \
       }                                                                                                      \
       for (int i = 0; i < LANES; ++i)                                                                        \
-        sum[x + i] = adds ? sum[x + i] + lanes[i] : lanes[i];                                                \
+        sum[x + i] = lanes[i] + (adds ? sum[x + i] : 0);                                                     \
     }                                                                                                        \
   }                                                                                                          \
   static void weighted_sum_##Real(void *sum, const void *const *rows, int64_t offset, const void *weights,   \

@@ -17,19 +17,20 @@ static void lift_sums(double *row, double repeats, vox_row_shape shape) {
       sums[x] *= repeats;
 }
 
+/* Adding 0 keeps the compiler from calling memcpy, which would take the lanes out of their registers. */
 static void merge_sums(double *merged, const double *const *rows, int terms, vox_row_shape shape) {
   for (int channel = 0; channel < shape.channels; ++channel)
     for (int64_t x = channel * shape.pitch; x < channel * shape.pitch + shape.count; x += SUM_LANES) {
       double lanes[SUM_LANES];
       for (int i = 0; i < SUM_LANES; ++i)
-        lanes[i] = rows[0][x + i] + 0.0; /* not a bare copy, which would go through memory */
+        lanes[i] = rows[0][x + i] + 0;
       for (int k = 1; k < terms; ++k) {
         const double *row = rows[k] + x;
         for (int i = 0; i < SUM_LANES; ++i)
           lanes[i] += row[i];
       }
       for (int i = 0; i < SUM_LANES; ++i)
-        merged[x + i] = lanes[i];
+        merged[x + i] = lanes[i] + 0;
     }
 }
 

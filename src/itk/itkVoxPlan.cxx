@@ -1,10 +1,8 @@
 #include "itkVoxPlan.h"
 
 #include "itkMultiThreaderBase.h"
-#include "itksys/SystemTools.hxx"
 
 #include <algorithm>
-#include <cstdlib>
 #include <exception>
 #include <utility>
 
@@ -211,14 +209,11 @@ VoxPlan::Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend
 }
 
 bool
-VoxPlan::DemandsCUDA(VoxBackendEnum backend)
+VoxPlan::DemandsCUDA(vox_context * context, VoxBackendEnum backend)
 {
-  if (backend != VoxBackendEnum::Default)
-  {
-    return backend == VoxBackendEnum::CUDA;
-  }
-  const char * name = std::getenv("VOXFILT_BACKEND");
-  return name != nullptr && itksys::SystemTools::Strucmp(name, vox_backend_name(VOX_BACKEND_CUDA)) == 0;
+  auto resolved = static_cast<vox_backend>(backend);
+  return backend != VoxBackendEnum::Stock && vox_context_resolve_backend(context, &resolved) == VOX_OK &&
+         resolved == VOX_BACKEND_CUDA;
 }
 
 void

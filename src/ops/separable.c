@@ -60,6 +60,9 @@ static void choose_methods(vox_plan *draft, double gain) {
     taps += width;
     fusable &= width % 2 == 1 && width / 2 <= VOX_SEPARABLE_FUSED_RADIUS;
   }
+  /* Along z alone, the fused kernel would keep two idle stages. */
+  fusable &= vox_window_width(&draft->window, 0) > 1 || vox_window_width(&draft->window, 1) > 1 ||
+             draft->window.before[2] == 0;
   const bool in_float =
       vox_plan_is_tuned(draft) && taps <= VOX_SEPARABLE_FLOAT_TAPS && fabs(gain) > 1e-30 && fabs(gain) < 1e30;
   draft->cpu = in_float ? &vox_cpu_separable_float : &vox_cpu_separable_double;

@@ -14,13 +14,17 @@ static void choose_methods(vox_plan *draft, vox_stats_operation *stats) {
   const vox_window *window = &draft->window;
   const int64_t radius = vox_max(window->before[0], vox_max(window->before[1], window->before[2]));
   const bool tuned = vox_plan_is_tuned(draft), fits_sums = tuned && radius <= VOX_STATS_SUMS_RADIUS;
-  stats->whole_numbers = tuned && draft->input_type != VOX_FLOAT32 && fabs(window->value) <= UINT16_MAX &&
-                         window->value == floor(window->value) &&
+  const int lowest = draft->input_type == VOX_INT16 ? INT16_MIN : 0;
+  const double level = window->value - lowest;
+  stats->whole_numbers = tuned && draft->input_type != VOX_FLOAT32 && window->value == floor(window->value) &&
+                         level >= 0 && level <= UINT16_MAX &&
                          vox_window_width(window, 1) * vox_window_width(window, 2) <= EXACT_RUNNING_SAMPLES;
+  stats->lowest = stats->whole_numbers ? lowest : 0;
   draft->cpu = fits_sums || stats->whole_numbers ? &vox_cpu_stats_sums : &vox_cpu_stats_moments;
-  draft->cuda = VOX_IF_CUDA(!fits_sums                         ? &vox_cuda_stats_moments
-                            : radius <= VOX_STATS_FUSED_RADIUS ? &vox_cuda_stats_fused
-                                                               : &vox_cuda_stats_sums);
+  const bool fuses = radius > 0 && radius <= VOX_STATS_FUSED_RADIUS;
+  draft->cuda = VOX_IF_CUDA(!fits_sums ? &vox_cuda_stats_moments
+                            : fuses    ? &vox_cuda_stats_fused
+                                       : &vox_cuda_stats_sums);
 }
 
 static vox_status make_plan(vox_context *context, const vox_view *their_image, vox_type output_type,
@@ -44,7 +48,7 @@ static vox_status make_plan(vox_context *context, const vox_view *their_image, v
   vox_stats_operation *stats = malloc(sizeof *stats);
   if (!stats)
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
-  *stats = (vox_stats_operation){mean_output, std_output, params.std_form == VOX_STD_SAMPLE, false};
+  *stats = (vox_stats_operation){mean_output, std_output, params.std_form == VOX_STD_SAMPLE, false, 0};
   draft.operation = stats;
   draft.output_count = (mean_output != VOX_NO_OUTPUT) + (std_output != VOX_NO_OUTPUT);
   choose_methods(&draft, stats);

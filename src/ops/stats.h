@@ -21,7 +21,8 @@ enum {
 typedef struct vox_stats_operation {
   int mean_output, std_output; /* an index into the outputs, or VOX_NO_OUTPUT */
   int ddof;
-  bool whole_numbers; /* every sample is an integer of at most 16 bits, so sums are exact */
+  bool whole_numbers; /* every sample is an integer from lowest to lowest + 65535, so sums are exact */
+  int lowest;
 } vox_stats_operation;
 
 extern const vox_cpu_method vox_cpu_stats_sums, vox_cpu_stats_moments;

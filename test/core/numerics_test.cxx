@@ -144,7 +144,8 @@ TEST_P(Numerics, LongFloatSumsKeepTheBoundOnConstantImages) {
     const Image input = Image(VOX_FLOAT32, {2, 2, 2}).Fill(1 + static_cast<double>(random() % 9973) / 9973);
     const double value = input.At({0, 0, 0});
     const std::vector box(265, 1.0 / 265);
-    for (const Filter &filter : {Gaussian({33, 33, 33}), Separable({box, box, box}), Gaussian({99, 0, 0})})
+    for (const Filter &filter : {Gaussian({2, 2, 2}), Gaussian({4, 4, 4}), Gaussian({33, 33, 33}),
+                                 Separable({box, box, box}), Gaussian({99, 0, 0})})
       EXPECT_NEAR(Filtered(filter, input).At({1, 1, 1}), value, 2e-6 * value) << filter.name;
   }
 }

@@ -30,8 +30,8 @@ protected:
     input.ForEach([&](Index at) { numbers << input.At(at) << '\n'; });
     numbers.close();
     std::ofstream(folder / "compare.m") << script << "\nk = x(:) .* y(:)' .* reshape(z, 1, 1, []);\n"
-                                    << "out = convn(reshape(load('in.txt'), 41, 30, 9), k, 'same')(:);\n"
-                                    << "save('-ascii', '-double', 'out.txt', 'out');\n";
+                                        << "out = convn(reshape(load('in.txt'), 41, 30, 9), k, 'same')(:);\n"
+                                        << "save('-ascii', '-double', 'out.txt', 'out');\n";
     ASSERT_EQ(Shell("cd '" + folder.string() + "' && octave-cli -qfH compare.m"), 0);
 
     const Image ours = runner.Run(filter, input).outputs[0];

@@ -1,0 +1,22 @@
+# The CUDA executor, in C, and its kernels.
+set(kernels separable_columns.cu separable_fused.cu separable_lines.cu separable_passes.cu
+  stats_fused.cu stats_moments.cu stats_sums.cu)
+add_library(voxfilt_cuda OBJECT executor.c gpu.c piece.c pipeline.c ${kernels})
+add_library(voxfilt_cuda_runtime INTERFACE)
+target_compile_definitions(voxfilt_cuda_runtime INTERFACE VOX_HAVE_CUDA)
+
+if(VOXFILT_EMULATE_CUDA)
+  add_subdirectory(../test/emulator emulator)
+  set_source_files_properties(${kernels} PROPERTIES
+    LANGUAGE CXX COMPILE_OPTIONS "-ffp-contract=off;-fno-strict-aliasing;-Wno-unknown-pragmas")
+  target_link_libraries(voxfilt_cuda_runtime INTERFACE voxfilt_cuda_emulator)
+else()
+  find_package(CUDAToolkit 12 REQUIRED)
+  # Multiply-adds are written out, so that every lane of an unrolled loop rounds alike.
+  target_compile_options(voxfilt_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--prec-sqrt=false>")
+  target_link_libraries(voxfilt_cuda_runtime INTERFACE CUDA::cudart_static)
+endif()
+
+target_link_libraries(voxfilt_cuda PRIVATE voxfilt_core_settings voxfilt_cuda_runtime)
+target_link_libraries(voxfilt_core PRIVATE $<BUILD_INTERFACE:voxfilt_cuda_runtime>)
+target_sources(voxfilt_core PRIVATE $<TARGET_OBJECTS:voxfilt_cuda>)

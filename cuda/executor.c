@@ -1,0 +1,179 @@
+/* Cuts a call into pieces that fit the GPU memory budget, and runs them in turn. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "cuda/piece.h"
+#include "cuda/pipeline.h"
+
+/* Short rows make for slow transfers and idle lanes. In voxels. */
+enum { ROW_OVERHEAD = 512 };
+
+static void lay_out(vox_cuda_launch *launch, vox_arena *arena, const int64_t size[3], bool watches_for_nan) {
+  launch->saw_nan = watches_for_nan ? vox_arena_take(arena, 1, sizeof *launch->saw_nan) : NULL;
+  vox_piece_lay_out(launch, arena, size);
+}
+
+typedef struct workspace {
+  vox_cuda_launch launch;
+  bool watches_for_nan;
+  vox_tiling pieces;
+  void *block;
+  int64_t bytes;
+} workspace;
+
+static double piece_bytes(const void *user, const int64_t size[3]) {
+  const workspace *w = user;
+  vox_cuda_launch launch = w->launch;
+  vox_arena arena = {NULL, 0};
+  lay_out(&launch, &arena, size, w->watches_for_nan);
+  return (double)arena.used;
+}
+
+static vox_status choose_pieces(workspace *w, const vox_gpu *gpu) {
+  const vox_job *job = &w->launch.job;
+  w->pieces = vox_tiling_start(&job->box, &job->plan->window, ROW_OVERHEAD);
+  /* Methods with scratch take z first, so slabs repeat only reads. A host image's also cross the bus. */
+  if (job->input.memory == VOX_MEMORY_DEVICE)
+    w->pieces.halo[2] /= 8;
+  /* Without a budget, a window too large for the default one may take more. */
+  if (!gpu->budget)
+    vox_tiling_shrink(&w->pieces, piece_bytes, w, (double)VOX_DEFAULT_GPU_BUDGET, 8);
+  const uint64_t limit = gpu->budget ? gpu->budget : gpu->memory;
+  if (!vox_tiling_shrink(&w->pieces, piece_bytes, w, (double)limit, 4096))
+    return VOX_FAIL(VOX_ERROR_MEMORY,
+                    "this window needs at least %.0f bytes of GPU memory, but %s %" PRIu64
+                    "; allow more, or use the cpu back end",
+                    piece_bytes(w, w->pieces.size), gpu->budget ? "the budget is" : "the GPU has", limit);
+  return VOX_OK;
+}
+
+/* Takes smaller pieces when others have filled the GPU. */
+static vox_status allocate(workspace *w, const vox_gpu *gpu) {
+  VOX_TRY(choose_pieces(w, gpu));
+  for (;;) {
+    w->bytes = (int64_t)piece_bytes(w, w->pieces.size);
+    if (w->bytes == 0)
+      return VOX_OK;
+    const cudaError_t error =
+        cudaMallocFromPoolAsync(&w->block, (size_t)w->bytes, gpu->pool, w->launch.stream);
+    if (error != cudaErrorMemoryAllocation ||
+        !vox_tiling_shrink(&w->pieces, piece_bytes, w, 0.6 * (double)w->bytes, 64))
+      return vox_cuda_status(error, "allocating GPU memory");
+    (void)cudaGetLastError();
+  }
+}
+
+static cudaError_t run_device_pieces(vox_call *call, const workspace *w) {
+  vox_cuda_launch launch = w->launch;
+  cudaError_t error = cudaSuccess;
+  for (int64_t i = 0; i < vox_tile_count(&w->pieces) && error == cudaSuccess && !call->progress.cancelled;
+       ++i) {
+    launch.job.box = vox_tile(&w->pieces, i);
+    launch.method->launch(&launch);
+    error = cudaGetLastError();
+    vox_progress_add(&call->progress, vox_volume(launch.job.box.size) * launch.job.plan->output_count, 0);
+  }
+  return error;
+}
+
+static cudaError_t run_host_pieces(vox_call *call, vox_gpu *gpu, const workspace *w) {
+  vox_transfer transfer = {.call = call, .gpu = gpu, .full_size = w->pieces.size};
+  for (int i = 0; i < call->job.plan->output_count; ++i)
+    transfer.pages[i] = vox_pages_of(&call->job.outputs[i]);
+  vox_cuda_launch launch = w->launch;
+  /* The memory was allocated on the compute stream, and the other two use it as well. */
+  cudaError_t error = cudaStreamSynchronize(launch.stream);
+  for (int64_t i = 0; i < vox_tile_count(&w->pieces) && error == cudaSuccess && !call->progress.cancelled;
+       ++i) {
+    const vox_box piece = vox_tile(&w->pieces, i);
+    vox_piece_place(&launch, &piece);
+    error = vox_pipeline_run(&transfer, &launch);
+  }
+  call->report.host_memory = (uint64_t)VOX_SLOTS * VOX_SLOT_BYTES;
+  return error;
+}
+
+static cudaError_t read_nan_flag(vox_call *call, const vox_cuda_launch *launch) {
+  int saw_nan = 0;
+  cudaError_t error =
+      cudaMemcpyAsync(&saw_nan, launch->saw_nan, sizeof saw_nan, cudaMemcpyDeviceToHost, launch->stream);
+  if (error == cudaSuccess)
+    error = cudaStreamSynchronize(launch->stream);
+  if (saw_nan)
+    call->report.warnings |= VOX_WARNING_NAN_TO_ZERO;
+  return error;
+}
+
+/* A host image's pieces are dense, so its slices are at most as large as the image's. */
+static const vox_cuda_method *choose_method(const vox_job *job) {
+  const vox_plan *plan = job->plan;
+  const vox_view dense = vox_dense_view(NULL, plan->input_type, plan->extent[0], plan->extent[1], 1);
+  const bool narrow = vox_slice_is_narrow(job->input.memory == VOX_MEMORY_DEVICE ? &job->input : &dense);
+  return narrow || !plan->cuda->for_wide_slices ? plan->cuda : plan->cuda->for_wide_slices;
+}
+
+static vox_status run(vox_call *call, vox_gpu *gpu, cudaStream_t stream) {
+  const vox_plan *plan = call->job.plan;
+  const bool may_hold_nan = vox_type_is_float(plan->input_type) || !isfinite(plan->window.value);
+  workspace w = {.launch = {.method = choose_method(&call->job),
+                            .job = call->job,
+                            .stream = stream,
+                            .limits = gpu->limits},
+                 .watches_for_nan =
+                     call->wants_report && may_hold_nan && !vox_type_is_float(plan->output_type)};
+  VOX_TRY(allocate(&w, gpu));
+  lay_out(&w.launch, &(vox_arena){w.block, 0}, w.pieces.size, w.watches_for_nan);
+  call->report = (vox_report){.backend = VOX_BACKEND_CUDA,
+                              .method = w.launch.method->name,
+                              .threads = 1,
+                              .gpu_memory = (uint64_t)w.bytes};
+
+  cudaError_t error =
+      w.watches_for_nan ? cudaMemsetAsync(w.launch.saw_nan, 0, sizeof(int), stream) : cudaSuccess;
+  if (error == cudaSuccess)
+    error = call->job.input.memory == VOX_MEMORY_DEVICE ? run_device_pieces(call, &w)
+                                                        : run_host_pieces(call, gpu, &w);
+  if (error == cudaSuccess && w.watches_for_nan)
+    error = read_nan_flag(call, &w.launch);
+  if (w.block)
+    cudaFreeAsync(w.block, stream);
+  return vox_cuda_status(error, "filtering");
+}
+
+/* A pointer of the wrong kind would crash the process, or spoil its CUDA context for good. */
+static vox_status check_pointer(const vox_view *view, const vox_gpu *gpu, const char *name) {
+  struct cudaPointerAttributes pointer;
+  VOX_TRY(vox_cuda_status(cudaPointerGetAttributes(&pointer, view->data), "looking up a buffer"));
+  const bool on_a_device = pointer.type == cudaMemoryTypeDevice;
+  if (view->memory == VOX_MEMORY_HOST && on_a_device)
+    return VOX_REFUSE("%s is in device memory, but its view says host", name);
+  if (view->memory == VOX_MEMORY_DEVICE && pointer.type == cudaMemoryTypeUnregistered)
+    return VOX_REFUSE("%s is in host memory, but its view says device", name);
+  if (on_a_device && pointer.device != gpu->device)
+    return VOX_REFUSE("%s is on GPU %d, but the context uses GPU %d", name, pointer.device, gpu->device);
+  return VOX_OK;
+}
+
+static vox_status execute(vox_call *call, vox_gpu *gpu) {
+  VOX_TRY(check_pointer(&call->job.input, gpu, "the input"));
+  for (int i = 0; i < call->job.plan->output_count; ++i)
+    VOX_TRY(check_pointer(&call->job.outputs[i], gpu, "an output"));
+  if (call->job.input.memory == VOX_MEMORY_DEVICE)
+    return run(call, gpu, call->stream);
+
+  pthread_mutex_lock(&gpu->ring_lock);
+  vox_status status = vox_ring_create(&gpu->ring);
+  if (status == VOX_OK) {
+    status = run(call, gpu, gpu->ring.compute);
+    cudaStreamSynchronize(gpu->ring.compute); /* so that the pool has its memory back */
+  }
+  pthread_mutex_unlock(&gpu->ring_lock);
+  return status;
+}
+
+vox_status vox_gpu_execute(vox_call *call, vox_gpu *gpu) {
+  const int previous = vox_gpu_enter(gpu);
+  const vox_status status = execute(call, gpu);
+  vox_gpu_leave(gpu, previous);
+  return status;
+}

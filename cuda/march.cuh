@@ -1,0 +1,285 @@
+// The frame of the fused kernels. A block takes a tile of x and y and marches along z: x and y pass through
+// shared memory and z stays in registers, so each voxel is read from memory once and there is no z pass.
+//
+// One step has three slices in hand, which leaves one barrier a slice: the next but one is on its way from
+// memory, the next is filtered along x, and this one along y and z.
+#ifndef VOX_CUDA_MARCH_CUH
+#define VOX_CUDA_MARCH_CUH
+
+#include "cuda/voxels.cuh"
+
+namespace vox {
+
+// A thread has Rows outputs below each other, and filters Span neighbours at a time along x.
+template <int Width, int Height, int Rows, int Span, int BlocksPerSm>
+struct Tile {
+  static constexpr int kWidth = Width, kHeight = Height, kRows = Rows, kSpan = Span;
+  static constexpr int kThreads = Width * Height / Rows, kBlocksPerSm = BlocksPerSm;
+};
+
+struct March {
+  Source source;
+  vox_box box;
+  int radius[3];
+  float value; // beyond a constant edge
+  int tiles[2] = {}, depth = 0;
+};
+
+// The part of the image that a block computes, from the first voxel of the box.
+struct BlockPlace {
+  int64_t x, y, z;
+};
+
+// An odd number of 16-byte words, so that eight lanes reading eight rows meet no bank twice.
+constexpr int conflict_free_pitch(int floats) { return (floats + 3) / 8 * 8 + 4; }
+
+// The most slices that a block visits. What each needs is looked up once, and kept in shared memory.
+constexpr int kMostSteps = 480, kStepsAhead = 2;
+constexpr int64_t kRepeatedSlice = kOutsideOffset + 1;
+
+template <typename Filter>
+struct MarchLayout : Filter::Tile {
+  using T = typename Filter::Tile;
+  static constexpr int kTileRows = T::kHeight + 2 * Filter::kRadius;
+  static constexpr int kInputPitch = conflict_free_pitch(T::kWidth + 2 * Filter::kRadius);
+  static constexpr int kLoads = (kTileRows * kInputPitch + T::kThreads - 1) / T::kThreads;
+  static constexpr int kInputFloats = kLoads * T::kThreads;
+  static constexpr int kPitch = conflict_free_pitch(T::kWidth);
+  static constexpr int kChannelFloats = kTileRows * kPitch;
+  static constexpr int kBufferFloats = kInputFloats + Filter::kChannels * kChannelFloats;
+  static constexpr size_t kSharedBytes =
+      2 * kBufferFloats * sizeof(float) + (kMostSteps + kStepsAhead) * sizeof(int64_t);
+};
+
+// Keeps the compiler from computing with a value ahead of the loop, where the results would take registers.
+__device__ __forceinline__ int in_place(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+// Brings a tile and its halo into shared memory as floats. The edge rule is applied once, to the offsets.
+template <typename Layout>
+class TileLoader {
+public:
+  // `table` is shared memory that nothing else uses before the second barrier.
+  __device__ __forceinline__ TileLoader(const March &march, BlockPlace place, int *table) : march_(march) {
+    const Source &source = march.source;
+    const int columns = Layout::kWidth + 2 * march.radius[0], rows = Layout::kHeight + 2 * march.radius[1];
+    for (int i = threadIdx.x; i < columns + rows; i += Layout::kThreads) {
+      const int axis = i >= columns;
+      const int64_t first = march.box.start[axis] + (axis ? place.y - columns : place.x);
+      const int64_t at = source.locate(axis, first - march.radius[axis] + i);
+      table[i] = at == VOX_OUTSIDE ? INT32_MIN : static_cast<int>(at * source.stride[axis]);
+    }
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < Layout::kLoads; ++i) {
+      // Cells that the radii leave unused repeat a neighbour, which is cheaper than skipping them.
+      const int cell = threadIdx.x + i * Layout::kThreads;
+      const int column = table[min(cell % Layout::kInputPitch, columns - 1)];
+      const int row = table[columns + min(cell / Layout::kInputPitch, rows - 1)];
+      const bool outside = column == INT32_MIN || row == INT32_MIN;
+      offsets_[i] = outside ? 0 : column + row;
+      outside_ |= static_cast<unsigned>(outside) << i;
+    }
+  }
+
+  __device__ __forceinline__ void fetch(int64_t slice_bytes) {
+    const Source &source = march_.source;
+    const char *slice = static_cast<const char *>(source.data) + slice_bytes;
+    if (source.type == VOX_FLOAT32)
+      fetch_as<int32_t>(slice);
+    else if (source.type == VOX_INT16)
+      fetch_as<int16_t>(slice);
+    else if (source.type == VOX_UINT16)
+      fetch_as<uint16_t>(slice);
+    else
+      fetch_as<uint8_t>(slice);
+  }
+
+  // Apart from fetch, so that the filtering in between hides the memory's latency. inspect sees each float32.
+  template <typename Inspect>
+  __device__ __forceinline__ void deposit(float *input, Inspect inspect) const {
+    float *const cells = input + threadIdx.x;
+    if (march_.source.type == VOX_FLOAT32) {
+#pragma unroll
+      for (int i = 0; i < Layout::kLoads; ++i)
+        inspect(cells[i * Layout::kThreads] = __int_as_float(fetched_[i]));
+    } else {
+#pragma unroll
+      for (int i = 0; i < Layout::kLoads; ++i)
+        cells[i * Layout::kThreads] = static_cast<float>(fetched_[i]);
+    }
+#pragma unroll 1
+    for (unsigned rest = outside_; rest; rest &= rest - 1)
+      cells[(__ffs(static_cast<int>(rest)) - 1) * Layout::kThreads] = march_.value;
+  }
+
+private:
+  static_assert(Layout::kLoads <= 32);
+
+  template <typename Pixel>
+  __device__ __forceinline__ void fetch_as(const char *slice) {
+#pragma unroll
+    for (int i = 0; i < Layout::kLoads; ++i)
+      fetched_[i] = __ldg(reinterpret_cast<const Pixel *>(slice) + in_place(offsets_[i]));
+  }
+
+  const March &march_;
+  int offsets_[Layout::kLoads], fetched_[Layout::kLoads];
+  unsigned outside_ = 0;
+};
+
+template <int N>
+__device__ __forceinline__ void read_span(float (&values)[N], const float *from) {
+#pragma unroll
+  for (int i = 0; i < N; i += 4) {
+    const float4 four = *reinterpret_cast<const float4 *>(from + i);
+    values[i] = four.x, values[i + 1] = four.y;
+    if (i + 2 < N)
+      values[i + 2] = four.z, values[i + 3] = four.w;
+  }
+}
+
+template <int N>
+__device__ __forceinline__ void write_span(float *to, const float (&values)[N]) {
+#pragma unroll
+  for (int i = 0; i < N; i += 4)
+    *reinterpret_cast<float4 *>(to + i) = make_float4(values[i], values[i + 1], values[i + 2], values[i + 3]);
+}
+
+template <typename Filter>
+__device__ __forceinline__ void filter_rows(const Filter &filter, const March &march, float *buffer) {
+  using Layout = MarchLayout<Filter>;
+  constexpr unsigned kSpans = Layout::kWidth / Layout::kSpan;
+  static_assert(Layout::kThreads % (8 * kSpans) == 0);
+  const int column = threadIdx.x / 8 % kSpans * Layout::kSpan;
+  with_constant<Filter::kRadius>(march.radius[0], [&](auto radius) {
+#pragma unroll 1
+    for (int row = threadIdx.x / (8 * kSpans) * 8 + threadIdx.x % 8;
+         row < Layout::kHeight + 2 * march.radius[1]; row += Layout::kThreads / kSpans) {
+      float values[Layout::kSpan + 2 * radius], results[Filter::kChannels][Layout::kSpan];
+      read_span(values, buffer + row * Layout::kInputPitch + column);
+      filter.template along_x<radius>(values, results, column);
+#pragma unroll
+      for (int channel = 0; channel < Filter::kChannels; ++channel)
+        write_span(buffer + Layout::kInputFloats + channel * Layout::kChannelFloats + row * Layout::kPitch +
+                       column,
+                   results[channel]);
+    }
+  });
+}
+
+// The byte offset of each step's slice. One that the edge rule repeats may be filtered along x and y only
+// once.
+template <bool ReusesSlices>
+__device__ __forceinline__ void list_slices(const March &march, int64_t first, int steps, int64_t *slices) {
+  const Source &source = march.source;
+  for (int step = threadIdx.x; step < steps + kStepsAhead; step += blockDim.x) {
+    const int64_t at = source.locate(2, first + step);
+    const bool repeated =
+        step >= steps || (ReusesSlices && step > 0 && at == source.locate(2, first + step - 1));
+    slices[step] = repeated            ? kRepeatedSlice
+                   : at == VOX_OUTSIDE ? kOutsideOffset
+                                       : at * source.stride[2] * source.bytes;
+  }
+}
+
+enum class Slice { kRepeated, kNew, kOutside };
+
+// A Filter has kRadius (the most along x and y), kChannels (the floats that a voxel has after x),
+// kReusesSlices, a Tile, Params with a member `march`, and the steps used here.
+template <typename Filter>
+__global__ void __launch_bounds__(Filter::Tile::kThreads, Filter::Tile::kBlocksPerSm)
+    march_along_z(const __grid_constant__ typename Filter::Params params) {
+  using Layout = MarchLayout<Filter>;
+  const March &march = params.march;
+  const unsigned tile_row = blockIdx.x / march.tiles[0];
+  const BlockPlace place = {int64_t{blockIdx.x % march.tiles[0]} * Layout::kWidth,
+                            int64_t{tile_row % march.tiles[1]} * Layout::kHeight,
+                            int64_t{tile_row / march.tiles[1]} * march.depth};
+  const int column = threadIdx.x % Layout::kWidth, row = threadIdx.x / Layout::kWidth * Layout::kRows;
+  const int valid_rows = place.x + column < march.box.size[0]
+                             ? static_cast<int>(vox_min(march.box.size[1] - place.y - row, Layout::kRows))
+                             : 0;
+  const int depth = static_cast<int>(vox_min(march.depth, march.box.size[2] - place.z));
+  const int warm_up = 2 * march.radius[2], steps = depth + warm_up;
+
+  float *const buffers = shared_memory<float>();
+  int64_t *const slices = reinterpret_cast<int64_t *>(buffers + 2 * Layout::kBufferFloats);
+  list_slices<Filter::kReusesSlices>(march, march.box.start[2] + place.z - march.radius[2], steps, slices);
+  TileLoader<Layout> loader(march, place, reinterpret_cast<int *>(buffers + Layout::kInputFloats));
+  Filter filter(params, place, column, row);
+  Slice current = Slice::kRepeated, next = Slice::kRepeated;
+#pragma unroll 1
+  for (int step = -kStepsAhead; step < steps; ++step) {
+    float *const this_buffer = buffers + (step & 1) * Layout::kBufferFloats;
+    const int64_t slice = slices[step + kStepsAhead];
+    const Slice incoming = slice > kRepeatedSlice    ? Slice::kNew
+                           : slice == kRepeatedSlice ? Slice::kRepeated
+                                                     : Slice::kOutside;
+    if (incoming == Slice::kNew)
+      loader.fetch(slice);
+    if (next == Slice::kNew)
+      filter_rows(filter, march, buffers + (~step & 1) * Layout::kBufferFloats);
+    if (current == Slice::kNew) {
+      const float *rows = this_buffer + Layout::kInputFloats + row * Layout::kPitch + column;
+      with_constant<Filter::kRadius>(march.radius[1],
+                                     [&](auto radius) { filter.template along_y<radius>(rows); });
+    } else if (current == Slice::kOutside || !Filter::kReusesSlices) {
+      filter.take_outside_slice();
+    }
+    filter.along_z(step - warm_up, step >= warm_up ? valid_rows : 0);
+    if (incoming == Slice::kNew)
+      loader.deposit(this_buffer, [&](float sample) { filter.inspect(sample); });
+    __syncthreads();
+    current = next;
+    next = incoming;
+  }
+  filter.finish(place, column, row, depth, valid_rows);
+}
+
+// Cuts z into as many runs as make the last wave of blocks end soonest; each run repeats the warm-up.
+inline int64_t march_depth(int64_t slices, int warm_up, int64_t tiles, int64_t resident_blocks) {
+  constexpr int64_t kMostRuns = 64, kStartUpSteps = 3;
+  int64_t best = 0, least_steps = INT64_MAX;
+  for (int64_t runs = 1; runs <= vox_min(slices, vox_max(kMostRuns, resident_blocks / tiles)); ++runs) {
+    const int64_t depth = vox_min(vox_divide_up(slices, runs), kMostSteps - warm_up);
+    const int64_t waves = vox_divide_up(tiles * vox_divide_up(slices, depth), resident_blocks);
+    const int64_t steps = waves * (depth + warm_up + kStartUpSteps);
+    if (steps < least_steps)
+      best = depth, least_steps = steps;
+  }
+  return best;
+}
+
+inline int64_t no_scratch(const vox_plan * /*plan*/, const int64_t * /*size*/) { return 0; }
+
+inline March make_march(const Source &source, const vox_box &box, const int64_t radius[3], double value) {
+  return {source,
+          box,
+          {static_cast<int>(radius[0]), static_cast<int>(radius[1]), static_cast<int>(radius[2])},
+          static_cast<float>(value)};
+}
+
+template <typename Filter>
+void start_march(const vox_cuda_launch &launch, typename Filter::Params params) {
+  using Layout = MarchLayout<Filter>;
+  March &march = params.march;
+  const auto kernel = march_along_z<Filter>;
+  int blocks_per_sm = 1;
+  allow_shared_memory(kernel, launch, Layout::kSharedBytes);
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_sm, kernel, Layout::kThreads,
+                                                Layout::kSharedBytes);
+  march.tiles[0] = static_cast<int>(vox_divide_up(march.box.size[0], Layout::kWidth));
+  march.tiles[1] = static_cast<int>(vox_divide_up(march.box.size[1], Layout::kHeight));
+  const int64_t tiles = int64_t{march.tiles[0]} * march.tiles[1], slices = march.box.size[2];
+  march.depth = static_cast<int>(march_depth(slices, 2 * march.radius[2], tiles,
+                                             vox_max(blocks_per_sm, 1) * launch.limits.multiprocessors));
+  start(kernel, launch, tiles * vox_divide_up(slices, march.depth), Layout::kThreads, Layout::kSharedBytes,
+        params);
+}
+
+} // namespace vox
+
+#endif

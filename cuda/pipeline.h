@@ -1,0 +1,22 @@
+/* Streams one piece of a host image through the pinned ring, so that filling, upload, kernels, download and
+ * draining all overlap. */
+#ifndef VOX_CUDA_PIPELINE_H
+#define VOX_CUDA_PIPELINE_H
+
+#include "core/pages.h"
+#include "cuda/gpu.h"
+
+/* What the pieces of one call share. */
+typedef struct vox_transfer {
+  vox_call *call;
+  vox_gpu *gpu;
+  const int64_t *full_size; /* of a piece */
+  vox_pages pages[VOX_MAX_OUTPUTS];
+  int64_t next_page[VOX_MAX_OUTPUTS];
+  int64_t voxels_done; /* in earlier pieces */
+} vox_transfer;
+
+/* On return, whatever the result, nothing is in flight. */
+cudaError_t vox_pipeline_run(vox_transfer *transfer, const vox_cuda_launch *piece);
+
+#endif

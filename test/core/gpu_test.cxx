@@ -1,0 +1,91 @@
+// What only the CUDA executor does: staging, streams, and running short of GPU memory.
+#include "device_copy.h"
+#include "harness.h"
+
+namespace {
+
+class Gpu : public testing::Test {
+protected:
+  void SetUp() override { SKIP_WITHOUT_GPU(); }
+};
+
+// Large enough for several bands, and for the pinned ring to go round.
+TEST_F(Gpu, AStagedImageEqualsOneOnTheDevice) {
+  const Image volume = Image(VOX_FLOAT64, {301, 131, 61}, Layout::PaddedRows).FillWithNoise(1);
+  const Image slice = Image(VOX_UINT16, {2111, 1021, 1}).FillWithNoise(2);
+  for (const Edge edge : {kEdges[3], kEdges[4]})
+    for (const auto &[input, filter] :
+         {std::pair{&volume, Gaussian({0, 0, 0.7}, edge)}, {&slice, Stats({1, 2, 0}, edge)}}) {
+      const Result staged = Runner(kCudaHost, 5).Run(filter, *input);
+      EXPECT_TRUE(MeetsBounds(filter, *input, staged));
+      EXPECT_TRUE(SameBits(staged, Runner(kCudaDevice).Run(filter, *input))) << filter.name;
+      const Index size = input->Size();
+      EXPECT_EQ(staged.report.bytes_uploaded, size[0] * size[1] * size[2] * vox_type_size(input->Type()));
+    }
+}
+
+TEST_F(Gpu, DeviceViewsAreOrderedOnTheCallersStream) {
+  const Image input = Image(VOX_FLOAT32, {70, 50, 30}).FillWithNoise(3);
+  const Filter filter = Gaussian({1, 1, 3});
+  Result result{{Image(VOX_FLOAT32, input.Size())}, VOX_INIT(vox_report)};
+  Image &output = result.outputs[0];
+  const DeviceCopy source(input), late_input(output), device_output(output);
+  const vox_view from = source.View(input.View()), in = late_input.View(output.View());
+  const vox_view out = device_output.View(output.View()), *outputs = &out;
+
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  cudaMemcpyAsync(in.data, from.data, sizeof(float) * 70 * 50 * 30, cudaMemcpyDefault, stream);
+  auto options = VOX_INIT(vox_run_options);
+  options.backend = VOX_BACKEND_AUTO;
+  options.stream = stream;
+  const Plan plan = filter.MakePlan(nullptr, in);
+  ASSERT_EQ(vox_run(plan.get(), &in, &outputs, 1, &options, &result.report), VOX_OK) << vox_last_error();
+  ASSERT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
+  cudaStreamDestroy(stream);
+  device_output.CopyTo(output);
+  EXPECT_TRUE(MeetsBounds(filter, input, result));
+  EXPECT_EQ(result.report.bytes_uploaded + result.report.bytes_downloaded, 0U);
+}
+
+TEST_F(Gpu, APointerOfTheWrongKindIsRefused) {
+  const Image input = Image(VOX_FLOAT32, {8, 8, 8}).Fill(1), output(VOX_FLOAT32, {8, 8, 8});
+  const DeviceCopy copy(input);
+  const Plan plan = Mean({1, 1, 1}).MakePlan(nullptr, input.View());
+  auto options = VOX_INIT(vox_run_options);
+  options.backend = VOX_BACKEND_CUDA;
+  vox_view in = copy.View(input.View()), out = output.View();
+  const vox_view *outputs = &out;
+  for (const vox_memory memory : {VOX_MEMORY_HOST, VOX_MEMORY_DEVICE}) {
+    in.memory = out.memory = memory;
+    EXPECT_EQ(vox_run(plan.get(), &in, &outputs, 1, &options, nullptr), VOX_ERROR_ARGUMENT);
+    EXPECT_NE(std::string(vox_last_error()).find("but its view says"), std::string::npos);
+  }
+}
+
+TEST_F(Gpu, ABudgetBelowOneWindowIsNamed) {
+  try {
+    Runner(kCudaHost, 1, 4096).Run(Stats({9, 9, 9}), Image(VOX_FLOAT32, {40, 40, 40}).Fill(1));
+    FAIL() << "the run was not refused";
+  } catch (const std::runtime_error &error) {
+    EXPECT_NE(std::string(error.what()).find("the budget is 4096"), std::string::npos) << error.what();
+  }
+}
+
+TEST_F(Gpu, AutoTakesTheGpuForLargeImagesOnly) {
+  const auto params = VOX_INIT(vox_gaussian_params);
+  auto options = VOX_INIT(vox_run_options);
+  options.backend = VOX_BACKEND_AUTO;
+  for (const auto &[side, backend] : {std::pair{64, VOX_BACKEND_CPU}, {1024, VOX_BACKEND_CUDA}}) {
+    const Image input(VOX_UINT8, {side, side, 1}), output(VOX_FLOAT32, {side, side, 1});
+    const vox_view in = input.View(), out = output.View(), *outputs = &out;
+    vox_plan *plan = nullptr;
+    ASSERT_EQ(vox_plan_gaussian(nullptr, &in, VOX_FLOAT32, &params, &plan), VOX_OK);
+    auto report = VOX_INIT(vox_report);
+    EXPECT_EQ(vox_run(plan, &in, &outputs, 1, &options, &report), VOX_OK);
+    EXPECT_EQ(report.backend, backend);
+    vox_plan_destroy(plan);
+  }
+}
+
+} // namespace
