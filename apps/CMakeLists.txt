@@ -15,11 +15,14 @@ add_executable(voxfilt_cli
   bench/spot_check.cxx
   bench/stock_filters.cxx
   bench/workload.cxx
+  cli/batch.cxx
+  cli/batch_names.cxx
   cli/filter_job.cxx
   cli/info.cxx
   cli/main.cxx
   cli/operations.cxx
-  cli/parameters.cxx)
+  cli/parameters.cxx
+  cli/raw_flags.cxx)
 set_target_properties(voxfilt_cli PROPERTIES OUTPUT_NAME voxfilt)
 target_link_libraries(voxfilt_cli PRIVATE voxfilt_app voxfilt_reference Threads::Threads)
 install(TARGETS voxfilt_cli)

@@ -1,9 +1,5 @@
 #include "filter_job.h"
 
-#include "common/stopwatch.h"
-#include "io/reader.h"
-#include "io/writer.h"
-
 namespace voxfilt {
 namespace {
 
@@ -27,10 +23,10 @@ vox_report FilterVolumes(const Plan &plan, const Image &input, const std::vector
   return report;
 }
 
-void WarnOfBits(uint32_t warnings, const Log &log) {
+void WarnOfBits(uint32_t warnings, const std::string &name, const Log &log) {
   for (const vox_warning warning : {VOX_WARNING_NAN_TO_ZERO, VOX_WARNING_KERNEL_CAPPED})
     if ((warnings & warning) != 0)
-      log.Warn(Text(vox_warning_text(warning),
+      log.Warn(Text(name, vox_warning_text(warning),
                     warning == VOX_WARNING_KERNEL_CAPPED ? " (--radius lifts the cap)" : ""));
 }
 
@@ -44,46 +40,61 @@ std::string DescribeRun(const vox_report &report) {
 
 } // namespace
 
-void RunFilterJob(const Operation &operation, const Arguments &arguments, const std::filesystem::path &input,
-                  const std::vector<std::filesystem::path> &outputs, vox_context *context, const Log &log) {
-  // Whatever can be refused is refused before the voxels are read.
-  Stopwatch stopwatch;
-  const ImageWriter writer(outputs);
-  const ImageReader reader(input);
-  const Plan plan = operation.plan({context, reader.Header(), arguments});
-  const vox_plan_info info = InfoOf(plan);
-  ImageHeader header = reader.Header();
-  header.type = info.output_type;
-  const std::vector<std::string> losses = writer.Check(header);
-  const double open_ms = stopwatch.Lap();
-  Check(vox_context_prepare(context, VOX_BACKEND_DEFAULT));
-  const double start_ms = stopwatch.Lap();
+FilterJob::FilterJob(const JobSettings &settings, const JobFiles &files)
+    : settings_(settings), input_(files.input), writer_(files.outputs, settings.raw),
+      reader_(input_, settings.raw),
+      plan_(Explained(
+          "cannot filter " + Quoted(input_),
+          [&] {
+            return settings.operation.plan({settings.context, reader_.Header(), settings.arguments});
+          })),
+      output_header_(reader_.Header()) {
+  output_header_.type = InfoOf(plan_).output_type;
+  losses_ = writer_.Check(output_header_);
+  open_ms_ = stopwatch_.Lap();
+}
 
-  log.WarnOfEach(reader.Warnings());
-  if (arguments.UseMillimetres() && !reader.SpacingDoubt().empty())
-    log.Warn(Quoted(input) + ": " + reader.SpacingDoubt() + "; give lengths in voxels to be sure of them");
-  log.WarnOfEach(losses);
-  log.Detail(Text(operation.name, " of ", Join(header.Sizes(), " x "), " ",
-                  vox_type_name(reader.Header().type), " to ", vox_type_name(header.type), ", radius ",
-                  Join(info.radius, ","), " voxels"));
+size_t FilterJob::ByteCount() const {
+  return reader_.Header().ByteCount() + settings_.operation.results.size() * output_header_.ByteCount();
+}
 
+void FilterJob::Run(const Log &log) {
+  const std::string name = Quoted(input_) + ": ";
+  log.WarnOfEach(reader_.Warnings());
+  if (settings_.arguments.UseMillimetres() && !reader_.SpacingDoubt().empty())
+    log.Warn(name + reader_.SpacingDoubt() + "; give lengths in voxels to be sure of them");
+  log.WarnOfEach(losses_);
+  log.Detail(Text(name, settings_.operation.name, " of ", Join(output_header_.Sizes(), " x "), " ",
+                  vox_type_name(reader_.Header().type), " to ", vox_type_name(output_header_.type),
+                  ", radius ", Join(InfoOf(plan_).radius, ","), " voxels"));
+
+  stopwatch_.Lap();
   std::vector<Image> results;
   double read_ms = 0, filter_ms = 0;
   {
-    const Image image = reader.Read();
-    read_ms = open_ms + stopwatch.Lap();
-    for (size_t index = 0; index < outputs.size(); ++index)
-      results.emplace_back(header);
-    const vox_report report = FilterVolumes(plan, image, results);
-    filter_ms = stopwatch.Lap();
-    WarnOfBits(report.warnings, log);
+    const Image image = reader_.Read();
+    read_ms = open_ms_ + stopwatch_.Lap();
+    const vox_report report = Explained("cannot filter " + Quoted(input_), [&] {
+      for (size_t index = 0; index < settings_.operation.results.size(); ++index)
+        results.emplace_back(output_header_);
+      return FilterVolumes(plan_, image, results);
+    });
+    filter_ms = stopwatch_.Lap();
+    WarnOfBits(report.warnings, name, log);
     log.Detail(DescribeRun(report));
-    if (report.backend == VOX_BACKEND_CUDA && start_ms >= 1)
-      log.Detail(Text("the GPU started in ", Fixed(start_ms, 1), " ms"));
   }
-  writer.Write(results);
+  writer_.Write(results);
   log.Detail(Text("read ", Fixed(read_ms, 1), " ms, filter ", Fixed(filter_ms, 1), " ms, write ",
-                  Fixed(stopwatch.Lap(), 1), " ms"));
+                  Fixed(stopwatch_.Lap(), 1), " ms"));
+}
+
+void StartBackend(vox_context *context, const Log &log) {
+  Stopwatch stopwatch;
+  vox_backend backend = VOX_BACKEND_DEFAULT;
+  Check(vox_context_resolve_backend(context, &backend));
+  Check(vox_context_prepare(context, backend));
+  if (backend == VOX_BACKEND_CUDA)
+    log.Detail(Text("the GPU started in ", Fixed(stopwatch.Lap(), 1), " ms"));
 }
 
 } // namespace voxfilt

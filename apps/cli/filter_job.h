@@ -2,15 +2,51 @@
 #define VOXFILT_APPS_FILTER_JOB_H
 
 #include "common/log.h"
+#include "common/stopwatch.h"
+#include "io/reader.h"
+#include "io/writer.h"
 #include "operations.h"
-
-#include <filesystem>
 
 namespace voxfilt {
 
-// Reads, filters and writes one image; `outputs` has a path for each of the operation's results.
-void RunFilterJob(const Operation &operation, const Arguments &arguments, const std::filesystem::path &input,
-                  const std::vector<std::filesystem::path> &outputs, vox_context *context, const Log &log);
+// What the jobs of one call share.
+struct JobSettings {
+  const Operation &operation;
+  const Arguments &arguments;
+  RawLayout raw;
+  vox_context *context;
+};
+
+struct JobFiles {
+  std::filesystem::path input;
+  // One for each of the operation's results.
+  std::vector<std::filesystem::path> outputs;
+};
+
+// Reads, filters and writes one image.
+class FilterJob {
+public:
+  // Whatever can be refused is refused here, before the voxels are read.
+  FilterJob(const JobSettings &settings, const JobFiles &files);
+
+  // The memory that Run needs for the images.
+  size_t ByteCount() const;
+  void Run(const Log &log);
+
+private:
+  Stopwatch stopwatch_;
+  const JobSettings &settings_;
+  std::filesystem::path input_;
+  ImageWriter writer_;
+  ImageReader reader_;
+  Plan plan_;
+  ImageHeader output_header_;
+  std::vector<std::string> losses_;
+  double open_ms_ = 0;
+};
+
+// Starts the GPU if the context demands it, or throws.
+void StartBackend(vox_context *context, const Log &log);
 
 } // namespace voxfilt
 

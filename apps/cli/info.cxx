@@ -33,8 +33,8 @@ void PrintDevices() {
     PrintLine(Text("gpu ", device), DescribeGpu(device));
 }
 
-void PrintImageInfo(const std::filesystem::path &input, const Log &log) {
-  const ImageReader reader(input);
+void PrintImageInfo(const std::filesystem::path &input, const RawLayout &raw, const Log &log) {
+  const ImageReader reader(input, raw);
   const ImageHeader &header = reader.Header();
   std::vector<double> spacing, origin;
   std::vector<std::string> directions;

@@ -2,13 +2,14 @@
 #define VOXFILT_APPS_INFO_H
 
 #include "common/log.h"
+#include "io/raw_file.h"
 
 #include <filesystem>
 
 namespace voxfilt {
 
 void PrintDevices();
-void PrintImageInfo(const std::filesystem::path &input, const Log &log);
+void PrintImageInfo(const std::filesystem::path &input, const RawLayout &raw, const Log &log);
 
 } // namespace voxfilt
 

@@ -1,8 +1,10 @@
+#include "batch.h"
+#include "batch_names.h"
 #include "bench/bench.h"
 #include "common/program.h"
 #include "filter_job.h"
 #include "info.h"
-#include "io/formats.h"
+#include "raw_flags.h"
 
 namespace voxfilt {
 namespace {
@@ -20,9 +22,16 @@ void AddParameter(CLI::App &command, const Parameter &parameter, Typed &typed) {
   CLI::Option *option = command.add_option_function<std::string>("--" + parameter.name, keep, parameter.help);
   const bool lengths = parameter.kind == Kind::Lengths || parameter.kind == Kind::WholeLengths;
   option->type_name(lengths ? "LENGTH" : "NUMBER");
+  if (parameter.kind == Kind::Size)
+    option->type_name("X,Y[,Z]");
   if (parameter.kind == Kind::Choice)
     option->type_name(Join(parameter.ChoiceNames(), "|"));
   option->required(parameter.required)->default_str(parameter.default_text);
+}
+
+void AddParameters(CLI::App &command, const std::vector<Parameter> &parameters, Typed &typed) {
+  for (const Parameter &parameter : parameters)
+    AddParameter(command, parameter, typed);
 }
 
 void AddLogFlags(CLI::App &command, Log &log) {
@@ -64,59 +73,112 @@ void AddResourceFlags(CLI::App &command, vox_context_options &options) {
       ->type_name("SIZE");
 }
 
-void AddFilter(CLI::App &app, const Operation &operation) {
-  struct Call {
-    std::string input;
-    std::vector<std::string> outputs;
-    Typed typed;
-    vox_context_options options = VOX_INIT(vox_context_options);
-    Log log;
-  };
-  const auto call = std::make_shared<Call>();
-  call->outputs.resize(operation.results.size());
+const Parameter &BackendParameter() {
+  static const Parameter backend{"backend", Kind::Choice,
+                                 "Where to run; by default VOXFILT_BACKEND, else auto", "",
+                                 NamedByCore(vox_backend_name, VOX_BACKEND_AUTO, VOX_BACKEND_CUDA)};
+  return backend;
+}
 
+struct FilterCall {
+  std::vector<std::string> files;
+  // By result, where there are several.
+  std::vector<std::string> named_outputs;
+  std::optional<std::string> out_dir, format;
+  Typed typed;
+  vox_context_options options = VOX_INIT(vox_context_options);
+  Log log;
+};
+
+JobFiles NameOneJob(const Operation &operation, const FilterCall &call) {
+  const bool positional = call.named_outputs.empty();
+  if (call.files.size() > (positional ? 2 : 1))
+    throw UsageError(Text(call.files.size(), " files were named, but ", operation.name, " takes one IN",
+                          positional ? " and one OUT" : "", "; to filter them all, add --out-dir DIR"));
+  if (positional && call.files.size() == 1)
+    throw UsageError("name OUT after IN, or add --out-dir DIR");
+  if (positional)
+    return {call.files[0], {call.files[1]}};
+  for (size_t index = 0; index < operation.results.size(); ++index)
+    if (call.named_outputs[index].empty())
+      throw UsageError("--" + operation.results[index].name + " OUT is required, unless --out-dir is given");
+  return {call.files[0], {call.named_outputs.begin(), call.named_outputs.end()}};
+}
+
+void RunFilter(const Operation &operation, FilterCall &call) {
+  const Arguments arguments(operation.parameters, call.typed);
+  if (const Arguments where({BackendParameter()}, call.typed); where.Has("backend"))
+    call.options.backend = where.Chosen<vox_backend>("backend");
+  const Context context = MakeContext(call.options);
+  const JobSettings settings{operation, arguments, ReadRawFlags(call.typed), context.get()};
+  const std::vector<JobFiles> jobs =
+      call.out_dir ? NameBatch(settings, {call.files.begin(), call.files.end()}, *call.out_dir, call.format)
+                   : std::vector{NameOneJob(operation, call)};
+  CheckRawFlagsFit(settings.raw, jobs, arguments.UseMillimetres());
+  if (call.out_dir)
+    return RunBatch(settings, jobs, *call.out_dir, call.log);
+  FilterJob job(settings, jobs.front());
+  StartBackend(context.get(), call.log);
+  job.Run(call.log);
+}
+
+void AddFileOptions(CLI::App &command, const Operation &operation, FilterCall &call) {
+  const bool positional = operation.results.size() == 1;
+  const std::string help = positional ? Text("IN OUT. IN: ", input_help, ". OUT: ", operation.results[0].help)
+                                      : Text("IN: ", input_help);
+  command.add_option("FILE", call.files, help + ". With --out-dir, any number of INs")
+      ->required()
+      ->type_name("");
+  CLI::Option *out_dir = command
+                             .add_option_function<std::string>(
+                                 "--out-dir", [&call](const std::string &text) { call.out_dir = text; },
+                                 "The folder for the outputs, which are named after their inputs")
+                             ->type_name("DIR");
+  command
+      .add_option_function<std::string>(
+          "--format", [&call](const std::string &text) { call.format = text; },
+          "The extension of the outputs in --out-dir; each input's own by default")
+      ->type_name("EXT")
+      ->needs(out_dir);
+  call.named_outputs.resize(positional ? 0 : operation.results.size());
+  for (size_t index = 0; index < call.named_outputs.size(); ++index) {
+    const Result &result = operation.results[index];
+    command.add_option("--" + result.name, call.named_outputs[index], result.help)
+        ->type_name("OUT")
+        ->excludes(out_dir);
+  }
+}
+
+void AddFilter(CLI::App &app, const Operation &operation) {
+  const auto call = std::make_shared<FilterCall>();
   CLI::App &command = AddCommand(app, operation.name, operation.summary);
   command.footer("Formats, by extension: " + KnownExtensions());
-  command.add_option("IN", call->input, input_help)->required()->type_name("");
-  for (size_t index = 0; index < operation.results.size(); ++index) {
-    const Result &result = operation.results[index];
-    const bool alone = operation.results.size() == 1;
-    command.add_option(alone ? "OUT" : "--" + result.name, call->outputs[index], result.help)
-        ->required()
-        ->type_name(alone ? "" : "OUT");
-  }
-  for (const Parameter &parameter : operation.parameters)
-    AddParameter(command, parameter, call->typed);
-  static const Parameter backend{
-      "backend",
-      Kind::Choice,
-      "Where to run; by default VOXFILT_BACKEND, else auto",
-      "",
-      {{"auto", VOX_BACKEND_AUTO}, {"cpu", VOX_BACKEND_CPU}, {"cuda", VOX_BACKEND_CUDA}}};
-  AddParameter(command, backend, call->typed);
+  AddFileOptions(command, operation, *call);
+  AddParameters(command, operation.parameters, call->typed);
+  AddParameters(command, RawParameters(), call->typed);
+  AddParameter(command, BackendParameter(), call->typed);
   AddResourceFlags(command, call->options);
   AddLogFlags(command, call->log);
-
-  command.callback([call, &operation] {
-    const Arguments arguments(operation.parameters, call->typed);
-    if (const Arguments where({backend}, call->typed); where.Has("backend"))
-      call->options.backend = where.Chosen<vox_backend>("backend");
-    const Context context = MakeContext(call->options);
-    RunFilterJob(operation, arguments, call->input, {call->outputs.begin(), call->outputs.end()},
-                 context.get(), call->log);
-  });
+  command.callback([call, &operation] { RunFilter(operation, *call); });
 }
 
 void AddInfo(CLI::App &app) {
   const auto log = std::make_shared<Log>();
+  const auto typed = std::make_shared<Typed>();
   CLI::App &command = AddCommand(app, "info", "The processors that can be used, or what IN holds");
   const CLI::Option *input = command.add_option("IN", input_help)->type_name("");
+  AddParameters(command, RawParameters(), *typed);
   AddLogFlags(command, *log);
-  command.callback([input, log] {
-    if (input->count() == 0)
+  command.callback([input, log, typed] {
+    const RawLayout raw = ReadRawFlags(*typed);
+    std::vector<JobFiles> files;
+    if (input->count() != 0)
+      files.push_back({input->results().front(), {}});
+    CheckRawFlagsFit(raw, files, false);
+    if (files.empty())
       PrintDevices();
     else
-      PrintImageInfo(input->results().front(), *log);
+      PrintImageInfo(files.front().input, raw, *log);
   });
 }
 

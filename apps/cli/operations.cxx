@@ -3,14 +3,6 @@
 namespace voxfilt {
 namespace {
 
-template <typename Enum>
-std::vector<Choice> NamedByCore(const char *(*name)(Enum), Enum first, Enum last) {
-  std::vector<Choice> choices;
-  for (int value = first; value <= last; ++value)
-    choices.push_back({name(static_cast<Enum>(value)), value});
-  return choices;
-}
-
 // Appends what every filter takes.
 std::vector<Parameter> WithEdgesAndType(std::vector<Parameter> parameters, vox_boundary last_boundary) {
   parameters.push_back({"boundary", Kind::Choice, "What lies beyond the edge of the image", "nearest",

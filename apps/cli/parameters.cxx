@@ -6,6 +6,7 @@
 #include <cctype>
 #include <cmath>
 #include <cstdlib>
+#include <regex>
 
 namespace voxfilt {
 namespace {
@@ -100,7 +101,21 @@ Arguments::Value Arguments::ParseLengths(const std::string &text, bool whole) {
   return value;
 }
 
+Arguments::Value Arguments::ParseSize(const std::string &text) {
+  static const std::regex pattern(R"(([1-9]\d{0,11}) *[,x] *([1-9]\d{0,11})(?: *[,x] *([1-9]\d{0,11}))?)");
+  const std::string plain = Lowered(Trimmed(text));
+  std::smatch counts;
+  if (!std::regex_match(plain, counts, pattern))
+    throw UsageError("write the width, the height and any number of slices, as in 1580,1050 or 512,512,100");
+  Value value;
+  for (size_t axis = 1; axis < counts.size() && counts[axis].matched; ++axis)
+    value.numbers.push_back(std::stod(counts[axis]));
+  return value;
+}
+
 Arguments::Value Arguments::Parse(const Parameter &parameter, const std::string &text) {
+  if (parameter.kind == Kind::Size)
+    return ParseSize(text);
   if (parameter.kind == Kind::Choice)
     return {{static_cast<double>(parameter.Choose(text))}};
   if (parameter.kind == Kind::Lengths || parameter.kind == Kind::WholeLengths)
@@ -157,6 +172,11 @@ vox_lengths Arguments::Lengths(const std::string &name, const std::vector<int64_
                             stored_axes, "D; leave it out, or make it 0"));
   }
   return lengths;
+}
+
+std::vector<int64_t> Arguments::Size(const std::string &name) const {
+  const std::vector<double> &counts = values_.at(name).numbers;
+  return {counts.begin(), counts.end()};
 }
 
 } // namespace voxfilt

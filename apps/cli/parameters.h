@@ -14,6 +14,7 @@ namespace voxfilt {
 enum class Kind : uint8_t {
   Lengths,
   WholeLengths, // whole numbers, unless in millimetres
+  Size,         // two or three counts of voxels
   Number,
   PositiveNumber,
   Choice
@@ -23,6 +24,14 @@ struct Choice {
   std::string name;
   int value;
 };
+
+template <typename Enum>
+std::vector<Choice> NamedByCore(const char *(*name)(Enum), Enum first, Enum last) {
+  std::vector<Choice> choices;
+  for (int value = first; value <= last; ++value)
+    choices.push_back({name(static_cast<Enum>(value)), value});
+  return choices;
+}
 
 struct Parameter {
   // The flag, without its dashes.
@@ -63,6 +72,7 @@ public:
   }
   // One value serves every axis that the image has; an image of one slice has no z.
   vox_lengths Lengths(const std::string &name, const std::vector<int64_t> &image_size) const;
+  std::vector<int64_t> Size(const std::string &name) const;
 
 private:
   struct Value {
@@ -71,6 +81,7 @@ private:
   };
   static Value Parse(const Parameter &parameter, const std::string &text);
   static Value ParseLengths(const std::string &text, bool whole);
+  static Value ParseSize(const std::string &text);
 
   std::map<std::string, Value> values_;
 };

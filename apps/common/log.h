@@ -7,14 +7,15 @@
 
 namespace voxfilt {
 
-// Warnings and details, on standard error.
+// Warnings and details, on standard error by default.
 struct Log {
   bool quiet = false;
   bool verbose = false;
+  std::ostream *stream = &std::clog;
 
   void Warn(const std::string &text) const {
     if (!quiet)
-      std::clog << "voxfilt: warning: " << text << '\n';
+      *stream << "voxfilt: warning: " << text << '\n';
   }
   void WarnOfEach(const std::vector<std::string> &texts) const {
     for (const std::string &text : texts)
@@ -22,7 +23,7 @@ struct Log {
   }
   void Detail(const std::string &text) const {
     if (verbose)
-      std::clog << "voxfilt: " << text << '\n';
+      *stream << "voxfilt: " << text << '\n';
   }
 };
 

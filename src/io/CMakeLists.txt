@@ -7,6 +7,7 @@ add_library(voxfilt_io STATIC
   image.cxx
   itk_file.cxx
   nifti_file.cxx
+  raw_file.cxx
   reader.cxx
   staging.cxx
   tiff_file.cxx

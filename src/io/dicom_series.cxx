@@ -44,7 +44,8 @@ Slices ReadFolder(const fs::path &folder, std::vector<std::string> &warnings) {
 Slices ReadFile(const fs::path &file) {
   std::optional<DicomSlice> slice = ReadDicomSlice(file);
   if (!slice)
-    throw std::runtime_error("it is not a DICOM image, and its name ends in none of " + KnownExtensions());
+    throw std::runtime_error("it is not a DICOM image, and its name ends in none of " + KnownExtensions() +
+                             "; if it is raw, add --size and --input-type");
   return {std::move(*slice)};
 }
 

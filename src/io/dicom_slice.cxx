@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <fstream>
 #include <iterator>
+#include <mutex>
 
 namespace voxfilt {
 namespace {
@@ -100,8 +101,11 @@ bool HoldsAllPixels(const gdcm::Reader &reader, const Header &header, std::istre
 } // namespace
 
 std::optional<DicomSlice> ReadDicomSlice(const std::filesystem::path &path) {
-  gdcm::Trace::WarningOff();
-  gdcm::Trace::ErrorOff();
+  static std::once_flag silenced;
+  std::call_once(silenced, [] {
+    gdcm::Trace::WarningOff();
+    gdcm::Trace::ErrorOff();
+  });
   std::ifstream file(path, std::ios::binary);
   if (!file)
     throw std::runtime_error(Quoted(path.filename()) + " cannot be opened");

@@ -12,11 +12,10 @@ namespace {
 
 const std::vector<Extension> &Extensions() {
   static const std::vector<Extension> extensions = {
-      {".nii", Format::Nifti, ""},         {".nii.gz", Format::Nifti, ""},
-      {".hdr", Format::Nifti, ".img"},     {".nrrd", Format::Nrrd, ""},
-      {".nhdr", Format::Nrrd, ".raw"},     {".mha", Format::MetaImage, ""},
-      {".mhd", Format::MetaImage, ".raw"}, {".tif", Format::Tiff, ""},
-      {".tiff", Format::Tiff, ""},         {".png", Format::Png, ""}};
+      {".nii", Format::Nifti, ""},         {".nii.gz", Format::Nifti, ""},  {".hdr", Format::Nifti, ".img"},
+      {".nrrd", Format::Nrrd, ""},         {".nhdr", Format::Nrrd, ".raw"}, {".mha", Format::MetaImage, ""},
+      {".mhd", Format::MetaImage, ".raw"}, {".tif", Format::Tiff, ""},      {".tiff", Format::Tiff, ""},
+      {".png", Format::Png, ""},           {".raw", Format::Raw, ""}};
   return extensions;
 }
 
@@ -79,6 +78,7 @@ const char *FormatName(Format format) {
   case Format::MetaImage: return "MetaImage";
   case Format::Tiff: return "TIFF";
   case Format::Png: return "PNG";
+  case Format::Raw: return "raw";
   default: return "DICOM";
   }
 }
@@ -98,6 +98,22 @@ std::string KnownExtensions() {
   for (const Extension &extension : Extensions())
     list += (list.empty() ? "" : ", ") + extension.text;
   return list;
+}
+
+std::filesystem::path DataFileOf(const std::filesystem::path &path) {
+  const Extension *extension = FindExtension(path);
+  if (extension == nullptr || extension->data_extension.empty())
+    return {};
+  return std::filesystem::path(path).replace_extension(extension->data_extension);
+}
+
+std::filesystem::path HeaderFileOf(const std::filesystem::path &path) {
+  for (const Extension &extension : Extensions()) {
+    std::filesystem::path header = std::filesystem::path(path).replace_extension(extension.text);
+    if (DataFileOf(header) == path && std::filesystem::exists(header))
+      return header;
+  }
+  return {};
 }
 
 std::string CheckFormatHolds(Format format, const ImageHeader &header) {

@@ -9,7 +9,7 @@
 
 namespace voxfilt {
 
-enum class Format { Nifti, Nrrd, MetaImage, Tiff, Png, Dicom };
+enum class Format : uint8_t { Nifti, Nrrd, MetaImage, Tiff, Png, Raw, Dicom };
 
 struct Extension {
   std::string text;
@@ -23,6 +23,10 @@ const char *FormatName(Format format);
 // Ignores case. Null for an unknown extension.
 const Extension *FindExtension(const std::filesystem::path &path);
 std::string KnownExtensions();
+// Where a header of this name keeps its voxels. Empty for a format that needs no second file.
+std::filesystem::path DataFileOf(const std::filesystem::path &path);
+// The header beside this file whose voxels it holds, going by their names. Empty if there is none.
+std::filesystem::path HeaderFileOf(const std::filesystem::path &path);
 
 // Throws if the format cannot hold the image's values. Returns a warning if it loses geometry, else "".
 std::string CheckFormatHolds(Format format, const ImageHeader &header);

@@ -15,6 +15,7 @@
 #include <cmath>
 #include <cstring>
 #include <iostream>
+#include <mutex>
 #include <regex>
 
 namespace voxfilt {
@@ -67,9 +68,20 @@ std::string Cause(const itk::ExceptionObject &error) {
   return std::regex_replace(text, lead, "");
 }
 
+// These three libraries keep state in globals: NRRD's stack of errors, MetaIO's parser and GDCM's switches.
+std::unique_lock<std::mutex> LockLibrary(Format format) {
+  static std::mutex nrrd, meta, gdcm;
+  switch (format) {
+  case Format::Nrrd: return std::unique_lock(nrrd);
+  case Format::MetaImage: return std::unique_lock(meta);
+  case Format::Dicom: return std::unique_lock(gdcm);
+  default: return {};
+  }
+}
+
 template <typename Work>
-void CallItk(Work work) {
-  static const Complaints capture;
+void CallItk(Format format, Work work) {
+  const std::unique_lock lock = LockLibrary(format);
   Complaints::OfThisThread().clear();
   try {
     work();
@@ -79,6 +91,10 @@ void CallItk(Work work) {
 }
 
 itk::ImageIOBase::Pointer NewImageIO(Format format) {
+  // ITK makes its factories and other singletons on first use, with no lock of its own.
+  static std::mutex singletons;
+  const std::lock_guard lock(singletons);
+  static const Complaints capture;
   switch (format) {
   case Format::Nifti: return itk::NiftiImageIO::New().GetPointer();
   case Format::Nrrd: return itk::NrrdImageIO::New().GetPointer();
@@ -135,12 +151,12 @@ ImageHeader HeaderOf(const itk::ImageIOBase &io) {
 
 // MetaIO reports success when a compressed stream is damaged or ends early. A mark at the end of the
 // buffer, the same in either byte order, shows whether the voxels reached it.
-void ReadVoxels(itk::ImageIOBase &io, std::byte *data, size_t size) {
+void ReadVoxels(itk::ImageIOBase &io, Format format, std::byte *data, size_t size) {
   constexpr std::array<uint64_t, 2> mark = {0xA5A5A5A5A5A5A5A5, 0x3C3C3C3C3C3C3C3C};
   std::byte *const tail = size >= sizeof mark ? data + size - sizeof mark : nullptr;
   if (tail != nullptr)
     std::memcpy(tail, mark.data(), sizeof mark);
-  Explained("its voxels are missing, truncated or damaged", [&] { CallItk([&] { io.Read(data); }); });
+  Explained("its voxels are missing, truncated or damaged", [&] { CallItk(format, [&] { io.Read(data); }); });
   if (Complained("Uncompress failed") ||
       (tail != nullptr && std::memcmp(tail, mark.data(), sizeof mark) == 0))
     RefuseShortFile();
@@ -183,7 +199,7 @@ ImageSource OpenWithItk(const std::filesystem::path &path, Format format) {
   const itk::ImageIOBase::Pointer io = NewImageIO(format);
   io->SetFileName(path.string());
   Explained(Text("it is damaged, or not ", FormatName(format)), [&] {
-    CallItk([&] { io->ReadImageInformation(); });
+    CallItk(format, [&] { io->ReadImageInformation(); });
     // The PNG reader returns quietly from a file that is no PNG.
     if (io->GetNumberOfDimensions() == 0 || io->GetImageSizeInPixels() == 0)
       throw std::runtime_error("it gives no size");
@@ -191,7 +207,9 @@ ImageSource OpenWithItk(const std::filesystem::path &path, Format format) {
   SelectWholeImage(*io);
   ImageSource source;
   source.header = HeaderOf(*io);
-  source.read = [io, size = source.header.ByteCount()](std::byte *data) { ReadVoxels(*io, data, size); };
+  source.read = [io, format, size = source.header.ByteCount()](std::byte *data) {
+    ReadVoxels(*io, format, data, size);
+  };
   return source;
 }
 
@@ -200,7 +218,7 @@ void WriteWithItk(const Image &image, const std::filesystem::path &path, Format 
   const itk::ImageIOBase::Pointer io = NewImageIO(format);
   io->SetFileName(path.string());
   Describe(*io, image.Header(), format);
-  CallItk([&] {
+  CallItk(format, [&] {
     errno = 0;
     try {
       io->Write(image.Data());

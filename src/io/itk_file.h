@@ -1,4 +1,6 @@
-// ITK's readers and writers behind a type-erased image, so that no other file here includes ITK.
+// ITK's readers and writers behind a type-erased image.
+//
+// Several threads may each read or write a file of their own.
 //
 // The first use takes over std::cerr, where MetaIO explains its failures: print through std::clog.
 #ifndef VOXFILT_IO_ITK_FILE_H

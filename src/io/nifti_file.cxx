@@ -11,6 +11,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 
 namespace voxfilt {
 namespace {
@@ -146,7 +147,8 @@ bool FormsDiffer(const nifti_image &nifti) {
 } // namespace
 
 ImageSource OpenNifti(const std::filesystem::path &path) {
-  nifti_set_debug_level(0);
+  static std::once_flag silenced;
+  std::call_once(silenced, nifti_set_debug_level, 0);
   RefuseNifti2(path);
   const bool recognised = is_nifti_file(path.string().c_str()) >= 0;
   const NiftiHeader nifti(recognised ? nifti_image_read(path.string().c_str(), 0) : nullptr,

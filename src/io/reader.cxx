@@ -13,36 +13,44 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Format FormatOf(const fs::path &path) {
+void CheckReadable(const fs::path &path) {
   if (!fs::exists(path))
     throw std::runtime_error("there is no such file or folder");
   if (fs::is_directory(path))
-    return Format::Dicom;
+    return;
   if (!fs::is_regular_file(path))
     throw std::runtime_error("it is a pipe or a device; save the image to a file");
   if (!std::ifstream(path))
     throw std::runtime_error(std::generic_category().message(errno));
   if (fs::file_size(path) == 0)
     throw std::runtime_error("the file is empty");
-  const Extension *extension = FindExtension(path);
-  return extension != nullptr ? extension->format : Format::Dicom;
 }
 
-ImageSource Open(const fs::path &path, Format format) {
+ImageSource Open(const fs::path &path, Format format, const RawLayout &raw) {
   switch (format) {
   case Format::Dicom: return OpenDicom(path);
   case Format::Nifti: return OpenNifti(path);
   case Format::Tiff: return OpenTiff(path);
+  case Format::Raw: return OpenRaw(path, raw);
   default: return OpenWithItk(path, format);
   }
 }
 
 } // namespace
 
-ImageReader::ImageReader(fs::path path) : path_(std::move(path)) {
+Format InputFormat(const fs::path &path, const RawLayout &raw) {
+  if (std::error_code ignored; fs::is_directory(path, ignored))
+    return Format::Dicom;
+  if (const Extension *extension = FindExtension(path))
+    return extension->format;
+  return raw.size.empty() ? Format::Dicom : Format::Raw;
+}
+
+ImageReader::ImageReader(fs::path path, const RawLayout &raw)
+    : path_(std::move(path)), format_(InputFormat(path_, raw)) {
   Explained("cannot read " + Quoted(path_), [&] {
-    format_ = FormatOf(path_);
-    source_ = Open(path_, format_);
+    CheckReadable(path_);
+    source_ = Open(path_, format_, raw);
   });
   for (std::string &warning : source_.warnings)
     warning.insert(0, Quoted(path_) + ": ");

@@ -1,15 +1,18 @@
 #ifndef VOXFILT_IO_READER_H
 #define VOXFILT_IO_READER_H
 
-#include "itk_file.h"
+#include "raw_file.h"
 
 namespace voxfilt {
+
+// Goes by the name. One that names no format is raw if the layout has a size, and otherwise DICOM.
+Format InputFormat(const std::filesystem::path &path, const RawLayout &raw);
 
 // An image file or a DICOM folder. Opening reads headers alone, so a job can be refused before the voxels
 // are read.
 class ImageReader {
 public:
-  explicit ImageReader(std::filesystem::path path);
+  explicit ImageReader(std::filesystem::path path, const RawLayout &raw = {});
 
   Format FileFormat() const { return format_; }
   const ImageHeader &Header() const { return source_.header; }
@@ -21,7 +24,7 @@ public:
 
 private:
   std::filesystem::path path_;
-  Format format_ = Format::Dicom;
+  Format format_;
   ImageSource source_;
 };
 

@@ -10,6 +10,7 @@
 #endif
 
 #include <cmath>
+#include <mutex>
 #include <regex>
 #include <tuple>
 
@@ -96,8 +97,11 @@ std::string SpacingDoubt(TIFF *tiff, int64_t slices) {
 } // namespace
 
 void SilenceTiffLibrary() {
-  TIFFSetWarningHandler(nullptr);
-  TIFFSetErrorHandler(nullptr);
+  static std::once_flag once;
+  std::call_once(once, [] {
+    TIFFSetWarningHandler(nullptr);
+    TIFFSetErrorHandler(nullptr);
+  });
 }
 
 ImageSource OpenTiff(const std::filesystem::path &path) {

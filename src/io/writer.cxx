@@ -30,17 +30,16 @@ fs::path Folder(const fs::path &path) { return path.has_parent_path() ? path.par
 } // namespace
 
 ImageWriter::Output ImageWriter::Name(const fs::path &path) {
-  Output output{path, {}, FindExtension(path)};
+  Output output{path, DataFileOf(path), FindExtension(path)};
   if (output.extension == nullptr)
     throw UsageError("its extension names no format; end it in one of " + KnownExtensions());
-  if (output.extension->data_extension.empty())
+  if (output.data_path.empty())
     return output;
   if (path.extension() != output.extension->text)
     throw UsageError("spell its extension " + output.extension->text);
   if (output.extension->format != Format::Nifti && !HeaderCanName(path))
     throw UsageError("its header could not name a data file that is spelt so; choose a plainer name, or "
                      "write .mha or .nrrd");
-  output.data_path = fs::path(path).replace_extension(output.extension->data_extension);
   return output;
 }
 
@@ -54,11 +53,13 @@ void ImageWriter::CheckPlace(const Output &output) {
   if (fs::exists(output.data_path) && !fs::exists(output.path))
     throw std::runtime_error("its voxels would replace " + Quoted(output.data_path) +
                              ", which belongs to another image; choose another name");
+  if (const fs::path header = HeaderFileOf(output.path); !header.empty())
+    throw std::runtime_error("it holds the voxels of " + Quoted(header) + "; choose another name");
   // Only trying tells whether a folder can be written.
   Staging().NewFolderBeside(output.path);
 }
 
-ImageWriter::ImageWriter(const std::vector<fs::path> &paths) {
+ImageWriter::ImageWriter(const std::vector<fs::path> &paths, RawLayout raw) : raw_(std::move(raw)) {
   std::set<fs::path> taken;
   for (const fs::path &path : paths)
     Explained(CannotWrite(path), [&] {
@@ -75,8 +76,10 @@ ImageWriter::ImageWriter(const std::vector<fs::path> &paths) {
 std::vector<std::string> ImageWriter::Check(const ImageHeader &header) const {
   std::vector<std::string> warnings;
   for (const Output &output : outputs_) {
-    const std::string loss = Explained(CannotWrite(output.path),
-                                       [&] { return CheckFormatHolds(output.extension->format, header); });
+    const std::string loss = Explained(CannotWrite(output.path), [&] {
+      const Format format = output.extension->format;
+      return format == Format::Raw ? CheckRawOutput(header, raw_) : CheckFormatHolds(format, header);
+    });
     if (!loss.empty())
       warnings.push_back(Quoted(output.path) + ": " + loss);
   }
@@ -94,7 +97,10 @@ void ImageWriter::Write(const std::vector<Image> &images) const {
       const bool pair = !output.data_path.empty();
       const fs::path staged =
           folder / (pair ? output.path.filename().string() : "image" + output.extension->text);
-      WriteWithItk(images.at(index), staged, output.extension->format);
+      if (output.extension->format == Format::Raw)
+        WriteRaw(images.at(index), staged, raw_);
+      else
+        WriteWithItk(images.at(index), staged, output.extension->format);
       if (pair)
         staging.Add(folder / output.data_path.filename(), output.data_path);
       staging.Add(staged, output.path);

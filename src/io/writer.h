@@ -1,7 +1,7 @@
 #ifndef VOXFILT_IO_WRITER_H
 #define VOXFILT_IO_WRITER_H
 
-#include "formats.h"
+#include "raw_file.h"
 
 namespace voxfilt {
 
@@ -9,7 +9,7 @@ namespace voxfilt {
 class ImageWriter {
 public:
   // Refuses names and places that cannot be written.
-  explicit ImageWriter(const std::vector<std::filesystem::path> &paths);
+  explicit ImageWriter(const std::vector<std::filesystem::path> &paths, RawLayout raw = {});
 
   // Refuses an image that a format cannot hold. Returns warnings.
   std::vector<std::string> Check(const ImageHeader &header) const;
@@ -27,6 +27,7 @@ private:
   static void CheckPlace(const Output &output);
 
   std::vector<Output> outputs_;
+  RawLayout raw_;
 };
 
 } // namespace voxfilt

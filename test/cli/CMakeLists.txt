@@ -1,4 +1,5 @@
 add_executable(VoxfiltCliGTestDriver
+  batch_test.cxx
   bench_test.cxx
   demo_test.cxx
   dicom_test.cxx
@@ -7,8 +8,9 @@ add_executable(VoxfiltCliGTestDriver
   inputs_test.cxx
   outputs_test.cxx
   program_test.cxx
+  raw_test.cxx
   usage_test.cxx)
-target_include_directories(VoxfiltCliGTestDriver PRIVATE ../core)
+target_include_directories(VoxfiltCliGTestDriver PRIVATE ../core ../../apps)
 target_link_libraries(VoxfiltCliGTestDriver PRIVATE voxfilt_io voxfilt_reference GTest::gtest GTest::gtest_main)
 add_dependencies(VoxfiltCliGTestDriver voxfilt_cli voxfilt_demo)
 gtest_discover_tests(VoxfiltCliGTestDriver DISCOVERY_MODE PRE_TEST)

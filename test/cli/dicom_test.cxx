@@ -71,6 +71,15 @@ protected:
   const std::string copy_ = "mean series out.nrrd --radius 0";
 };
 
+TEST_F(CliDicom, BecomesNiftiInABatch) {
+  SaveSlice("a.dcm", R"(0\0\0)", 4);
+  SaveSlice("1.2.3", R"(0\0\1)", 5);
+  ExpectSuccess("mean series/ series/a.dcm series/1.2.3 --radius 0 --out-dir out");
+  EXPECT_EQ(Load("out/series.nii").Header().Size(2), 2);
+  EXPECT_EQ(ValuesOf(Load("out/a.nii")), std::vector<double>(6, 4));
+  EXPECT_EQ(ValuesOf(Load("out/1.2.3.nii")), std::vector<double>(6, 5));
+}
+
 TEST_F(CliDicom, SortsByPositionAndSkipsOtherFiles) {
   SaveSlice("I10", R"(-7\8\12.5)", 2);
   SaveSlice("I100", R"(-7\8\15)", 3);

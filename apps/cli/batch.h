@@ -1,0 +1,15 @@
+#ifndef VOXFILT_APPS_BATCH_H
+#define VOXFILT_APPS_BATCH_H
+
+#include "filter_job.h"
+
+namespace voxfilt {
+
+// Creates `folder` and runs several jobs at a time, so that reading, filtering and writing overlap. A job
+// that fails is reported, and fails the whole at the end.
+void RunBatch(const JobSettings &settings, const std::vector<JobFiles> &jobs,
+              const std::filesystem::path &folder, const Log &log);
+
+} // namespace voxfilt
+
+#endif
