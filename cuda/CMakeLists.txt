@@ -1,5 +1,6 @@
 # The CUDA executor, in C, and its kernels.
-set(kernels separable_columns.cu separable_fused.cu separable_lines.cu separable_passes.cu
+set(kernels median_general.cu median_network.cu median_ranks.cu
+  separable_columns.cu separable_fused.cu separable_lines.cu separable_passes.cu
   stats_fused.cu stats_moments.cu stats_sums.cu)
 add_library(voxfilt_cuda OBJECT executor.c gpu.c piece.c pipeline.c ${kernels})
 add_library(voxfilt_cuda_runtime INTERFACE)
@@ -8,10 +9,12 @@ target_compile_definitions(voxfilt_cuda_runtime INTERFACE VOX_HAVE_CUDA)
 if(VOXFILT_EMULATE_CUDA)
   add_subdirectory(../test/emulator emulator)
   set_source_files_properties(${kernels} PROPERTIES
-    LANGUAGE CXX COMPILE_OPTIONS "-ffp-contract=off;-fno-strict-aliasing;-Wno-unknown-pragmas")
+    LANGUAGE CXX COMPILE_OPTIONS "-ffp-contract=off;-fno-strict-aliasing;-Wno-unknown-pragmas;-Wno-maybe-uninitialized")
+  # A host compiler takes minutes to optimise the networks.
+  set_property(SOURCE median_network.cu APPEND PROPERTY COMPILE_OPTIONS -O0)
   target_link_libraries(voxfilt_cuda_runtime INTERFACE voxfilt_cuda_emulator)
 else()
-  find_package(CUDAToolkit 12 REQUIRED)
+  find_package(CUDAToolkit 12.1 REQUIRED) # for kernel parameters past 4 KiB
   # Multiply-adds are written out, so that every lane of an unrolled loop rounds alike.
   target_compile_options(voxfilt_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--prec-sqrt=false>")
   target_link_libraries(voxfilt_cuda_runtime INTERFACE CUDA::cudart_static)

@@ -109,8 +109,10 @@ static vox_status start(vox_gpu *gpu, const struct cudaDeviceProp *properties) {
     error = cudaMemPoolCreate(&gpu->pool, &pool);
   if (error != cudaSuccess)
     return unavailable(error);
+  gpu->limits.has_packed_minimum = attributes.ptxVersion >= 90;
   /* Mapping GPU memory costs more than filtering it, so one run's worth is kept for the next. */
   uint64_t kept = gpu->budget ? gpu->budget : VOX_DEFAULT_GPU_BUDGET;
+  gpu->limits.spare_memory = (int64_t)(kept / 4);
   cudaMemPoolSetAttribute(gpu->pool, cudaMemPoolAttrReleaseThreshold, &kept);
   return VOX_OK;
 }
@@ -124,7 +126,8 @@ vox_status vox_gpu_open(int device, uint64_t budget, vox_gpu **gpu) {
   *opened = (vox_gpu){.device = device,
                       .budget = budget,
                       .memory = properties.totalGlobalMem,
-                      .limits = {properties.multiProcessorCount, (int)properties.sharedMemPerBlockOptin}};
+                      .limits = {.multiprocessors = properties.multiProcessorCount,
+                                 .shared_memory = (int)properties.sharedMemPerBlockOptin}};
   const int previous = vox_gpu_enter(opened);
   const vox_status status = start(opened, &properties);
   vox_gpu_leave(opened, previous);

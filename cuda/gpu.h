@@ -8,8 +8,6 @@
 #include "core/executor.h"
 #include "cuda/method.h"
 
-enum { VOX_DEFAULT_GPU_BUDGET = 1 << 30 };
-
 /* A larger ring measured no faster: the host's own copies are the limit. */
 enum {
   VOX_SLOT_BYTES = 2 << 20,

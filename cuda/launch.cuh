@@ -4,6 +4,7 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <type_traits>
 
 #include "cuda/method.h"
@@ -18,6 +19,14 @@ constexpr size_t kSharedWithoutAsking = 48 << 10;
 template <typename T>
 __device__ __forceinline__ T *shared_memory() {
   return reinterpret_cast<T *>(vox_shared_memory);
+}
+
+__device__ __forceinline__ int thread_index() { return static_cast<int>(threadIdx.x); }
+__device__ __forceinline__ int thread_count() { return static_cast<int>(blockDim.x); }
+
+inline int64_t no_scratch(const vox_plan * /*plan*/, const vox_device_limits * /*limits*/,
+                          const int64_t * /*size*/) {
+  return 0;
 }
 
 // Always the device's limit, so that threads which launch one kernel with different sizes cannot race.

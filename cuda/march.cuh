@@ -253,8 +253,6 @@ inline int64_t march_depth(int64_t slices, int warm_up, int64_t tiles, int64_t r
   return best;
 }
 
-inline int64_t no_scratch(const vox_plan * /*plan*/, const int64_t * /*size*/) { return 0; }
-
 inline March make_march(const Source &source, const vox_box &box, const int64_t radius[3], double value) {
   return {source,
           box,

@@ -14,9 +14,13 @@ VOX_BEGIN_C
 #define VOX_IF_CUDA(method) ((void)sizeof(method), NULL)
 #endif
 
+enum { VOX_LEAST_SHARED_MEMORY = 64 << 10, VOX_DEFAULT_GPU_BUDGET = 1 << 30 };
+
 typedef struct vox_device_limits {
   int multiprocessors;
-  int shared_memory; /* the most bytes that a block may ask for */
+  int shared_memory;       /* the most bytes that a block may ask for */
+  int64_t spare_memory;    /* bytes to keep scratch within, for a method that can choose */
+  bool has_packed_minimum; /* of two 16-bit halves, in the code that this build has for the card */
 } vox_device_limits;
 
 /* The job's views are in device memory. */
@@ -32,11 +36,13 @@ typedef struct vox_cuda_launch {
 struct vox_cuda_method {
   const char *name;
   /* Bytes that a box of this size, or a smaller one, needs wherever it lies. */
-  int64_t (*scratch)(const vox_plan *plan, const int64_t size[3]);
+  int64_t (*scratch)(const vox_plan *plan, const vox_device_limits *limits, const int64_t size[3]);
   /* Queues the kernels. Failures are left for cudaGetLastError. */
   void (*launch)(const vox_cuda_launch *launch);
   /* Set by methods that address a slice with 32 bits: the one to use for larger slices. */
   const vox_cuda_method *for_wide_slices;
+  /* Set by methods that waste work on a box thinner than their blocks. */
+  int64_t (*block_size)(const vox_plan *plan, const vox_device_limits *limits, int axis);
 };
 
 /* Whether 32 bits reach every voxel of one of the view's slices. */

@@ -9,13 +9,16 @@
 /* Enough for a launch to fill the GPU. */
 enum { BAND_VOXELS = 1 << 20 };
 
-vox_tiling vox_piece_bands(const vox_plan *plan, const int64_t full_size[3], const vox_box *piece) {
+vox_tiling vox_piece_bands(const vox_cuda_launch *launch, const int64_t full_size[3], const vox_box *piece) {
+  const vox_plan *plan = launch->job.plan;
   vox_tiling bands = vox_tiling_start(piece, &plan->window, 0);
   const int axis = full_size[2] > 1 ? 2 : full_size[1] > 1 ? 1 : 0;
   const int64_t layer = vox_volume(full_size) / full_size[axis];
   /* A band much thinner than the window would repeat too much of its neighbours' work. */
   const int64_t depth = vox_max(vox_divide_up(BAND_VOXELS, layer), vox_window_width(&plan->window, axis) / 4);
-  bands.size[axis] = vox_min(depth, piece->size[axis]);
+  const int64_t block =
+      launch->method->block_size ? launch->method->block_size(plan, &launch->limits, axis) : 1;
+  bands.size[axis] = vox_min(vox_round_up(depth, block), piece->size[axis]);
   return bands;
 }
 
@@ -23,12 +26,12 @@ void vox_piece_lay_out(vox_cuda_launch *launch, vox_arena *arena, const int64_t 
   vox_job *job = &launch->job;
   const vox_plan *plan = job->plan;
   if (job->input.memory == VOX_MEMORY_DEVICE) {
-    launch->scratch = vox_arena_take(arena, launch->method->scratch(plan, full_size), 1);
+    launch->scratch = vox_arena_take(arena, launch->method->scratch(plan, &launch->limits, full_size), 1);
     return;
   }
   const vox_box full = {{0, 0, 0}, {full_size[0], full_size[1], full_size[2]}};
-  const vox_tiling bands = vox_piece_bands(plan, full_size, &full);
-  launch->scratch = vox_arena_take(arena, launch->method->scratch(plan, bands.size), 1);
+  const vox_tiling bands = vox_piece_bands(launch, full_size, &full);
+  launch->scratch = vox_arena_take(arena, launch->method->scratch(plan, &launch->limits, bands.size), 1);
   int64_t staged[3];
   for (int axis = 0; axis < 3; ++axis)
     staged[axis] = vox_staged_size(&plan->window, plan->extent, axis, full_size[axis]);

@@ -6,7 +6,7 @@
 #include "cuda/method.h"
 
 /* The kernels take a piece of a host image in bands, each as soon as its input has arrived. */
-vox_tiling vox_piece_bands(const vox_plan *plan, const int64_t full_size[3], const vox_box *piece);
+vox_tiling vox_piece_bands(const vox_cuda_launch *launch, const int64_t full_size[3], const vox_box *piece);
 
 /* Gives the launch its scratch and, for host images, dense buffers: enough for pieces of up to full_size. */
 void vox_piece_lay_out(vox_cuda_launch *launch, vox_arena *arena, const int64_t full_size[3]);

@@ -232,7 +232,7 @@ cudaError_t vox_pipeline_run(vox_transfer *transfer, const vox_cuda_launch *piec
       .ring = &transfer->gpu->ring,
       .up = make_lane(0, VOX_UPLOAD_SLOTS, 1, &job->input),
       .down = make_lane(VOX_UPLOAD_SLOTS, VOX_DOWNLOAD_SLOTS, job->plan->output_count, &job->outputs[0]),
-      .bands = vox_piece_bands(job->plan, transfer->full_size, &job->box)};
+      .bands = vox_piece_bands(piece, transfer->full_size, &job->box)};
   const int threads = (int)vox_min(vox_min(call->threads, VOX_SLOTS), p.down.chunks);
   pthread_mutex_init(&p.lock, NULL);
   vox_pool_run(call->pool, threads, work, &p);

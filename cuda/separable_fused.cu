@@ -146,7 +146,7 @@ void fuse_slices(const vox_cuda_launch &launch, const vox_view &input, double ou
 } // namespace vox
 
 const vox_cuda_method vox_cuda_separable_fused = {"fused", vox::no_scratch, vox::launch_fused,
-                                                  &vox_cuda_separable_float};
+                                                  &vox_cuda_separable_float, nullptr};
 
 const void *vox_cuda_probe_kernel(void) {
   return reinterpret_cast<const void *>(vox::march_along_z<vox::Radius2>);

@@ -34,7 +34,7 @@ struct Schedule {
 };
 
 template <typename Real>
-int64_t scratch(const vox_plan *plan, const int64_t size[3]) {
+int64_t scratch(const vox_plan *plan, const vox_device_limits * /*limits*/, const int64_t size[3]) {
   vox_arena arena = {};
   const Schedule<Real> schedule(*plan, largest_staged_box(*plan, size), box_of_size(size), arena);
   return arena.used;
@@ -86,6 +86,6 @@ void launch_passes(const vox_cuda_launch *launch) {
 } // namespace vox
 
 const vox_cuda_method vox_cuda_separable_float = {"separable", vox::scratch<float>, vox::launch_passes<float>,
-                                                  nullptr};
+                                                  nullptr, nullptr};
 const vox_cuda_method vox_cuda_separable_double = {"separable-float64", vox::scratch<double>,
-                                                   vox::launch_passes<double>, nullptr};
+                                                   vox::launch_passes<double>, nullptr, nullptr};

@@ -283,4 +283,4 @@ void launch_fused(const vox_cuda_launch *launch) {
 } // namespace vox
 
 const vox_cuda_method vox_cuda_stats_fused = {"fused", vox::no_scratch, vox::launch_fused,
-                                              &vox_cuda_stats_sums};
+                                              &vox_cuda_stats_sums, nullptr};

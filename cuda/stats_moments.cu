@@ -103,7 +103,7 @@ struct Buffers {
   }
 };
 
-int64_t scratch(const vox_plan *plan, const int64_t size[3]) {
+int64_t scratch(const vox_plan *plan, const vox_device_limits * /*limits*/, const int64_t size[3]) {
   vox_arena arena = {};
   const Buffers buffers(*plan, largest_staged_box(*plan, size), box_of_size(size), arena);
   return arena.used;
@@ -140,4 +140,5 @@ void launch_moments(const vox_cuda_launch *launch) {
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_stats_moments = {"moments", vox::scratch, vox::launch_moments, nullptr};
+const vox_cuda_method vox_cuda_stats_moments = {"moments", vox::scratch, vox::launch_moments, nullptr,
+                                                nullptr};

@@ -267,7 +267,7 @@ void launch_sums(const vox_cuda_launch *launch) {
                                                     : launch_passes<AnyNumbers>)(*launch);
 }
 
-int64_t scratch(const vox_plan *plan, const int64_t size[3]) {
+int64_t scratch(const vox_plan *plan, const vox_device_limits * /*limits*/, const int64_t size[3]) {
   const int64_t bytes =
       stats_operation(*plan).whole_numbers ? sizeof(WholeNumbers::Column) : sizeof(AnyNumbers::Column);
   return bytes * vox_volume(after_pass(largest_staged_box(*plan, size), box_of_size(size), 2).size);
@@ -276,4 +276,4 @@ int64_t scratch(const vox_plan *plan, const int64_t size[3]) {
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_stats_sums = {"sums", vox::scratch, vox::launch_sums, nullptr};
+const vox_cuda_method vox_cuda_stats_sums = {"sums", vox::scratch, vox::launch_sums, nullptr, nullptr};

@@ -24,6 +24,8 @@
 
 /* The largest radius, in voxels, of any window or kernel. */
 #define VOX_MAX_RADIUS 100000
+/* The most voxels in a median's window: 1023 x 1023, or 101 x 101 x 101. */
+#define VOX_MAX_MEDIAN_WINDOW 1048576
 #define VOX_MAX_THREADS 1024
 
 /* vox_stats_params params = VOX_INIT(vox_stats_params); */
@@ -69,7 +71,7 @@ VOX_API const char *vox_warning_text(vox_warning warning);
 /* ---- Images ---- */
 
 typedef enum vox_type {
-  VOX_TYPE_DEFAULT = 0, /* for an output: float32, or float64 when the input is float64 */
+  VOX_TYPE_DEFAULT = 0, /* for an output: float32, but the input's type for float64 and for the median */
   VOX_UINT8 = 1,
   VOX_INT8 = 2,
   VOX_UINT16 = 3,
@@ -248,6 +250,14 @@ typedef struct vox_separable_params {
   double value; /* for VOX_BOUNDARY_CONSTANT */
 } vox_separable_params;
 
+/* The window is 2 radius + 1 voxels along each axis. */
+typedef struct vox_median_params {
+  size_t struct_size;
+  vox_lengths radius;
+  vox_boundary boundary;
+  double value; /* for VOX_BOUNDARY_CONSTANT; rounded to the input's type */
+} vox_median_params;
+
 /* ---- Plans ---- */
 
 /* An operation, fixed for one pixel type and extent. It is immutable, cheap to make and does not touch
@@ -266,6 +276,8 @@ VOX_API vox_status vox_plan_gaussian(vox_context *context, const vox_view *image
 VOX_API vox_status vox_plan_convolve_separable(vox_context *context, const vox_view *image,
                                                vox_type output_type, const vox_separable_params *params,
                                                vox_plan **plan);
+VOX_API vox_status vox_plan_median(vox_context *context, const vox_view *image, vox_type output_type,
+                                   const vox_median_params *params, vox_plan **plan);
 VOX_API void vox_plan_destroy(vox_plan *plan);
 
 typedef struct vox_plan_info {
@@ -276,7 +288,7 @@ typedef struct vox_plan_info {
   const char *cpu_method;  /* static text */
   const char *cuda_method; /* static text; NULL in a build without CUDA */
   uint64_t cpu_scratch;    /* bytes of host memory that the CPU back end needs for the whole image */
-  uint64_t cuda_scratch;   /* bytes of GPU memory that the kernels need to take it in one piece */
+  uint64_t cuda_scratch;   /* bytes of GPU memory that the kernels may need to take it in one piece */
   uint32_t warnings;       /* vox_warning bits known before running */
 } vox_plan_info;
 
@@ -334,6 +346,8 @@ VOX_API vox_status vox_gaussian(const vox_view *input, const vox_view *output,
                                 const vox_gaussian_params *params, vox_report *report);
 VOX_API vox_status vox_convolve_separable(const vox_view *input, const vox_view *output,
                                           const vox_separable_params *params, vox_report *report);
+VOX_API vox_status vox_median(const vox_view *input, const vox_view *output, const vox_median_params *params,
+                              vox_report *report);
 
 #ifdef __cplusplus
 }

@@ -16,14 +16,18 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+add_subdirectory(../networks networks)
+target_link_libraries(voxfilt_core_settings INTERFACE voxfilt_generated_networks)
+
 add_library(voxfilt_core SHARED
   context.c error.c names.c pages.c plan.c pool.c region.c run.c sized.c view.c
-  ../ops/gaussian.c ../ops/parameters.c ../ops/separable.c ../ops/stats.c
-  ../cpu/dispatch.c ../cpu/executor.c ../cpu/rows.c ../cpu/separable.c ../cpu/slide.c ../cpu/stats.c)
+  ../ops/gaussian.c ../ops/median.c ../ops/parameters.c ../ops/separable.c ../ops/stats.c
+  ../cpu/dispatch.c ../cpu/executor.c ../cpu/median.c ../cpu/median_network.c ../cpu/median_ranks.c
+  ../cpu/rows.c ../cpu/separable.c ../cpu/slide.c ../cpu/stats.c)
 set_target_properties(voxfilt_core PROPERTIES OUTPUT_NAME voxfilt SOVERSION 1)
 target_include_directories(voxfilt_core PUBLIC "$<BUILD_INTERFACE:${root}/include>")
 target_link_libraries(voxfilt_core PRIVATE
-  $<BUILD_INTERFACE:voxfilt_core_settings> Threads::Threads $<$<BOOL:${UNIX}>:m>)
+  $<BUILD_INTERFACE:voxfilt_core_settings> $<BUILD_INTERFACE:voxfilt_networks> Threads::Threads $<$<BOOL:${UNIX}>:m>)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   # The shared context's threads outlive a dlclose, and our cudart must not meet the program's own.
   target_link_options(voxfilt_core PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
@@ -31,8 +35,9 @@ endif()
 
 # The row kernels are compiled once per instruction set.
 function(voxfilt_add_cpu_kernels set)
-  add_library(voxfilt_kernels_${set} OBJECT ../cpu/kernels.c)
-  target_compile_definitions(voxfilt_kernels_${set} PRIVATE VOX_KERNEL_TABLE=vox_kernels_${set})
+  add_library(voxfilt_kernels_${set} OBJECT ../cpu/kernels.c ../cpu/kernels_median.c)
+  target_compile_definitions(voxfilt_kernels_${set} PRIVATE
+    VOX_KERNEL_TABLE=vox_kernels_${set} VOX_MEDIAN_KERNEL_TABLE=vox_median_kernels_${set})
   target_compile_options(voxfilt_kernels_${set} PRIVATE ${ARGN})
   # Jamming a loop over rows turns its loads into gathers, which are ten times slower.
   target_compile_options(voxfilt_kernels_${set} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-loop-unroll-and-jam>)

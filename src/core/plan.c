@@ -21,6 +21,7 @@ vox_status vox_plan_begin(vox_plan *draft, vox_view *image, vox_context *context
                       .input_type = image->type,
                       .output_type = output_type,
                       .output_count = 1,
+                      .free_operation = free,
                       .extent = {image->extent[0], image->extent[1], image->extent[2]}};
   return VOX_OK;
 }
@@ -28,7 +29,7 @@ vox_status vox_plan_begin(vox_plan *draft, vox_view *image, vox_context *context
 vox_status vox_plan_finish(const vox_plan *draft, vox_plan **plan) {
   *plan = malloc(sizeof **plan);
   if (!*plan) {
-    free(draft->operation);
+    draft->free_operation(draft->operation);
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
   }
   **plan = *draft;
@@ -37,7 +38,7 @@ vox_status vox_plan_finish(const vox_plan *draft, vox_plan **plan) {
 
 void vox_plan_destroy(vox_plan *plan) {
   if (plan)
-    free(plan->operation);
+    plan->free_operation(plan->operation);
   free(plan);
 }
 
@@ -52,7 +53,9 @@ vox_status vox_plan_get_info(const vox_plan *plan, vox_plan_info *info) {
                         .warnings = plan->warnings};
   if (plan->cuda) {
     ours.cuda_method = plan->cuda->name;
-    ours.cuda_scratch = (uint64_t)plan->cuda->scratch(plan, plan->extent);
+    /* Stands for the GPU, which a plan does not touch. */
+    const vox_device_limits any_card = {256, VOX_LEAST_SHARED_MEMORY, VOX_DEFAULT_GPU_BUDGET / 4, false};
+    ours.cuda_scratch = (uint64_t)plan->cuda->scratch(plan, &any_card, plan->extent);
   }
   for (int axis = 0; axis < 3; ++axis)
     ours.radius[axis] = vox_max(plan->window.before[axis], plan->window.after[axis]);

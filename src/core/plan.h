@@ -18,8 +18,9 @@ struct vox_plan {
   vox_window window;
   uint32_t warnings;
   const vox_cpu_method *cpu;
-  const vox_cuda_method *cuda; /* NULL in a build without CUDA */
-  void *operation;             /* the operation's own struct, one block that the plan frees */
+  const vox_cuda_method *cuda;             /* NULL in a build without CUDA */
+  void *operation;                         /* the operation's own struct */
+  void (*free_operation)(void *operation); /* free, unless the operation sets another */
 };
 
 /* What a method is asked to compute: one box of the outputs. */

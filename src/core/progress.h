@@ -28,7 +28,8 @@ static inline bool vox_progress_tell(vox_progress *progress, double fraction) {
 static inline bool vox_progress_add(vox_progress *progress, int64_t voxels, int worker) {
   if (!progress->callback)
     return true;
-  const double fraction = (double)(progress->done += voxels) / (double)progress->total;
+  const int64_t done = atomic_fetch_add(&progress->done, voxels) + voxels;
+  const double fraction = (double)done / (double)progress->total;
   if (worker == 0 && fraction >= progress->told + 0.01 && fraction < 1)
     vox_progress_tell(progress, fraction);
   return !progress->cancelled;

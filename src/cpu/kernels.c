@@ -2,8 +2,11 @@
 #include "cpu/kernels.h"
 
 #include "cpu/kernels_convert.h"
+#include "cpu/kernels_median.h"
 #include "cpu/kernels_separable.h"
 #include "cpu/kernels_stats.h"
+
+extern const vox_median_kernels VOX_MEDIAN_KERNEL_TABLE;
 
 const vox_cpu_kernels VOX_KERNEL_TABLE = {
     .floats = {.size = sizeof(float),
@@ -16,6 +19,7 @@ const vox_cpu_kernels VOX_KERNEL_TABLE = {
                          [VOX_UINT16] = store_float_as_uint16_t,
                          [VOX_INT16] = store_float_as_int16_t,
                          [VOX_FLOAT32] = store_float_as_float},
+               .holds_nan = holds_nan_float,
                .weighted_sum = weighted_sum_float},
     .doubles = {.size = sizeof(double),
                 .load = {[VOX_UINT8] = load_uint8_t_as_double,
@@ -34,7 +38,9 @@ const vox_cpu_kernels VOX_KERNEL_TABLE = {
                           [VOX_INT32] = store_double_as_int32_t,
                           [VOX_FLOAT32] = store_double_as_float,
                           [VOX_FLOAT64] = store_double_as_double},
+                .holds_nan = holds_nan_double,
                 .weighted_sum = weighted_sum_double},
     .sums = {lift_sums, merge_sums, mean_of_sums, std_of_sums, 1},
     .moments = {lift_moments, merge_moments, mean_of_moments, std_of_moments, VOX_MOMENTS_GAIN},
-    .exchange = exchange_sums};
+    .exchange = exchange_sums,
+    .median = &VOX_MEDIAN_KERNEL_TABLE};

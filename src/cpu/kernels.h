@@ -19,6 +19,7 @@ typedef struct vox_real_kernels {
   int64_t size;
   vox_load_fn load[VOX_FLOAT64 + 1];
   vox_store_fn store[VOX_FLOAT64 + 1];
+  bool (*holds_nan)(const void *row, int64_t count);
   /* sum[x] = the sum over k of weights[k] rows[k][offset + x] */
   void (*weighted_sum)(void *sum, const void *const *rows, int64_t offset, const void *weights, int64_t terms,
                        int64_t count);
@@ -52,6 +53,7 @@ typedef struct vox_cpu_kernels {
   vox_stats_kernels sums, moments;
   /* Moves exact sums on by one voxel. */
   void (*exchange)(double *sums, const double *entering, const double *leaving, vox_row_shape shape);
+  const struct vox_median_kernels *median;
 } vox_cpu_kernels;
 
 const vox_cpu_kernels *vox_cpu_kernels_for(vox_instruction_set set);

@@ -61,7 +61,18 @@ static inline double scale_double(double value, double gain, double largest) {
       ((Pixel *)voxels)[x] = (Pixel)scale_##Real(((const Real *)row)[x], (Real)gain, largest);               \
     return false;                                                                                            \
   }
+
+#define DEFINE_HOLDS_NAN(Real)                                                                               \
+  static bool holds_nan_##Real(const void *row, int64_t count) {                                             \
+    int found = 0;                                                                                           \
+    for (int64_t x = 0; x < count; ++x)                                                                      \
+      found |= ((const Real *)row)[x] != ((const Real *)row)[x];                                             \
+    return found;                                                                                            \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
+
+DEFINE_HOLDS_NAN(float)
+DEFINE_HOLDS_NAN(double)
 
 DEFINE_LOAD(uint8_t, float)
 DEFINE_LOAD(uint16_t, float)

@@ -1,8 +1,10 @@
 add_executable(VoxfiltCoreGTestDriver
   filter.cxx harness.cxx image.cxx
-  arguments_test.cxx bounds_test.cxx calls_test.cxx numerics_test.cxx octave_test.cxx pieces_test.cxx plan_test.cxx)
+  arguments_test.cxx bounds_test.cxx calls_test.cxx median_test.cxx networks_test.cxx numerics_test.cxx
+  octave_test.cxx pieces_test.cxx plan_test.cxx)
 target_compile_features(VoxfiltCoreGTestDriver PRIVATE cxx_std_17)
-target_link_libraries(VoxfiltCoreGTestDriver PRIVATE voxfilt_core voxfilt_reference GTest::gtest GTest::gtest_main)
+target_link_libraries(VoxfiltCoreGTestDriver PRIVATE
+  voxfilt_core voxfilt_networks voxfilt_reference GTest::gtest GTest::gtest_main)
 if(TARGET voxfilt_cuda_runtime)
   target_sources(VoxfiltCoreGTestDriver PRIVATE gpu_test.cxx)
   target_link_libraries(VoxfiltCoreGTestDriver PRIVATE voxfilt_cuda_runtime)

@@ -122,6 +122,20 @@ Filter Separable(const Taps &taps, Edge edge) {
           }};
 }
 
+Filter Median(Index radius, Edge edge) {
+  auto params = VOX_INIT(vox_median_params);
+  params.radius = Voxels(radius);
+  params.boundary = edge.boundary;
+  params.value = edge.value;
+  return {
+      "median radius " + Describe(radius) + Describe(edge),
+      {2 * radius[0] + 1, 2 * radius[1] + 1, 2 * radius[2] + 1},
+      [=](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
+        return vox_plan_median(context, image, type, &params, plan);
+      },
+      [=](const vox_view &image, Index at) { return std::vector{ref_median(&image, &params, at.data())}; }};
+}
+
 Taps RandomTaps(Index count, unsigned seed) {
   std::mt19937 random(seed);
   Taps taps;

@@ -39,6 +39,7 @@ Filter Stats(Index radius, Edge edge = {}, vox_std_form form = VOX_STD_SAMPLE);
 Filter Gaussian(std::array<double, 3> sigma, Edge edge = {});
 Filter BesselGaussian(std::array<double, 3> sigma, Index radius, Edge edge = {});
 Filter Separable(const Taps &taps, Edge edge = {});
+Filter Median(Index radius, Edge edge = {});
 Taps RandomTaps(Index count, unsigned seed);
 
 std::string Describe(Index index);

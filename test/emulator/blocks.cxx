@@ -1,4 +1,4 @@
-// Runs a kernel block by block. Each thread is a coroutine that yields at __syncthreads.
+// Runs a kernel block by block. Each thread is a coroutine that yields where it meets its block or its warp.
 #include <sanitizer/asan_interface.h>
 #include <ucontext.h>
 
@@ -7,12 +7,13 @@
 
 #include "cuda_runtime.h"
 
-dim3 threadIdx, blockIdx, blockDim;
+dim3 threadIdx, blockIdx, blockDim, gridDim;
 float4 vox_shared_memory[kEmulatedSharedBytes / sizeof(float4)];
 
 namespace {
 
 constexpr size_t kStackBytes = 64 << 10, kMostThreads = 1024;
+constexpr unsigned kWarp = 32;
 
 // Callers must assume that these functions change every register.
 #ifdef __clang__
@@ -33,7 +34,8 @@ OPAQUE void Switch(Place &from, Place &to) {
 
 struct Thread {
   Place place{};
-  bool finished = false;
+  bool finished = false, waits_for_warp = false;
+  unsigned shares = 0;
   std::vector<char> stack = std::vector<char>(kStackBytes);
 };
 
@@ -65,7 +67,40 @@ std::vector<Thread> MakeThreads() {
   return threads;
 }
 
+// Runs a warp's lanes in turn, up to the block's next barrier. Returns whether they have more to do.
+bool RunWarp(std::vector<Thread> &threads, unsigned first) {
+  bool any_left = false;
+  for (bool again = true; again;) {
+    again = any_left = false;
+    for (threadIdx.x = first; threadIdx.x < min(first + kWarp, blockDim.x); ++threadIdx.x) {
+      running = &threads[threadIdx.x];
+      if (!running->finished)
+        Switch(scheduler, running->place);
+      any_left |= !running->finished;
+      again |= std::exchange(running->waits_for_warp, false);
+    }
+  }
+  return any_left;
+}
+
 } // namespace
+
+unsigned __vminu2(unsigned a, unsigned b) {
+  return min(a >> 16, b >> 16) << 16 | min(a & 0xFFFF, b & 0xFFFF);
+}
+unsigned __vmaxu2(unsigned a, unsigned b) {
+  return max(a >> 16, b >> 16) << 16 | max(a & 0xFFFF, b & 0xFFFF);
+}
+
+const uint64_t *ShareInWarp(uint64_t value) {
+  // Two, because a lane may share again before later ones have read.
+  static std::array<std::array<uint64_t, kWarp>, 2> buffers;
+  uint64_t *values = buffers.at(running->shares++ % 2).data();
+  values[threadIdx.x % kWarp] = value;
+  running->waits_for_warp = true;
+  Switch(running->place, scheduler);
+  return values;
+}
 
 void __syncthreads() { Switch(running->place, scheduler); }
 
@@ -84,6 +119,7 @@ void RunBlocks(const cudaLaunchConfig_t &config, const std::function<void()> &ke
   static std::vector<Thread> threads = MakeThreads();
   running_kernel = &kernel;
   blockDim = config.blockDim;
+  gridDim = config.gridDim;
   ASAN_POISON_MEMORY_REGION(vox_shared_memory, sizeof vox_shared_memory);
   ASAN_UNPOISON_MEMORY_REGION(vox_shared_memory, config.dynamicSmemBytes);
   for (blockIdx.x = 0; blockIdx.x < config.gridDim.x; ++blockIdx.x) {
@@ -92,12 +128,8 @@ void RunBlocks(const cudaLaunchConfig_t &config, const std::function<void()> &ke
       threads[i].finished = false;
     for (bool any_left = true; any_left;) {
       any_left = false;
-      for (threadIdx.x = 0; threadIdx.x < blockDim.x; ++threadIdx.x) {
-        running = &threads[threadIdx.x];
-        if (!running->finished)
-          Switch(scheduler, running->place);
-        any_left |= !running->finished;
-      }
+      for (unsigned first = 0; first < blockDim.x; first += kWarp)
+        any_left |= RunWarp(threads, first);
     }
   }
 }

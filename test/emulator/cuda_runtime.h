@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <climits>
+#include <cstdint>
 #include <cstring>
 #include <functional>
+#include <utility>
 
 #include "cuda_runtime_api.h"
 
@@ -31,11 +33,38 @@ struct float2 {
 struct alignas(16) float4 {
   float x, y, z, w;
 };
+struct alignas(16) uint4 {
+  unsigned x, y, z, w;
+};
 
-extern dim3 threadIdx, blockIdx, blockDim;
+extern dim3 threadIdx, blockIdx, blockDim, gridDim;
 void __syncthreads();
 
 int __syncthreads_or(int predicate);
+
+// Every lane of the warp takes part in these. Each gets the values of all.
+const uint64_t *ShareInWarp(uint64_t value);
+
+inline void __syncwarp() { ShareInWarp(0); }
+inline unsigned __ballot_sync(unsigned /*lanes*/, int predicate) {
+  const uint64_t *votes = ShareInWarp(predicate != 0);
+  unsigned ballot = 0;
+  for (int lane = 0; lane < 32; ++lane)
+    ballot |= static_cast<unsigned>(votes[lane]) << lane;
+  return ballot;
+}
+template <typename T>
+T __shfl_sync(unsigned /*lanes*/, T value, unsigned lane) {
+  return static_cast<T>(ShareInWarp(value)[lane % 32]);
+}
+template <typename T>
+T __shfl_xor_sync(unsigned lanes, T value, unsigned bits) {
+  return __shfl_sync(lanes, value, threadIdx.x ^ bits);
+}
+template <typename T>
+T __shfl_up_sync(unsigned lanes, T value, unsigned step) {
+  return __shfl_sync(lanes, value, threadIdx.x - (threadIdx.x % 32 >= step ? step : 0));
+}
 
 using std::max;
 using std::min;
@@ -49,6 +78,27 @@ inline int __float2int_rn(float value) {
 }
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline float __int_as_float(int bits) { return __builtin_bit_cast(float, bits); }
+inline double __longlong_as_double(int64_t bits) { return __builtin_bit_cast(double, bits); }
+inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
+inline int __clzll(int64_t bits) { return __builtin_clzll(bits); }
+inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
+  return static_cast<unsigned>((uint64_t{high} << 32 | low) << min(shift, 32U) >> 32);
+}
+inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
+  return __funnelshift_lc(low, high, shift % 32);
+}
+unsigned __vminu2(unsigned a, unsigned b);
+unsigned __vmaxu2(unsigned a, unsigned b);
+
+inline unsigned atomicAdd(unsigned *total, unsigned term) { return std::exchange(*total, *total + term); }
+template <typename T>
+void atomicMin(T *least, T value) {
+  *least = min(*least, value);
+}
+template <typename T>
+void atomicMax(T *most, T value) {
+  *most = max(*most, value);
+}
 
 template <typename T>
 T __ldg(const T *pointer) {

@@ -48,7 +48,7 @@ struct cudaDeviceProp {
   size_t totalGlobalMem, sharedMemPerBlockOptin;
 };
 struct cudaFuncAttributes {
-  int unused;
+  int ptxVersion;
 };
 struct cudaMemPoolProps {
   int allocType;

@@ -2,6 +2,12 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
+
+static const double range[][2] = {[VOX_UINT8] = {0, UINT8_MAX},        [VOX_INT8] = {INT8_MIN, INT8_MAX},
+                                  [VOX_UINT16] = {0, UINT16_MAX},      [VOX_INT16] = {INT16_MIN, INT16_MAX},
+                                  [VOX_UINT32] = {0, UINT32_MAX},      [VOX_INT32] = {INT32_MIN, INT32_MAX},
+                                  [VOX_FLOAT32] = {-FLT_MAX, FLT_MAX}, [VOX_FLOAT64] = {-DBL_MAX, DBL_MAX}};
 
 double ref_voxel(const vox_view *image, int64_t x, int64_t y, int64_t z) {
   const int64_t at = x * image->stride[0] + y * image->stride[1] + z * image->stride[2];
@@ -37,6 +43,16 @@ typedef struct window {
   double value;
   int64_t first[3], size[3];
 } window;
+
+static window window_round(const vox_view *image, vox_boundary boundary, double value,
+                           const vox_lengths *radius, const int64_t at[3]) {
+  window w = {image, boundary, value, {0}, {0}};
+  for (int axis = 0; axis < 3; ++axis) {
+    w.first[axis] = at[axis] - (int64_t)radius->along[axis];
+    w.size[axis] = 2 * (int64_t)radius->along[axis] + 1;
+  }
+  return w;
+}
 
 static int64_t sample_count(const window *w) { return w->size[0] * w->size[1] * w->size[2]; }
 
@@ -89,13 +105,9 @@ static survey survey_window(const window *w) {
 
 void ref_stats(const vox_view *image, const vox_stats_params *params, const int64_t at[3], ref_result *mean,
                ref_result *std) {
-  window w = {image, params->boundary, params->value, {0}, {0}};
-  for (int axis = 0; axis < 3; ++axis) {
-    w.first[axis] = at[axis] - (int64_t)params->radius.along[axis];
-    w.size[axis] = 2 * (int64_t)params->radius.along[axis] + 1;
-  }
+  const window w = window_round(image, params->boundary, params->value, &params->radius, at);
   const survey found = survey_window(&w);
-  *mean = *std = (ref_result){NAN, 0, found.holds_nan};
+  *mean = *std = (ref_result){NAN, 0, found.holds_nan, 0};
   if (!found.finite)
     return;
 
@@ -125,7 +137,7 @@ ref_result ref_separable(const vox_view *image, const vox_separable_params *para
   }
   const survey found = survey_window(&w);
   if (!found.finite)
-    return (ref_result){NAN, 0, found.holds_nan};
+    return (ref_result){NAN, 0, found.holds_nan, 0};
 
   sum products = {0, 0};
   double kernel_magnitude = 0;
@@ -140,7 +152,36 @@ ref_result ref_separable(const vox_view *image, const vox_separable_params *para
     kernel_magnitude += fabs(weight);
   }
   return (ref_result){(products.total + products.lost) * found.unit, 2e-6 * found.largest * kernel_magnitude,
-                      0};
+                      0, 0};
+}
+
+static double nearest_of_type(double value, vox_type type) {
+  const double clamped = fmin(fmax(value, range[type][0]), range[type][1]);
+  if (type != VOX_FLOAT32 && type != VOX_FLOAT64)
+    return isnan(value) ? 0 : rint(clamped) + 0.0;
+  return !isfinite(value) || type == VOX_FLOAT64 ? value : (float)clamped;
+}
+
+static int ascending(const void *first, const void *second) {
+  const double a = *(const double *)first, b = *(const double *)second;
+  return a != b ? (a > b) - (a < b) : (signbit(b) != 0) - (signbit(a) != 0);
+}
+
+ref_result ref_median(const vox_view *image, const vox_median_params *params, const int64_t at[3]) {
+  const window w =
+      window_round(image, params->boundary, nearest_of_type(params->value, image->type), &params->radius, at);
+  ref_result median = {NAN, 0, survey_window(&w).holds_nan, 1};
+  const int64_t count = sample_count(&w);
+  double *values = malloc((size_t)count * sizeof *values);
+  if (values && !median.holds_nan) {
+    int64_t position[3];
+    for (int64_t i = 0; i < count; ++i)
+      sample(&w, i, position, &values[i]);
+    qsort(values, (size_t)count, sizeof *values, ascending);
+    median.value = values[count / 2];
+  }
+  free(values);
+  return median;
 }
 
 static void normalise(double *taps, int64_t count) {
@@ -172,16 +213,16 @@ void ref_bessel_gaussian_taps(double sigma, int64_t radius, double *taps) {
 }
 
 int ref_accepts(ref_result expected, vox_type type, double actual) {
-  static const double range[][2] = {[VOX_UINT8] = {0, UINT8_MAX},        [VOX_INT8] = {INT8_MIN, INT8_MAX},
-                                    [VOX_UINT16] = {0, UINT16_MAX},      [VOX_INT16] = {INT16_MIN, INT16_MAX},
-                                    [VOX_UINT32] = {0, UINT32_MAX},      [VOX_INT32] = {INT32_MIN, INT32_MAX},
-                                    [VOX_FLOAT32] = {-FLT_MAX, FLT_MAX}, [VOX_FLOAT64] = {-DBL_MAX, DBL_MAX}};
   const double low = range[type][0], high = range[type][1];
   const int integer = type != VOX_FLOAT32 && type != VOX_FLOAT64;
   if (isnan(expected.value)) {
     if (integer)
       return actual == 0 || (!expected.holds_nan && (actual == low || actual == high));
     return expected.holds_nan ? isnan(actual) : !isfinite(actual);
+  }
+  if (expected.exact) {
+    const double nearest = nearest_of_type(expected.value, type);
+    return actual == nearest && !signbit(actual) == !signbit(nearest);
   }
   const double tolerance = expected.tolerance * (type == VOX_FLOAT64 ? 1e-6 : 1) + (integer ? 0.5 : 0);
   return isfinite(actual) && fabs(actual - fmin(fmax(expected.value, low), high)) <= tolerance;

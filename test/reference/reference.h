@@ -15,6 +15,7 @@ typedef struct ref_result {
   double value;
   double tolerance;
   int holds_nan;
+  int exact; /* the output must be the nearest value of its type, down to the sign of a zero */
 } ref_result;
 
 double ref_voxel(const vox_view *image, int64_t x, int64_t y, int64_t z);
@@ -23,6 +24,8 @@ double ref_voxel(const vox_view *image, int64_t x, int64_t y, int64_t z);
 void ref_stats(const vox_view *image, const vox_stats_params *params, const int64_t at[3], ref_result *mean,
                ref_result *std);
 ref_result ref_separable(const vox_view *image, const vox_separable_params *params, const int64_t at[3]);
+/* Exact, with -0 below +0; NaN only where the window holds a NaN. */
+ref_result ref_median(const vox_view *image, const vox_median_params *params, const int64_t at[3]);
 
 /* Each writes 2 radius + 1 normalised taps. */
 void ref_sampled_gaussian_taps(double sigma, int64_t radius, double *taps);

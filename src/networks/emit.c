@@ -1,0 +1,158 @@
+/* The build's generator: writes the compiled networks as C loops for the CPU, and as templates for CUDA. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "networks/compiled.h"
+
+static void print_operand(FILE *file, int32_t operand) {
+  fprintf(file, "%c%d", operand < 0 ? 'v' : 's', operand < 0 ? ~operand : operand);
+}
+
+typedef struct dialect {
+  void (*load)(FILE *file, const vox_network_shape *shape, int32_t operand);
+  void (*exchange)(FILE *file, const vox_exchange *step, int index);
+  void (*store)(FILE *file, const vox_network_shape *shape, int output, int32_t slot);
+} dialect;
+
+static bool is_read_before(const vox_network *network, int step, int32_t operand) {
+  while (--step >= 0)
+    if (network->steps[step].a == operand || network->steps[step].b == operand)
+      return true;
+  return false;
+}
+
+static int last_write(const vox_network *network, int32_t slot) {
+  int step = network->step_count - 1;
+  while (network->steps[step].low != slot && network->steps[step].high != slot)
+    --step;
+  return step;
+}
+
+/* Loads come late and stores early, which spares registers. */
+static void print_body(FILE *file, const vox_network *network, const dialect *language) {
+  for (int slot = VOX_UNREAD_SLOT + 1; slot < network->slots; ++slot)
+    fprintf(file, "    Key s%d;\n", slot);
+  for (int i = 0; i < network->step_count; ++i) {
+    const vox_exchange *step = &network->steps[i];
+    const int32_t operands[] = {step->a, step->b};
+    for (int side = 0; side < 2; ++side)
+      if (operands[side] < 0 && !is_read_before(network, i, operands[side]))
+        language->load(file, &network->shape, operands[side]);
+    language->exchange(file, step, i);
+    for (int output = 0; output < vox_network_outputs(&network->shape); ++output)
+      if (last_write(network, network->medians[output]) == i)
+        language->store(file, &network->shape, output, network->medians[output]);
+  }
+}
+
+static void print_call(FILE *file, int32_t slot, const char *function, const vox_exchange *step) {
+  if (slot == VOX_UNREAD_SLOT)
+    return;
+  fprintf(file, "    s%d = %s(", slot, function);
+  print_operand(file, step->a);
+  fputs(", ", file);
+  print_operand(file, step->b);
+  fputs(");\n", file);
+}
+
+static void load_for_cpu(FILE *file, const vox_network_shape *shape, int32_t operand) {
+  (void)shape;
+  fprintf(file, "    const Key v%d = ((const Key *)keys + inputs[%d])[lane];\n", ~operand, ~operand);
+}
+
+static void exchange_for_cpu(FILE *file, const vox_exchange *step, int index) {
+  (void)index;
+  print_call(file, step->low, "FOR_KEY(lower)", step);
+  print_call(file, step->high, "FOR_KEY(higher)", step);
+}
+
+static void store_for_cpu(FILE *file, const vox_network_shape *shape, int output, int32_t slot) {
+  (void)shape;
+  fprintf(file, "    ((Key *)medians)[%d * LANES + lane] = s%d;\n", output, slot);
+}
+
+static bool print_for_cpu(FILE *file) {
+  for (int i = 0; i < VOX_CPU_NETWORKS; ++i) {
+    vox_network *network = vox_network_create(&vox_cpu_networks[i]);
+    if (!network)
+      return false;
+    fprintf(file,
+            "static void FOR_KEY(network%d)(void *restrict medians, const void *restrict keys,\n"
+            "                              const int64_t *restrict inputs) {\n"
+            "  for (int64_t lane = 0; lane < LANES; ++lane) {\n",
+            i);
+    print_body(file, network, &(dialect){load_for_cpu, exchange_for_cpu, store_for_cpu});
+    fputs("  }\n}\n\n", file);
+    free(network);
+  }
+  fputs("static const vox_network_fn FOR_KEY(networks)[] = {", file);
+  for (int i = 0; i < VOX_CPU_NETWORKS; ++i)
+    fprintf(file, "FOR_KEY(network%d), ", i);
+  fputs("};\n", file);
+  return true;
+}
+
+static void load_for_cuda(FILE *file, const vox_network_shape *shape, int32_t operand) {
+  int place[3];
+  vox_input_place(shape, operand, place);
+  fprintf(file, "    const Key v%d = cell.load(%d, %d, %d);\n", ~operand, place[0], place[1], place[2]);
+}
+
+/* Two steps in three find their maximum as a + b - minimum: see Cell::other. */
+static void exchange_for_cuda(FILE *file, const vox_exchange *step, int index) {
+  print_call(file, step->low, "cell.lower", step);
+  if (step->low == VOX_UNREAD_SLOT || step->high == VOX_UNREAD_SLOT || index % 3 == 0) {
+    print_call(file, step->high, "cell.higher", step);
+    return;
+  }
+  fprintf(file, "    s%d = cell.other(s%d, ", step->high, step->low);
+  print_operand(file, step->a);
+  fputs(", ", file);
+  print_operand(file, step->b);
+  fputs(");\n", file);
+}
+
+static void store_for_cuda(FILE *file, const vox_network_shape *shape, int output, int32_t slot) {
+  const int *tile = shape->tile;
+  fprintf(file, "    cell.store(%d, %d, %d, s%d);\n", output % tile[0], output / tile[0] % tile[1],
+          output / tile[0] / tile[1], slot);
+}
+
+static bool print_for_cuda(FILE *file) {
+  fputs("template <int Index>\nstruct CompiledNetwork;\n\n", file);
+  for (int i = 0; i < VOX_CUDA_NETWORKS; ++i) {
+    vox_network *network = vox_network_create(&vox_cuda_networks[i]);
+    if (!network)
+      return false;
+    const int *window = network->shape.window, *tile = network->shape.tile;
+    fprintf(file,
+            "template <>\nstruct CompiledNetwork<%d> {\n"
+            "  static constexpr int kSlots = %d;\n"
+            "  static constexpr __host__ __device__ vox_network_shape shape() {\n"
+            "    return {{%d, %d, %d}, {%d, %d, %d}};\n  }\n"
+            "  template <typename Cell>\n  static __device__ __forceinline__ void run(const Cell &cell) {\n"
+            "    using Key = uint32_t;\n",
+            i, network->slots, window[0], window[1], window[2], tile[0], tile[1], tile[2]);
+    print_body(file, network, &(dialect){load_for_cuda, exchange_for_cuda, store_for_cuda});
+    fputs("  }\n};\n\n", file);
+    free(network);
+  }
+  return true;
+}
+
+static bool write_file(const char *path, bool (*print)(FILE *)) {
+  FILE *file = fopen(path, "w");
+  const bool printed = file && print(file) && !ferror(file);
+  if (file && fclose(file) == 0 && printed)
+    return true;
+  perror(path);
+  return false;
+}
+
+int main(int count, char **arguments) {
+  if (count != 3) {
+    fputs("usage: voxfilt_emit_networks CPU_FILE CUDA_FILE\n", stderr);
+    return 2;
+  }
+  return write_file(arguments[1], print_for_cpu) && write_file(arguments[2], print_for_cuda) ? 0 : 1;
+}
