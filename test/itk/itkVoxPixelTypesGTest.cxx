@@ -182,7 +182,7 @@ TEST(VoxStockCode, RunsOnRequest)
 
 TEST(VoxStockCode, IsRefusedWhenTheEnvironmentAsksForCuda)
 {
-  // In a process of its own, since the core may keep what it reads there.
+  // In a process of its own, so that the variable reaches no other test.
   testing::FLAGS_gtest_death_test_style = "threadsafe";
   const auto refusesOnlyTheDefault = [] {
     itksys::SystemTools::PutEnv("VOXFILT_BACKEND=cuda");
@@ -194,6 +194,23 @@ TEST(VoxStockCode, IsRefusedWhenTheEnvironmentAsksForCuda)
     return refused && filter->GetBackendUsed() == VoxBackendEnum::Stock;
   };
   EXPECT_EXIT(std::_Exit(refusesOnlyTheDefault() ? 0 : 1), testing::ExitedWithCode(0), "");
+}
+
+TEST(VoxStockCode, IsRefusedWhenTheContextAsksForCuda)
+{
+  auto options = VOX_INIT(vox_context_options);
+  options.backend = VOX_BACKEND_CUDA;
+  vox_context * context = nullptr;
+  ASSERT_EQ(vox_context_create(&options, &context), VOX_OK);
+
+  const auto filter = WideMean::New();
+  filter->SetInput(MakeNoise<WideSlice>(SliceRegion));
+  filter->SetContext(context);
+  EXPECT_TRUE(FailsWith(filter, "The back end is cuda"));
+  filter->SetBackend(VoxBackendEnum::Auto);
+  EXPECT_TRUE(Agrees(Updated(filter), StockResult(filter)));
+  EXPECT_EQ(filter->GetBackendUsed(), VoxBackendEnum::Stock);
+  vox_context_destroy(context);
 }
 
 TEST(VoxStockCode, IsMissingFromTheNewFilters)
