@@ -41,6 +41,10 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GetReasonF
   {
     itkExceptionMacro(<< reason << ", and this filter has no stock code to run instead");
   }
+  if (!operation.UnsupportedByStockCode.empty())
+  {
+    itkExceptionMacro(<< reason << ", and the stock code does not support " << operation.UnsupportedByStockCode);
+  }
   if (VoxPlan::DemandsCUDA(m_Context, m_Backend))
   {
     itkExceptionMacro(<< reason << ". The back end is cuda; set it to auto to run ITK's stock code instead");

@@ -66,6 +66,9 @@ public:
   /** What the core cannot express about this operation; empty if it can. */
   std::string Unsupported;
 
+  /** What the stock code cannot express about it; empty if it can. */
+  std::string UnsupportedByStockCode;
+
   std::function<vox_status(vox_context *, const vox_view *, vox_type, vox_plan **)> CreatePlan;
 };
 } // namespace itk

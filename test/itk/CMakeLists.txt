@@ -1,4 +1,4 @@
-set(VoxfiltGTests itkVoxPipelineGTest.cxx itkVoxPixelTypesGTest.cxx itkVoxResultsGTest.cxx)
+set(VoxfiltGTests itkVoxMedianGTest.cxx itkVoxPipelineGTest.cxx itkVoxPixelTypesGTest.cxx itkVoxResultsGTest.cxx)
 CreateGoogleTestDriver(Voxfilt "${Voxfilt-Test_LIBRARIES};voxfilt_reference" "${VoxfiltGTests}")
 target_include_directories(VoxfiltGTestDriver PRIVATE ../core)
 

@@ -8,6 +8,7 @@
 #include "itkVoxGaussianImageFilter.h"
 #include "itkVoxLocalStatisticsImageFilter.h"
 #include "itkVoxMeanImageFilter.h"
+#include "itkVoxMedianImageFilter.h"
 #include "itkVoxNoiseImageFilter.h"
 #include "itkVoxTestSupport.h"
 
@@ -123,6 +124,7 @@ PrintTo(const FilterClass & filterClass, std::ostream * out)
 INSTANTIATE_TEST_SUITE_P(,
                          VoxEveryFilter,
                          testing::Combine(testing::Values(ClassOf<Mean>,
+                                                          ClassOf<VoxMedianImageFilter<Volume>>,
                                                           ClassOf<VoxNoiseImageFilter<Volume, Volume>>,
                                                           ClassOf<VoxBoxMeanImageFilter<Volume>>,
                                                           ClassOf<VoxBoxSigmaImageFilter<Volume>>,

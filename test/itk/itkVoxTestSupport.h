@@ -118,7 +118,7 @@ Agrees(const SmartPointer<TImage> & actual,
   {
     const auto got = static_cast<double>(actual->GetPixel(index));
     const auto wanted = static_cast<double>(expected->GetPixel(index));
-    if (!(std::abs(got - wanted) <= absolute + relative * std::abs(wanted)))
+    if (got != wanted && !(std::abs(got - wanted) <= absolute + relative * std::abs(wanted)))
     {
       return testing::AssertionFailure() << got << " differs from " << wanted << " by " << got - wanted << " at "
                                          << index;
