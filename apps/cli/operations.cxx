@@ -4,15 +4,16 @@ namespace voxfilt {
 namespace {
 
 // Appends what every filter takes.
-std::vector<Parameter> WithEdgesAndType(std::vector<Parameter> parameters, vox_boundary last_boundary) {
+std::vector<Parameter> WithEdgesAndType(std::vector<Parameter> parameters, vox_boundary last_boundary,
+                                        const char *default_type = "float32 unless the input is float64") {
   parameters.push_back({"boundary", Kind::Choice, "What lies beyond the edge of the image", "nearest",
                         NamedByCore(vox_boundary_name, VOX_BOUNDARY_NEAREST, last_boundary)});
   parameters.push_back(Parameter{"value", Kind::Number, "The value beyond a constant edge", "0"}.Needs(
       "boundary", "constant"));
-  parameters.push_back({"output-type", Kind::Choice,
-                        "The output's pixel type; float32 unless the input is float64. Integers are rounded "
-                        "and saturate",
-                        "", NamedByCore(vox_type_name, VOX_UINT8, VOX_FLOAT64)});
+  parameters.push_back(
+      {"output-type", Kind::Choice,
+       Text("The output's pixel type; ", default_type, ". Integers are rounded and saturate"), "",
+       NamedByCore(vox_type_name, VOX_UINT8, VOX_FLOAT64)});
   return parameters;
 }
 
@@ -33,6 +34,12 @@ Plan PlanStatistics(const PlanRequest &request) {
   if (request.arguments.Has("ddof"))
     params.std_form = request.arguments.Chosen<vox_std_form>("ddof");
   return PlanWithEdgesAndType(planner, request, params);
+}
+
+Plan PlanMedian(const PlanRequest &request) {
+  auto params = VOX_INIT(vox_median_params);
+  params.radius = request.arguments.Lengths("radius", request.image.Sizes());
+  return PlanWithEdgesAndType(vox_plan_median, request, params);
 }
 
 Plan PlanGaussian(const PlanRequest &request) {
@@ -87,6 +94,11 @@ std::vector<Operation> MakeTable() {
        {mean, deviation},
        WithEdgesAndType({radius, ddof}, VOX_BOUNDARY_CROP),
        PlanStatistics<vox_plan_stats>},
+      {"median",
+       "The exact median of a box round every voxel",
+       {{"median", "The image of local medians"}},
+       WithEdgesAndType({radius}, VOX_BOUNDARY_WRAP, "the input's by default"),
+       PlanMedian},
       {"gaussian",
        "A Gaussian blur",
        {{"blurred", "The blurred image"}},

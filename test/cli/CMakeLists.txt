@@ -14,3 +14,11 @@ target_include_directories(VoxfiltCliGTestDriver PRIVATE ../core ../../apps)
 target_link_libraries(VoxfiltCliGTestDriver PRIVATE voxfilt_io voxfilt_reference GTest::gtest GTest::gtest_main)
 add_dependencies(VoxfiltCliGTestDriver voxfilt_cli voxfilt_demo)
 gtest_discover_tests(VoxfiltCliGTestDriver DISCOVERY_MODE PRE_TEST)
+
+# The system's Python comes first, since that is where a distribution puts SciPy.
+find_program(VOXFILT_SCIPY_PYTHON python3 HINTS /usr/bin NO_CMAKE_PATH NO_CMAKE_ENVIRONMENT_PATH)
+if(VOXFILT_SCIPY_PYTHON)
+  add_test(NAME MedianEqualsScipy
+           COMMAND ${VOXFILT_SCIPY_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/scipy_median_test.py $<TARGET_FILE:voxfilt_cli>)
+  set_tests_properties(MedianEqualsScipy PROPERTIES SKIP_RETURN_CODE 77)
+endif()

@@ -2,8 +2,10 @@
 #include "program_test.h"
 #include "reference.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <random>
 
 namespace voxfilt {
 namespace {
@@ -11,7 +13,7 @@ namespace {
 using Triple = std::array<double, 3>;
 using Reference = std::function<ref_result(const vox_view &, const int64_t *)>;
 
-enum Statistic { Mean, Std };
+enum Statistic : uint8_t { Mean, Std };
 
 Reference Box(Statistic statistic, Triple radius, vox_boundary boundary = VOX_BOUNDARY_NEAREST,
               double value = 0, vox_std_form form = VOX_STD_SAMPLE) {
@@ -22,6 +24,12 @@ Reference Box(Statistic statistic, Triple radius, vox_boundary boundary = VOX_BO
     ref_stats(&image, &params, at, &mean, &deviation);
     return statistic == Mean ? mean : deviation;
   };
+}
+
+Reference Median(Triple radius, vox_boundary boundary = VOX_BOUNDARY_NEAREST, double value = 0) {
+  const vox_median_params params{
+      sizeof params, {{radius[0], radius[1], radius[2]}, VOX_UNITS_VOXELS}, boundary, value};
+  return [=](const vox_view &image, const int64_t *at) { return ref_median(&image, &params, at); };
 }
 
 Reference Blur(Triple sigma, std::array<int64_t, 3> radius, vox_boundary boundary = VOX_BOUNDARY_NEAREST,
@@ -100,6 +108,65 @@ TEST_P(CliFilters, StatsWritesBoth) {
   Filter("stats in.nrrd --std s.nii --mean m.mha --radius 2,1,1 --devices 0 --gpu-memory 512M");
   ExpectValues("m.mha", Box(Mean, {2, 1, 1}));
   ExpectValues("s.nii", Box(Std, {2, 1, 1}));
+}
+
+TEST_P(CliFilters, Median) {
+  ExpectResult("median", "--radius 1", Median({1, 1, 1}), VOX_INT16);
+  ExpectResult("median", "--radius 1mm", Median({2, 2, 0}), VOX_INT16);
+  ExpectResult("median", "--radius 7,0,4 --boundary mirror", Median({7, 0, 4}, VOX_BOUNDARY_MIRROR),
+               VOX_INT16);
+  ExpectResult("median", "--radius 2,1,1 --boundary constant --value -1000 --output-type uint8",
+               Median({2, 1, 1}, VOX_BOUNDARY_CONSTANT, -1000), VOX_UINT8);
+}
+
+TEST_P(CliFilters, MedianKeepsThePixelType) {
+  for (const vox_type type :
+       {VOX_UINT8, VOX_INT8, VOX_UINT16, VOX_UINT32, VOX_INT32, VOX_FLOAT32, VOX_FLOAT64}) {
+    ImageHeader header = ImageHeader::Plain(type, {11, 8});
+    header.channels = 3;
+    Save("in.nrrd", Noise(header));
+    ExpectResult("median", "--radius 1", Median({1, 1, 0}), type);
+  }
+}
+
+TEST_P(CliFilters, MedianOfAScaledNiftiIsOfItsTrueValues) {
+  constexpr size_t scale_offset = 112;
+  Save("in.nii", Load("in.nrrd"));
+  SaveBytes("in.nii", LoadBytes("in.nii").replace(scale_offset, 8, BytesOf<float>({-0.25F, 3})));
+  Filter("median in.nii scaled.nii --radius 1");
+  Filter("median in.nrrd stored.nrrd --radius 1");
+  std::vector<double> expected = ValuesOf(Load("stored.nrrd"));
+  for (double &value : expected)
+    value = 3 - value / 4;
+  EXPECT_EQ(ValuesOf(Load("scaled.nii")), expected);
+}
+
+TEST_P(CliFilters, MedianOfARadiographFromImageJ) {
+  constexpr int64_t width = 1580, height = 1050;
+  std::string stored(2 * width * height, '\0');
+  std::generate(stored.begin(), stored.end(),
+                [random = std::minstd_rand()]() mutable { return static_cast<char>(random() >> 8); });
+  SaveBytes("in.raw", stored);
+  const auto from_big_endian = [](const std::string &bytes) {
+    std::vector<uint16_t> values(bytes.size() / 2);
+    for (size_t index = 0; index < values.size(); ++index)
+      values[index] = static_cast<uint16_t>(uint8_t(bytes[2 * index]) << 8 | uint8_t(bytes[2 * index + 1]));
+    return values;
+  };
+  const std::vector<uint16_t> input = from_big_endian(stored);
+  const vox_view view = vox_dense_view(input.data(), VOX_UINT16, width, height, 1);
+  for (const double radius : {1, 4}) {
+    Filter(Text("median in.raw out.raw --size 1580,1050 --input-type uint16 --byte-order big --radius ",
+                radius));
+    const std::vector<uint16_t> output = from_big_endian(LoadBytes("out.raw"));
+    ASSERT_EQ(output.size(), input.size());
+    const Reference reference = Median({radius, radius, 0});
+    // A step that shares no factor with the width visits every column.
+    for (int64_t index = width * height - 1; index >= 0; index -= 97) {
+      const int64_t at[3] = {index % width, index / width, 0};
+      ASSERT_EQ(output[static_cast<size_t>(index)], reference(view, at).value) << Join(at, ",");
+    }
+  }
 }
 
 TEST_P(CliFilters, Edges) {

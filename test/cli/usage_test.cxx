@@ -21,7 +21,7 @@ TEST_F(CliUsage, HelpAndVersion) {
   EXPECT_EQ(Voxfilt("--version").out, "voxfilt " VOX_VERSION "\n");
   const Outcome help = Voxfilt("--help");
   EXPECT_EQ(help.status, 0);
-  for (const std::string command : {"mean", "std", "stats", "gaussian", "info", "bench"}) {
+  for (const std::string command : {"mean", "std", "stats", "median", "gaussian", "info", "bench"}) {
     EXPECT_TRUE(Contains(help.out, command));
     EXPECT_TRUE(Contains(Voxfilt(command + " --help").out, "voxfilt " + command));
   }
@@ -68,6 +68,9 @@ TEST_F(CliUsage, WrongLengths) {
 
 TEST_F(CliUsage, WrongOptions) {
   ExpectRefusal(2, "nearest, constant, reflect, mirror, wrap", gaussian_ + "--sigma 1 --boundary crop");
+  ExpectRefusal(2, "nearest, constant, reflect, mirror, wrap",
+                "median in.nrrd out.nrrd --radius 1 --boundary crop");
+  ExpectRefusal(2, Text(VOX_MAX_MEDIAN_WINDOW), "median in.nrrd out.nrrd --radius 51");
   ExpectRefusal(2, "uint8, int8", mean_ + "--radius 1 --output-type int64");
   ExpectRefusal(2, "auto, cpu, cuda", mean_ + "--radius 1 --backend gpu");
   ExpectRefusal(2, "1, 0", "std in.nrrd out.nrrd --radius 1 --ddof 2");
