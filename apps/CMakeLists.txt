@@ -14,6 +14,7 @@ add_executable(voxfilt_cli
   bench/itk_modes.cxx
   bench/spot_check.cxx
   bench/stock_filters.cxx
+  bench/stock_median.cxx
   bench/workload.cxx
   cli/batch.cxx
   cli/batch_names.cxx

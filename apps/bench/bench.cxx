@@ -2,6 +2,7 @@
 
 #include "common/stopwatch.h"
 #include "modes.h"
+#include "stock.h"
 
 #include <iostream>
 #include <optional>
@@ -68,14 +69,14 @@ int PrintRows(const Trial &trial, const std::vector<std::string> &modes, const B
     try {
       const auto [ms, report] = Time(trial, mode, request.options.device);
       std::vector<std::string> row = {
-          trial.workload.name,         mode,          Fixed(ms, 4),
+          trial.workload.name,         mode,          Fixed(ms, 5),
           Fixed(TimePlan(trial), 4),   report.method, Mebibytes(report.host_memory),
           Mebibytes(report.gpu_memory)};
       const bool compare = request.stock && mode != "device";
       if (compare && !stock)
         stock = TimeStockIfItFits(trial);
       if (compare && stock && !stock->filters.empty())
-        row.insert(row.end(), {Fixed(stock->ms, 1), Fixed(stock->ms / ms, 2), stock->filters});
+        row.insert(row.end(), {Fixed(stock->ms, 2), Fixed(stock->ms / ms, 2), stock->filters});
       else if (request.stock)
         row.insert(row.end(), 3, "-");
       std::cout << Join(row, "\t") << '\n' << std::flush;

@@ -50,13 +50,15 @@ Timing TimeOnDevice(const Trial &trial, int device) {
   const DeviceImage input(header);
   CheckCuda(cudaMemcpy(input.view.data, trial.input.Data(), header.ByteCount(), cudaMemcpyHostToDevice));
 
-  header.type = VOX_FLOAT32;
+  header.type = trial.workload.OutputType();
   std::vector<DeviceImage> outputs;
   std::vector<const vox_view *> views;
+  std::vector<const void *> results;
   outputs.reserve(static_cast<size_t>(output_count));
   for (int32_t index = 0; index < output_count; ++index) {
     views.push_back(&outputs.emplace_back(header).view);
-    // NaN everywhere, so that an earlier row's result cannot pass the check.
+    results.push_back(views.back()->data);
+    // NaN or all ones everywhere, so that an earlier row's result cannot pass the check.
     CheckCuda(cudaMemset(views.back()->data, 0xFF, header.ByteCount()));
   }
   CheckCuda(cudaDeviceSynchronize());
@@ -68,11 +70,8 @@ Timing TimeOnDevice(const Trial &trial, int device) {
   auto report = VOX_INIT(vox_report);
   Check(vox_run(plan.get(), &input.view, views.data(), output_count, &options, &report));
   CheckCuda(cudaStreamSynchronize(stream.get()));
-  trial.check.Verify([&](size_t output, size_t offset) {
-    float value = 0;
-    const float *const values = static_cast<const float *>(views[output]->data);
-    CheckCuda(cudaMemcpy(&value, values + offset, sizeof value, cudaMemcpyDeviceToHost));
-    return value;
+  trial.check.Verify(results, [](void *to, const void *from, size_t bytes) {
+    CheckCuda(cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost));
   });
 
   const Event start = MakeEvent(), stop = MakeEvent();
@@ -86,8 +85,11 @@ Timing TimeOnDevice(const Trial &trial, int device) {
     CheckCuda(cudaEventElapsedTime(&ms, start.get(), stop.get()));
     return static_cast<double>(ms) / runs;
   };
-  const int runs = static_cast<int>(std::clamp(batch_ms / time_batch(1), 3.0, 1000.0));
-  time_batch(runs); // brings the clocks up
+  const auto runs_to_fill_batch = [](double ms) {
+    return static_cast<int>(std::clamp(batch_ms / ms, 3.0, 10000.0));
+  };
+  // One short run alone is mostly the events' own time. The batch after it also brings the clocks up.
+  const int runs = runs_to_fill_batch(time_batch(runs_to_fill_batch(time_batch(1))));
   return {MedianOfFive([&] { return time_batch(runs); }), report};
 }
 

@@ -3,6 +3,9 @@
 
 #include "itkVoxGaussianImageFilter.h"
 #include "itkVoxLocalStatisticsImageFilter.h"
+#include "itkVoxMedianImageFilter.h"
+
+#include <cstring>
 
 namespace voxfilt {
 namespace {
@@ -21,9 +24,10 @@ Timing TimeFilter(const Trial &trial, vox_backend backend, Configure configure) 
 
   auto first = make();
   TimeUpdate(*first);
-  trial.check.Verify([&](size_t output, size_t offset) {
-    return first->GetOutput(static_cast<unsigned>(output))->GetBufferPointer()[offset];
-  });
+  std::vector<const void *> results(first->GetNumberOfIndexedOutputs());
+  for (unsigned index = 0; index < results.size(); ++index)
+    results[index] = first->GetOutput(index)->GetBufferPointer();
+  trial.check.Verify(results, [](void *to, const void *from, size_t bytes) { std::memcpy(to, from, bytes); });
   const vox_report report = first->GetReport();
   first = nullptr;
   return {MedianOfFive([&] { return TimeUpdate(*make()); }), report};
@@ -31,6 +35,9 @@ Timing TimeFilter(const Trial &trial, vox_backend backend, Configure configure) 
 
 template <typename Pixel>
 Timing TimeWorkload(const Trial &trial, vox_backend backend) {
+  if (trial.workload.family == Family::Median)
+    return TimeFilter<itk::VoxMedianImageFilter<Volume<Pixel>>>(
+        trial, backend, [&](auto &filter) { filter.SetRadius(AsItkSize<3>(trial.workload.length)); });
   const itk::FixedArray<double, 3> length(trial.workload.length.data());
   if (trial.workload.family == Family::Statistics)
     return TimeFilter<itk::VoxLocalStatisticsImageFilter<Volume<Pixel>, Volume<float>>>(
@@ -42,12 +49,8 @@ Timing TimeWorkload(const Trial &trial, vox_backend backend) {
 } // namespace
 
 Timing TimeItkFilter(const Trial &trial, vox_backend backend) {
-  switch (trial.input.Header().type) {
-  case VOX_UINT8: return TimeWorkload<uint8_t>(trial, backend);
-  case VOX_UINT16: return TimeWorkload<uint16_t>(trial, backend);
-  case VOX_INT16: return TimeWorkload<int16_t>(trial, backend);
-  default: return TimeWorkload<float>(trial, backend);
-  }
+  return VisitWorkloadType(trial.input.Header().type,
+                           [&](auto zero) { return TimeWorkload<decltype(zero)>(trial, backend); });
 }
 
 void SetItkThreads(int threads) {

@@ -34,14 +34,6 @@ Timing TimeOnDevice(const Trial &trial, int device);
 // Update() of a new Vox filter.
 Timing TimeItkFilter(const Trial &trial, vox_backend backend);
 
-struct StockTiming {
-  double ms;
-  std::string filters;
-};
-
-// The fastest way that stock ITK has. For pixel types other than int16 and float32, `filters` is empty.
-StockTiming TimeStockFilters(const Workload &workload, const Image &input);
-
 void SetItkThreads(int threads);
 
 } // namespace voxfilt

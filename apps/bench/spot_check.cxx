@@ -29,9 +29,11 @@ std::array<int64_t, 3> Position(size_t spot, const ImageHeader &image) {
 
 } // namespace
 
-SpotCheck::SpotCheck(const Workload &workload, const Image &input, int threads) {
+SpotCheck::SpotCheck(const Workload &workload, const Image &input, int threads)
+    : output_type_(workload.OutputType()) {
   const bool gaussian = workload.family == Family::Gaussian;
-  const vox_stats_params box = workload.StatisticsParams();
+  const auto box = workload.BoxParams<vox_stats_params>();
+  const auto median = workload.BoxParams<vox_median_params>();
   vox_separable_params kernel = VOX_INIT(vox_separable_params);
   std::array<std::vector<double>, 3> taps;
   double window = 1;
@@ -56,6 +58,8 @@ SpotCheck::SpotCheck(const Workload &workload, const Image &input, int threads) 
           static_cast<size_t>(spot.at[0] + spot.at[1] * view.stride[1] + spot.at[2] * view.stride[2]);
       if (gaussian) {
         spot.expected = {ref_separable(&view, &kernel, spot.at.data())};
+      } else if (workload.family == Family::Median) {
+        spot.expected = {ref_median(&view, &median, spot.at.data())};
       } else {
         spot.expected.resize(2);
         ref_stats(&view, &box, spot.at.data(), &spot.expected.front(), &spot.expected.back());
@@ -64,12 +68,16 @@ SpotCheck::SpotCheck(const Workload &workload, const Image &input, int threads) 
   });
 }
 
-void SpotCheck::Verify(const std::function<float(size_t, size_t)> &value_at) const {
+void SpotCheck::Verify(const std::vector<const void *> &outputs, const Fetch &fetch) const {
   for (const Spot &spot : spots_)
     for (size_t output = 0; output < spot.expected.size(); ++output) {
       const ref_result &expected = spot.expected[output];
-      const float actual = value_at(output, spot.offset);
-      if (ref_accepts(expected, VOX_FLOAT32, actual) == 0)
+      double actual = 0;
+      VisitType(output_type_, [&](auto value) {
+        fetch(&value, static_cast<const decltype(value) *>(outputs.at(output)) + spot.offset, sizeof value);
+        actual = static_cast<double>(value);
+      });
+      if (ref_accepts(expected, output_type_, actual) == 0)
         throw std::runtime_error(Text(std::setprecision(9), "wrong result: output ", output, " is ", actual,
                                       " at ", Join(spot.at, ","), ", and the reference gives ",
                                       expected.value, " within ", expected.tolerance));

@@ -13,8 +13,10 @@ class SpotCheck {
 public:
   SpotCheck(const Workload &workload, const Image &input, int threads);
 
-  // Throws unless value_at(output, offset of the voxel) is right at every spot.
-  void Verify(const std::function<float(size_t, size_t)> &value_at) const;
+  // Copies a voxel of an output, which may lie in GPU memory.
+  using Fetch = std::function<void(void *to, const void *from, size_t bytes)>;
+  // Throws unless the dense outputs are right at every spot.
+  void Verify(const std::vector<const void *> &outputs, const Fetch &fetch) const;
 
 private:
   struct Spot {
@@ -22,6 +24,7 @@ private:
     size_t offset;
     std::vector<ref_result> expected;
   };
+  vox_type output_type_;
   std::vector<Spot> spots_;
 };
 

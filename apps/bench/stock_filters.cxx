@@ -1,5 +1,5 @@
-#include "common/itk_bridge.h"
-#include "modes.h"
+#include "best_time.h"
+#include "stock.h"
 
 #include "itkBoxMeanImageFilter.h"
 #include "itkBoxSigmaImageFilter.h"
@@ -9,28 +9,9 @@
 namespace voxfilt {
 namespace {
 
-// The best of up to three new filters; a slow one is not repeated.
-template <typename Filter, typename Configure>
-double BestTime(const Image &image, Configure configure) {
-  const auto input = AsItkImage<typename Filter::InputImageType::PixelType>(image);
-  double best = HUGE_VAL, total = 0;
-  for (int run = 0; run < 3 && total < 1500; ++run) {
-    const auto filter = Filter::New();
-    filter->SetInput(input);
-    configure(*filter);
-    const double ms = TimeUpdate(*filter);
-    best = std::min(best, ms);
-    total += ms;
-  }
-  return best;
-}
-
 template <typename Input>
 StockTiming TimeStatistics(const Workload &workload, const Image &input) {
-  itk::Size<3> radius{};
-  for (unsigned axis = 0; axis < 3; ++axis)
-    radius[axis] = static_cast<itk::SizeValueType>(workload.length[axis]);
-  const auto configure = [&](auto &filter) { filter.SetRadius(radius); };
+  const auto configure = [&](auto &filter) { filter.SetRadius(AsItkSize<3>(workload.length)); };
   return {BestTime<itk::BoxMeanImageFilter<Input, Volume<float>>>(input, configure) +
               BestTime<itk::BoxSigmaImageFilter<Input, Volume<float>>>(input, configure),
           "BoxMean+BoxSigma"};
@@ -82,6 +63,8 @@ StockTiming TimeWorkload(const Workload &workload, const Image &input) {
 
 // Each pixel type adds much to the build's time, so only those of the standard workloads are here.
 StockTiming TimeStockFilters(const Workload &workload, const Image &input) {
+  if (workload.family == Family::Median)
+    return TimeStockMedian(workload, input);
   switch (input.Header().type) {
   case VOX_INT16: return TimeWorkload<Volume<int16_t>>(workload, input);
   case VOX_FLOAT32: return TimeWorkload<Volume<float>>(workload, input);

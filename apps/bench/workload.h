@@ -4,13 +4,14 @@
 #include "common/core.h"
 #include "io/image.h"
 
+#include <algorithm>
 #include <array>
 
 namespace voxfilt {
 
-enum class Family : uint8_t { Statistics, Gaussian };
+enum class Family : uint8_t { Statistics, Gaussian, Median };
 
-// Edges are nearest, and outputs float32.
+// Edges are nearest.
 struct Workload {
   std::string name;
   Family family = Family::Statistics;
@@ -18,7 +19,13 @@ struct Workload {
   // The radius or sigma, in voxels.
   std::array<double, 3> length{};
 
-  vox_stats_params StatisticsParams() const;
+  vox_type OutputType() const { return family == Family::Median ? image.type : VOX_FLOAT32; }
+  template <typename Params>
+  Params BoxParams() const {
+    auto params = VOX_INIT(Params);
+    std::copy(length.begin(), length.end(), params.radius.along);
+    return params;
+  }
   Plan MakePlan(vox_context *context) const;
 };
 
@@ -26,8 +33,19 @@ struct Workload {
 // all the standard ones.
 std::vector<Workload> SelectWorkloads(const std::vector<std::string> &names);
 
-// Uniform noise of 12 bits, or 8 for uint8.
+// Uniform noise below 4096, or 256 for uint8. Floats have fractions too, so that few values repeat.
 Image MakeNoise(const ImageHeader &header, int threads);
+
+// VisitType for the types that workloads have: each adds much to the time that ITK's filters take to build.
+template <typename Visitor>
+auto VisitWorkloadType(vox_type type, Visitor visit) {
+  switch (type) {
+  case VOX_UINT8: return visit(uint8_t{});
+  case VOX_UINT16: return visit(uint16_t{});
+  case VOX_INT16: return visit(int16_t{});
+  default: return visit(float{});
+  }
+}
 
 } // namespace voxfilt
 

@@ -13,14 +13,19 @@ namespace voxfilt {
 template <typename Pixel>
 using Volume = itk::Image<Pixel, 3>;
 
+template <unsigned Dimension, typename Numbers>
+itk::Size<Dimension> AsItkSize(const Numbers &numbers) {
+  itk::Size<Dimension> size{};
+  for (unsigned axis = 0; axis < Dimension; ++axis)
+    size[axis] = static_cast<itk::SizeValueType>(numbers[axis]);
+  return size;
+}
+
 // Shares the voxels of an image that has one volume. The spacing is 1, so that lengths are in voxels.
-template <typename Pixel>
-typename Volume<Pixel>::Pointer AsItkImage(const Image &image) {
-  itk::Size<3> size{};
-  for (unsigned axis = 0; axis < 3; ++axis)
-    size[axis] = static_cast<itk::SizeValueType>(image.Header().Size(axis));
-  const auto volume = Volume<Pixel>::New();
-  volume->SetRegions(size);
+template <typename Pixel, unsigned Dimension = 3>
+typename itk::Image<Pixel, Dimension>::Pointer AsItkImage(const Image &image) {
+  const auto volume = itk::Image<Pixel, Dimension>::New();
+  volume->SetRegions(AsItkSize<Dimension>(image.Volume(0).extent));
   volume->GetPixelContainer()->SetImportPointer(static_cast<Pixel *>(image.Volume(0).data),
                                                 image.Header().ValueCount());
   return volume;

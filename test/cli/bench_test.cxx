@@ -23,8 +23,10 @@ protected:
   }
 
   void ExpectARowForEach(const std::string &mode) const {
-    const Words names = {"stats-33x20x9-i16-r2", "stats-24-f32-r30", "stats-50x40-u8-r1",
-                         "gauss-24-u16-s1.5",    "gauss-24-s2-x",    "gauss-24-s2-z"};
+    const Words names = {
+        "stats-33x20x9-i16-r2", "stats-24-f32-r30", "stats-50x40-u8-r1",   "gauss-24-u16-s1.5",
+        "gauss-24-s2-x",        "gauss-24-s2-z",    "median-51x37-u16-k9", "median-17x15x9-i16-k5x5x3",
+        "median-12-u8-k3-xy",   "median-13-f32-k11"};
     const std::vector<Words> rows = Table(Join(names, " ") + " --threads 3 --gpu-memory 256M --mode " + mode);
     ASSERT_EQ(rows.size(), names.size() + 1);
     EXPECT_EQ(Join(rows[0], " "), "workload mode ms plan_ms method host_mib gpu_mib");
@@ -46,11 +48,14 @@ TEST_F(CliBench, OnTheGpu) {
 }
 
 TEST_F(CliBench, BesideStockItk) {
-  const std::vector<Words> rows = Table("stats-24-i16-r2 gauss-24-s1 gauss-24-u8-s1 --mode cpu --stock");
-  ASSERT_EQ(rows.size(), 4U);
+  const std::vector<Words> rows =
+      Table("stats-24-i16-r2 gauss-24-s1 gauss-24-u8-s1 median-40x30-u16-k3 median-12-k3 --mode cpu --stock");
+  ASSERT_EQ(rows.size(), 6U);
   EXPECT_EQ(rows[1].back(), "BoxMean+BoxSigma");
   EXPECT_TRUE(Contains(rows[2].back(), "Gaussian"));
   EXPECT_EQ(rows[3].back(), "-");
+  EXPECT_EQ(rows[4].back(), "Median");
+  EXPECT_EQ(rows[5].back(), "Median");
 }
 
 TEST_F(CliBench, APrefixSelectsStandardWorkloads) {
@@ -71,6 +76,7 @@ TEST_F(CliBench, WithoutAGpu) {
 
 TEST_F(CliBench, WrongCalls) {
   ExpectRefusal(2, "no workload starts with 'gauss-24-r1'", "bench gauss-24-r1");
+  ExpectRefusal(2, "WIDTH is an odd", "bench median-24-k4");
   ExpectRefusal(2, "--mode", "bench --mode gpu");
 }
 
