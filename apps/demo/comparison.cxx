@@ -4,8 +4,10 @@
 
 #include "itkVoxDiscreteGaussianImageFilter.h"
 #include "itkVoxMeanImageFilter.h"
+#include "itkVoxMedianImageFilter.h"
 #include "itkVoxNoiseImageFilter.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace voxfilt {
@@ -13,7 +15,17 @@ namespace {
 
 using Output = Volume<float>;
 
-void MeasureDifference(const Output &ours, const Output &stock, Comparison &comparison) {
+template <typename Pixel>
+bool HoldsNan(const Volume<Pixel> &image) {
+  const Pixel *const values = image.GetBufferPointer();
+  return std::any_of(values, values + image.GetBufferedRegion().GetNumberOfPixels(),
+                     [](Pixel value) { return std::isnan(value); });
+}
+
+template <typename Input, typename Result>
+void MeasureDifference(const Input &input, const Result &ours, const Result &stock, Comparison &comparison) {
+  comparison.exact = comparison.stock_class == "MedianImageFilter";
+  const bool may_be_unordered = comparison.exact && HoldsNan(input);
   const bool deviation = comparison.stock_class == "NoiseImageFilter";
   const size_t count = ours.GetBufferedRegion().GetNumberOfPixels();
   for (size_t index = 0; index < count; ++index) {
@@ -23,7 +35,10 @@ void MeasureDifference(const Output &ours, const Output &stock, Comparison &comp
       ++comparison.stock_nans;
       expected = 0;
     }
-    if (std::isfinite(value) != std::isfinite(expected))
+    if (may_be_unordered && std::isnan(value))
+      ++comparison.unordered;
+    else if (comparison.exact && std::isinf(value) ? value != expected
+                                                   : std::isfinite(value) != std::isfinite(expected))
       comparison.largest_difference = HUGE_VAL;
     else if (std::isfinite(value))
       comparison.largest_difference = std::max(comparison.largest_difference, std::abs(value - expected));
@@ -49,10 +64,10 @@ Comparison Compare(const Image &image, vox_backend backend, Configure configure)
   comparison.stock_ms = TimeUpdate(*stock);
   comparison.stock_class = stock->GetNameOfClass();
   comparison.report = ours->GetReport();
-  MeasureDifference(*ours->GetOutput(), *stock->GetOutput(), comparison);
+  MeasureDifference(*input, *ours->GetOutput(), *stock->GetOutput(), comparison);
 
   vox_view result = image.Header().VolumeLayout();
-  result.type = VOX_FLOAT32;
+  result.type = itk::VoxImageBuffer(*ours->GetOutput()).Type;
   result.data = ours->GetOutput()->GetBufferPointer();
   comparison.slice = MiddleSlice(result);
   return comparison;
@@ -61,13 +76,16 @@ Comparison Compare(const Image &image, vox_backend backend, Configure configure)
 template <typename Input>
 void CompareAll(const Image &image, vox_backend backend, const std::function<void(Comparison)> &take) {
   const bool flat = image.Header().Size(2) == 1;
-  const auto box = [&](auto &filter) {
-    filter.SetRadius(itk::Size<3>{{demo_radius, demo_radius, flat ? 0U : demo_radius}});
+  const auto box_of = [flat](itk::SizeValueType radius) {
+    return [=](auto &filter) { filter.SetRadius(itk::Size<3>{{radius, radius, flat ? 0 : radius}}); };
   };
+  const auto box = box_of(demo_radius);
   const auto blur = [&](auto &filter) {
     filter.SetVariance(demo_sigma * demo_sigma);
     filter.SetFilterDimensionality(flat ? 2 : 3);
   };
+  take(Compare<itk::VoxMedianImageFilter<Input>, itk::MedianImageFilter<Input, Input>>(
+      image, backend, box_of(demo_median_radius)));
   take(Compare<itk::VoxMeanImageFilter<Input, Output>, itk::MeanImageFilter<Input, Output>>(image, backend,
                                                                                             box));
   take(Compare<itk::VoxNoiseImageFilter<Input, Output>, itk::NoiseImageFilter<Input, Output>>(image, backend,

@@ -13,7 +13,7 @@
 namespace voxfilt {
 namespace {
 
-// Of the image's largest magnitude: the loosest of the three filters' error bounds.
+// Of the image's largest magnitude: the loosest of the filters' error bounds.
 constexpr double relative_tolerance = 1e-5;
 
 // The ITK classes are compiled for int16 and float32 volumes alone.
@@ -91,6 +91,9 @@ void Print(const Comparison &comparison, double tolerance) {
             << '\n';
   if (comparison.stock_nans > 0)
     std::cout << "  stock ITK gave NaN in " << comparison.stock_nans << " flat windows, counted as 0\n";
+  if (comparison.unordered > 0)
+    std::cout << "  " << comparison.unordered
+              << " windows hold a NaN, which stock ITK cannot order; left out\n";
   std::cout.flush();
 }
 
@@ -98,25 +101,27 @@ void RunDemo(const std::string &path, const std::string &picture_path) {
   const ImageWriter writer({picture_path});
   const Image image = Load(path);
   const vox_backend backend = StartBackend();
-  std::cout << "filters:    mean and std of radius " << demo_radius << ", Gaussian of sigma " << demo_sigma
-            << ", in voxels\n"
+  std::cout << "filters:    median of radius " << demo_median_radius << ", mean and std of radius "
+            << demo_radius << ", Gaussian of sigma " << demo_sigma << ", in voxels\n"
             << std::flush;
 
   const double tolerance = relative_tolerance * LargestMagnitude(image);
   std::vector<Slice> slices;
   std::vector<std::string> disagreeing;
   CompareWithStock(image, backend, [&](Comparison comparison) {
-    Print(comparison, tolerance);
-    if (comparison.largest_difference > tolerance)
+    const double allowed = comparison.exact ? 0 : tolerance;
+    Print(comparison, allowed);
+    if (comparison.largest_difference > allowed)
       disagreeing.push_back(comparison.stock_class);
     slices.push_back(std::move(comparison.slice));
   });
 
   std::vector<Image> pictures;
-  pictures.push_back(ComposePicture(MiddleSlice(image.Volume(0)), slices.at(0), slices.at(1), slices.at(2)));
+  pictures.push_back(
+      ComposePicture(MiddleSlice(image.Volume(0)), slices.at(0), slices.at(1), slices.at(2), slices.at(3)));
   writer.Write(pictures);
   std::cout << "\npicture:    " << picture_path
-            << " (the middle slice: original and mean, then std and Gaussian)\n";
+            << " (the middle slice: original, median and their difference, then mean, std and Gaussian)\n";
   if (!disagreeing.empty())
     throw std::runtime_error("Voxfilt disagrees with " + Join(disagreeing, " and "));
   std::cout << "Voxfilt and stock ITK agree.\n";

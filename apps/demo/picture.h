@@ -13,8 +13,10 @@ struct Slice {
 // `volume` is dense.
 Slice MiddleSlice(const vox_view &volume);
 
-// Original and mean above, std and Gaussian below. All but the std share one grey scale.
-Image ComposePicture(const Slice &original, const Slice &mean, const Slice &deviation, const Slice &gaussian);
+// Original, median and their difference above; mean, std and Gaussian below. The difference and the std have
+// grey scales of their own.
+Image ComposePicture(const Slice &original, const Slice &median, const Slice &mean, const Slice &deviation,
+                     const Slice &gaussian);
 
 } // namespace voxfilt
 

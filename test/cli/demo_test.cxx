@@ -2,6 +2,7 @@
 #include "program_test.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace voxfilt {
 namespace {
@@ -13,6 +14,7 @@ protected:
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_TRUE(Contains(outcome.out, backend + ", method"));
     EXPECT_TRUE(Contains(outcome.out, "Voxfilt and stock ITK agree"));
+    EXPECT_TRUE(Contains(outcome.out, "itk::VoxMedianImageFilter"));
     EXPECT_EQ(bool(Contains(outcome.out, "start-up")), backend == "cuda");
   }
 };
@@ -38,7 +40,16 @@ TEST_F(Demo, ColourPicture) {
   header.channels = 3;
   Save("in.tif", Noise(header));
   ExpectAgreement({"in.tif", "--picture", "view.png"}, "cpu");
-  EXPECT_EQ(Load("view.png").Header().Sizes(), (std::vector<int64_t>{804, 64}));
+  EXPECT_EQ(Load("view.png").Header().Sizes(), (std::vector<int64_t>{1208, 64}));
+}
+
+TEST_F(Demo, LeavesOutTheMediansThatStockItkCannotOrder) {
+  const Image image = Noise(VOX_FLOAT32, {20, 18});
+  reinterpret_cast<float *>(image.Data())[0] = NAN;
+  Save("in.nrrd", image);
+  const Outcome outcome = RunProgram("voxfilt-demo", {"in.nrrd"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_TRUE(Contains(outcome.out, "4 windows hold a NaN"));
 }
 
 TEST_F(Demo, FailsOnAMissingImage) {
