@@ -1,0 +1,233 @@
+#!/usr/bin/env python3
+"""Times the median against its window's size: Voxfilt, and the peers that are here.
+
+Prints a TSV table for plot_median_sweep.py. Needs NumPy; OpenCV, SciPy, CuPy and cuCIM
+are timed if they are installed.
+"""
+
+import argparse
+import csv
+import importlib
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+WIDTHS_2D = "3,5,7,9,11,13,15,17,21,25,31,41,51,71,101"
+WIDTHS_3D = "3,5,7,9,11,13,15,17,21"
+# A peer is first tried on this share of the image, to foresee its time on the whole.
+PROBE_SHARE = 16
+
+
+@dataclass(frozen=True)
+class Noise:
+    size: tuple[int, ...]  # x first
+    dtype: str
+
+    def __str__(self) -> str:
+        return f"{'x'.join(map(str, self.size))} {self.dtype}"
+
+    def workload(self, width: int) -> str:
+        code = {"uint16": "u16", "int16": "i16"}[self.dtype]
+        return f"median-{'x'.join(map(str, self.size))}-{code}-k{width}"
+
+
+@dataclass(frozen=True)
+class Timing:
+    ms: float
+    method: str = "-"
+
+
+Timer = Callable[[Noise, int], Timing]
+# Takes an array and the window's width.
+Filter = Callable[[Any, int], Any]
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    processor: str
+    timer: Timer
+    is_peer: bool = True
+    takes: Callable[[Noise, int], bool] = lambda noise, width: True
+
+
+def output_of(*call: str) -> list[str]:
+    done = subprocess.run(call, check=True, stdout=subprocess.PIPE, text=True)
+    return done.stdout.splitlines()
+
+
+def bench_row(voxfilt: str, workload: str, *flags: str) -> dict[str, str]:
+    lines = output_of(voxfilt, "bench", workload, *flags)
+    table = (line for line in lines if not line.startswith("#"))
+    return next(csv.DictReader(table, delimiter="\t"))
+
+
+def time_voxfilt(voxfilt: str, mode: str, noise: Noise, width: int) -> Timing:
+    row = bench_row(voxfilt, noise.workload(width), "--mode", mode)
+    return Timing(float(row["ms"]), row["method"])
+
+
+def time_stock_itk(voxfilt: str, noise: Noise, width: int) -> Timing:
+    row = bench_row(voxfilt, noise.workload(width), "--mode", "cpu", "--stock")
+    return Timing(float(row["stock_ms"]))
+
+
+@lru_cache(maxsize=2)
+def voxels_of(noise: Noise) -> NDArray[np.generic]:
+    """Uniform noise of 12 bits, like that of `voxfilt bench`."""
+    random = np.random.default_rng(1)
+    return random.integers(0, 4096, noise.size[::-1], np.uint16).astype(noise.dtype)
+
+
+def check_result(image: NDArray[Any], result: Any, width: int) -> None:
+    """Peers are held to the same job: the exact median, with nearest edges."""
+    for at in np.linspace(0, np.subtract(image.shape, 1), 7).astype(int):
+        near = (np.arange(width) + centre - width // 2 for centre in at)
+        window = np.ix_(*(i.clip(0, n - 1) for i, n in zip(near, image.shape)))
+        if float(result[tuple(at)]) != np.median(image[window]):
+            raise ValueError(f"its result at {at[::-1]} is not the median")
+
+
+def time_array_filter(median: Filter, cupy: Any, noise: Noise, width: int) -> Timing:
+    """With CuPy, the image is in GPU memory before the clock starts."""
+    image = voxels_of(noise)
+    source = cupy.asarray(image) if cupy else image
+
+    def timed(runs: int) -> tuple[float, Any]:
+        start = time.perf_counter()
+        for _ in range(runs):
+            result = median(source, width)
+        if cupy:
+            cupy.cuda.Device().synchronize()
+        return (time.perf_counter() - start) * 1e3 / runs, result
+
+    if cupy:
+        timed(1)  # compiles the kernel
+    ms, result = timed(1)
+    check_result(image, result, width)
+    if ms < 300:
+        ms = statistics.median(timed(int(20 / ms) + 1)[0] for _ in range(5))
+    return Timing(ms)
+
+
+def installed(name: str) -> Any:
+    try:
+        module = importlib.import_module(name)
+    except ImportError:
+        print(f"# {name}: not installed")
+        return None
+    print(f"# {name}: {sys.modules[name.partition('.')[0]].__version__}")
+    return module
+
+
+def find_series(voxfilt: str, has_gpu: bool) -> Iterator[Series]:
+    def peer(name: str, median: Filter, cupy: Any = None) -> Series:
+        timer = partial(time_array_filter, median, cupy)
+        return Series(name, "gpu" if cupy else "cpu", timer)
+
+    yield Series("Voxfilt", "cpu", partial(time_voxfilt, voxfilt, "cpu"), False)
+    yield Series("ITK", "cpu", partial(time_stock_itk, voxfilt))
+    if cv2 := installed("cv2"):
+        # Past 5 x 5, OpenCV takes 8-bit pixels alone.
+        yield replace(
+            peer("OpenCV", cv2.medianBlur),
+            takes=lambda noise, width: len(noise.size) == 2 and width <= 5,
+        )
+    if scipy := installed("scipy.ndimage"):
+        yield peer("SciPy", partial(scipy.median_filter, mode="nearest"))
+    if not has_gpu:
+        return
+    yield Series("Voxfilt", "gpu", partial(time_voxfilt, voxfilt, "device"), False)
+    if cupy := installed("cupy"):
+        ndimage = importlib.import_module("cupyx.scipy.ndimage")
+        yield peer("CuPy", partial(ndimage.median_filter, mode="nearest"), cupy)
+        if cucim := installed("cucim.skimage.filters"):
+            yield peer(
+                "cuCIM",
+                lambda image, width: cucim.median(
+                    image, footprint=(width,) * image.ndim
+                ),
+                cupy,
+            )
+
+
+def time_peer(peer: Series, noise: Noise, width: int, limit_s: float) -> Timing:
+    layers = max(2, noise.size[-1] // PROBE_SHARE)
+    probe = replace(noise, size=(*noise.size[:-1], layers))
+    foreseen_s = peer.timer(probe, width).ms / 1e3 * noise.size[-1] / layers
+    if foreseen_s > limit_s:
+        raise TimeoutError(f"it would take about {foreseen_s:.3g} s")
+    return peer.timer(noise, width)
+
+
+def sweep(series: Series, noise: Noise, widths: list[int], limit_s: float) -> None:
+    for width in filter(partial(series.takes, noise), widths):
+        if series.is_peer:
+            try:
+                timing = time_peer(series, noise, width, limit_s)
+            except Exception as cause:  # noqa: BLE001 - each library has its own
+                reason = str(cause).partition("\n")[0]
+                print(f"# {series.name} stops at width {width} on {noise}: {reason}")
+                return
+        else:
+            timing = series.timer(noise, width)
+        row = (noise, series.name, series.processor, width, timing.ms, timing.method)
+        print("{}\t{}\t{}\t{}\t{:.5g}\t{}".format(*row), flush=True)
+
+
+def parse_arguments() -> argparse.Namespace:
+    def numbers(text: str) -> list[int]:
+        return [int(item) for item in text.split(",") if item]
+
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    add = parser.add_argument
+    add("--voxfilt", default="build/bin/voxfilt", help="the program")
+    add("--limit", type=float, default=5, help="the most seconds for a peer's run")
+    add("--size-2d", type=numbers, default="4096,4096", help="of the uint16 picture")
+    add("--size-3d", type=numbers, default="512,512,256", help="of the int16 volume")
+    add("--widths-2d", type=numbers, default=WIDTHS_2D, help="odd; empty for none")
+    add("--widths-3d", type=numbers, default=WIDTHS_3D, help="odd; empty for none")
+    add("--only", choices=("cpu", "gpu"), help="leave the other processor out")
+    arguments = parser.parse_args()
+    if len(arguments.size_2d) != 2 or len(arguments.size_3d) != 3:
+        parser.error("--size-2d takes X,Y and --size-3d takes X,Y,Z")
+    if any(w < 1 or w % 2 == 0 for w in arguments.widths_2d + arguments.widths_3d):
+        parser.error("a window's width is an odd number above 0")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    machine = output_of(arguments.voxfilt, "info")
+    for line in machine:
+        print("#", *line.split())
+    has_gpu = any(line.startswith("gpu 0") for line in machine)
+    if arguments.only == "gpu" and not has_gpu:
+        sys.exit("median_sweep.py: --only gpu, but `voxfilt info` lists none")
+    found = find_series(arguments.voxfilt, has_gpu)
+    chosen = [series for series in found if arguments.only in (None, series.processor)]
+
+    print("image\tlibrary\tprocessor\twidth\tms\tmethod")
+    for noise, widths in (
+        (Noise(tuple(arguments.size_2d), "uint16"), arguments.widths_2d),
+        (Noise(tuple(arguments.size_3d), "int16"), arguments.widths_3d),
+    ):
+        for series in chosen:
+            sweep(series, noise, sorted(widths), arguments.limit)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"median_sweep.py: {error}")
