@@ -13,7 +13,7 @@ import matplotlib.pyplot as plt
 # Milliseconds by the window's width, for each library and processor.
 Curves = dict[tuple[str, str], dict[int, float]]
 
-COLUMNS = ["image", "library", "processor", "width", "ms", "method"]
+COLUMNS = {"image", "library", "processor", "width", "ms"}
 COLOURS = {
     "Voxfilt": "#d55e00",
     "ITK": "#0072b2",
@@ -33,7 +33,7 @@ def read_tables(paths: list[Path]) -> tuple[dict[str, Curves], list[str]]:
         machine |= {line for line in lines if line.startswith(("# cpu:", "# gpu 0:"))}
         rows = [line for line in lines if line.strip() and not line.startswith("#")]
         table = csv.DictReader(rows, delimiter="\t", restval="")
-        if table.fieldnames != COLUMNS or len(rows) < 2:
+        if not COLUMNS.issubset(table.fieldnames or ()) or len(rows) < 2:
             raise ValueError(f"{path} holds no table from median_sweep.py")
         for row in table:
             curve = images[row["image"]][row["library"], row["processor"]]
