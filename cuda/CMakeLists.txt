@@ -1,5 +1,5 @@
 # The CUDA executor, in C, and its kernels.
-set(kernels median_general.cu median_network.cu median_ranks.cu
+set(kernels median_general.cu median_network.cu median_ranks.cu median_strips.cu
   separable_columns.cu separable_fused.cu separable_lines.cu separable_passes.cu
   stats_fused.cu stats_moments.cu stats_sums.cu)
 add_library(voxfilt_cuda OBJECT executor.c gpu.c piece.c pipeline.c ${kernels})

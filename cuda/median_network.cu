@@ -1,13 +1,10 @@
 // The median of the common windows, by generated networks that live in registers.
 #include <utility>
 
-#include "cuda/median_block.cuh"
-#include "networks/compiled.h"
+#include "cuda/median_compiled.cuh"
 
 namespace vox {
 namespace {
-
-#include "cuda_networks.inc"
 
 template <int Index>
 constexpr __host__ __device__ BlockLayout layout_of() {
@@ -23,14 +20,13 @@ constexpr __host__ __device__ BlockLayout layout_of() {
 
 struct Params {
   MedianJob job;
-  uint32_t one, minus_one;
+  Factors factors;
 };
 
 template <int Index, bool Packed>
-struct Cell {
+struct Cell : Exchanger<Packed> {
   const uint32_t *__restrict__ keys;
   uint32_t *__restrict__ medians;
-  uint32_t one, minus_one;
 
   __device__ __forceinline__ uint32_t load(int x, int y, int z) const {
     constexpr BlockLayout layout = layout_of<Index>();
@@ -39,15 +35,6 @@ struct Cell {
   __device__ __forceinline__ void store(int x, int y, int z, uint32_t key) const {
     constexpr BlockLayout layout = layout_of<Index>();
     medians[layout.median_at(x, y, z)] = key;
-  }
-  __device__ __forceinline__ uint32_t lower(uint32_t a, uint32_t b) const { return lower_key<Packed>(a, b); }
-  __device__ __forceinline__ uint32_t higher(uint32_t a, uint32_t b) const {
-    return higher_key<Packed>(a, b);
-  }
-  // The maximum by two multiply-adds, whose unit would otherwise idle. The factors are run-time values so
-  // that they stay multiply-adds. Carries between packed halves cancel.
-  __device__ __forceinline__ uint32_t other(uint32_t low, uint32_t a, uint32_t b) const {
-    return low * minus_one + (a * one + b);
   }
 };
 
@@ -73,7 +60,7 @@ __global__ void __launch_bounds__(kNetworkThreads, kResidentBlocks<Index>)
     constexpr BlockLayout layout = layout_of<Index>();
     NetworkBlock<Packed, batch_of(layout)>(params.job, layout)
         .run([&](const uint32_t *keys, uint32_t *medians) {
-          CompiledNetwork<Index>::run(Cell<Index, Packed>{keys, medians, params.one, params.minus_one});
+          CompiledNetwork<Index>::run(Cell<Index, Packed>{{params.factors}, keys, medians});
         });
   }
 }
@@ -96,7 +83,7 @@ Kernel kernel_for(const vox_plan &plan) {
 
 void launch_network(const vox_cuda_launch *launch) {
   const Kernel kernel = kernel_for(*launch->job.plan);
-  const Params params = {network_job(*launch, kernel.layout), 1, UINT32_MAX};
+  const Params params = {network_job(*launch, kernel.layout), {}};
   start(packs(*launch) ? kernel.packed : kernel.plain, *launch, vox_volume(params.job.blocks),
         kNetworkThreads, kernel.layout.words() * sizeof(uint32_t), params);
 }

@@ -11,14 +11,14 @@ enum {
   VOX_RANK_LANES = 32
 };
 
-/* Pixel i of a row is key i / count of plane i % count. The count is 1, 2 or 4; the rest is in keys. */
+/* Pixel i of a row is key i / count of plane i % count. Length and pitch are in keys. */
 typedef struct vox_planes {
   int count;
   int64_t length, pitch;
 } vox_planes;
 
-/* Writes a slot per median. Input i starts at keys + inputs[i]. */
-typedef void (*vox_network_fn)(void *medians, const void *keys, const int64_t *inputs);
+/* Writes a plane per median, a whole number of slots long. Input i starts at keys + inputs[i]. */
+typedef void (*vox_network_fn)(void *medians, vox_planes planes, const void *keys, const int64_t *inputs);
 
 typedef struct vox_key_kernels {
   uint64_t network_flip; /* makes a key signed, where that compares faster */

@@ -1,14 +1,12 @@
 /* The median by a network, with each lane of a vector on a tile of its own. A block's keys are dealt into a
  * plane per position within the tile, so that one input of neighbouring tiles is contiguous. Lanes run on
  * from one row of tiles into the next, so narrow images fill them too. */
-#include <string.h>
-
 #include "cpu/median.h"
 #include "networks/compiled.h"
 
 enum {
-  STAGED_BYTES = 192 << 10, /* stays in the second-level cache */
-  ROW_BYTES = 2 << 10,
+  STAGED_BYTES = 32 << 10, /* or what the window needs */
+  ROW_BYTES = 4 << 10,
   DEEPEST_BLOCK = 8,
   CACHE_LINE = 64
 };
@@ -29,11 +27,10 @@ static void choose_block(workspace *w, const int64_t size[3], int64_t key_size) 
   const int *window = w->shape->window, *tile = w->shape->tile;
   const int64_t depth = window[2] > 1 ? vox_max(DEEPEST_BLOCK, window[2] - 1) : 1;
   w->block[2] = vox_round_up(vox_even_block(size[2], depth), tile[2]);
-  w->block[0] =
-      vox_round_up(vox_even_block(size[0], (depth > 1 ? ROW_BYTES / 2 : ROW_BYTES) / key_size), tile[0]);
+  w->block[0] = vox_round_up(vox_even_block(size[0], ROW_BYTES / (depth > 1 ? 4 : 1) / key_size), tile[0]);
   const int64_t layer_bytes = (w->block[0] + window[0]) * (w->block[2] + window[2] - 1) * key_size;
   w->block[1] =
-      vox_round_up(vox_even_block(size[1], vox_max(STAGED_BYTES / layer_bytes, 2 * window[1])), tile[1]);
+      vox_round_up(vox_even_block(size[1], vox_max(STAGED_BYTES / layer_bytes, 6 * window[1])), tile[1]);
 }
 
 /* Has room for the lanes that overrun it, and keeps planes out of each other's cache sets. */
@@ -63,7 +60,7 @@ static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const 
   w->key_plane = plane_size(w, cells);
   w->median_plane = plane_size(w, w->pitch[2]);
   w->keys = vox_arena_take(arena, outputs * w->key_plane, key_size);
-  w->slots = vox_arena_take(arena, w->general ? w->general->slots : outputs, VOX_NETWORK_SLOT_BYTES);
+  w->slots = vox_arena_take(arena, w->general ? w->general->slots : 0, VOX_NETWORK_SLOT_BYTES);
   w->medians = vox_arena_take(arena, outputs * w->median_plane, key_size);
   w->inputs = vox_arena_take(arena, input_count(w->shape), sizeof *w->inputs);
   w->steps = vox_arena_take(arena, w->general ? w->general->step_count : 0, sizeof *w->steps);
@@ -95,18 +92,24 @@ static void resolve_operands(const workspace *w) {
   }
 }
 
-static void run_lanes(const workspace *w, int64_t first_tile, char *medians) {
+/* Fills the planes of medians from one layer of tiles. */
+static void run_layer(const workspace *w, int64_t first_tile, int64_t tiles) {
   const vox_key_kernels *kernels = w->rows.kernels;
   const int64_t size = w->rows.key_size;
-  if (w->general)
-    kernels->follow(w->slots, w->steps, w->general->step_count, first_tile);
-  else
-    kernels->networks[w->rows.operation->cpu.compiled](w->slots, w->keys + first_tile * size, w->inputs);
-  for (int i = 0; i < vox_network_outputs(w->shape); ++i) {
-    const int32_t operand = w->general ? w->general->medians[i] : i;
-    const char *median = operand < 0 ? w->keys + (w->inputs[~operand] + first_tile) * size
-                                     : w->slots + operand * VOX_NETWORK_SLOT_BYTES;
-    memcpy(medians + i * w->median_plane * size, median, VOX_NETWORK_SLOT_BYTES);
+  const vox_planes planes = {vox_network_outputs(w->shape), vox_round_up(tiles, w->lanes), w->median_plane};
+  if (!w->general) {
+    kernels->networks[w->rows.operation->cpu.compiled](w->medians, planes, w->keys + first_tile * size,
+                                                       w->inputs);
+    return;
+  }
+  for (int64_t done = 0; done < tiles; done += w->lanes) {
+    kernels->follow(w->slots, w->steps, w->general->step_count, first_tile + done);
+    for (int i = 0; i < planes.count; ++i) {
+      const int32_t median = offset_from_slots(w, w->general->medians[i]);
+      vox_copy_row(w->medians + (i * planes.pitch + done) * size, 1,
+                   w->slots + (median + (median < 0 ? first_tile + done : 0)) * size, 1, w->lanes,
+                   (size_t)size);
+    }
   }
 }
 
@@ -131,8 +134,8 @@ static void filter_block(void *method) {
                 tiles = (size[1] - 1) / tile[1] * w->pitch[1] + across;
   const vox_planes medians = {tile[0], vox_padded(across), w->median_plane};
   for (int z = 0; z < size[2]; ++z) {
-    for (int64_t first = 0; first < tiles && z % tile[2] == 0; first += w->lanes)
-      run_lanes(w, z / tile[2] * w->pitch[2] + first, w->medians + first * rows->key_size);
+    if (z % tile[2] == 0)
+      run_layer(w, z / tile[2] * w->pitch[2], tiles);
     for (int y = 0; y < size[1]; ++y) {
       const int64_t offset = offset_of(w, w->median_plane, 0, y, z % tile[2]);
       rows->kernels->join(rows->line, w->medians + offset * rows->key_size, medians, code);

@@ -10,7 +10,7 @@ static void print_operand(FILE *file, int32_t operand) {
 
 typedef struct dialect {
   void (*load)(FILE *file, const vox_network_shape *shape, int32_t operand);
-  void (*exchange)(FILE *file, const vox_exchange *step, int index);
+  void (*exchange)(FILE *file, const vox_network *network, int index);
   void (*store)(FILE *file, const vox_network_shape *shape, int output, int32_t slot);
 } dialect;
 
@@ -38,7 +38,7 @@ static void print_body(FILE *file, const vox_network *network, const dialect *la
     for (int side = 0; side < 2; ++side)
       if (operands[side] < 0 && !is_read_before(network, i, operands[side]))
         language->load(file, &network->shape, operands[side]);
-    language->exchange(file, step, i);
+    language->exchange(file, network, i);
     for (int output = 0; output < vox_network_outputs(&network->shape); ++output)
       if (last_write(network, network->medians[output]) == i)
         language->store(file, &network->shape, output, network->medians[output]);
@@ -57,18 +57,37 @@ static void print_call(FILE *file, int32_t slot, const char *function, const vox
 
 static void load_for_cpu(FILE *file, const vox_network_shape *shape, int32_t operand) {
   (void)shape;
-  fprintf(file, "    const Key v%d = ((const Key *)keys + inputs[%d])[lane];\n", ~operand, ~operand);
+  fprintf(file, "    const Key v%d = (keys + inputs[%d])[lane];\n", ~operand, ~operand);
 }
 
-static void exchange_for_cpu(FILE *file, const vox_exchange *step, int index) {
-  (void)index;
+static void exchange_for_cpu(FILE *file, const vox_network *network, int index) {
+  const vox_exchange *step = &network->steps[index];
   print_call(file, step->low, "FOR_KEY(lower)", step);
   print_call(file, step->high, "FOR_KEY(higher)", step);
 }
 
 static void store_for_cpu(FILE *file, const vox_network_shape *shape, int output, int32_t slot) {
   (void)shape;
-  fprintf(file, "    ((Key *)medians)[%d * LANES + lane] = s%d;\n", output, slot);
+  fprintf(file, "    m%d[lane] = s%d;\n", output, slot);
+}
+
+/* The planes of medians are separate arguments, so that the compiler knows that they do not overlap. */
+static void print_cpu_network(FILE *file, const vox_network *network, int index) {
+  const int outputs = vox_network_outputs(&network->shape);
+  fprintf(file, "static inline void FOR_KEY(lanes%d)(", index);
+  for (int output = 0; output < outputs; ++output)
+    fprintf(file, "Key *restrict m%d, ", output);
+  fputs("const Key *restrict keys, const int64_t *restrict inputs, int64_t count) {\n"
+        "  for (int64_t lane = 0; lane < count / LANES * LANES; ++lane) {\n",
+        file);
+  print_body(file, network, &(dialect){load_for_cpu, exchange_for_cpu, store_for_cpu});
+  fprintf(file,
+          "  }\n}\n\nstatic void FOR_KEY(network%d)(void *medians, vox_planes planes, const void *keys, "
+          "const int64_t *inputs) {\n  FOR_KEY(lanes%d)(",
+          index, index);
+  for (int output = 0; output < outputs; ++output)
+    fprintf(file, "(Key *)medians + %d * planes.pitch, ", output);
+  fputs("keys, inputs, planes.length);\n}\n\n", file);
 }
 
 static bool print_for_cpu(FILE *file) {
@@ -76,13 +95,7 @@ static bool print_for_cpu(FILE *file) {
     vox_network *network = vox_network_create(&vox_cpu_networks[i]);
     if (!network)
       return false;
-    fprintf(file,
-            "static void FOR_KEY(network%d)(void *restrict medians, const void *restrict keys,\n"
-            "                              const int64_t *restrict inputs) {\n"
-            "  for (int64_t lane = 0; lane < LANES; ++lane) {\n",
-            i);
-    print_body(file, network, &(dialect){load_for_cpu, exchange_for_cpu, store_for_cpu});
-    fputs("  }\n}\n\n", file);
+    print_cpu_network(file, network, i);
     free(network);
   }
   fputs("static const vox_network_fn FOR_KEY(networks)[] = {", file);
@@ -98,10 +111,15 @@ static void load_for_cuda(FILE *file, const vox_network_shape *shape, int32_t op
   fprintf(file, "    const Key v%d = cell.load(%d, %d, %d);\n", ~operand, place[0], place[1], place[2]);
 }
 
-/* Two steps in three find their maximum as a + b - minimum: see Cell::other. */
-static void exchange_for_cuda(FILE *file, const vox_exchange *step, int index) {
+/* Two steps in three find their maximum as a + b - minimum: see Exchanger::other. That takes more
+ * instructions, which past this many steps would overflow the instruction cache. */
+enum { STEPS_THAT_CAN_ADD = 3000 };
+
+static void exchange_for_cuda(FILE *file, const vox_network *network, int index) {
+  const vox_exchange *step = &network->steps[index];
   print_call(file, step->low, "cell.lower", step);
-  if (step->low == VOX_UNREAD_SLOT || step->high == VOX_UNREAD_SLOT || index % 3 == 0) {
+  if (step->low == VOX_UNREAD_SLOT || step->high == VOX_UNREAD_SLOT || index % 3 == 0 ||
+      network->step_count > STEPS_THAT_CAN_ADD) {
     print_call(file, step->high, "cell.higher", step);
     return;
   }
@@ -120,8 +138,9 @@ static void store_for_cuda(FILE *file, const vox_network_shape *shape, int outpu
 
 static bool print_for_cuda(FILE *file) {
   fputs("template <int Index>\nstruct CompiledNetwork;\n\n", file);
-  for (int i = 0; i < VOX_CUDA_NETWORKS; ++i) {
-    vox_network *network = vox_network_create(&vox_cuda_networks[i]);
+  for (int i = 0; i <= VOX_CUDA_NETWORKS; ++i) {
+    vox_network *network =
+        vox_network_create(i < VOX_CUDA_NETWORKS ? &vox_cuda_networks[i] : &vox_cuda_strip_network);
     if (!network)
       return false;
     const int *window = network->shape.window, *tile = network->shape.tile;

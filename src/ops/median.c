@@ -13,7 +13,7 @@
  * network's cost is shared among the lanes of a vector or a register; that of ranks hardly is. */
 static const struct {
   int64_t cpu, cuda;
-} crossovers[] = {[1] = {900, 63}, [2] = {600, 63}, [4] = {400, 45}, [8] = {150, 0}};
+} crossovers[] = {[1] = {900, 45}, [2] = {600, 45}, [4] = {400, 35}, [8] = {150, 0}};
 
 /* Larger tiles share little more, and need more slots. Rows are dealt into at most four planes. */
 enum { CPU_TILE = 32, CUDA_TILE = 4, WIDEST_TILE = 4 };
@@ -71,12 +71,16 @@ static bool choose_methods(vox_plan *draft, vox_median_operation *median) {
     return false;
   const bool fits_gpu = cuda->general && cuda->general->step_count <= VOX_CUDA_NETWORK_STEPS &&
                         cuda->general->slots <= VOX_CUDA_NETWORK_SLOTS;
+  const bool suits_strips = find_compiled(&vox_cuda_strip_network, 1, window) != VOX_NOT_COMPILED &&
+                            size <= 2 && draft->output_type == draft->input_type &&
+                            window->boundary != VOX_BOUNDARY_CONSTANT;
   draft->cpu = cpu->compiled != VOX_NOT_COMPILED ? &vox_cpu_median_network
                : cpu->general                    ? &vox_cpu_median_general_network
                                                  : &vox_cpu_median_ranks;
-  draft->cuda = VOX_IF_CUDA(cuda->compiled != VOX_NOT_COMPILED ? &vox_cuda_median_network
-                            : fits_gpu                         ? &vox_cuda_median_general_network
-                                                               : &vox_cuda_median_ranks);
+  draft->cuda = VOX_IF_CUDA(suits_strips                         ? &vox_cuda_median_strips
+                            : cuda->compiled != VOX_NOT_COMPILED ? &vox_cuda_median_network
+                            : fits_gpu                           ? &vox_cuda_median_general_network
+                                                                 : &vox_cuda_median_ranks);
   return true;
 }
 

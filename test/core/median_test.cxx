@@ -12,12 +12,10 @@ struct Shape {
   Index size, radius;
 };
 
-// A compiled network in 2D and 3D, a general one, and ranks in 2D and 3D.
-const std::vector<Shape> kOnePerMethod = {{{37, 19, 1}, {2, 2, 0}},
-                                          {{13, 9, 5}, {1, 1, 1}},
-                                          {{21, 6, 5}, {1, 0, 2}},
-                                          {{35, 9, 1}, {16, 15, 0}},
-                                          {{9, 6, 5}, {5, 4, 5}}};
+// The 3x3 network, another compiled one in 2D and in 3D, a general one, and ranks in 2D and 3D.
+const std::vector<Shape> kOnePerMethod = {{{131, 19, 2}, {1, 1, 0}}, {{37, 19, 1}, {2, 2, 0}},
+                                          {{13, 9, 5}, {1, 1, 1}},   {{21, 6, 5}, {1, 0, 2}},
+                                          {{35, 9, 1}, {16, 15, 0}}, {{9, 6, 5}, {5, 4, 5}}};
 
 Image &FillFrom(Image &&image, const std::vector<double> &values, unsigned seed) {
   std::mt19937 random(seed);
@@ -139,6 +137,27 @@ TEST_P(Medians, RandomCalls) {
   }
 }
 
+TEST_P(Medians, ThreeByThreeOnAnyWidthAndLayout) {
+  unsigned turn = 0;
+  for (const int64_t width : {1, 2, 32, 33, 64, 65, 130, 131, 258, 259})
+    for (const int64_t height : {1, 2, 24, 25, 33}) {
+      const Image input = Image(kTypes.at(turn % 4), {width, height, 2}, static_cast<Layout>(turn / 4 % 5))
+                              .FillWithNoise(turn);
+      ASSERT_TRUE(IsRight(Median({1, 1, 0}, kEdges.at(turn / 2 % 5)), input, VOX_TYPE_DEFAULT,
+                          static_cast<Layout>(turn / 3 % 5)));
+      ASSERT_TRUE(IsRight(Median({1, 1, 0}), Image(VOX_INT16, {width, height, 1}).FillWithNoise(turn++)));
+    }
+}
+
+// A general network's block must fit the GPU's shared memory whatever the window's shape.
+TEST_P(Medians, EveryWindowOfUpTo45Voxels) {
+  const Image input = Image(VOX_UINT16, {9, 5, 3}).FillWithNoise(7);
+  for (int64_t x = 1; x <= 45; x += 2)
+    for (int64_t y = 1; x * y <= 45; y += 2)
+      for (int64_t z = 1; x * y * z <= 45; z += 2)
+        ASSERT_TRUE(IsRight(Median({x / 2, y / 2, z / 2}, kEdges[2]), input));
+}
+
 TEST_P(Medians, TheLargestWindows) {
   for (const Index radius : {Index{511, 511, 0}, {50, 50, 50}, {VOX_MAX_RADIUS, 0, 1}})
     EXPECT_TRUE(IsRight(Median(radius), Image(VOX_INT16, {3, 2, 2}).FillWithNoise(5, -2000, 2000)));
@@ -208,7 +227,7 @@ vox_plan_info InfoOf(const Filter &filter, vox_type type, Index size) {
 }
 
 TEST(MedianPlans, TheShapesAboveReachEveryMethod) {
-  const std::array methods = {"network", "network", "general-network", "ranks", "ranks"};
+  const std::array methods = {"network", "network", "network", "general-network", "ranks", "ranks"};
   for (size_t i = 0; i < methods.size(); ++i)
     for (const vox_type type : {VOX_UINT8, VOX_INT16, VOX_FLOAT32}) {
       const vox_plan_info info = InfoOf(Median(kOnePerMethod[i].radius), type, kOnePerMethod[i].size);

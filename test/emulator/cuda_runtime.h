@@ -87,6 +87,16 @@ inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
 inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
   return __funnelshift_lc(low, high, shift % 32);
 }
+inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
+  return static_cast<unsigned>((uint64_t{high} << 32 | low) >> shift % 32);
+}
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
+  unsigned word = 0;
+  for (int byte = 0; byte < 4; ++byte)
+    word |= static_cast<unsigned>((uint64_t{high} << 32 | low) >> 8 * (selectors >> 4 * byte & 7) & 0xFF)
+            << 8 * byte;
+  return word;
+}
 unsigned __vminu2(unsigned a, unsigned b);
 unsigned __vmaxu2(unsigned a, unsigned b);
 
