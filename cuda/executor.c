@@ -161,13 +161,10 @@ static vox_status execute(vox_call *call, vox_gpu *gpu) {
   if (call->job.input.memory == VOX_MEMORY_DEVICE)
     return run(call, gpu, call->stream);
 
-  pthread_mutex_lock(&gpu->ring_lock);
-  vox_status status = vox_ring_create(&gpu->ring);
-  if (status == VOX_OK) {
-    status = run(call, gpu, gpu->ring.compute);
-    cudaStreamSynchronize(gpu->ring.compute); /* so that the pool has its memory back */
-  }
-  pthread_mutex_unlock(&gpu->ring_lock);
+  VOX_TRY(vox_ring_acquire(gpu));
+  const vox_status status = run(call, gpu, gpu->ring.compute);
+  cudaStreamSynchronize(gpu->ring.compute); /* so that the pool has its memory back */
+  vox_ring_release(gpu);
   return status;
 }
 

@@ -135,7 +135,12 @@ vox_status vox_gpu_open(int device, uint64_t budget, vox_gpu **gpu) {
     free(opened);
     return status;
   }
-  pthread_mutex_init(&opened->ring_lock, NULL);
+  /* So that a progress callback which comes back for the ring gets an error, not a deadlock. */
+  pthread_mutexattr_t checked;
+  pthread_mutexattr_init(&checked);
+  pthread_mutexattr_settype(&checked, PTHREAD_MUTEX_ERRORCHECK);
+  pthread_mutex_init(&opened->ring_lock, &checked);
+  pthread_mutexattr_destroy(&checked);
   *gpu = opened;
   return VOX_OK;
 }
@@ -162,7 +167,7 @@ static void destroy_ring(vox_ring *ring) {
   *ring = (vox_ring){0};
 }
 
-vox_status vox_ring_create(vox_ring *ring) {
+static vox_status create_ring(vox_ring *ring) {
   if (ring->memory)
     return VOX_OK;
   cudaError_t error = cudaMallocHost((void **)&ring->memory, (size_t)VOX_SLOTS * VOX_SLOT_BYTES);
@@ -175,20 +180,34 @@ vox_status vox_ring_create(vox_ring *ring) {
   return vox_cuda_status(error, "setting up the pinned transfer buffers");
 }
 
+vox_status vox_ring_acquire(vox_gpu *gpu) {
+  if (pthread_mutex_lock(&gpu->ring_lock) != 0)
+    return VOX_FAIL(VOX_ERROR_UNAVAILABLE,
+                    "the GPU is busy with the run whose progress callback made this call; give this call a "
+                    "context of its own" OR_USE_THE_CPU);
+  const vox_status status = create_ring(&gpu->ring);
+  if (status != VOX_OK)
+    vox_ring_release(gpu);
+  return status;
+}
+
+void vox_ring_release(vox_gpu *gpu) { pthread_mutex_unlock(&gpu->ring_lock); }
+
 vox_status vox_gpu_prepare(vox_gpu *gpu) {
   const int previous = vox_gpu_enter(gpu);
-  pthread_mutex_lock(&gpu->ring_lock);
-  const vox_status status = vox_ring_create(&gpu->ring);
-  pthread_mutex_unlock(&gpu->ring_lock);
+  const vox_status status = vox_ring_acquire(gpu);
+  if (status == VOX_OK)
+    vox_ring_release(gpu);
   vox_gpu_leave(gpu, previous);
   return status;
 }
 
 void vox_gpu_trim(vox_gpu *gpu) {
   const int previous = vox_gpu_enter(gpu);
-  pthread_mutex_lock(&gpu->ring_lock);
-  destroy_ring(&gpu->ring);
-  pthread_mutex_unlock(&gpu->ring_lock);
+  if (pthread_mutex_lock(&gpu->ring_lock) == 0) {
+    destroy_ring(&gpu->ring);
+    vox_ring_release(gpu);
+  }
   cudaMemPoolTrimTo(gpu->pool, 0);
   vox_gpu_leave(gpu, previous);
 }

@@ -39,7 +39,8 @@ vox_status vox_cuda_status(cudaError_t error, const char *doing);
 int vox_gpu_enter(const vox_gpu *gpu);
 void vox_gpu_leave(const vox_gpu *gpu, int previous);
 
-/* The caller has entered the GPU and holds ring_lock. */
-vox_status vox_ring_create(vox_ring *ring);
+/* Waits for the ring, and sets it up if need be. The caller has entered the GPU. */
+vox_status vox_ring_acquire(vox_gpu *gpu);
+void vox_ring_release(vox_gpu *gpu);
 
 #endif

@@ -40,6 +40,26 @@ int64_t scratch(const vox_plan *plan, const vox_device_limits * /*limits*/, cons
   return arena.used;
 }
 
+struct WeightBatch {
+  static constexpr int kMost = 480;
+  double *to;
+  double weights[kMost];
+};
+
+__global__ void store_weights(const __grid_constant__ WeightBatch batch) {
+  batch.to[thread_index()] = batch.weights[thread_index()];
+}
+
+// As a kernel's parameters, which are copied at once. A queued memcpy might outlive the plan.
+void upload_weights(const vox_cuda_launch &launch, double *to, const double *weights, int64_t count) {
+  for (int64_t done = 0; done < count; done += WeightBatch::kMost) {
+    const auto size = static_cast<int>(vox_min(count - done, WeightBatch::kMost));
+    WeightBatch batch = {to + done, {}};
+    std::copy_n(weights + done, size, batch.weights);
+    start(store_weights, launch, 1, size, 0, batch);
+  }
+}
+
 template <typename Real>
 void launch_passes(const vox_cuda_launch *launch) {
   constexpr bool kInFloat = std::is_same_v<Real, float>;
@@ -69,8 +89,7 @@ void launch_passes(const vox_cuda_launch *launch) {
                            outside,
                            step.result ? 1 : operation.gain};
     if constexpr (!kInFloat) {
-      cudaMemcpyAsync(step.weights, operation.weights[step.axis], width * sizeof(double),
-                      cudaMemcpyHostToDevice, static_cast<cudaStream_t>(launch->stream));
+      upload_weights(*launch, step.weights, operation.weights[step.axis], width);
       convolve_lines(*launch, pass, step.weights);
     } else if (can_walk_columns(pass)) {
       walk_columns(*launch, pass, operation.float_weights[step.axis]);

@@ -301,7 +301,7 @@ VOX_API vox_status vox_plan_input_box(const vox_plan *plan, const vox_box *outpu
 /* ---- Running ---- */
 
 /* Called on the thread that called vox_run, with a fraction that rises from 0 to 1. Return nonzero to
- * cancel. It must not use the context of the run that called it. */
+ * cancel. A call made from it cannot take host images to the same context's GPU. */
 typedef int (*vox_progress_fn)(void *user, double fraction);
 
 typedef struct vox_run_options {

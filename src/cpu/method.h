@@ -14,6 +14,7 @@ typedef struct vox_cpu_tile {
   const int64_t *full_size;
   char *scratch;
   vox_progress *progress;
+  int64_t uncounted; /* finished voxels that progress has not heard of */
   int worker;
   bool saw_nan;
 } vox_cpu_tile;
@@ -25,10 +26,16 @@ struct vox_cpu_method {
   void (*run)(vox_cpu_tile *tile);
 };
 
-/* Counts one slice of the tile as done. Returns false once the run is cancelled. */
-static inline bool vox_finish_slice(vox_cpu_tile *tile) {
-  const int64_t *size = tile->job.box.size;
-  return vox_progress_add(tile->progress, size[0] * size[1] * tile->job.plan->output_count, tile->worker);
+/* Counts one row of the tile as done, in batches that spare the shared counter. Returns false once the run is
+ * cancelled. */
+static inline bool vox_count_row(vox_cpu_tile *tile) {
+  tile->uncounted += tile->job.box.size[0] * tile->job.plan->output_count;
+  if (tile->uncounted > vox_min(tile->progress->total >> 8, 1 << 17)) {
+    vox_progress_add(tile->progress, tile->uncounted, tile->worker);
+    tile->uncounted = 0;
+    return !tile->progress->cancelled;
+  }
+  return true;
 }
 
 /* The scratch of all threads together. */

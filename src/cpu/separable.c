@@ -80,15 +80,17 @@ static void filter_row(const workspace *w, const vox_job *job, void *row, int64_
     w->real->weighted_sum(row, w->shifted_lines, 0, w->weights[0], width, job->box.size[0]);
 }
 
-static void store_result(const workspace *w, vox_cpu_tile *tile, int64_t y, int64_t z) {
+/* This and the next return false once the run is cancelled. */
+static bool store_result(const workspace *w, vox_cpu_tile *tile, int64_t y, int64_t z) {
   const vox_separable_operation *operation = tile->job.plan->operation;
   const int64_t *start = tile->job.box.start;
   vox_store_row(tile, 0, w->real, w->result, operation->gain, start[1] + y, start[2] + z);
+  return vox_count_row(tile);
 }
 
 /* Filters along x and y the input slice that position z of the slice ring wants. With nothing to do along z,
  * the rows go straight to the output. */
-static void filter_slice(const workspace *w, vox_cpu_tile *tile, int64_t z) {
+static bool filter_slice(const workspace *w, vox_cpu_tile *tile, int64_t z) {
   const vox_job *job = &tile->job;
   const ring *rows = &w->rows;
   const bool is_result = w->slices.width == 1;
@@ -103,9 +105,10 @@ static void filter_slice(const workspace *w, vox_cpu_tile *tile, int64_t z) {
       w->real->weighted_sum(filtered, rows->item + y, 0, w->weights[1], rows->width, job->box.size[0]);
     else
       filter_row(w, job, filtered, rows->fill[i], w->slices.fill[z]);
-    if (is_result)
-      store_result(w, tile, y, z);
+    if (is_result && !store_result(w, tile, y, z))
+      return false;
   }
+  return true;
 }
 
 static void prepare(workspace *w, const vox_cpu_tile *tile) {
@@ -139,17 +142,16 @@ static void run(vox_cpu_tile *tile, const vox_real_kernels *real) {
   const ring *slices = &w.slices;
   for (int64_t i = 0; i < size[2] + slices->width - 1; ++i) {
     const int64_t z = i - (slices->width - 1);
-    if (slices->fill[i] != NOTHING_TO_FILL)
-      filter_slice(&w, tile, i);
+    if (slices->fill[i] != NOTHING_TO_FILL && !filter_slice(&w, tile, i))
+      return;
     if (z < 0)
       continue;
     for (int64_t y = 0; y < size[1] && slices->width > 1; ++y) {
       real->weighted_sum(w.result, slices->item + z, y * w.row_bytes / real->size, w.weights[2],
                          slices->width, size[0]);
-      store_result(&w, tile, y, z);
+      if (!store_result(&w, tile, y, z))
+        return;
     }
-    if (!vox_finish_slice(tile))
-      return;
   }
 }
 

@@ -155,14 +155,19 @@ static int64_t end_of_run(const vox_slide *slide, const vox_box *box, int axis, 
   return vox_min(first - first % slide->run + slide->run, box->start[axis] + box->size[axis]);
 }
 
-static void finish_slice(workspace *w, int64_t z) {
+/* Returns false once the run is cancelled. */
+static bool finish_slice(workspace *w, int64_t z) {
   const vox_box *box = &w->tile->job.box;
   for (int64_t first = box->start[1], end; first < box->start[1] + box->size[1]; first = end) {
     end = end_of_run(&w->along_y, box, 1, first);
     vox_slide_across(&w->along_y, first, end, first > box->start[1], w->rows, w->row_size);
-    for (int64_t y = first; y < end; ++y)
+    for (int64_t y = first; y < end; ++y) {
       finish_row(w, w->rows + (y - first) * w->row_size, y, z);
+      if (!vox_count_row(w->tile))
+        return false;
+    }
   }
+  return true;
 }
 
 static void prepare(workspace *w, vox_cpu_tile *tile) {
@@ -212,8 +217,7 @@ static void run(vox_cpu_tile *tile) {
     for (int64_t z = first; z < end; ++z) {
       w.source_z = vox_locate_input(&tile->job, 2, z);
       w.source_slice = w.slices + (z - first) * w.slice_size;
-      finish_slice(&w, z);
-      if (!vox_finish_slice(tile))
+      if (!finish_slice(&w, z))
         return;
     }
   }

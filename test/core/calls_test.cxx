@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
+#include "device_copy.h"
 #include "harness.h"
 
 namespace {
@@ -57,6 +59,44 @@ TEST_P(Calls, CancellingStopsTheRunAndLeavesTheContextUsable) {
   EXPECT_TRUE(MeetsBounds(filter, input, frugal.Run(filter, input)));
 }
 
+TEST(CpuCalls, ASingleSliceReportsProgressToo) {
+  const Image slice = Image(VOX_INT16, {300, 400, 1}).FillWithNoise(1);
+  for (const Filter &filter : {Std({1, 1, 0}), Gaussian({1, 1, 0})}) {
+    Watcher watcher{{}, 0.5};
+    EXPECT_EQ(watcher.Run(Runner(kCpu), filter, slice), VOX_ERROR_CANCELLED);
+    EXPECT_NEAR(watcher.fractions.back(), 0.5, 0.05);
+  }
+}
+
+TEST_P(Calls, AProgressCallbackMayFilterOnTheSameContext) {
+  const Filter filter = Mean({1, 1, 0});
+  const Image large = Image(VOX_UINT8, {1024, 1024, 1}).FillWithNoise(2);
+  const Image outer(VOX_FLOAT32, input.Size());
+  Result inner{{Image(VOX_FLOAT32, large.Size())}, VOX_INIT(vox_report)};
+  std::function<void()> once = [&] {
+    const vox_view in = large.View(), out = inner.outputs[0].View(), *outputs = &out;
+    auto options = VOX_INIT(vox_run_options);
+    options.backend = VOX_BACKEND_AUTO;
+    EXPECT_EQ(vox_run(filter.MakePlan(frugal.Context(), in).get(), &in, &outputs, 1, &options, &inner.report),
+              VOX_OK);
+    vox_context_trim(frugal.Context());
+  };
+  auto options = VOX_INIT(vox_run_options);
+  options.max_threads = 1;
+  options.progress_user = &once;
+  options.progress = [](void *user, double fraction) {
+    if (auto &work = *static_cast<std::function<void()> *>(user); work && fraction > 0)
+      std::exchange(work, nullptr)();
+    return 0;
+  };
+  const vox_view in = input.View(), out = outer.View(), *outputs = &out;
+  ASSERT_EQ(vox_run(filter.MakePlan(frugal.Context(), in).get(), &in, &outputs, 1, &options, nullptr),
+            VOX_OK);
+  EXPECT_EQ(inner.report.backend, VOX_BACKEND_CPU);
+  EXPECT_TRUE(MeetsBounds(filter, large, inner));
+  EXPECT_TRUE(MeetsBounds(filter, input, {{outer}, {}}));
+}
+
 TEST_P(Calls, ThreadsMayShareAContext) {
   const Filter filter = Gaussian({1, 3, 1});
   const Result alone = runner.Run(filter, input);
@@ -99,8 +139,9 @@ class Environment : public testing::Test {
 protected:
   void SetUp() override { testing::GTEST_FLAG(death_test_style) = "threadsafe"; }
 
-  [[noreturn]] static void FilterWithoutAGpu(const char *backend, Index size) {
-    setenv("CUDA_VISIBLE_DEVICES", "", 1);
+  [[noreturn]] static void FilterWithoutAGpu(const char *backend, Index size,
+                                             const char *hiding = "CUDA_VISIBLE_DEVICES") {
+    setenv(hiding, "", 1);
     setenv("VOXFILT_BACKEND", backend, 1);
     const std::vector<uint8_t> input(static_cast<size_t>(size[0] * size[1] * size[2]), 9);
     std::vector<uint8_t> output(input.size());
@@ -124,6 +165,13 @@ TEST_F(Environment, CudaWithoutAGpuIsAnErrorThatNamesTheCure) {
 TEST_F(Environment, AutoWithoutAGpuGivesTheCpusResult) {
   EXPECT_EXIT(FilterWithoutAGpu("auto", {512, 512, 512}), testing::ExitedWithCode(VOX_OK), "cpu: right");
 }
+
+#ifdef VOXFILT_EMULATOR_CUDA_RUNTIME_API_H
+TEST_F(Environment, NoCodeForTheCardIsAnErrorThatNamesTheCure) {
+  EXPECT_EXIT(FilterWithoutAGpu("cuda", {8, 8, 1}, "VOXFILT_EMULATE_UNKNOWN_CARD"),
+              testing::ExitedWithCode(VOX_ERROR_UNAVAILABLE), "CMAKE_CUDA_ARCHITECTURES=75");
+}
+#endif
 
 TEST_F(Environment, AnUnknownBackendIsNamed) {
   EXPECT_EXIT(FilterWithoutAGpu("opencl", {8, 8, 1}), testing::ExitedWithCode(VOX_ERROR_ARGUMENT),

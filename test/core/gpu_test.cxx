@@ -48,6 +48,19 @@ TEST_F(Gpu, DeviceViewsAreOrderedOnTheCallersStream) {
   EXPECT_EQ(result.report.bytes_uploaded + result.report.bytes_downloaded, 0U);
 }
 
+TEST_F(Gpu, QueuedWorkOutlivesItsPlan) {
+  const Image input = Image(VOX_FLOAT64, {70, 9, 2}).FillWithNoise(3);
+  Result result{{Image(VOX_FLOAT64, input.Size())}, VOX_INIT(vox_report)};
+  Image &output = result.outputs[0];
+  const DeviceCopy source(input), sink(output);
+  const vox_view in = source.View(input.View()), out = sink.View(output.View());
+  auto params = VOX_INIT(vox_gaussian_params);
+  params.sigma = {{90, 1, 0}, VOX_UNITS_VOXELS};
+  ASSERT_EQ(vox_gaussian(&in, &out, &params, nullptr), VOX_OK) << vox_last_error();
+  sink.CopyTo(output);
+  EXPECT_TRUE(MeetsBounds(Gaussian({90, 1, 0}), input, result));
+}
+
 TEST_F(Gpu, APointerOfTheWrongKindIsRefused) {
   const Image input = Image(VOX_FLOAT32, {8, 8, 8}).Fill(1), output(VOX_FLOAT32, {8, 8, 8});
   const DeviceCopy copy(input);

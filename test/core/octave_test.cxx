@@ -18,9 +18,7 @@ protected:
   }
   void TearDown() override { std::filesystem::remove_all(folder); }
 
-  static int Shell(const std::string &command) {
-    return std::system(command.c_str());
-  } // NOLINT(cert-env33-c)
+  static int Shell(const std::string &command) { return std::system(command.c_str()); }
 
   // The script sets the taps x, y and z.
   void ExpectAgreement(const Filter &filter, const std::string &script, double tolerance) {

@@ -94,6 +94,8 @@ cudaError_t cudaGetDevice(int *device) {
 cudaError_t cudaSetDevice(int /*device*/) { return cudaSuccess; }
 cudaError_t cudaDeviceSynchronize() { return cudaStreamSynchronize(nullptr); }
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void * /*kernel*/) {
+  if (std::getenv("VOXFILT_EMULATE_UNKNOWN_CARD"))
+    return last_error = cudaErrorNoKernelImageForDevice;
   attributes->ptxVersion = 90; // so that the packed kernels run; 32-bit pixels still reach the others
   return cudaSuccess;
 }
