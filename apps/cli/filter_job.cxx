@@ -63,10 +63,13 @@ void FilterJob::Run(const Log &log) {
   log.WarnOfEach(reader_.Warnings());
   if (settings_.arguments.UseMillimetres() && !reader_.SpacingDoubt().empty())
     log.Warn(name + reader_.SpacingDoubt() + "; give lengths in voxels to be sure of them");
+  const vox_plan_info info = InfoOf(plan_);
+  if (settings_.arguments.UseMillimetres() && info.radius[0] + info.radius[1] + info.radius[2] == 0)
+    log.Warn(name + "at its spacing the window is a single voxel; give a larger length");
   log.WarnOfEach(losses_);
   log.Detail(Text(name, settings_.operation.name, " of ", Join(output_header_.Sizes(), " x "), " ",
                   vox_type_name(reader_.Header().type), " to ", vox_type_name(output_header_.type),
-                  ", radius ", Join(InfoOf(plan_).radius, ","), " voxels"));
+                  ", radius ", Join(info.radius, ","), " voxels"));
 
   stopwatch_.Lap();
   std::vector<Image> results;

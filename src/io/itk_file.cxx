@@ -3,6 +3,7 @@
 #include "errors.h"
 
 #include "itkGDCMImageIO.h"
+#include "itkMetaDataObject.h"
 #include "itkMetaImageIO.h"
 #include "itkNiftiImageIO.h"
 #include "itkNrrdImageIO.h"
@@ -207,6 +208,12 @@ ImageSource OpenWithItk(const std::filesystem::path &path, Format format) {
   SelectWholeImage(*io);
   ImageSource source;
   source.header = HeaderOf(*io);
+  for (size_t axis = 0; axis < std::min<size_t>(source.header.axes.size(), 3); ++axis)
+    if (std::string kind;
+        itk::ExposeMetaData(io->GetMetaDataDictionary(), Text("NRRD_kinds[", axis, "]"), kind) &&
+        kind == "time")
+      source.warnings.push_back(
+          Text("its ", "xyz"[axis], " axis is time; a length of 0 along it keeps the time points apart"));
   source.read = [io, format, size = source.header.ByteCount()](std::byte *data) {
     ReadVoxels(*io, format, data, size);
   };

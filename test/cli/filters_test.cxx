@@ -190,6 +190,7 @@ TEST_P(CliFilters, MillimetresFollowTheSpacing) {
   EXPECT_TRUE(Contains(Filter("mean in.nrrd out.nrrd --radius 1mm").err, "radius 2,2,0 voxels"));
   ExpectValues("out.nrrd", Box(Mean, {2, 2, 0}));
   ExpectResult("gaussian", "--sigma 0.5,1,2.5mm", Blur({1, 2, 0.5}, {4, 8, 2}));
+  EXPECT_TRUE(Contains(Filter("median in.nrrd out.nrrd --radius 0.1mm").err, "a single voxel"));
 }
 
 TEST_P(CliFilters, OutputTypes) {

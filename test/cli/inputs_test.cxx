@@ -114,6 +114,12 @@ TEST_F(CliInputs, UnsupportedPixelTypesAreNamed) {
   ExpectUnreadable("a.tif", "float16");
 }
 
+TEST_F(CliInputs, ATimeAxisAmongTheFirstThreeIsPointedOut) {
+  SaveBytes("a.nrrd", "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 2 1 2\nkinds: domain domain time\n"
+                      "encoding: ascii\n\n1 2 3 4\n");
+  EXPECT_TRUE(Contains(Voxfilt("mean a.nrrd out.nrrd --radius 1").err, "its z axis is time"));
+}
+
 TEST_F(CliInputs, NegativeSpacingTurnsTheAxis) {
   SaveBytes("a.mha", "NDims = 2\nDimSize = 2 1\nElementSpacing = -2 1\nElementType = "
                      "MET_UCHAR\nElementDataFile = LOCAL\nab");
