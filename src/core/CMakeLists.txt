@@ -23,7 +23,7 @@ add_library(voxfilt_core SHARED
   context.c error.c names.c pages.c plan.c pool.c region.c run.c sized.c view.c
   ../ops/gaussian.c ../ops/median.c ../ops/parameters.c ../ops/separable.c ../ops/stats.c
   ../cpu/dispatch.c ../cpu/executor.c ../cpu/median.c ../cpu/median_network.c ../cpu/median_ranks.c
-  ../cpu/rows.c ../cpu/separable.c ../cpu/slide.c ../cpu/stats.c)
+  ../cpu/median_strips.c ../cpu/rows.c ../cpu/separable.c ../cpu/slide.c ../cpu/stats.c)
 set_target_properties(voxfilt_core PROPERTIES OUTPUT_NAME voxfilt SOVERSION 1)
 target_include_directories(voxfilt_core PUBLIC "$<BUILD_INTERFACE:${root}/include>")
 target_link_libraries(voxfilt_core PRIVATE

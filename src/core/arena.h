@@ -15,6 +15,7 @@ typedef struct vox_arena {
 } vox_arena;
 
 static inline void *vox_arena_take(vox_arena *arena, int64_t count, size_t size) {
+  // NOLINTNEXTLINE(modernize-use-nullptr): C includes this too
   char *taken = arena->block ? arena->block + arena->used : NULL;
   arena->used += vox_round_up(count * (int64_t)size, VOX_ARENA_ALIGNMENT);
   return taken;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/executor.h"
 #include "core/pages.h"
@@ -85,6 +86,7 @@ static void run_tiles(void *user, int worker) {
                        .scratch = work->scratch + worker * work->schedule.scratch,
                        .progress = &call->progress,
                        .worker = worker};
+  memset(tile.scratch, 0, (size_t)work->schedule.scratch);
   for (int64_t index; !call->progress.cancelled && (index = work->next_tile++) < vox_tile_count(tiling);) {
     tile.job.box = vox_tile(tiling, index);
     call->job.plan->cpu->run(&tile);
@@ -100,7 +102,7 @@ vox_status vox_cpu_execute(vox_call *call, vox_instruction_set limit) {
                       .kernels = vox_cpu_kernels_for(set),
                       .schedule = best_schedule(plan, &call->job.box, call->threads)};
   const int64_t bytes = work.schedule.scratch * work.schedule.threads;
-  char *block = calloc((size_t)bytes + VOX_ARENA_ALIGNMENT, 1);
+  char *block = malloc((size_t)bytes + VOX_ARENA_ALIGNMENT);
   if (!block)
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for %" PRId64 " bytes of scratch", bytes);
   work.scratch = block + VOX_ARENA_ALIGNMENT - (uintptr_t)block % VOX_ARENA_ALIGNMENT;

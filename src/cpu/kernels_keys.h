@@ -71,10 +71,11 @@ static inline void FOR_KEY(exchange)(Key *restrict low, Key *restrict high, cons
 
 static void FOR_KEY(follow)(void *slots, const vox_exchange *steps, int64_t count, int64_t shift) {
   Key *base = slots;
-  for (const vox_exchange *step = steps; step < steps + count; ++step)
-    FOR_KEY(exchange)
-    (base + step->low, base + step->high, base + step->a + (step->a < 0 ? shift : 0),
-     base + step->b + (step->b < 0 ? shift : 0));
+  for (const vox_exchange *step = steps; step < steps + count; ++step) {
+    const Key *a = base + step->a + (step->a < 0 ? shift : 0),
+              *b = base + step->b + (step->b < 0 ? shift : 0);
+    FOR_KEY(exchange)(base + step->low, base + step->high, a, b);
+  }
 }
 
 /* A radix sort that takes only as many passes as the spread of the keys needs. */
@@ -124,6 +125,7 @@ static const vox_key_kernels FOR_KEY(kernels) = {
     .join = FOR_KEY(join),
 #ifdef HAS_COMPILED_NETWORKS
     .networks = FOR_KEY(networks),
+    .strip = FOR_KEY(strip),
 #endif
     .follow = FOR_KEY(follow),
     .sort = FOR_KEY(sort),

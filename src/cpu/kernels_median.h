@@ -7,6 +7,7 @@
 enum {
   /* A network works on this many bytes of neighbouring tiles at a time: enough to repay decoding a step. */
   VOX_NETWORK_SLOT_BYTES = 256,
+  VOX_STRIP_LANES = 64,
   /* Windows along x whose ranks are counted together. */
   VOX_RANK_LANES = 32
 };
@@ -25,6 +26,8 @@ typedef struct vox_key_kernels {
   void (*split)(void *keys, vox_planes planes, const void *pixels, vox_key_code code);
   void (*join)(void *pixels, const void *keys, vox_planes planes, vox_key_code code);
   const vox_network_fn *networks; /* as in networks/compiled.h */
+  /* The strip network, on planes of any length. XOR with `flip` turns a pixel into its key, and back. */
+  void (*strip)(void *medians, vox_planes planes, const void *pixels, const int64_t *inputs, uint64_t flip);
   /* The steps hold offsets from `slots`, in keys. The negative ones are inputs, and move on by `shift`. */
   void (*follow)(void *slots, const vox_exchange *steps, int64_t count, int64_t shift);
   /* Lists the keys' indices in ascending order of key. */

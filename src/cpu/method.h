@@ -26,10 +26,10 @@ struct vox_cpu_method {
   void (*run)(vox_cpu_tile *tile);
 };
 
-/* Counts one row of the tile as done, in batches that spare the shared counter. Returns false once the run is
+/* Counts rows of the tile as done, in batches that spare the shared counter. Returns false once the run is
  * cancelled. */
-static inline bool vox_count_row(vox_cpu_tile *tile) {
-  tile->uncounted += tile->job.box.size[0] * tile->job.plan->output_count;
+static inline bool vox_count_rows(vox_cpu_tile *tile, int64_t rows) {
+  tile->uncounted += rows * tile->job.box.size[0] * tile->job.plan->output_count;
   if (tile->uncounted > vox_min(tile->progress->total >> 8, 1 << 17)) {
     vox_progress_add(tile->progress, tile->uncounted, tile->worker);
     tile->uncounted = 0;

@@ -85,7 +85,7 @@ static bool store_result(const workspace *w, vox_cpu_tile *tile, int64_t y, int6
   const vox_separable_operation *operation = tile->job.plan->operation;
   const int64_t *start = tile->job.box.start;
   vox_store_row(tile, 0, w->real, w->result, operation->gain, start[1] + y, start[2] + z);
-  return vox_count_row(tile);
+  return vox_count_rows(tile, 1);
 }
 
 /* Filters along x and y the input slice that position z of the slice ring wants. With nothing to do along z,

@@ -163,7 +163,7 @@ static bool finish_slice(workspace *w, int64_t z) {
     vox_slide_across(&w->along_y, first, end, first > box->start[1], w->rows, w->row_size);
     for (int64_t y = first; y < end; ++y) {
       finish_row(w, w->rows + (y - first) * w->row_size, y, z);
-      if (!vox_count_row(w->tile))
+      if (!vox_count_rows(w->tile, 1))
         return false;
     }
   }

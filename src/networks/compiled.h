@@ -17,7 +17,7 @@ static const vox_network_shape vox_cuda_networks[VOX_CUDA_NETWORKS] = {
     {{11, 11, 1}, {2, 4, 1}}, {{13, 13, 1}, {2, 4, 1}}, {{15, 15, 1}, {2, 4, 1}}, {{3, 3, 3}, {2, 2, 2}},
     {{5, 5, 3}, {2, 2, 2}},   {{5, 5, 5}, {2, 2, 2}},   {{7, 7, 3}, {2, 2, 1}}};
 
-/* For cuda/median_strips.cu. It is compiled as number VOX_CUDA_NETWORKS. */
-static const vox_network_shape vox_cuda_strip_network = {{3, 3, 1}, {1, 2, 1}};
+/* For both back ends' median_strips. For CUDA it is compiled as number VOX_CUDA_NETWORKS. */
+static const vox_network_shape vox_strip_network = {{3, 3, 1}, {1, 2, 1}};
 
 #endif

@@ -57,7 +57,7 @@ static void print_call(FILE *file, int32_t slot, const char *function, const vox
 
 static void load_for_cpu(FILE *file, const vox_network_shape *shape, int32_t operand) {
   (void)shape;
-  fprintf(file, "    const Key v%d = (keys + inputs[%d])[lane];\n", ~operand, ~operand);
+  fprintf(file, "    const Key v%d = (Key)((keys + inputs[%d])[lane] ^ flip);\n", ~operand, ~operand);
 }
 
 static void exchange_for_cpu(FILE *file, const vox_network *network, int index) {
@@ -68,31 +68,40 @@ static void exchange_for_cpu(FILE *file, const vox_network *network, int index) 
 
 static void store_for_cpu(FILE *file, const vox_network_shape *shape, int output, int32_t slot) {
   (void)shape;
-  fprintf(file, "    m%d[lane] = s%d;\n", output, slot);
+  fprintf(file, "    m%d[lane] = (Key)(s%d ^ flip);\n", output, slot);
 }
 
-/* The planes of medians are separate arguments, so that the compiler knows that they do not overlap. */
+/* The planes of medians are separate arguments, so that the compiler knows that they do not overlap. Only the
+ * strip network turns pixels into keys itself, and takes any number of lanes. */
 static void print_cpu_network(FILE *file, const vox_network *network, int index) {
   const int outputs = vox_network_outputs(&network->shape);
+  const bool is_strip = index == VOX_CPU_NETWORKS;
   fprintf(file, "static inline void FOR_KEY(lanes%d)(", index);
   for (int output = 0; output < outputs; ++output)
     fprintf(file, "Key *restrict m%d, ", output);
-  fputs("const Key *restrict keys, const int64_t *restrict inputs, int64_t count) {\n"
-        "  for (int64_t lane = 0; lane < count / LANES * LANES; ++lane) {\n",
-        file);
-  print_body(file, network, &(dialect){load_for_cpu, exchange_for_cpu, store_for_cpu});
   fprintf(file,
-          "  }\n}\n\nstatic void FOR_KEY(network%d)(void *medians, vox_planes planes, const void *keys, "
-          "const int64_t *inputs) {\n  FOR_KEY(lanes%d)(",
-          index, index);
+          "const Key *restrict keys, const int64_t *restrict inputs, int64_t count, Key flip) {\n"
+          "  for (int64_t lane = 0; lane < count%s; ++lane) {\n",
+          is_strip ? "" : " / LANES * LANES");
+  print_body(file, network, &(dialect){load_for_cpu, exchange_for_cpu, store_for_cpu});
+  fputs("  }\n}\n\n", file);
+  if (is_strip)
+    fputs("static void FOR_KEY(strip)", file);
+  else
+    fprintf(file, "static void FOR_KEY(network%d)", index);
+  fprintf(
+      file,
+      "(void *medians, vox_planes planes, const void *keys, const int64_t *inputs%s) {\n  FOR_KEY(lanes%d)(",
+      is_strip ? ", uint64_t flip" : "", index);
   for (int output = 0; output < outputs; ++output)
     fprintf(file, "(Key *)medians + %d * planes.pitch, ", output);
-  fputs("keys, inputs, planes.length);\n}\n\n", file);
+  fprintf(file, "keys, inputs, planes.length, %s);\n}\n\n", is_strip ? "(Key)flip" : "0");
 }
 
 static bool print_for_cpu(FILE *file) {
-  for (int i = 0; i < VOX_CPU_NETWORKS; ++i) {
-    vox_network *network = vox_network_create(&vox_cpu_networks[i]);
+  for (int i = 0; i <= VOX_CPU_NETWORKS; ++i) {
+    vox_network *network =
+        vox_network_create(i < VOX_CPU_NETWORKS ? &vox_cpu_networks[i] : &vox_strip_network);
     if (!network)
       return false;
     print_cpu_network(file, network, i);
@@ -140,7 +149,7 @@ static bool print_for_cuda(FILE *file) {
   fputs("template <int Index>\nstruct CompiledNetwork;\n\n", file);
   for (int i = 0; i <= VOX_CUDA_NETWORKS; ++i) {
     vox_network *network =
-        vox_network_create(i < VOX_CUDA_NETWORKS ? &vox_cuda_networks[i] : &vox_cuda_strip_network);
+        vox_network_create(i < VOX_CUDA_NETWORKS ? &vox_cuda_networks[i] : &vox_strip_network);
     if (!network)
       return false;
     const int *window = network->shape.window, *tile = network->shape.tile;

@@ -71,12 +71,13 @@ static bool choose_methods(vox_plan *draft, vox_median_operation *median) {
     return false;
   const bool fits_gpu = cuda->general && cuda->general->step_count <= VOX_CUDA_NETWORK_STEPS &&
                         cuda->general->slots <= VOX_CUDA_NETWORK_SLOTS;
-  const bool suits_strips = find_compiled(&vox_cuda_strip_network, 1, window) != VOX_NOT_COMPILED &&
-                            size <= 2 && draft->output_type == draft->input_type &&
+  const bool suits_strips = find_compiled(&vox_strip_network, 1, window) != VOX_NOT_COMPILED && size <= 2 &&
+                            draft->output_type == draft->input_type &&
                             window->boundary != VOX_BOUNDARY_CONSTANT;
-  draft->cpu = cpu->compiled != VOX_NOT_COMPILED ? &vox_cpu_median_network
-               : cpu->general                    ? &vox_cpu_median_general_network
-                                                 : &vox_cpu_median_ranks;
+  draft->cpu = suits_strips                        ? &vox_cpu_median_strips
+               : cpu->compiled != VOX_NOT_COMPILED ? &vox_cpu_median_network
+               : cpu->general                      ? &vox_cpu_median_general_network
+                                                   : &vox_cpu_median_ranks;
   draft->cuda = VOX_IF_CUDA(suits_strips                         ? &vox_cuda_median_strips
                             : cuda->compiled != VOX_NOT_COMPILED ? &vox_cuda_median_network
                             : fits_gpu                           ? &vox_cuda_median_general_network
