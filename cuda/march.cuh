@@ -65,7 +65,7 @@ public:
   __device__ __forceinline__ TileLoader(const March &march, BlockPlace place, int *table) : march_(march) {
     const Source &source = march.source;
     const int columns = Layout::kWidth + 2 * march.radius[0], rows = Layout::kHeight + 2 * march.radius[1];
-    for (int i = threadIdx.x; i < columns + rows; i += Layout::kThreads) {
+    for (int i = thread_index(); i < columns + rows; i += Layout::kThreads) {
       const int axis = i >= columns;
       const int64_t first = march.box.start[axis] + (axis ? place.y - columns : place.x);
       const int64_t at = source.locate(axis, first - march.radius[axis] + i);
@@ -75,7 +75,7 @@ public:
 #pragma unroll
     for (int i = 0; i < Layout::kLoads; ++i) {
       // Cells that the radii leave unused repeat a neighbour, which is cheaper than skipping them.
-      const int cell = threadIdx.x + i * Layout::kThreads;
+      const int cell = thread_index() + i * Layout::kThreads;
       const int column = table[min(cell % Layout::kInputPitch, columns - 1)];
       const int row = table[columns + min(cell / Layout::kInputPitch, rows - 1)];
       const bool outside = column == INT32_MIN || row == INT32_MIN;
@@ -100,7 +100,7 @@ public:
   // Apart from fetch, so that the filtering in between hides the memory's latency. inspect sees each float32.
   template <typename Inspect>
   __device__ __forceinline__ void deposit(float *input, Inspect inspect) const {
-    float *const cells = input + threadIdx.x;
+    float *const cells = input + thread_index();
     if (march_.source.type == VOX_FLOAT32) {
 #pragma unroll
       for (int i = 0; i < Layout::kLoads; ++i)
@@ -153,10 +153,10 @@ __device__ __forceinline__ void filter_rows(const Filter &filter, const March &m
   using Layout = MarchLayout<Filter>;
   constexpr unsigned kSpans = Layout::kWidth / Layout::kSpan;
   static_assert(Layout::kThreads % (8 * kSpans) == 0);
-  const int column = threadIdx.x / 8 % kSpans * Layout::kSpan;
+  const int column = thread_index() / 8 % kSpans * Layout::kSpan;
   with_constant<Filter::kRadius>(march.radius[0], [&](auto radius) {
 #pragma unroll 1
-    for (int row = threadIdx.x / (8 * kSpans) * 8 + threadIdx.x % 8;
+    for (int row = thread_index() / (8 * kSpans) * 8 + thread_index() % 8;
          row < Layout::kHeight + 2 * march.radius[1]; row += Layout::kThreads / kSpans) {
       float values[Layout::kSpan + 2 * radius], results[Filter::kChannels][Layout::kSpan];
       read_span(values, buffer + row * Layout::kInputPitch + column);
@@ -175,7 +175,7 @@ __device__ __forceinline__ void filter_rows(const Filter &filter, const March &m
 template <bool ReusesSlices>
 __device__ __forceinline__ void list_slices(const March &march, int64_t first, int steps, int64_t *slices) {
   const Source &source = march.source;
-  for (int step = threadIdx.x; step < steps + kStepsAhead; step += blockDim.x) {
+  for (int step = thread_index(); step < steps + kStepsAhead; step += thread_count()) {
     const int64_t at = source.locate(2, first + step);
     const bool repeated =
         step >= steps || (ReusesSlices && step > 0 && at == source.locate(2, first + step - 1));
@@ -198,7 +198,7 @@ __global__ void __launch_bounds__(Filter::Tile::kThreads, Filter::Tile::kBlocksP
   const BlockPlace place = {int64_t{blockIdx.x % march.tiles[0]} * Layout::kWidth,
                             int64_t{tile_row % march.tiles[1]} * Layout::kHeight,
                             int64_t{tile_row / march.tiles[1]} * march.depth};
-  const int column = threadIdx.x % Layout::kWidth, row = threadIdx.x / Layout::kWidth * Layout::kRows;
+  const int column = thread_index() % Layout::kWidth, row = thread_index() / Layout::kWidth * Layout::kRows;
   const int valid_rows = place.x + column < march.box.size[0]
                              ? static_cast<int>(vox_min(march.box.size[1] - place.y - row, Layout::kRows))
                              : 0;

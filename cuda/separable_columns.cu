@@ -23,7 +23,7 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   const Walk &walk = pass.walk;
   const Lines lines = {walk.box, 2};
   const int64_t first = walk.first_place(blockIdx.x % walk.stretches);
-  const int64_t index = int64_t{blockIdx.x / walk.stretches} * kThreads + threadIdx.x;
+  const int64_t index = int64_t{blockIdx.x / walk.stretches} * kThreads + thread_index();
   int64_t *const offsets = shared_memory<int64_t>();
   walk.list_offsets(first, walk.source.bytes, offsets);
   // Threads past the last column repeat it and store nothing, so the weights can stay uniform.

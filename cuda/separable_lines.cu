@@ -52,10 +52,10 @@ __device__ __forceinline__ Real load_at(const Pass<Real> &pass, int64_t line, in
 // batches, so that many are in flight.
 template <typename Real, typename Pixel>
 __device__ __forceinline__ void load_across(const Pass<Real> &pass, Shared<Real> &shared, int positions) {
-  const int lane = threadIdx.x % kWarp, warps = blockDim.x / kWarp;
+  const int lane = thread_index() % kWarp, warps = thread_count() / kWarp;
   const int64_t line = shared.source_lines[lane];
 #pragma unroll 2
-  for (int first = threadIdx.x / kWarp * kBatch; first < positions; first += warps * kBatch) {
+  for (int first = thread_index() / kWarp * kBatch; first < positions; first += warps * kBatch) {
     Real values[kBatch];
 #pragma unroll
     for (int i = 0; i < kBatch; ++i)
@@ -69,11 +69,11 @@ __device__ __forceinline__ void load_across(const Pass<Real> &pass, Shared<Real>
 template <typename Real, typename Pixel>
 __device__ __forceinline__ void load_along(const Pass<Real> &pass, Shared<Real> &shared, int positions) {
   constexpr int kBatches = kWarp / kBatch;
-  const int warps = blockDim.x / kWarp;
+  const int warps = thread_count() / kWarp;
 #pragma unroll 2
-  for (int item = threadIdx.x / kWarp; item / kBatches * kWarp < positions; item += warps) {
+  for (int item = thread_index() / kWarp; item / kBatches * kWarp < positions; item += warps) {
     const int first_line = item % kBatches * kBatch;
-    const int position = item / kBatches * kWarp + threadIdx.x % kWarp;
+    const int position = item / kBatches * kWarp + thread_index() % kWarp;
     if (position >= positions)
       break;
     const int64_t offset = shared.source_positions[position];
@@ -125,8 +125,8 @@ __global__ void __launch_bounds__(kMostWarps *kWarp, sizeof(Real) == 4 ? 4 : 2)
   Shared<Real> &shared = *shared_memory<Shared<Real>>();
   const Source &source = pass.source;
   const Sink &sink = pass.sink;
-  const int axis = pass.lines.axis, lane = threadIdx.x % kWarp, warp = threadIdx.x / kWarp;
-  const int warps = blockDim.x / kWarp, stretch = warps * N;
+  const int axis = pass.lines.axis, lane = thread_index() % kWarp, warp = thread_index() / kWarp;
+  const int warps = thread_count() / kWarp, stretch = warps * N;
   // Neighbouring blocks follow each other along the axis, so the cache holds the halo that they share.
   const int64_t first = int64_t{blockIdx.x % pass.stretches} * stretch;
   const int64_t first_line = int64_t{blockIdx.x / pass.stretches} * kWarp;
@@ -145,7 +145,7 @@ __global__ void __launch_bounds__(kMostWarps *kWarp, sizeof(Real) == 4 ? 4 : 2)
     const int taps = min(pass.count - first_tap, kTapsAtOnce<Real>), positions = length + taps - 1;
     if (first_tap > 0)
       __syncthreads();
-    for (int i = threadIdx.x; i < pass.positions; i += blockDim.x) {
+    for (int i = thread_index(); i < pass.positions; i += thread_count()) {
       const int64_t at =
           source.locate(axis, pass.lines.box.start[axis] + first - pass.before + first_tap + i);
       shared.source_positions[i] =

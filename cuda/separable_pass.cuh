@@ -16,12 +16,12 @@ struct AxisPass {
   double outside, gain;
 };
 
-void convolve_lines(const vox_cuda_launch &launch, const AxisPass &pass, const float *weights);
-void convolve_lines(const vox_cuda_launch &launch, const AxisPass &pass, const double *device_weights);
+void convolve_lines(const vox_cuda_launch &launch, const AxisPass &axis, const float *weights);
+void convolve_lines(const vox_cuda_launch &launch, const AxisPass &axis, const double *device_weights);
 
 // Faster, for short and odd kernels along z.
 bool can_walk_columns(const AxisPass &pass);
-void walk_columns(const vox_cuda_launch &launch, const AxisPass &pass, const float *weights);
+void walk_columns(const vox_cuda_launch &launch, const AxisPass &axis, const float *weights);
 
 // The plan's x and y together, from this view into the job's output. `outside` lies beyond a constant edge.
 bool can_fuse_slices(const vox_cuda_launch &launch, const vox_view &input);

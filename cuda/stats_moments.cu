@@ -35,7 +35,7 @@ __global__ void __launch_bounds__(kThreads) merge_moments(const __grid_constant_
   const Lines &lines = pass.lines;
   const int axis = lines.axis;
   const int64_t radius = pass.outputs.radius[axis], width = 2 * radius + 1, runs = runs_along(lines, width);
-  const int64_t thread = int64_t{blockIdx.x} * kThreads + threadIdx.x;
+  const int64_t thread = int64_t{blockIdx.x} * kThreads + thread_index();
   if (thread >= runs * lines.count())
     return;
   // Neighbouring threads are neighbours along x.

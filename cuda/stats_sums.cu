@@ -98,7 +98,7 @@ __global__ void __launch_bounds__(kColumnThreads)
   const Walk &walk = pass.walk;
   const Lines lines = {walk.box, 2};
   const int64_t first = walk.first_place(blockIdx.x % walk.stretches);
-  const int64_t index = int64_t{blockIdx.x / walk.stretches} * kColumnThreads + threadIdx.x;
+  const int64_t index = int64_t{blockIdx.x / walk.stretches} * kColumnThreads + thread_index();
   int64_t *const offsets = shared_memory<int64_t>();
   walk.list_offsets(first, walk.source.bytes, offsets);
   if (index >= lines.count())
@@ -151,7 +151,7 @@ __global__ void __launch_bounds__(kMostChunks *kChunk)
   const vox_box &box = walk.box;
   const int useful = pass.chunks - halo_chunks(outputs.radius[0]);
   const int64_t x = chunk_start(box.start[0]) - box.start[0] +
-                    int64_t{blockIdx.x % pass.tiles} * useful * kChunk + threadIdx.x;
+                    int64_t{blockIdx.x % pass.tiles} * useful * kChunk + thread_index();
   const int64_t first = walk.first_place(blockIdx.x / pass.tiles % walk.stretches);
   const int64_t z = blockIdx.x / pass.tiles / walk.stretches;
   int64_t *const offsets = shared_memory<int64_t>();
@@ -170,10 +170,10 @@ __global__ void __launch_bounds__(kMostChunks *kChunk)
   };
 
   Window *const cells = reinterpret_cast<Window *>(offsets + kOffsets);
-  Window *const own_column = cells + threadIdx.x + threadIdx.x / kChunk;
+  Window *const own_column = cells + thread_index() + thread_index() / kChunk;
   const int pitch = pass.chunks * kChunkPitch;
-  const bool is_halo = static_cast<int>(threadIdx.x) % pass.chunks >= useful;
-  const bool has_output = static_cast<int>(threadIdx.x) < useful * kChunk && x >= 0 && x < box.size[0];
+  const bool is_halo = thread_index() % pass.chunks >= useful;
+  const bool has_output = thread_index() < useful * kChunk && x >= 0 && x < box.size[0];
   const int across = has_output ? outputs.samples(0, x) * outputs.samples(2, z) : 0;
   const int begin = walk.begin(first), end = walk.end(first);
 
@@ -187,7 +187,7 @@ __global__ void __launch_bounds__(kMostChunks *kChunk)
     for (int i = 0; i < kChunk; ++i)
       own_column[i * pitch] = windows[i];
     __syncthreads();
-    slide_in_place(cells + threadIdx.x * kChunkPitch, outputs.radius[0], is_halo);
+    slide_in_place(cells + thread_index() * kChunkPitch, outputs.radius[0], is_halo);
     __syncthreads();
     if (!has_output)
       continue;

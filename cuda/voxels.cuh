@@ -146,7 +146,7 @@ struct Sink {
     bool nan = false;
 #pragma unroll
     for (int i = 0; i < N; ++i) {
-      nan |= i >= begin && i < end && values[i] != values[i];
+      nan |= i >= begin && i < end && isnan(values[i]);
       rounded[i] = min(max(__float2int_rn(values[i]), low), high); // the conversion makes a NaN 0
     }
     if (bytes == 2)
@@ -163,7 +163,7 @@ struct Sink {
 #pragma unroll
     for (int i = 0; i < N; ++i) {
       if (i >= begin && i < end) {
-        nan |= values[i] != values[i];
+        nan |= isnan(values[i]);
         store_any(first + i * step, values[i]);
       }
     }
@@ -188,7 +188,7 @@ private:
   template <typename Pixel>
   __device__ __forceinline__ void store_integer(int64_t at, double value, double least, double most) const {
     static_cast<Pixel *>(data)[at] =
-        static_cast<Pixel>(value == value ? rint(fmin(fmax(value, least), most)) : 0);
+        static_cast<Pixel>(isnan(value) ? 0 : rint(fmin(fmax(value, least), most)));
   }
 
   __device__ __noinline__ void store_any(int64_t at, double value) const {

@@ -43,7 +43,7 @@ struct Walk {
   }
 
   __device__ __forceinline__ void list_offsets(int64_t first, int64_t element_bytes, int64_t *offsets) const {
-    for (int t = threadIdx.x; t < stretch + 2 * radius + kChunk; t += blockDim.x) {
+    for (int t = thread_index(); t < stretch + 2 * radius + kChunk; t += thread_count()) {
       const int64_t at = source.locate(axis, box.start[axis] + first - radius + t);
       offsets[t] = at == VOX_OUTSIDE ? kOutsideOffset : at * source.stride[axis] * element_bytes;
     }

@@ -26,7 +26,7 @@ int WindowVolume(const vox_network_shape &shape) {
 std::vector<vox_network_shape> Shapes() {
   std::vector<vox_network_shape> shapes(std::begin(vox_cpu_networks), std::end(vox_cpu_networks));
   shapes.insert(shapes.end(), std::begin(vox_cuda_networks), std::end(vox_cuda_networks));
-  shapes.push_back(vox_cuda_strip_network);
+  shapes.push_back(vox_strip_network);
   shapes.insert(shapes.end(), {{{1, 1, 1}, {1, 1, 1}},
                                {{3, 1, 1}, {2, 1, 1}},
                                {{1, 21, 1}, {1, 8, 1}},

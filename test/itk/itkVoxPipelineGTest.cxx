@@ -1,6 +1,7 @@
 // What every filter owes the pipeline: regions, streaming, geometry, events and its choice of back end.
 
 #include "itkCastImageFilter.h"
+#include "itkPlatformMultiThreader.h"
 #include "itkStreamingImageFilter.h"
 #include "itkVoxBoxMeanImageFilter.h"
 #include "itkVoxBoxSigmaImageFilter.h"
@@ -343,6 +344,8 @@ TEST_P(VoxPipeline, TakesTheBackEndAndThreadsFromTheContextAndFromITK)
   EXPECT_EQ(filter->GetReport().threads, 1);
 
   filter->SetBackend(VoxBackendEnum::CPU);
+  // The default threader's maximum cannot go below the size of its pool.
+  filter->SetMultiThreader(PlatformMultiThreader::New());
   filter->SetNumberOfWorkUnits(16);
   filter->GetMultiThreader()->SetMaximumNumberOfThreads(3);
   filter->Update();
