@@ -91,7 +91,9 @@ def check_result(image: NDArray[Any], result: Any, width: int) -> None:
     """Peers are held to the same job: the exact median, with nearest edges."""
     for at in np.linspace(0, np.subtract(image.shape, 1), 7).astype(int):
         near = (np.arange(width) + centre - width // 2 for centre in at)
-        window = np.ix_(*(i.clip(0, n - 1) for i, n in zip(near, image.shape)))
+        window = np.ix_(
+            *(i.clip(0, n - 1) for i, n in zip(near, image.shape, strict=True))
+        )
         if float(result[tuple(at)]) != np.median(image[window]):
             raise ValueError(f"its result at {at[::-1]} is not the median")
 

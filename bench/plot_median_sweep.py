@@ -44,7 +44,7 @@ def read_tables(paths: list[Path]) -> tuple[dict[str, Curves], list[str]]:
 def draw_panel(axes: Any, image: str, curves: Curves) -> None:
     for (library, processor), curve in curves.items():
         axes.loglog(
-            *zip(*sorted(curve.items())),
+            *zip(*sorted(curve.items()), strict=True),
             "o-" if processor == "gpu" else "s--",
             color=COLOURS.get(library),
             linewidth=2.5 if library == "Voxfilt" else 1.2,

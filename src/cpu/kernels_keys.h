@@ -57,8 +57,8 @@ static void FOR_KEY(join)(void *pixels, const void *keys, vox_planes planes, vox
     FOR_KEY(weave)(pixels, keys, 4, planes, code);
 }
 
-static inline Key FOR_KEY(lower)(Key a, Key b) { return a < b ? a : b; }
-static inline Key FOR_KEY(higher)(Key a, Key b) { return a < b ? b : a; }
+static inline Key FOR_KEY(lower)(Key a, Key b) { return (Key)(a < b ? a : b); }
+static inline Key FOR_KEY(higher)(Key a, Key b) { return (Key)(a < b ? b : a); }
 
 static inline void FOR_KEY(exchange)(Key *restrict low, Key *restrict high, const Key *restrict a,
                                      const Key *restrict b) {

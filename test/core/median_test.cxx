@@ -63,8 +63,8 @@ TEST_P(Medians, ConstantAndTwoValuedImagesAndExtremes) {
       {VOX_INT32, {INT32_MIN, INT32_MAX}},
       {VOX_FLOAT32, {-0.0, 0.0}},
       {VOX_FLOAT64, {-0.0, 0.0}},
-      {VOX_FLOAT32, {-INFINITY, INFINITY}},
-      {VOX_FLOAT64, {-INFINITY, INFINITY}},
+      {VOX_FLOAT32, {-HUGE_VAL, HUGE_VAL}},
+      {VOX_FLOAT64, {-HUGE_VAL, HUGE_VAL}},
       {VOX_FLOAT32, {-FLT_MAX, -FLT_TRUE_MIN, FLT_TRUE_MIN, FLT_MAX}},
       {VOX_FLOAT64, {-DBL_MAX, -DBL_TRUE_MIN, DBL_TRUE_MIN, DBL_MAX}}};
   for (const Shape &shape : kOnePerMethod)
