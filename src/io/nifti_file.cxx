@@ -8,6 +8,7 @@
 #include <nifti1_io.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -144,6 +145,14 @@ bool FormsDiffer(const nifti_image &nifti) {
   return false;
 }
 
+// NIfTI stores 0.4 as 0.40000001, which would round 1 mm to another radius than other formats do.
+double ShortestDecimal(double stored) {
+  std::array<char, 32> text{};
+  const char *const end = std::to_chars(text.begin(), text.end(), static_cast<float>(stored)).ptr;
+  std::from_chars(text.begin(), end, stored);
+  return stored;
+}
+
 } // namespace
 
 ImageSource OpenNifti(const std::filesystem::path &path) {
@@ -158,6 +167,8 @@ ImageSource OpenNifti(const std::filesystem::path &path) {
   const vox_type stored_type = StoredType(*nifti);
 
   ImageSource source = OpenWithItk(path, Format::Nifti);
+  for (Axis &axis : source.header.axes)
+    axis.spacing = ShortestDecimal(axis.spacing);
   // The standard leaves colour unscaled.
   if (source.header.colour)
     source.header.type = stored_type;

@@ -122,6 +122,10 @@ ImageSource OpenTiff(const std::filesystem::path &path) {
   if (header.Size(2) != slices || (!same_pixels && first.photometric != PHOTOMETRIC_PALETTE))
     throw std::runtime_error("ITK misreads its layout (tiles, separate planes, rotation or extra channels); "
                              "save it as a plain grey or RGB TIFF in strips");
+  if (first.photometric == PHOTOMETRIC_MINISWHITE)
+    source.warnings.emplace_back(
+        "it shows 0 as white; its values are filtered as stored, so a viewer will show "
+        "the output as a negative");
   TIFFSetDirectory(tiff.get(), 0);
   source.spacing_doubt = SpacingDoubt(tiff.get(), slices);
   return source;

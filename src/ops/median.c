@@ -1,5 +1,6 @@
 #include "ops/median.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,8 +95,7 @@ static vox_key_code key_code(vox_type type) {
 /* A median is one of its window's pixels, so the value beyond the edge must be a pixel too. */
 static void round_edge_value(vox_plan *draft, vox_median_operation *median) {
   const vox_real_kernels *doubles = &vox_cpu_kernels_for(VOX_INSTRUCTIONS_BASELINE)->doubles;
-  if (doubles->store[draft->input_type](&median->outside, &draft->window.value, 1, 1))
-    draft->warnings |= VOX_WARNING_NAN_TO_ZERO;
+  doubles->store[draft->input_type](&median->outside, &draft->window.value, 1, 1);
   doubles->load[draft->input_type](&draft->window.value, &median->outside, 1);
 }
 
@@ -116,6 +116,10 @@ vox_status vox_plan_median(vox_context *context, const vox_view *their_image, vo
     draft.output_type = image.type;
   VOX_TRY(vox_sized_read(&params, sizeof params, their_params, "the parameter struct"));
   VOX_TRY(vox_read_boundary(&draft.window, params.boundary, params.value, false));
+  if (isnan(draft.window.value) && !vox_type_is_float(image.type))
+    return VOX_REFUSE(
+        "the value beyond the edge is NaN, which a median of %s pixels cannot hold; give a number",
+        vox_type_name(image.type));
   VOX_TRY(vox_read_radius(draft.window.before, &params.radius, &image));
   memcpy(draft.window.after, draft.window.before, sizeof draft.window.after);
   if (window_volume(&draft.window) > VOX_MAX_MEDIAN_WINDOW)

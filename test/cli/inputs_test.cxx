@@ -25,6 +25,7 @@ protected:
 struct TiffPage {
   uint32_t width, bits, sample_format, samples;
   std::string description;
+  uint32_t photometric = 1;
 };
 
 // Little-endian grey pages of one row of zeros.
@@ -39,7 +40,7 @@ std::string Tiff(const std::vector<TiffPage> &pages) {
     const std::map<uint16_t, uint32_t> tags = {{256, page.width},
                                                {257, 1},
                                                {258, page.bits},
-                                               {262, 1},
+                                               {262, page.photometric},
                                                {270, text},
                                                {273, pixels},
                                                {277, page.samples},
@@ -118,6 +119,20 @@ TEST_F(CliInputs, ATimeAxisAmongTheFirstThreeIsPointedOut) {
   SaveBytes("a.nrrd", "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 2 1 2\nkinds: domain domain time\n"
                       "encoding: ascii\n\n1 2 3 4\n");
   EXPECT_TRUE(Contains(Voxfilt("mean a.nrrd out.nrrd --radius 1").err, "its z axis is time"));
+}
+
+TEST_F(CliInputs, ATiffThatShowsZeroAsWhiteIsPointedOut) {
+  SaveBytes("a.tif", Tiff({{4, 16, 1, 1, "", 0}}));
+  EXPECT_TRUE(Contains(Voxfilt("median a.tif out.tif --radius 1").err, "as a negative"));
+}
+
+TEST_F(CliInputs, MillimetresRoundAlikeInEveryFormat) {
+  ImageHeader header = ImageHeader::Plain(VOX_UINT8, {4, 4, 4});
+  header.axes[0].spacing = header.axes[1].spacing = 0.4;
+  for (const std::string name : {"a.nii", "a.nrrd", "a.mha"}) {
+    Save(name, Noise(header));
+    EXPECT_TRUE(Contains(Voxfilt("median " + name + " out.nrrd --radius 1mm --verbose").err, "radius 3,3,1"));
+  }
 }
 
 TEST_F(CliInputs, NegativeSpacingTurnsTheAxis) {

@@ -104,13 +104,9 @@ TEST_P(Medians, NanMarksExactlyTheWindowsThatHoldIt) {
 TEST_P(Medians, TheEdgeValueIsRoundedToThePixelType) {
   for (const Shape &shape : kOnePerMethod)
     for (const vox_type type : {VOX_UINT8, VOX_INT16, VOX_FLOAT32})
-      for (const double value : {-2.7, 1e200, double{NAN}})
+      for (const double value : {-2.7, 1e200, type == VOX_FLOAT32 ? double{NAN} : 0.5})
         EXPECT_TRUE(IsRight(Median(shape.radius, {VOX_BOUNDARY_CONSTANT, value}),
                             Image(type, shape.size).FillWithNoise(3), VOX_FLOAT64));
-  const Result result =
-      runner.Run(Median({1, 1, 0}, {VOX_BOUNDARY_CONSTANT, NAN}), Image(VOX_UINT8, {3, 3, 1}).Fill(9));
-  EXPECT_EQ(result.outputs[0].At({0, 0, 0}), 0);
-  EXPECT_EQ(result.report.warnings, VOX_WARNING_NAN_TO_ZERO);
 }
 
 TEST_P(Medians, EveryOutputType) {
@@ -264,6 +260,7 @@ TEST(MedianPlans, WrongCallsAreNamed) {
   const vox_view image = vox_dense_view(nullptr, VOX_INT16, 8, 8, 8);
   for (const auto &[filter, cause] : {std::pair{Median({1, -1, 1}), "negative"},
                                       {Median({1, 1, 1}, kEdges[5]), "crop"},
+                                      {Median({1, 1, 1}, {VOX_BOUNDARY_CONSTANT, NAN}), "NaN"},
                                       {Median({51, 51, 51}), "103x103x103"}}) {
     vox_plan *plan = nullptr;
     EXPECT_EQ(filter.make_plan(nullptr, &image, VOX_TYPE_DEFAULT, &plan), VOX_ERROR_ARGUMENT);
