@@ -148,8 +148,9 @@ bool FormsDiffer(const nifti_image &nifti) {
 // NIfTI stores 0.4 as 0.40000001, which would round 1 mm to another radius than other formats do.
 double ShortestDecimal(double stored) {
   std::array<char, 32> text{};
-  const char *const end = std::to_chars(text.begin(), text.end(), static_cast<float>(stored)).ptr;
-  std::from_chars(text.begin(), end, stored);
+  const char *const end =
+      std::to_chars(text.data(), text.data() + text.size(), static_cast<float>(stored)).ptr;
+  std::from_chars(text.data(), end, stored);
   return stored;
 }
 

@@ -11,10 +11,11 @@
 #include "ops/parameters.h"
 
 /* The largest windows, in voxels, that a general network takes faster than ranks do, by bytes per pixel. A
- * network's cost is shared among the lanes of a vector or a register; that of ranks hardly is. */
+ * network's cost is shared among the lanes of a vector or a register; that of ranks hardly is. Windows that
+ * are long in x share few steps, so the CPU also counts those per output. */
 static const struct {
-  int64_t cpu, cuda;
-} crossovers[] = {[1] = {900, 45}, [2] = {600, 45}, [4] = {400, 35}, [8] = {150, 0}};
+  int64_t cpu, cpu_steps, cuda;
+} crossovers[] = {[1] = {900, 1400, 45}, [2] = {600, 700, 45}, [4] = {350, 400, 35}, [8] = {150, 250, 0}};
 
 /* Larger tiles share little more, and need more slots. Rows are dealt into at most four planes. */
 enum { CPU_TILE = 32, CUDA_TILE = 4, WIDEST_TILE = 4 };
@@ -70,6 +71,9 @@ static bool choose_methods(vox_plan *draft, vox_median_operation *median) {
   if (!make_general(cpu, window, crossovers[size].cpu, CPU_TILE) ||
       !make_general(cuda, window, crossovers[size].cuda, CUDA_TILE))
     return false;
+  const bool suits_cpu =
+      cpu->general &&
+      cpu->general->step_count <= crossovers[size].cpu_steps * vox_network_outputs(&cpu->general->shape);
   const bool fits_gpu = cuda->general && cuda->general->step_count <= VOX_CUDA_NETWORK_STEPS &&
                         cuda->general->slots <= VOX_CUDA_NETWORK_SLOTS;
   const bool suits_strips = find_compiled(&vox_strip_network, 1, window) != VOX_NOT_COMPILED && size <= 2 &&
@@ -77,7 +81,7 @@ static bool choose_methods(vox_plan *draft, vox_median_operation *median) {
                             window->boundary != VOX_BOUNDARY_CONSTANT;
   draft->cpu = suits_strips                        ? &vox_cpu_median_strips
                : cpu->compiled != VOX_NOT_COMPILED ? &vox_cpu_median_network
-               : cpu->general                      ? &vox_cpu_median_general_network
+               : suits_cpu                         ? &vox_cpu_median_general_network
                                                    : &vox_cpu_median_ranks;
   draft->cuda = VOX_IF_CUDA(suits_strips                         ? &vox_cuda_median_strips
                             : cuda->compiled != VOX_NOT_COMPILED ? &vox_cuda_median_network
