@@ -56,14 +56,21 @@ static window window_round(const vox_view *image, vox_boundary boundary, double 
 
 static int64_t sample_count(const window *w) { return w->size[0] * w->size[1] * w->size[2]; }
 
-/* The window's nth sample, and its position in the window. Returns 0 where crop leaves it out. */
-static int sample(const window *w, int64_t nth, int64_t position[3], double *value) {
-  int64_t at[3];
+/* Steps through a window, x fastest. Returns 0 past its last sample. */
+static int advance(const window *w, int64_t position[3]) {
   for (int axis = 0; axis < 3; ++axis) {
-    position[axis] = nth % w->size[axis];
-    nth /= w->size[axis];
-    at[axis] = inside(w->first[axis] + position[axis], w->image->extent[axis], w->boundary);
+    if (++position[axis] < w->size[axis])
+      return 1;
+    position[axis] = 0;
   }
+  return 0;
+}
+
+/* The sample at a position in the window. Returns 0 where crop leaves it out. */
+static int sample(const window *w, const int64_t position[3], double *value) {
+  int64_t at[3];
+  for (int axis = 0; axis < 3; ++axis)
+    at[axis] = inside(w->first[axis] + position[axis], w->image->extent[axis], w->boundary);
   const int outside = at[0] < 0 || at[1] < 0 || at[2] < 0;
   *value = outside ? w->value : ref_voxel(w->image, at[0], at[1], at[2]);
   return !outside || w->boundary != VOX_BOUNDARY_CROP;
@@ -88,16 +95,16 @@ typedef struct survey {
 /* Sums are taken in units of a power of two near the largest sample, so that they cannot overflow. */
 static survey survey_window(const window *w) {
   survey found = {0, 0, 1, 0, 1};
-  for (int64_t i = 0; i < sample_count(w); ++i) {
-    int64_t position[3];
+  int64_t position[3] = {0};
+  do {
     double value;
-    if (!sample(w, i, position, &value))
+    if (!sample(w, position, &value))
       continue;
     found.count += 1;
     found.holds_nan |= isnan(value) != 0;
     found.finite &= isfinite(value) != 0;
     found.largest = fmax(found.largest, fabs(value));
-  }
+  } while (advance(w, position));
   if (found.finite && found.largest > 0)
     found.unit = ldexp(1, ilogb(found.largest));
   return found;
@@ -111,16 +118,18 @@ void ref_stats(const vox_view *image, const vox_stats_params *params, const int6
   if (!found.finite)
     return;
 
-  int64_t position[3];
+  int64_t position[3] = {0};
   double value;
   sum values = {0, 0}, squares = {0, 0};
-  for (int64_t i = 0; i < sample_count(&w); ++i)
-    if (sample(&w, i, position, &value))
+  do {
+    if (sample(&w, position, &value))
       add(&values, value / found.unit);
+  } while (advance(&w, position));
   const double centre = (values.total + values.lost) / found.count;
-  for (int64_t i = 0; i < sample_count(&w); ++i)
-    if (sample(&w, i, position, &value))
+  do {
+    if (sample(&w, position, &value))
       add(&squares, (value / found.unit - centre) * (value / found.unit - centre));
+  } while (advance(&w, position));
   const double divisor = found.count - (params->std_form == VOX_STD_SAMPLE);
 
   mean->value = centre * found.unit;
@@ -141,16 +150,16 @@ ref_result ref_separable(const vox_view *image, const vox_separable_params *para
 
   sum products = {0, 0};
   double kernel_magnitude = 0;
-  for (int64_t i = 0; i < sample_count(&w); ++i) {
-    int64_t position[3];
+  int64_t position[3] = {0};
+  do {
     double value, weight = 1;
-    sample(&w, i, position, &value);
+    sample(&w, position, &value);
     for (int axis = 0; axis < 3; ++axis)
       if (params->count[axis])
         weight *= params->taps[axis][w.size[axis] - 1 - position[axis]];
     add(&products, weight * (value / found.unit));
     kernel_magnitude += fabs(weight);
-  }
+  } while (advance(&w, position));
   return (ref_result){(products.total + products.lost) * found.unit, 2e-6 * found.largest * kernel_magnitude,
                       0, 0};
 }
@@ -174,9 +183,9 @@ ref_result ref_median(const vox_view *image, const vox_median_params *params, co
   const int64_t count = sample_count(&w);
   double *values = malloc((size_t)count * sizeof *values);
   if (values && !median.holds_nan) {
-    int64_t position[3];
-    for (int64_t i = 0; i < count; ++i)
-      sample(&w, i, position, &values[i]);
+    int64_t position[3] = {0};
+    for (int64_t i = 0; i < count; ++i, advance(&w, position))
+      sample(&w, position, &values[i]);
     qsort(values, (size_t)count, sizeof *values, ascending);
     median.value = values[count / 2];
   }
