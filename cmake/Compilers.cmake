@@ -37,3 +37,8 @@ if(NOT MSVC)
       "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
   endif()
 endif()
+
+if(VOXFILT_SANITIZE)
+  set(voxfilt_sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_link_options(${voxfilt_sanitizers})
+endif()

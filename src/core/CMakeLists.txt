@@ -16,6 +16,11 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+# The library alone: instrumenting the tests' own loops and the reference would only slow them.
+if(VOXFILT_SANITIZE)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-O1;-g1;${voxfilt_sanitizers}>")
+endif()
+
 add_subdirectory(../networks networks)
 target_link_libraries(voxfilt_core_settings INTERFACE voxfilt_generated_networks)
 
