@@ -10,8 +10,8 @@ if(VOXFILT_EMULATE_CUDA)
   add_subdirectory(../test/emulator emulator)
   set_source_files_properties(${kernels} PROPERTIES
     LANGUAGE CXX COMPILE_OPTIONS "-ffp-contract=off;-fno-strict-aliasing;-Wno-unknown-pragmas;-Wno-maybe-uninitialized")
-  # A host compiler takes minutes to optimise the networks.
-  set_property(SOURCE median_network.cu APPEND PROPERTY COMPILE_OPTIONS -O0)
+  # A host compiler takes minutes to optimise the networks, or to instrument each of their steps.
+  set_property(SOURCE median_network.cu APPEND PROPERTY COMPILE_OPTIONS -O0 -fno-sanitize=undefined)
   target_link_libraries(voxfilt_cuda_runtime INTERFACE voxfilt_cuda_emulator)
 else()
   find_package(CUDAToolkit 12.1 REQUIRED) # for kernel parameters past 4 KiB
