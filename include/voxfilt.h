@@ -26,6 +26,9 @@
 #define VOX_MAX_RADIUS 100000
 /* The most voxels in a median's window: 1023 x 1023, or 101 x 101 x 101. */
 #define VOX_MAX_MEDIAN_WINDOW 1048576
+/* The most voxels in a kernel or a template: 512 x 512 x 512. Along one axis, 2 VOX_MAX_RADIUS + 1. */
+#define VOX_MAX_KERNEL_VOXELS 134217728
+#define VOX_MAX_PEAKS 1000000
 #define VOX_MAX_THREADS 1024
 
 /* vox_stats_params params = VOX_INIT(vox_stats_params); */
@@ -189,12 +192,13 @@ VOX_API vox_status vox_device_get_info(int32_t device, vox_device_info *info);
 
 /* What lies beyond the edge of the image a b c d. */
 typedef enum vox_boundary {
-  VOX_BOUNDARY_NEAREST = 0,  /* a a | a b c d | d d */
-  VOX_BOUNDARY_CONSTANT = 1, /* v v | a b c d | v v */
-  VOX_BOUNDARY_REFLECT = 2,  /* b a | a b c d | d c */
-  VOX_BOUNDARY_MIRROR = 3,   /* c b | a b c d | c b */
-  VOX_BOUNDARY_WRAP = 4,     /* c d | a b c d | a b */
-  VOX_BOUNDARY_CROP = 5      /* nothing: the window shrinks. Mean and std only */
+  VOX_BOUNDARY_DEFAULT = 0,  /* nearest; but constant for convolution and NCC, and crop with a mask */
+  VOX_BOUNDARY_NEAREST = 1,  /* a a | a b c d | d d */
+  VOX_BOUNDARY_CONSTANT = 2, /* v v | a b c d | v v */
+  VOX_BOUNDARY_REFLECT = 3,  /* b a | a b c d | d c */
+  VOX_BOUNDARY_MIRROR = 4,   /* c b | a b c d | c b */
+  VOX_BOUNDARY_WRAP = 5,     /* c d | a b c d | a b */
+  VOX_BOUNDARY_CROP = 6      /* nothing: the window shrinks. Mean, std and NCC only */
 } vox_boundary;
 
 /* "nearest" ... "crop"; NULL for any other value. */
@@ -241,14 +245,69 @@ typedef struct vox_gaussian_params {
   vox_lengths radius;
 } vox_gaussian_params;
 
-/* Along each axis, out[i] = sum over m of taps[m] in[i + count / 2 - m]. */
+/* The output's extent, along an axis where the image has N voxels and the kernel or template K. */
+typedef enum vox_shape {
+  VOX_SHAPE_DEFAULT = 0, /* same for convolution, valid for NCC */
+  VOX_SHAPE_SAME = 1,    /* N: the kernel's voxel K / 2 lies on each voxel of the image */
+  VOX_SHAPE_FULL = 2,    /* N + K - 1: wherever the two overlap */
+  VOX_SHAPE_VALID = 3    /* N - K + 1: wherever the kernel lies inside the image */
+} vox_shape;
+
+/* "same", "full" or "valid"; NULL for any other value. */
+VOX_API const char *vox_shape_name(vox_shape shape);
+
+typedef enum vox_method {
+  VOX_METHOD_AUTO = 0,
+  VOX_METHOD_DIRECT = 1,
+  VOX_METHOD_FFT = 2,      /* on the GPU it needs cuFFT */
+  VOX_METHOD_SEPARABLE = 3 /* convolution only, with a kernel of rank one */
+} vox_method;
+
+/* "auto", "direct", "fft" or "separable"; NULL for any other value. */
+VOX_API const char *vox_method_name(vox_method method);
+
+/* In the shape same, out[i] = sum over m of kernel[m] in[i + K / 2 - m]. */
+typedef struct vox_convolve_params {
+  size_t struct_size;
+  const vox_view *kernel; /* a whole image of any type, in host memory; copied by the plan */
+  vox_shape shape;
+  vox_method method;
+  int32_t normalize; /* nonzero: the kernel is divided by its sum */
+  vox_boundary boundary;
+  double value; /* for VOX_BOUNDARY_CONSTANT */
+} vox_convolve_params;
+
+/* Convolution with the product of one vector of taps per axis. */
 typedef struct vox_separable_params {
   size_t struct_size;
   const double *taps[3]; /* copied by the plan */
   int64_t count[3];      /* 0 leaves that axis alone */
+  vox_shape shape;
+  int32_t normalize; /* nonzero: each vector is divided by its sum */
   vox_boundary boundary;
   double value; /* for VOX_BOUNDARY_CONSTANT */
 } vox_separable_params;
+
+/* Zero-mean normalized cross-correlation, from -1 to 1, and 0 on a flat window. In the shape same, the
+ * template's voxel m lies on in[i - K / 2 + m]. The views are whole images of any type, in host memory, and
+ * are copied by the plan.
+ *
+ * The masked form has the boundary crop. It normalises over the overlap: the voxels inside the image where
+ * both masks are above 0. A score is 0 where the overlap is too small, or flat in either image. */
+typedef struct vox_ncc_params {
+  size_t struct_size;
+  const vox_view *template_image;
+  vox_shape shape;
+  vox_method method;
+  vox_boundary boundary;
+  double value;                  /* for VOX_BOUNDARY_CONSTANT */
+  const vox_view *mask;          /* of the image's extent; may be NULL */
+  const vox_view *template_mask; /* of the template's extent; may be NULL */
+  /* The least overlap: a fraction of the largest at any position, rounded down, and a count, capped at that
+   * largest. The greater holds. Like a mask, either asks for the masked form. */
+  double min_overlap;
+  int64_t min_overlap_voxels;
+} vox_ncc_params;
 
 /* The window is 2 radius + 1 voxels along each axis. */
 typedef struct vox_median_params {
@@ -260,8 +319,9 @@ typedef struct vox_median_params {
 
 /* ---- Plans ---- */
 
-/* An operation, fixed for one pixel type and extent. It is immutable, cheap to make and does not touch
- * CUDA. Of `image`, only the type, the extent and the spacing are read. */
+/* An operation, fixed for one pixel type and extent. Making one does not touch CUDA. Its first run may
+ * prepare what later ones reuse, such as a kernel's spectrum. Of `image`, only the type, the extent and the
+ * spacing are read. */
 typedef struct vox_plan vox_plan;
 
 VOX_API vox_status vox_plan_mean(vox_context *context, const vox_view *image, vox_type output_type,
@@ -273,9 +333,13 @@ VOX_API vox_status vox_plan_stats(vox_context *context, const vox_view *image, v
                                   const vox_stats_params *params, vox_plan **plan);
 VOX_API vox_status vox_plan_gaussian(vox_context *context, const vox_view *image, vox_type output_type,
                                      const vox_gaussian_params *params, vox_plan **plan);
+VOX_API vox_status vox_plan_convolve(vox_context *context, const vox_view *image, vox_type output_type,
+                                     const vox_convolve_params *params, vox_plan **plan);
 VOX_API vox_status vox_plan_convolve_separable(vox_context *context, const vox_view *image,
                                                vox_type output_type, const vox_separable_params *params,
                                                vox_plan **plan);
+VOX_API vox_status vox_plan_ncc(vox_context *context, const vox_view *image, vox_type output_type,
+                                const vox_ncc_params *params, vox_plan **plan);
 VOX_API vox_status vox_plan_median(vox_context *context, const vox_view *image, vox_type output_type,
                                    const vox_median_params *params, vox_plan **plan);
 VOX_API void vox_plan_destroy(vox_plan *plan);
@@ -290,6 +354,9 @@ typedef struct vox_plan_info {
   uint64_t cpu_scratch;    /* bytes of host memory that the CPU back end needs for the whole image */
   uint64_t cuda_scratch;   /* bytes of GPU memory that the kernels may need to take it in one piece */
   uint32_t warnings;       /* vox_warning bits known before running */
+  /* The outputs' extent, and the input's index on which their first voxel is centred. */
+  int64_t output_extent[3], output_origin[3];
+  int64_t max_overlap; /* masked NCC: the most voxels that overlap at any position of the shape full */
 } vox_plan_info;
 
 VOX_API vox_status vox_plan_get_info(const vox_plan *plan, vox_plan_info *info);
@@ -334,6 +401,28 @@ typedef struct vox_report {
 VOX_API vox_status vox_run(const vox_plan *plan, const vox_view *input, const vox_view *const *outputs,
                            int32_t output_count, const vox_run_options *options, vox_report *report);
 
+/* ---- Matches ---- */
+
+/* The position is an index into the scores. In the image, that is the place of the template's first voxel
+ * for the shape valid, of its voxel K / 2 for same, and of its last for full. */
+typedef struct vox_peak {
+  double position[3];
+  double score; /* at the nearest whole position */
+} vox_peak;
+
+typedef struct vox_peak_params {
+  size_t struct_size;
+  int64_t max_count; /* 1 to VOX_MAX_PEAKS */
+  double min_score;  /* only scores above it are listed */
+  /* Two matches are this far apart along some axis, or more. 0 means half the template, rounded up. */
+  int64_t separation[3];
+} vox_peak_params;
+
+/* Lists the best separate matches, best first, given an NCC plan, its whole input, and the whole float output
+ * of its run, both in host memory. `peaks` has room for max_count; `count` gets the number found. */
+VOX_API vox_status vox_find_peaks(const vox_plan *plan, const vox_view *input, const vox_view *scores,
+                                  const vox_peak_params *params, vox_peak *peaks, int64_t *count);
+
 /* ---- One call: plan and run, on the shared context. report may be NULL. ---- */
 
 VOX_API vox_status vox_mean(const vox_view *input, const vox_view *output, const vox_stats_params *params,
@@ -344,8 +433,12 @@ VOX_API vox_status vox_stats(const vox_view *input, const vox_view *mean, const 
                              const vox_stats_params *params, vox_report *report);
 VOX_API vox_status vox_gaussian(const vox_view *input, const vox_view *output,
                                 const vox_gaussian_params *params, vox_report *report);
+VOX_API vox_status vox_convolve(const vox_view *input, const vox_view *output,
+                                const vox_convolve_params *params, vox_report *report);
 VOX_API vox_status vox_convolve_separable(const vox_view *input, const vox_view *output,
                                           const vox_separable_params *params, vox_report *report);
+VOX_API vox_status vox_ncc(const vox_view *input, const vox_view *output, const vox_ncc_params *params,
+                           vox_report *report);
 VOX_API vox_status vox_median(const vox_view *input, const vox_view *output, const vox_median_params *params,
                               vox_report *report);
 
