@@ -95,5 +95,5 @@ int64_t block_size(const vox_plan *plan, const vox_device_limits * /*limits*/, i
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_median_network = {"network", vox::no_scratch, vox::launch_network, nullptr,
-                                                 vox::block_size};
+const vox_cuda_method vox_cuda_median_network = {"network", vox::no_scratch, vox::launch_network,
+                                                 nullptr,   vox::block_size, nullptr};

@@ -173,5 +173,5 @@ void launch_strips(const vox_cuda_launch *launch) {
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_median_strips = {"network", vox::no_scratch, vox::launch_strips, nullptr,
-                                                nullptr};
+const vox_cuda_method vox_cuda_median_strips = {"network", vox::no_scratch, vox::launch_strips,
+                                                nullptr,   nullptr,         nullptr};

@@ -28,10 +28,21 @@ typedef struct vox_cuda_launch {
   const vox_cuda_method *method;
   vox_job job;
   void *scratch;
-  int *saw_nan; /* set to 1 when a NaN becomes an integer; may be NULL */
+  int64_t scratch_bytes;
+  void *kept;
+  struct vox_transforms *transforms; /* for methods that need FFTs */
+  int *saw_nan;                      /* set to 1 when a NaN becomes an integer; may be NULL */
   void *stream;
   vox_device_limits limits;
 } vox_cuda_launch;
+
+/* What a method keeps in GPU memory from run to run. */
+typedef struct vox_cuda_keeping {
+  int64_t (*bytes)(const vox_plan *plan);
+  /* Queues the work that fills it, with the launch's scratch. The job's views hold nothing yet. */
+  void (*fill)(const vox_cuda_launch *launch);
+  bool needs_fft;
+} vox_cuda_keeping;
 
 struct vox_cuda_method {
   const char *name;
@@ -43,7 +54,12 @@ struct vox_cuda_method {
   const vox_cuda_method *for_wide_slices;
   /* Set by methods that waste work on a box thinner than their blocks. */
   int64_t (*block_size)(const vox_plan *plan, const vox_device_limits *limits, int axis);
+  const vox_cuda_keeping *keeps;
 };
+
+static inline int64_t vox_cuda_kept_bytes(const vox_cuda_method *method, const vox_plan *plan) {
+  return method->keeps ? method->keeps->bytes(plan) : 0;
+}
 
 /* Whether 32 bits reach every voxel of one of the view's slices. */
 static inline bool vox_slice_is_narrow(const vox_view *view) {

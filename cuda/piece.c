@@ -22,16 +22,21 @@ vox_tiling vox_piece_bands(const vox_cuda_launch *launch, const int64_t full_siz
   return bands;
 }
 
+static void take_scratch(vox_cuda_launch *launch, vox_arena *arena, const int64_t size[3]) {
+  launch->scratch_bytes = launch->method->scratch(launch->job.plan, &launch->limits, size);
+  launch->scratch = vox_arena_take(arena, launch->scratch_bytes, 1);
+}
+
 void vox_piece_lay_out(vox_cuda_launch *launch, vox_arena *arena, const int64_t full_size[3]) {
   vox_job *job = &launch->job;
   const vox_plan *plan = job->plan;
   if (job->input.memory == VOX_MEMORY_DEVICE) {
-    launch->scratch = vox_arena_take(arena, launch->method->scratch(plan, &launch->limits, full_size), 1);
+    take_scratch(launch, arena, full_size);
     return;
   }
   const vox_box full = {{0, 0, 0}, {full_size[0], full_size[1], full_size[2]}};
   const vox_tiling bands = vox_piece_bands(launch, full_size, &full);
-  launch->scratch = vox_arena_take(arena, launch->method->scratch(plan, &launch->limits, bands.size), 1);
+  take_scratch(launch, arena, bands.size);
   int64_t staged[3];
   for (int axis = 0; axis < 3; ++axis)
     staged[axis] = vox_staged_size(&plan->window, plan->extent, axis, full_size[axis]);

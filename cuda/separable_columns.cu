@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
 } // namespace
 
 bool can_walk_columns(const AxisPass &pass) {
-  return pass.lines.axis == 2 && pass.count % 2 == 1 && pass.before <= kRadius;
+  return pass.lines.axis == 2 && pass.count == 2 * pass.before + 1 && pass.before <= kRadius;
 }
 
 void walk_columns(const vox_cuda_launch &launch, const AxisPass &axis, const float *weights) {

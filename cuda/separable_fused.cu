@@ -96,8 +96,11 @@ FusedSeparableParams make_params(const vox_cuda_launch &launch, const vox_view &
                                  const int64_t radius[3], double value) {
   const vox_job &job = launch.job;
   const auto &operation = *static_cast<const vox_separable_operation *>(job.plan->operation);
+  vox_box centres = job.box; // of the outputs' windows, in the input
+  for (int axis = 0; axis < 3; ++axis)
+    centres.start[axis] += radius[axis] ? job.plan->output_origin[axis] : 0;
   FusedSeparableParams params = {
-      make_march(Source(input, job.plan->window.boundary), job.box, radius, value),
+      make_march(Source(input, job.plan->window.boundary), centres, radius, value),
       Sink(job.outputs[0], job.box, launch.saw_nan),
       {},
       static_cast<float>(operation.gain),
@@ -108,9 +111,12 @@ FusedSeparableParams make_params(const vox_cuda_launch &launch, const vox_view &
   return params;
 }
 
+int64_t radius_of(const vox_window &window, int axis) { return vox_window_width(&window, axis) / 2; }
+
 void launch_fused(const vox_cuda_launch *launch) {
   const vox_window &window = launch->job.plan->window;
-  const int64_t *radius = window.before, largest = vox_max(radius[0], vox_max(radius[1], radius[2]));
+  const int64_t radius[3] = {radius_of(window, 0), radius_of(window, 1), radius_of(window, 2)};
+  const int64_t largest = vox_max(radius[0], vox_max(radius[1], radius[2]));
   const FusedSeparableParams params = make_params(*launch, launch->job.input, radius, window.value);
   if (largest <= 2)
     start_march<Radius2>(*launch, params);
@@ -126,8 +132,8 @@ void launch_fused(const vox_cuda_launch *launch) {
 
 bool can_fuse_slices(const vox_cuda_launch &launch, const vox_view &input) {
   const vox_window &window = launch.job.plan->window;
-  const int64_t radius = vox_max(window.before[0], window.before[1]);
-  const bool odd = window.before[0] == window.after[0] && window.before[1] == window.after[1];
+  const int64_t radius = vox_max(radius_of(window, 0), radius_of(window, 1));
+  const bool odd = vox_window_width(&window, 0) % 2 == 1 && vox_window_width(&window, 1) % 2 == 1;
   const bool fits = radius <= Slices8::kRadius ||
                     (radius <= Slices16::kRadius &&
                      MarchLayout<Slices16>::kSharedBytes <= static_cast<size_t>(launch.limits.shared_memory));
@@ -135,7 +141,8 @@ bool can_fuse_slices(const vox_cuda_launch &launch, const vox_view &input) {
 }
 
 void fuse_slices(const vox_cuda_launch &launch, const vox_view &input, double outside) {
-  const int64_t *before = launch.job.plan->window.before, radius[3] = {before[0], before[1], 0};
+  const vox_window &window = launch.job.plan->window;
+  const int64_t radius[3] = {radius_of(window, 0), radius_of(window, 1), 0};
   const FusedSeparableParams params = make_params(launch, input, radius, outside);
   if (vox_max(radius[0], radius[1]) <= Slices8::kRadius)
     start_march<Slices8>(launch, params);
@@ -145,8 +152,8 @@ void fuse_slices(const vox_cuda_launch &launch, const vox_view &input, double ou
 
 } // namespace vox
 
-const vox_cuda_method vox_cuda_separable_fused = {"fused", vox::no_scratch, vox::launch_fused,
-                                                  &vox_cuda_separable_float, nullptr};
+const vox_cuda_method vox_cuda_separable_fused = {
+    "fused", vox::no_scratch, vox::launch_fused, &vox_cuda_separable_float, nullptr, nullptr};
 
 const void *vox_cuda_probe_kernel(void) {
   return reinterpret_cast<const void *>(vox::march_along_z<vox::Radius2>);

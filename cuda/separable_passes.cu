@@ -104,7 +104,7 @@ void launch_passes(const vox_cuda_launch *launch) {
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_separable_float = {"separable", vox::scratch<float>, vox::launch_passes<float>,
-                                                  nullptr, nullptr};
-const vox_cuda_method vox_cuda_separable_double = {"separable-float64", vox::scratch<double>,
-                                                   vox::launch_passes<double>, nullptr, nullptr};
+const vox_cuda_method vox_cuda_separable_float = {
+    "separable", vox::scratch<float>, vox::launch_passes<float>, nullptr, nullptr, nullptr};
+const vox_cuda_method vox_cuda_separable_double = {
+    "separable-float64", vox::scratch<double>, vox::launch_passes<double>, nullptr, nullptr, nullptr};

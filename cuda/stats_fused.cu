@@ -282,5 +282,5 @@ void launch_fused(const vox_cuda_launch *launch) {
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_stats_fused = {"fused", vox::no_scratch, vox::launch_fused,
-                                              &vox_cuda_stats_sums, nullptr};
+const vox_cuda_method vox_cuda_stats_fused = {
+    "fused", vox::no_scratch, vox::launch_fused, &vox_cuda_stats_sums, nullptr, nullptr};

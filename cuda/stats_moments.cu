@@ -140,5 +140,5 @@ void launch_moments(const vox_cuda_launch *launch) {
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_stats_moments = {"moments", vox::scratch, vox::launch_moments, nullptr,
-                                                nullptr};
+const vox_cuda_method vox_cuda_stats_moments = {"moments", vox::scratch, vox::launch_moments,
+                                                nullptr,   nullptr,      nullptr};

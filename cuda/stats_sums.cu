@@ -276,4 +276,5 @@ int64_t scratch(const vox_plan *plan, const vox_device_limits * /*limits*/, cons
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_stats_sums = {"sums", vox::scratch, vox::launch_sums, nullptr, nullptr};
+const vox_cuda_method vox_cuda_stats_sums = {"sums",  vox::scratch, vox::launch_sums,
+                                             nullptr, nullptr,      nullptr};

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "core/sized.h"
+#include "cuda/method.h"
 
 struct vox_context {
   vox_context_options options;
@@ -85,6 +86,11 @@ int vox_context_threads(const vox_context *context) {
   return context->options.threads ? context->options.threads : vox_processor_count();
 }
 
+int64_t vox_context_gpu_budget(const vox_context *context) {
+  const uint64_t budget = context->options.gpu_memory;
+  return budget && budget < INT64_MAX ? (int64_t)budget : VOX_DEFAULT_GPU_BUDGET;
+}
+
 vox_instruction_set vox_context_instruction_limit(const vox_context *context) {
   return context->options.instruction_set;
 }
@@ -115,7 +121,7 @@ vox_status vox_context_pool(vox_context *context, vox_pool **pool) {
   return *pool ? VOX_OK : VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the thread pool");
 }
 
-static vox_gpu *open_gpu(vox_context *context) {
+vox_gpu *vox_context_open_gpu(vox_context *context) {
   lock(context);
   vox_gpu *gpu = context->gpu;
   unlock();
@@ -123,7 +129,7 @@ static vox_gpu *open_gpu(vox_context *context) {
 }
 
 vox_status vox_context_gpu(vox_context *context, vox_gpu **gpu) {
-  *gpu = open_gpu(context);
+  *gpu = vox_context_open_gpu(context);
   if (*gpu)
     return VOX_OK;
   /* Starting CUDA is slow, and must not hold up other threads' CPU runs. */
@@ -139,8 +145,6 @@ vox_status vox_context_gpu(vox_context *context, vox_gpu **gpu) {
   return VOX_OK;
 }
 
-bool vox_context_gpu_is_open(vox_context *context) { return open_gpu(context) != NULL; }
-
 vox_status vox_context_prepare(vox_context *context, vox_backend backend) {
   context = vox_context_or_shared(context);
   VOX_TRY(vox_context_resolve_backend(context, &backend));
@@ -152,7 +156,7 @@ vox_status vox_context_prepare(vox_context *context, vox_backend backend) {
 }
 
 void vox_context_trim(vox_context *context) {
-  vox_gpu *gpu = open_gpu(vox_context_or_shared(context));
+  vox_gpu *gpu = vox_context_open_gpu(vox_context_or_shared(context));
   if (gpu)
     vox_gpu_trim(gpu);
 }

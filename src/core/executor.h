@@ -29,6 +29,8 @@ void vox_gpu_close(vox_gpu *gpu);
 /* Sets up now what the first run on host images would. */
 vox_status vox_gpu_prepare(vox_gpu *gpu);
 void vox_gpu_trim(vox_gpu *gpu);
+/* Frees what a plan kept, once the runs that may read it are over. */
+void vox_gpu_free(vox_gpu *gpu, void *kept);
 vox_status vox_gpu_execute(vox_call *call, vox_gpu *gpu);
 
 #endif

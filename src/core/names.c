@@ -26,8 +26,18 @@ const char *vox_instruction_set_name(vox_instruction_set set) {
 }
 
 const char *vox_boundary_name(vox_boundary boundary) {
-  static const char *const names[] = {"nearest", "constant", "reflect", "mirror", "wrap", "crop"};
+  static const char *const names[] = {NULL, "nearest", "constant", "reflect", "mirror", "wrap", "crop"};
   return NAME_OF(boundary, names);
+}
+
+const char *vox_shape_name(vox_shape shape) {
+  static const char *const names[] = {NULL, "same", "full", "valid"};
+  return NAME_OF(shape, names);
+}
+
+const char *vox_method_name(vox_method method) {
+  static const char *const names[] = {"auto", "direct", "fft", "separable"};
+  return NAME_OF(method, names);
 }
 
 const char *vox_warning_text(vox_warning warning) {

@@ -35,6 +35,11 @@ vox_status vox_gpu_prepare(vox_gpu *gpu) {
 
 void vox_gpu_trim(vox_gpu *gpu) { (void)gpu; }
 
+void vox_gpu_free(vox_gpu *gpu, void *kept) {
+  (void)gpu;
+  (void)kept;
+}
+
 vox_status vox_gpu_execute(vox_call *call, vox_gpu *gpu) {
   (void)call;
   (void)gpu;

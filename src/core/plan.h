@@ -14,11 +14,15 @@ struct vox_plan {
   vox_context *context;
   vox_type input_type, output_type;
   int output_count;
-  int64_t extent[3];
+  int64_t extent[3], output_extent[3];
   vox_window window;
+  int64_t output_origin[3], max_overlap; /* as in vox_plan_info */
   uint32_t warnings;
+  bool is_ncc;
   const vox_cpu_method *cpu;
   const vox_cuda_method *cuda;             /* NULL in a build without CUDA */
+  const vox_cuda_method *cuda_without_fft; /* what may run instead where there is no cuFFT, or NULL */
+  struct vox_kept *kept;
   void *operation;                         /* the operation's own struct */
   void (*free_operation)(void *operation); /* free, unless the operation sets another */
 };

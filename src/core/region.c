@@ -19,11 +19,11 @@ static vox_box reach(const vox_window *window, const int64_t extent[3], const vo
       if (!staged || last - first + 1 >= extent[axis])
         first = 0, last = extent[axis] - 1;
     } else {
-      /* The mirror image of an even kernel's longer side can pass its shorter side. */
-      const int64_t final = extent[axis] - 1;
-      const bool mirror = window->boundary == VOX_BOUNDARY_MIRROR;
-      const int64_t low = mirror ? vox_min(first, 2 * final - last) : first;
-      const int64_t high = mirror ? vox_max(last, -first) : last;
+      /* The mirror image of a window's longer side can pass its shorter side. */
+      const int64_t final = extent[axis] - 1, repeats_edge = window->boundary == VOX_BOUNDARY_REFLECT;
+      const bool folds = repeats_edge || window->boundary == VOX_BOUNDARY_MIRROR;
+      const int64_t low = folds ? vox_min(first, 2 * final + repeats_edge - last) : first;
+      const int64_t high = folds ? vox_max(last, -first - repeats_edge) : last;
       first = vox_max(low, 0), last = vox_min(high, final);
     }
     input.start[axis] = first;
@@ -42,6 +42,11 @@ vox_box vox_staged_box(const vox_window *window, const int64_t extent[3], const 
 
 int64_t vox_staged_size(const vox_window *window, const int64_t extent[3], int axis, int64_t size) {
   return vox_min(size + vox_window_width(window, axis) - 1, extent[axis]);
+}
+
+double vox_tile_volume(const void *unused, const int64_t size[3]) {
+  (void)unused;
+  return (double)vox_volume(size);
 }
 
 vox_tiling vox_tiling_start(const vox_box *whole, const vox_window *window, double row_overhead) {

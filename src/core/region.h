@@ -26,6 +26,16 @@ VOX_INLINE vox_axis vox_box_axis(const vox_box *box, const int64_t extent[3], in
 
 bool vox_box_contains(const vox_box *outer, const vox_box *inner);
 
+/* The indices that an output box's windows cover, inside the image or not. */
+VOX_INLINE vox_box vox_covered_box(const vox_window *window, const vox_box *output) {
+  vox_box covered = *output;
+  for (int axis = 0; axis < 3; ++axis) {
+    covered.start[axis] -= window->before[axis];
+    covered.size[axis] += vox_window_width(window, axis) - 1;
+  }
+  return covered;
+}
+
 /* The box of the image that an output box depends on. */
 vox_box vox_input_box(const vox_window *window, const int64_t extent[3], const vox_box *output);
 /* The same for a buffer of our own: under wrap it runs past the edges, if that is shorter than the axis. */
@@ -41,6 +51,9 @@ typedef struct vox_tiling {
 } vox_tiling;
 
 typedef double (*vox_tile_cost)(const void *user, const int64_t size[3]);
+
+/* A cost that is the tile's voxels. */
+double vox_tile_volume(const void *unused, const int64_t size[3]);
 
 /* Starts with one tile. Each tile's rows are taken to cost row_overhead voxels more than they hold. */
 vox_tiling vox_tiling_start(const vox_box *whole, const vox_window *window, double row_overhead);

@@ -8,23 +8,23 @@
 /* The image sizes from which auto takes the GPU. Before CUDA has started, a run must also pay for that. */
 enum { AUTO_VOXELS_WARM = 1 << 20, AUTO_VOXELS_COLD = 1 << 27 };
 
-static vox_status read_view(vox_view *view, const vox_view *theirs, const vox_plan *plan, vox_type type,
+static vox_status read_view(vox_view *view, const vox_view *theirs, const int64_t extent[3], vox_type type,
                             const char *name) {
   VOX_TRY(vox_view_read(view, theirs, name));
   if (view->type != type)
     return VOX_REFUSE("%s is %s, but the plan is for %s", name, vox_type_name(view->type),
                       vox_type_name(type));
   for (int axis = 0; axis < 3; ++axis)
-    if (view->extent[axis] != plan->extent[axis])
+    if (view->extent[axis] != extent[axis])
       return VOX_REFUSE("%s has extent %" PRId64 " along %c, but the plan is for %" PRId64, name,
-                        view->extent[axis], vox_axis_name(axis), plan->extent[axis]);
+                        view->extent[axis], vox_axis_name(axis), extent[axis]);
   return VOX_OK;
 }
 
 static vox_status read_output(vox_job *job, int index, const vox_view *theirs) {
   const char *name = index == 0 ? "the output" : "the second output";
   vox_view *output = &job->outputs[index];
-  VOX_TRY(read_view(output, theirs, job->plan, job->plan->output_type, name));
+  VOX_TRY(read_view(output, theirs, job->plan->output_extent, job->plan->output_type, name));
   if (output->memory != job->input.memory)
     return VOX_REFUSE("the input and %s must both be in host memory or both in device memory", name);
   if (vox_view_overlaps_itself(output))
@@ -47,7 +47,7 @@ static vox_status read_job(vox_job *job, const vox_plan *plan, const vox_view *i
   if (output_count != plan->output_count)
     return VOX_REFUSE("%d outputs were given, but the plan has %d", output_count, plan->output_count);
   job->plan = plan;
-  VOX_TRY(read_view(&job->input, input, plan, plan->input_type, "the input"));
+  VOX_TRY(read_view(&job->input, input, plan->extent, plan->input_type, "the input"));
   for (int i = 0; i < output_count; ++i)
     VOX_TRY(read_output(job, i, outputs[i]));
   job->box = job->outputs[0].box;
@@ -76,7 +76,7 @@ static vox_status execute(vox_call *call, vox_backend backend) {
     return execute_on_gpu(call, context);
 
   /* The whole image decides, so that all of its streamed pieces take the same back end. */
-  const int64_t threshold = vox_context_gpu_is_open(context) ? AUTO_VOXELS_WARM : AUTO_VOXELS_COLD;
+  const int64_t threshold = vox_context_open_gpu(context) ? AUTO_VOXELS_WARM : AUTO_VOXELS_COLD;
   if (backend == VOX_BACKEND_AUTO && vox_volume(plan->extent) >= threshold) {
     const vox_status status = execute_on_gpu(call, context);
     if (status != VOX_ERROR_UNAVAILABLE && status != VOX_ERROR_MEMORY)

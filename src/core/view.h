@@ -18,6 +18,26 @@ static inline char *vox_view_at(const vox_view *view, int64_t x, int64_t y, int6
   return (char *)view->data + offset * (int64_t)vox_type_size(view->type);
 }
 
+/* The offset is in voxels. */
+VOX_INLINE double vox_value_at(const void *data, vox_type type, int64_t offset) {
+  switch (type) {
+  case VOX_UINT8: return ((const uint8_t *)data)[offset];
+  case VOX_INT8: return ((const int8_t *)data)[offset];
+  case VOX_UINT16: return ((const uint16_t *)data)[offset];
+  case VOX_INT16: return ((const int16_t *)data)[offset];
+  case VOX_UINT32: return ((const uint32_t *)data)[offset];
+  case VOX_INT32: return ((const int32_t *)data)[offset];
+  case VOX_FLOAT32: return ((const float *)data)[offset];
+  default: return ((const double *)data)[offset];
+  }
+}
+
+/* A voxel of a view that holds the whole image. */
+static inline double vox_view_value(const vox_view *view, int64_t x, int64_t y, int64_t z) {
+  return vox_value_at(view->data, view->type,
+                      x * view->stride[0] + y * view->stride[1] + z * view->stride[2]);
+}
+
 /* Copies a caller's view and checks its type and extent. */
 vox_status vox_view_read_format(vox_view *view, const vox_view *theirs, const char *name);
 /* Also checks its memory, box and strides. */

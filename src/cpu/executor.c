@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/executor.h"
+#include "core/kept.h"
 #include "core/pages.h"
 #include "cpu/method.h"
 
@@ -26,21 +27,25 @@ static double scratch_cost(const void *plan, const int64_t size[3]) {
   return (double)((const vox_plan *)plan)->cpu->scratch(plan, size);
 }
 
-static double volume_cost(const void *unused, const int64_t size[3]) {
-  (void)unused;
-  return (double)vox_volume(size);
-}
-
-static schedule schedule_for(const vox_plan *plan, const vox_box *box, int threads) {
+static vox_tiling tiling_for(const vox_plan *plan, const vox_box *box, int threads) {
   vox_tiling tiling = vox_tiling_start(box, &plan->window, ROW_OVERHEAD);
+  if (plan->cpu->tile_size) {
+    plan->cpu->tile_size(plan, box, threads, tiling.size);
+    return tiling;
+  }
   vox_tiling_shrink(&tiling, scratch_cost, plan, CACHE_BYTES, 1.4);
   vox_tiling_shrink(&tiling, scratch_cost, plan, (double)BUDGET_BYTES / threads, 64);
   if (threads > 1) {
     const double share = (double)vox_volume(box->size) / threads, work = vox_tiling_work(&tiling);
-    vox_tiling_shrink(&tiling, volume_cost, NULL, fmax(share, SMALLEST_TILE), work * threads / 1.5);
-    vox_tiling_shrink(&tiling, volume_cost, NULL, fmax(share / TILES_PER_THREAD, SMALLEST_TILE),
+    vox_tiling_shrink(&tiling, vox_tile_volume, NULL, fmax(share, SMALLEST_TILE), work * threads / 1.5);
+    vox_tiling_shrink(&tiling, vox_tile_volume, NULL, fmax(share / TILES_PER_THREAD, SMALLEST_TILE),
                       vox_tiling_work(&tiling) * 1.1);
   }
+  return tiling;
+}
+
+static schedule schedule_for(const vox_plan *plan, const vox_box *box, int threads) {
+  const vox_tiling tiling = tiling_for(plan, box, threads);
   const int64_t scratch = plan->cpu->scratch(plan, tiling.size);
   const int64_t affordable = vox_max(BUDGET_BYTES / scratch, 1);
   return (schedule){tiling, (int)vox_min(threads, vox_min(vox_tile_count(&tiling), affordable)), scratch};
@@ -49,7 +54,7 @@ static schedule schedule_for(const vox_plan *plan, const vox_box *box, int threa
 /* Under a large window, fewer threads with larger tiles can finish first. */
 static schedule best_schedule(const vox_plan *plan, const vox_box *box, int threads) {
   schedule best = schedule_for(plan, box, threads);
-  while ((threads /= 2) > 0 && vox_tiling_work(&best.tiling) > 2) {
+  while (!plan->cpu->tile_size && (threads /= 2) > 0 && vox_tiling_work(&best.tiling) > 2) {
     const schedule fewer = schedule_for(plan, box, threads);
     if (vox_tiling_work(&fewer.tiling) / fewer.threads < vox_tiling_work(&best.tiling) / best.threads)
       best = fewer;
@@ -57,9 +62,13 @@ static schedule best_schedule(const vox_plan *plan, const vox_box *box, int thre
   return best;
 }
 
+static int64_t kept_bytes(const vox_plan *plan) {
+  return plan->cpu->kept_bytes ? plan->cpu->kept_bytes(plan) : 0;
+}
+
 uint64_t vox_cpu_scratch(const vox_plan *plan, const vox_box *box, int threads) {
   const schedule chosen = best_schedule(plan, box, threads);
-  return (uint64_t)(chosen.scratch * chosen.threads);
+  return (uint64_t)(chosen.scratch * chosen.threads + kept_bytes(plan));
 }
 
 typedef struct shared_work {
@@ -72,6 +81,38 @@ typedef struct shared_work {
   atomic_bool saw_nan;
 } shared_work;
 
+static char *aligned(char *block) {
+  return block ? block + VOX_ARENA_ALIGNMENT - (uintptr_t)block % VOX_ARENA_ALIGNMENT : NULL;
+}
+
+static vox_cpu_tile tile_of(const shared_work *work, int worker) {
+  vox_call *call = work->call;
+  return (vox_cpu_tile){.job = call->job,
+                        .kernels = work->kernels,
+                        .full_size = work->schedule.tiling.size,
+                        .scratch = work->scratch + worker * work->schedule.scratch,
+                        .kept = aligned(call->job.plan->kept->on_host),
+                        .progress = &call->progress,
+                        .worker = worker};
+}
+
+/* Returns false when out of memory. */
+static bool make_kept(const shared_work *work) {
+  const vox_plan *plan = work->call->job.plan;
+  if (!plan->cpu->fill_kept || plan->kept->on_host)
+    return true;
+  char *block = malloc((size_t)kept_bytes(plan) + VOX_ARENA_ALIGNMENT);
+  if (!block)
+    return false;
+  vox_cpu_tile tile = tile_of(work, 0);
+  tile.kept = aligned(block);
+  plan->cpu->fill_kept(&tile);
+  void *none = NULL;
+  if (!atomic_compare_exchange_strong(&plan->kept->on_host, &none, block))
+    free(block);
+  return true; // NOLINT(clang-analyzer-unix.Malloc): the exchange gave it to the plan
+}
+
 static void run_tiles(void *user, int worker) {
   shared_work *work = user;
   vox_call *call = work->call;
@@ -80,12 +121,7 @@ static void run_tiles(void *user, int worker) {
       vox_pages_populate(&work->pages[i], page);
 
   const vox_tiling *tiling = &work->schedule.tiling;
-  vox_cpu_tile tile = {.job = call->job,
-                       .kernels = work->kernels,
-                       .full_size = tiling->size,
-                       .scratch = work->scratch + worker * work->schedule.scratch,
-                       .progress = &call->progress,
-                       .worker = worker};
+  vox_cpu_tile tile = tile_of(work, worker);
   memset(tile.scratch, 0, (size_t)work->schedule.scratch);
   for (int64_t index; !call->progress.cancelled && (index = work->next_tile++) < vox_tile_count(tiling);) {
     tile.job.box = vox_tile(tiling, index);
@@ -101,11 +137,13 @@ vox_status vox_cpu_execute(vox_call *call, vox_instruction_set limit) {
   shared_work work = {.call = call,
                       .kernels = vox_cpu_kernels_for(set),
                       .schedule = best_schedule(plan, &call->job.box, call->threads)};
-  const int64_t bytes = work.schedule.scratch * work.schedule.threads;
-  char *block = malloc((size_t)bytes + VOX_ARENA_ALIGNMENT);
-  if (!block)
+  const int64_t scratch = work.schedule.scratch * work.schedule.threads, bytes = scratch + kept_bytes(plan);
+  char *block = malloc((size_t)scratch + VOX_ARENA_ALIGNMENT);
+  work.scratch = aligned(block);
+  if (!block || !make_kept(&work)) {
+    free(block);
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for %" PRId64 " bytes of scratch", bytes);
-  work.scratch = block + VOX_ARENA_ALIGNMENT - (uintptr_t)block % VOX_ARENA_ALIGNMENT;
+  }
   for (int i = 0; i < plan->output_count; ++i)
     work.pages[i] = vox_pages_of(&call->job.outputs[i]);
 

@@ -2,10 +2,13 @@
 #include "cpu/kernels.h"
 
 #include "cpu/kernels_convert.h"
+#include "cpu/kernels_fft.h"
 #include "cpu/kernels_median.h"
 #include "cpu/kernels_separable.h"
+#include "cpu/kernels_spread.h"
 #include "cpu/kernels_stats.h"
 
+extern const vox_fft_kernels VOX_FFT_KERNEL_TABLES[2];
 extern const vox_median_kernels VOX_MEDIAN_KERNEL_TABLE;
 
 const vox_cpu_kernels VOX_KERNEL_TABLE = {
@@ -20,7 +23,8 @@ const vox_cpu_kernels VOX_KERNEL_TABLE = {
                          [VOX_INT16] = store_float_as_int16_t,
                          [VOX_FLOAT32] = store_float_as_float},
                .holds_nan = holds_nan_float,
-               .weighted_sum = weighted_sum_float},
+               .weighted_sum = weighted_sum_float,
+               .fft = &VOX_FFT_KERNEL_TABLES[0]},
     .doubles = {.size = sizeof(double),
                 .load = {[VOX_UINT8] = load_uint8_t_as_double,
                          [VOX_INT8] = load_int8_t_as_double,
@@ -39,8 +43,11 @@ const vox_cpu_kernels VOX_KERNEL_TABLE = {
                           [VOX_FLOAT32] = store_double_as_float,
                           [VOX_FLOAT64] = store_double_as_double},
                 .holds_nan = holds_nan_double,
-                .weighted_sum = weighted_sum_double},
+                .weighted_sum = weighted_sum_double,
+                .fft = &VOX_FFT_KERNEL_TABLES[1]},
     .sums = {lift_sums, merge_sums, mean_of_sums, std_of_sums, 1},
     .moments = {lift_moments, merge_moments, mean_of_moments, std_of_moments, VOX_MOMENTS_GAIN},
     .exchange = exchange_sums,
+    .merge_spreads = merge_spreads,
+    .score = score_row,
     .median = &VOX_MEDIAN_KERNEL_TABLE};

@@ -23,6 +23,7 @@ typedef struct vox_real_kernels {
   /* sum[x] = the sum over k of weights[k] rows[k][offset + x] */
   void (*weighted_sum)(void *sum, const void *const *rows, int64_t offset, const void *weights, int64_t terms,
                        int64_t count);
+  const struct vox_fft_kernels *fft;
 } vox_real_kernels;
 
 /* A row of statistics is `channels` rows of double, `pitch` apart. All zero stands for no samples. */
@@ -48,11 +49,23 @@ typedef struct vox_stats_kernels {
   double gain; /* for the store */
 } vox_stats_kernels;
 
+/* A row of means and of sums of squared deviations, each of as many samples. */
+typedef struct vox_spreads {
+  double *means, *spreads;
+  double samples;
+} vox_spreads;
+
+enum { VOX_SPREAD_LANES = 32 };
+
 typedef struct vox_cpu_kernels {
   vox_real_kernels floats, doubles;
   vox_stats_kernels sums, moments;
   /* Moves exact sums on by one voxel. */
   void (*exchange)(double *sums, const double *entering, const double *leaving, vox_row_shape shape);
+  /* Rounds the count up to the lanes. `merged` may be one of the rows, or lie before it. */
+  void (*merge_spreads)(vox_spreads merged, vox_spreads a, vox_spreads b, int64_t count);
+  /* Turns sums of products into NCC's scores, and returns whether any is doubtful. */
+  bool (*score)(double *products, const double *spreads, int64_t count, double gain, double doubtful_spread);
   const struct vox_median_kernels *median;
 } vox_cpu_kernels;
 

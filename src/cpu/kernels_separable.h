@@ -2,10 +2,9 @@
 #ifndef VOX_CPU_KERNELS_SEPARABLE_H
 #define VOX_CPU_KERNELS_SEPARABLE_H
 
-#include <math.h>
-
 #include "core/portable.h"
 #include "cpu/kernels.h"
+#include "cpu/multiply_add.h"
 
 /* As many sums as hide the latency of an addition and still fit the registers. */
 #ifdef __AVX2__
@@ -16,14 +15,6 @@ enum { FLOAT_LANES = 32, DOUBLE_LANES = 16 };
 
 /* Long kernels are summed in groups, which bounds both the rounding and the rows being read at once. */
 enum { TERMS_PER_GROUP = 20 };
-
-#ifdef FP_FAST_FMA
-static inline float multiply_add_float(float a, float b, float c) { return fmaf(a, b, c); }
-static inline double multiply_add_double(double a, double b, double c) { return fma(a, b, c); }
-#else
-static inline float multiply_add_float(float a, float b, float c) { return a * b + c; }
-static inline double multiply_add_double(double a, double b, double c) { return a * b + c; }
-#endif
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define DEFINE_WEIGHTED_SUM(Real, LANES)                                                                     \

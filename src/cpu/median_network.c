@@ -158,5 +158,6 @@ static int64_t scratch(const vox_plan *plan, const int64_t size[3]) {
   return arena.used;
 }
 
-const vox_cpu_method vox_cpu_median_network = {"network", scratch, run};
-const vox_cpu_method vox_cpu_median_general_network = {"general-network", scratch, run};
+const vox_cpu_method vox_cpu_median_network = {.name = "network", .scratch = scratch, .run = run};
+const vox_cpu_method vox_cpu_median_general_network = {
+    .name = "general-network", .scratch = scratch, .run = run};

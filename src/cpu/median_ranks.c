@@ -137,4 +137,4 @@ static int64_t scratch(const vox_plan *plan, const int64_t size[3]) {
   return arena.used;
 }
 
-const vox_cpu_method vox_cpu_median_ranks = {"ranks", scratch, run};
+const vox_cpu_method vox_cpu_median_ranks = {.name = "ranks", .scratch = scratch, .run = run};

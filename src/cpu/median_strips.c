@@ -52,4 +52,4 @@ static int64_t scratch(const vox_plan *plan, const int64_t size[3]) {
   return vox_cpu_median_network.scratch(plan, size);
 }
 
-const vox_cpu_method vox_cpu_median_strips = {"network", scratch, run};
+const vox_cpu_method vox_cpu_median_strips = {.name = "network", .scratch = scratch, .run = run};

@@ -13,6 +13,7 @@ typedef struct vox_cpu_tile {
   /* The scratch starts as zeros and is laid out for this size, the largest of the call's tiles. */
   const int64_t *full_size;
   char *scratch;
+  char *kept;
   vox_progress *progress;
   int64_t uncounted; /* finished voxels that progress has not heard of */
   int worker;
@@ -24,6 +25,11 @@ struct vox_cpu_method {
   /* Bytes that a tile of this size needs, wherever it lies. */
   int64_t (*scratch)(const vox_plan *plan, const int64_t size[3]);
   void (*run)(vox_cpu_tile *tile);
+  /* Set by methods whose tiles must have a certain size. */
+  void (*tile_size)(const vox_plan *plan, const vox_box *box, int threads, int64_t size[3]);
+  /* Set by methods that keep data from run to run. The first run fills it, with a tile's scratch. */
+  int64_t (*kept_bytes)(const vox_plan *plan);
+  void (*fill_kept)(vox_cpu_tile *tile);
 };
 
 /* Counts rows of the tile as done, in batches that spare the shared counter. Returns false once the run is
@@ -38,7 +44,7 @@ static inline bool vox_count_rows(vox_cpu_tile *tile, int64_t rows) {
   return true;
 }
 
-/* The scratch of all threads together. */
+/* The scratch of all threads together, with what the plan keeps. */
 uint64_t vox_cpu_scratch(const vox_plan *plan, const vox_box *box, int threads);
 
 #endif

@@ -13,13 +13,6 @@ void vox_map_row(vox_row_map *map, int64_t first, int64_t count, vox_axis held, 
     map->margin_sources[entry] = vox_locate(first + vox_margin_place(map, entry), held, boundary);
 }
 
-static inline void put(void *row, const vox_real_kernels *real, int64_t x, double value) {
-  if (real->size == sizeof(float))
-    ((float *)row)[x] = (float)value;
-  else
-    ((double *)row)[x] = value;
-}
-
 static inline void repeat(void *row, const vox_real_kernels *real, int64_t x, int64_t from) {
   if (real->size == sizeof(float))
     ((float *)row)[x] = ((float *)row)[from];
@@ -29,7 +22,7 @@ static inline void repeat(void *row, const vox_real_kernels *real, int64_t x, in
 
 void vox_fill_row(void *row, const vox_real_kernels *real, int64_t count, double value) {
   for (int64_t x = 0; x < count; ++x)
-    put(row, real, x, value);
+    vox_put(row, real, x, value);
 }
 
 void vox_load_row(void *row, const vox_job *job, const vox_real_kernels *real, const vox_row_map *map,
@@ -55,7 +48,7 @@ void vox_load_row(void *row, const vox_job *job, const vox_real_kernels *real, c
     const int64_t x = vox_margin_place(map, entry), source = map->margin_sources[entry];
     const int64_t within_inner = source - map->inner_source;
     if (source == VOX_OUTSIDE)
-      put(row, real, x, job->plan->window.value);
+      vox_put(row, real, x, job->plan->window.value);
     else if (within_inner >= 0 && within_inner < map->inner_count)
       repeat(row, real, x, map->inner_first + within_inner);
     else

@@ -27,6 +27,13 @@ static inline int64_t vox_locate_input(const vox_job *job, int axis, int64_t i) 
   return vox_locate(i, vox_box_axis(&job->input.box, job->input.extent, axis), job->plan->window.boundary);
 }
 
+static inline void vox_put(void *row, const vox_real_kernels *real, int64_t x, double value) {
+  if (real->size == sizeof(float))
+    ((float *)row)[x] = (float)value;
+  else
+    ((double *)row)[x] = value;
+}
+
 /* Loads the mapped run of the input's row (y, z), both as places in its buffer. */
 void vox_load_row(void *row, const vox_job *job, const vox_real_kernels *real, const vox_row_map *map,
                   int64_t y, int64_t z);

@@ -44,7 +44,7 @@ static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const 
                     int64_t real_size) {
   const int64_t width = vox_window_width(&plan->window, 0);
   w->row_bytes = vox_padded(size[0]) * real_size;
-  w->map.margin_sources = vox_arena_take(arena, width, sizeof *w->map.margin_sources);
+  w->map.margin_sources = vox_arena_take(arena, 2 * width, sizeof *w->map.margin_sources);
   w->line = vox_arena_take(arena, vox_padded(size[0]) + width, (size_t)real_size);
   w->result = vox_arena_take(arena, 1, (size_t)w->row_bytes);
   w->shifted_lines = vox_arena_take(arena, width, sizeof *w->shifted_lines);
@@ -171,5 +171,7 @@ static int64_t double_scratch(const vox_plan *plan, const int64_t size[3]) {
 static void run_float(vox_cpu_tile *tile) { run(tile, &tile->kernels->floats); }
 static void run_double(vox_cpu_tile *tile) { run(tile, &tile->kernels->doubles); }
 
-const vox_cpu_method vox_cpu_separable_float = {"separable", float_scratch, run_float};
-const vox_cpu_method vox_cpu_separable_double = {"separable-float64", double_scratch, run_double};
+const vox_cpu_method vox_cpu_separable_float = {
+    .name = "separable", .scratch = float_scratch, .run = run_float};
+const vox_cpu_method vox_cpu_separable_double = {
+    .name = "separable-float64", .scratch = double_scratch, .run = run_double};

@@ -230,5 +230,5 @@ static int64_t scratch(const vox_plan *plan, const int64_t size[3]) {
   return arena.used;
 }
 
-const vox_cpu_method vox_cpu_stats_sums = {"sums", scratch, run};
-const vox_cpu_method vox_cpu_stats_moments = {"moments", scratch, run};
+const vox_cpu_method vox_cpu_stats_sums = {.name = "sums", .scratch = scratch, .run = run};
+const vox_cpu_method vox_cpu_stats_moments = {.name = "moments", .scratch = scratch, .run = run};

@@ -130,8 +130,9 @@ static vox_status plan_in_buffer(vox_plan *draft, const vox_gaussian_params *par
     complete_taps(centre, radius);
     taps[axis] = centre - radius;
     count[axis] = 2 * radius + 1;
+    draft->window.before[axis] = draft->window.after[axis] = radius;
   }
-  return vox_plan_with_taps(draft, taps, count, plan);
+  return vox_plan_with_taps(draft, taps, count, 1, plan);
 }
 
 vox_status vox_plan_gaussian(vox_context *context, const vox_view *image, vox_type output_type,

@@ -1,17 +1,50 @@
 #include "ops/parameters.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 
 vox_status vox_read_boundary(vox_window *window, vox_boundary boundary, double value, bool allows_crop) {
+  if (boundary == VOX_BOUNDARY_DEFAULT)
+    boundary = VOX_BOUNDARY_NEAREST;
   if (!vox_boundary_name(boundary))
     return VOX_REFUSE("the boundary, %d, is not a vox_boundary", (int)boundary);
   if (boundary == VOX_BOUNDARY_CROP && !allows_crop)
-    return VOX_REFUSE("the crop boundary is only for mean and std; use nearest, constant, reflect, mirror or "
-                      "wrap");
+    return VOX_REFUSE("the crop boundary is only for mean, std and NCC; use nearest, constant, reflect, "
+                      "mirror or wrap");
   window->boundary = boundary;
   window->value = boundary == VOX_BOUNDARY_CONSTANT ? value : 0;
   return VOX_OK;
+}
+
+vox_status vox_read_shape(vox_plan *draft, vox_shape shape, const int64_t width[3], const int64_t centre[3],
+                          const char *name) {
+  if (!vox_shape_name(shape))
+    return VOX_REFUSE("the shape, %d, is not a vox_shape", (int)shape);
+  vox_window *window = &draft->window;
+  for (int axis = 0; axis < 3; ++axis) {
+    const int64_t margin = width[axis] - 1;
+    if (shape == VOX_SHAPE_VALID && margin >= draft->extent[axis])
+      return VOX_REFUSE("the %s is larger than the image along %c, %" PRId64 " voxels against %" PRId64
+                        ", so the shape valid is empty; use the shape same or full",
+                        name, vox_axis_name(axis), width[axis], draft->extent[axis]);
+    window->before[axis] = shape == VOX_SHAPE_SAME ? centre[axis] : shape == VOX_SHAPE_FULL ? margin : 0;
+    window->after[axis] = margin - window->before[axis];
+    draft->output_origin[axis] = centre[axis] - window->before[axis];
+    draft->output_extent[axis] += shape == VOX_SHAPE_SAME ? 0 : shape == VOX_SHAPE_FULL ? margin : -margin;
+  }
+  if (shape == VOX_SHAPE_VALID && window->boundary != VOX_BOUNDARY_CROP) { /* no window meets an edge */
+    window->boundary = VOX_BOUNDARY_CONSTANT;
+    window->value = 0;
+  }
+  return VOX_OK;
+}
+
+vox_status vox_read_convolution_window(vox_plan *draft, const int64_t width[3], vox_shape shape,
+                                       vox_boundary boundary, double value) {
+  const int64_t centre[3] = {(width[0] - 1) / 2, (width[1] - 1) / 2, (width[2] - 1) / 2};
+  VOX_TRY(vox_read_boundary(&draft->window, boundary ? boundary : VOX_BOUNDARY_CONSTANT, value, false));
+  return vox_read_shape(draft, shape ? shape : VOX_SHAPE_SAME, width, centre, "kernel");
 }
 
 vox_status vox_read_lengths(double voxels[3], const vox_lengths *lengths, const vox_view *image,

@@ -7,6 +7,7 @@
 #include "core/arena.h"
 #include "core/sized.h"
 #include "cuda/method.h"
+#include "ops/kernel.h"
 #include "ops/parameters.h"
 
 static double magnitude(const double *taps, int64_t count) {
@@ -62,7 +63,7 @@ static void choose_methods(vox_plan *draft, double gain) {
   }
   /* Along z alone, the fused kernel would keep two idle stages. */
   fusable &= vox_window_width(&draft->window, 0) > 1 || vox_window_width(&draft->window, 1) > 1 ||
-             draft->window.before[2] == 0;
+             vox_window_width(&draft->window, 2) == 1;
   const bool in_float =
       vox_plan_is_tuned(draft) && taps <= VOX_SEPARABLE_FLOAT_TAPS && fabs(gain) > 1e-30 && fabs(gain) < 1e30;
   draft->cpu = in_float ? &vox_cpu_separable_float : &vox_cpu_separable_double;
@@ -71,25 +72,29 @@ static void choose_methods(vox_plan *draft, double gain) {
                                       : &vox_cuda_separable_float);
 }
 
-vox_status vox_plan_with_taps(vox_plan *draft, const double *const taps[3], const int64_t count[3],
-                              vox_plan **plan) {
+vox_status vox_make_separable(vox_plan *draft, const double *const taps[3], const int64_t count[3],
+                              double gain, vox_separable_operation **operation) {
   int64_t bytes = 0;
   make_operation((vox_arena){NULL, 0}, taps, count, &bytes);
   char *block = malloc((size_t)bytes);
   if (!block)
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
-  const double gain = make_operation((vox_arena){block, 0}, taps, count, &bytes)->gain;
-  if (!isfinite(gain)) {
+  vox_separable_operation *made = make_operation((vox_arena){block, 0}, taps, count, &bytes);
+  made->gain *= gain;
+  if (!isfinite(made->gain)) {
     free(block);
     return VOX_REFUSE("the taps are so large that their product overflows float64");
   }
-  draft->operation = block;
-  for (int axis = 0; axis < 3; ++axis) {
-    const int64_t width = vox_max(count[axis], 1);
-    draft->window.after[axis] = width / 2;
-    draft->window.before[axis] = width - 1 - width / 2;
-  }
-  choose_methods(draft, gain);
+  choose_methods(draft, made->gain);
+  *operation = made;
+  return VOX_OK;
+}
+
+vox_status vox_plan_with_taps(vox_plan *draft, const double *const taps[3], const int64_t count[3],
+                              double gain, vox_plan **plan) {
+  vox_separable_operation *operation = NULL;
+  VOX_TRY(vox_make_separable(draft, taps, count, gain, &operation));
+  draft->operation = operation;
   return vox_plan_finish(draft, plan);
 }
 
@@ -111,10 +116,18 @@ vox_status vox_plan_convolve_separable(vox_context *context, const vox_view *ima
   vox_separable_params ours;
   VOX_TRY(vox_plan_begin(&draft, &format, context, image, output_type, plan));
   VOX_TRY(vox_sized_read(&ours, sizeof ours, params, "the parameter struct"));
-  VOX_TRY(vox_read_boundary(&draft.window, ours.boundary, ours.value, false));
-  for (int axis = 0; axis < 3; ++axis)
+  int64_t width[3];
+  double gain = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    double sum = 1;
     VOX_TRY(check_taps(ours.taps[axis], ours.count[axis], vox_axis_name(axis)));
-  return vox_plan_with_taps(&draft, ours.taps, ours.count, plan);
+    if (ours.normalize && ours.count[axis])
+      VOX_TRY(vox_kernel_sum(ours.taps[axis], ours.count[axis], &sum));
+    gain /= sum;
+    width[axis] = vox_max(ours.count[axis], 1);
+  }
+  VOX_TRY(vox_read_convolution_window(&draft, width, ours.shape, ours.boundary, ours.value));
+  return vox_plan_with_taps(&draft, ours.taps, ours.count, gain, plan);
 }
 
 vox_status vox_convolve_separable(const vox_view *input, const vox_view *output,

@@ -23,9 +23,13 @@ typedef struct vox_separable_operation {
   double gain;
 } vox_separable_operation;
 
-/* Completes a draft whose boundary is set. A count of 0 leaves that axis alone. */
+/* Gives a draft whose window is set the separable methods. A count of 0 leaves that axis alone. The caller
+ * frees the operation. */
+vox_status vox_make_separable(vox_plan *draft, const double *const taps[3], const int64_t count[3],
+                              double gain, vox_separable_operation **operation);
+/* Completes such a draft. */
 vox_status vox_plan_with_taps(vox_plan *draft, const double *const taps[3], const int64_t count[3],
-                              vox_plan **plan);
+                              double gain, vox_plan **plan);
 
 extern const vox_cpu_method vox_cpu_separable_float, vox_cpu_separable_double;
 extern const vox_cuda_method vox_cuda_separable_fused, vox_cuda_separable_float, vox_cuda_separable_double;

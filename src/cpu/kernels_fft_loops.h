@@ -1,0 +1,230 @@
+/* A complex FFT of a tile, with a lane for each of several neighbouring lines. Spectra are left transposed
+ * and in digit-reversed order, which their products do not mind.
+ *
+ * Only for kernels_fft.c, which includes it once for each Real, with its LANES and a NAMED suffix. */
+
+typedef struct NAMED(point) {
+  Real re[LANES], im[LANES];
+} NAMED(point);
+#define point NAMED(point)
+
+/* Multiplies by a twiddle, or with the sign -1 by its conjugate. */
+static inline void NAMED(turn)(Real *re, Real *im, const Real twiddle[2], Real sign) {
+  const Real cosine = twiddle[0], sine = sign * twiddle[1],
+             turned = NAMED(multiply_add)(*re, cosine, -(*im * sine));
+  *im = NAMED(multiply_add)(*re, sine, *im * cosine);
+  *re = turned;
+}
+
+/* The inverse undoes the forward steps last to first, so its twiddles come before its butterflies. */
+static INLINED void NAMED(radix4)(point *restrict a, point *restrict b, point *restrict c, point *restrict d,
+                                  const Real *restrict twiddles, int64_t step, bool turns, bool inverse) {
+  const Real sign = inverse ? -1 : 1;
+  ROLLED
+  for (int i = 0; i < LANES; ++i) {
+    Real re[4] = {a->re[i], b->re[i], c->re[i], d->re[i]}, im[4] = {a->im[i], b->im[i], c->im[i], d->im[i]};
+    for (int k = 1; k < 4 && turns && inverse; ++k)
+      NAMED(turn)(&re[k], &im[k], twiddles + 2 * step * k, sign);
+    const Real even_re = re[0] + re[2], even_im = im[0] + im[2], odd_re = re[1] + re[3],
+               odd_im = im[1] + im[3];
+    const Real rest_re = re[0] - re[2], rest_im = im[0] - im[2];
+    const Real turned_re = inverse ? im[3] - im[1] : im[1] - im[3],
+               turned_im = inverse ? re[1] - re[3] : re[3] - re[1];
+    re[0] = even_re + odd_re, im[0] = even_im + odd_im;
+    re[1] = rest_re + turned_re, im[1] = rest_im + turned_im;
+    re[2] = even_re - odd_re, im[2] = even_im - odd_im;
+    re[3] = rest_re - turned_re, im[3] = rest_im - turned_im;
+    for (int k = 1; k < 4 && turns && !inverse; ++k)
+      NAMED(turn)(&re[k], &im[k], twiddles + 2 * step * k, sign);
+    a->re[i] = re[0], b->re[i] = re[1], c->re[i] = re[2], d->re[i] = re[3];
+    a->im[i] = im[0], b->im[i] = im[1], c->im[i] = im[2], d->im[i] = im[3];
+  }
+}
+
+static INLINED void NAMED(radix3)(point *restrict a, point *restrict b, point *restrict c,
+                                  const Real *restrict twiddles, int64_t step, bool inverse) {
+  const Real sign = inverse ? -1 : 1, height = sign * (Real)0.86602540378443865;
+  ROLLED
+  for (int i = 0; i < LANES; ++i) {
+    Real re[3] = {a->re[i], b->re[i], c->re[i]}, im[3] = {a->im[i], b->im[i], c->im[i]};
+    for (int k = 1; k < 3 && inverse; ++k)
+      NAMED(turn)(&re[k], &im[k], twiddles + 2 * step * k, sign);
+    const Real sum_re = re[1] + re[2], sum_im = im[1] + im[2];
+    const Real rest_re = re[0] - sum_re / 2, rest_im = im[0] - sum_im / 2;
+    const Real turned_re = height * (im[1] - im[2]), turned_im = height * (re[2] - re[1]);
+    re[0] += sum_re, im[0] += sum_im;
+    re[1] = rest_re + turned_re, im[1] = rest_im + turned_im;
+    re[2] = rest_re - turned_re, im[2] = rest_im - turned_im;
+    for (int k = 1; k < 3 && !inverse; ++k)
+      NAMED(turn)(&re[k], &im[k], twiddles + 2 * step * k, sign);
+    a->re[i] = re[0], b->re[i] = re[1], c->re[i] = re[2];
+    a->im[i] = im[0], b->im[i] = im[1], c->im[i] = im[2];
+  }
+}
+
+static inline void NAMED(radix2)(point *restrict a, point *restrict b) {
+  ROLLED
+  for (int i = 0; i < LANES; ++i) {
+    const Real re = a->re[i] - b->re[i], im = a->im[i] - b->im[i];
+    a->re[i] += b->re[i], a->im[i] += b->im[i];
+    b->re[i] = re, b->im[i] = im;
+  }
+}
+
+/* Splits each span of the line into `radix` shorter ones, or joins them. */
+static INLINED void NAMED(pass)(point *line, int64_t length, int64_t span, int radix, const Real *twiddles,
+                                bool inverse) {
+  const int64_t part = span / radix, step = length / span;
+  for (point *p = line; p < line + length; p += span) {
+    if (radix == 2) {
+      NAMED(radix2)(p, p + 1);
+    } else if (radix == 3) {
+      for (int64_t j = 0; j < part; ++j)
+        NAMED(radix3)(p + j, p + j + part, p + j + 2 * part, twiddles, j * step, inverse);
+    } else {
+      NAMED(radix4)(p, p + part, p + 2 * part, p + 3 * part, twiddles, 0, false, inverse);
+      for (int64_t j = 1; j < part; ++j)
+        NAMED(radix4)
+        (p + j, p + j + part, p + j + 2 * part, p + j + 3 * part, twiddles, j * step, true, inverse);
+    }
+  }
+}
+
+static void NAMED(forward_lines)(point *line, int64_t length, const Real *twiddles) {
+  int64_t span = length % 3 ? length : length / 3;
+  if (span < length)
+    NAMED(pass)(line, length, length, 3, twiddles, false);
+  for (; span >= 4; span /= 4)
+    NAMED(pass)(line, length, span, 4, twiddles, false);
+  if (span == 2)
+    NAMED(pass)(line, length, 2, 2, twiddles, false);
+}
+
+static void NAMED(inverse_lines)(point *line, int64_t length, const Real *twiddles) {
+  const int64_t power = length % 3 ? length : length / 3;
+  int64_t span = power;
+  while (span >= 4)
+    span /= 4;
+  if (span == 2)
+    NAMED(pass)(line, length, 2, 2, twiddles, true);
+  for (span *= 4; span <= power; span *= 4)
+    NAMED(pass)(line, length, span, 4, twiddles, true);
+  if (power < length)
+    NAMED(pass)(line, length, length, 3, twiddles, true);
+}
+
+static inline void NAMED(interleave)(Real *restrict to, const Real *restrict from) {
+  for (int i = 0; i < LANES * LANES; ++i) {
+    to[2 * i] = from[i];
+    to[2 * i + 1] = from[i + LANES * LANES];
+  }
+}
+
+/* Swaps the lanes of LANES points with their order. Each interleaving moves one bit of the index. */
+static inline void NAMED(transpose)(point *restrict to, const point *restrict from) {
+  _Alignas(64) Real turns[2][2 * LANES * LANES];
+  NAMED(interleave)(turns[0], (const Real *)from);
+  int last = 0;
+  for (int moved = 2; moved < LANES; moved *= 2, last ^= 1)
+    NAMED(interleave)(turns[last ^ 1], turns[last]);
+  for (int j = 0; j < LANES; ++j) {
+    memcpy(to[j].re, turns[last] + j * LANES, sizeof to->re);
+    memcpy(to[j].im, turns[last] + (LANES + j) * LANES, sizeof to->im);
+  }
+}
+
+static void NAMED(forward)(void *spectrum, void *const parts[2], double scale, const vox_fft_shape *shape) {
+  const int64_t width = shape->length[0], height = shape->length[1];
+  point *restrict column = shape->line, *rows = spectrum;
+  for (int64_t x = 0; x < width; x += LANES) {
+    for (int64_t y = 0; y < height; ++y) {
+      const Real *re = (const Real *)parts[0] + y * shape->pitch + x,
+                 *im = (const Real *)parts[1] + y * shape->pitch + x;
+      ROLLED
+      for (int i = 0; i < LANES; ++i)
+        column[y].re[i] = re[i] * (Real)scale, column[y].im[i] = im[i] * (Real)scale;
+    }
+    NAMED(forward_lines)(column, height, shape->twiddles[1]);
+    for (int64_t y = 0; y < height; y += LANES)
+      NAMED(transpose)(rows + y / LANES * width + x, column + y);
+  }
+  for (int64_t y = 0; y < height; y += LANES)
+    NAMED(forward_lines)(rows + y / LANES * width, width, shape->twiddles[0]);
+}
+
+static void NAMED(inverse)(void *const parts[2], void *spectrum, const int64_t wanted[2],
+                           const vox_fft_shape *shape) {
+  const int64_t width = shape->length[0], height = shape->length[1];
+  point *column = shape->line, *rows = spectrum;
+  for (int64_t y = 0; y < height; y += LANES)
+    NAMED(inverse_lines)(rows + y / LANES * width, width, shape->twiddles[0]);
+  for (int64_t x = 0; x < wanted[0]; x += LANES) {
+    for (int64_t y = 0; y < height; y += LANES)
+      NAMED(transpose)(column + y, rows + y / LANES * width + x);
+    NAMED(inverse_lines)(column, height, shape->twiddles[1]);
+    for (int64_t y = 0; y < wanted[1]; ++y) {
+      memcpy((Real *)parts[0] + y * shape->pitch + x, column[y].re, sizeof column->re);
+      memcpy((Real *)parts[1] + y * shape->pitch + x, column[y].im, sizeof column->im);
+    }
+  }
+}
+
+static INLINED void NAMED(sum_group)(void *const *spectra, const char *kernel, int64_t kernel_bytes,
+                                     int64_t taps, int64_t at, int count) {
+  Real re[SPECTRA_AT_ONCE][LANES] = {{0}}, im[SPECTRA_AT_ONCE][LANES] = {{0}};
+  for (int64_t k = 0; k < taps; ++k) {
+    const point *weight = (const point *)(kernel + k * kernel_bytes) + at;
+    for (int j = 0; j < count; ++j) {
+      const point *p = (const point *)spectra[j + k] + at;
+      ROLLED
+      for (int i = 0; i < LANES; ++i) {
+        re[j][i] = NAMED(multiply_add)(p->im[i], weight->im[i],
+                                       NAMED(multiply_add)(p->re[i], weight->re[i], re[j][i]));
+        im[j][i] = NAMED(multiply_add)(-p->re[i], weight->im[i],
+                                       NAMED(multiply_add)(p->im[i], weight->re[i], im[j][i]));
+      }
+    }
+  }
+  for (int j = 0; j < count; ++j) {
+    point *p = (point *)spectra[j] + at;
+    ROLLED
+    for (int i = 0; i < LANES; ++i)
+      p->re[i] = re[j][i] + 0,
+      p->im[i] = im[j][i] + 0; /* not a memcpy, which would take them from registers */
+  }
+}
+
+static void NAMED(sum_spectra)(void *const *spectra, int64_t count, const void *kernel, int64_t taps,
+                               const vox_fft_shape *shape) {
+  for (int64_t at = 0; at < shape->length[0] * shape->length[1] / LANES; ++at) {
+    int64_t j = 0;
+    for (; j + SPECTRA_AT_ONCE <= count; j += SPECTRA_AT_ONCE)
+      NAMED(sum_group)(spectra + j, kernel, shape->spectrum_bytes, taps, at, SPECTRA_AT_ONCE);
+    for (; j < count; ++j)
+      NAMED(sum_group)(spectra + j, kernel, shape->spectrum_bytes, taps, at, 1);
+  }
+}
+
+static double NAMED(keep_finite)(void *values, int64_t count, bool *found) {
+  Real largest[LANES] = {0}, lost[LANES] = {0};
+  for (Real *value = values; value < (Real *)values + count; value += LANES) {
+    ROLLED
+    for (int i = 0; i < LANES; ++i) {
+      const Real zero = value[i] * 0; /* NaN unless finite */
+      lost[i] += zero;
+      value[i] = zero == 0 ? value[i] : 0;
+      const Real size = value[i] < 0 ? -value[i] : value[i];
+      largest[i] = size > largest[i] ? size : largest[i];
+    }
+  }
+  for (int i = 0; i < LANES; ++i) {
+    *found |= lost[i] != 0;
+    largest[0] = largest[i] > largest[0] ? largest[i] : largest[0];
+  }
+  return largest[0];
+}
+
+#undef point
+#undef Real
+#undef LANES
+#undef NAMED

@@ -1,0 +1,35 @@
+/* Rows of NCC's window statistics, and its scores. Only for kernels.c. */
+#ifndef VOX_CPU_KERNELS_SPREAD_H
+#define VOX_CPU_KERNELS_SPREAD_H
+
+#include "cpu/kernels.h"
+#include "cpu/multiply_add.h"
+#include "ops/score.h"
+
+static void merge_spreads(vox_spreads merged, vox_spreads a, vox_spreads b, int64_t count) {
+  const double share = b.samples / (a.samples + b.samples), weight = a.samples * share;
+  for (int64_t x = 0; x < count; x += VOX_SPREAD_LANES) {
+    double means[VOX_SPREAD_LANES], spreads[VOX_SPREAD_LANES];
+    for (int i = 0; i < VOX_SPREAD_LANES; ++i) {
+      const double step = b.means[x + i] - a.means[x + i];
+      means[i] = multiply_add_double(step, share, a.means[x + i]);
+      spreads[i] = multiply_add_double(step * weight, step, a.spreads[x + i] + b.spreads[x + i]);
+    }
+    for (int i = 0; i < VOX_SPREAD_LANES; ++i)
+      merged.means[x + i] = means[i] + 0;
+    for (int i = 0; i < VOX_SPREAD_LANES; ++i)
+      merged.spreads[x + i] = spreads[i] + 0;
+  }
+}
+
+static bool score_row(double *restrict products, const double *spreads, int64_t count, double gain,
+                      double doubtful_spread) {
+  int64_t doubts = 0;
+  for (int64_t x = 0; x < count; ++x) {
+    products[x] = vox_score_of(products[x] * gain, spreads[x], doubtful_spread);
+    doubts += products[x] == VOX_DOUBTFUL;
+  }
+  return doubts;
+}
+
+#endif

@@ -1,0 +1,24 @@
+#include "ops/correlation.h"
+
+#include <stdlib.h>
+
+static void free_correlation(void *operation) {
+  vox_correlation *correlation = operation;
+  free(correlation->separable_block);
+  free(correlation->weights);
+  free(correlation->mask);
+  free(correlation);
+}
+
+vox_status vox_correlation_begin(vox_plan *draft, vox_correlation **correlation) {
+  draft->operation = *correlation = calloc(1, sizeof **correlation);
+  draft->free_operation = free_correlation;
+  return *correlation ? VOX_OK : VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
+}
+
+vox_status vox_correlation_finish(vox_status status, const vox_plan *draft, vox_plan **plan) {
+  if (status == VOX_OK)
+    return vox_plan_finish(draft, plan);
+  free_correlation(draft->operation);
+  return status;
+}
