@@ -35,6 +35,7 @@ SpotCheck::SpotCheck(const Workload &workload, const Image &input, int threads)
   const auto box = workload.BoxParams<vox_stats_params>();
   const auto median = workload.BoxParams<vox_median_params>();
   vox_separable_params kernel = VOX_INIT(vox_separable_params);
+  kernel.boundary = VOX_BOUNDARY_NEAREST;
   std::array<std::vector<double>, 3> taps;
   double window = 1;
   for (size_t axis = 0; axis < 3; ++axis) {

@@ -1,7 +1,8 @@
 add_executable(VoxfiltCoreGTestDriver
   filter.cxx harness.cxx image.cxx
-  arguments_test.cxx bounds_test.cxx calls_test.cxx median_test.cxx networks_test.cxx numerics_test.cxx
-  octave_test.cxx pieces_test.cxx plan_test.cxx)
+  arguments_test.cxx bounds_test.cxx calls_test.cxx convolution_test.cxx kernel_plans_test.cxx
+  median_test.cxx ncc_test.cxx networks_test.cxx numerics_test.cxx octave_test.cxx pieces_test.cxx
+  plan_test.cxx)
 target_compile_features(VoxfiltCoreGTestDriver PRIVATE cxx_std_17)
 target_link_libraries(VoxfiltCoreGTestDriver PRIVATE
   voxfilt_core voxfilt_networks voxfilt_reference GTest::gtest GTest::gtest_main)

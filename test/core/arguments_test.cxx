@@ -1,16 +1,10 @@
 // A wrong call is refused with its cause, and writes nothing.
 #include <cmath>
+#include <cstring>
 
 #include "harness.h"
 
 namespace {
-
-testing::AssertionResult Refused(vox_status status, const std::string &cause) {
-  const std::string message = vox_last_error();
-  if (status == VOX_ERROR_ARGUMENT && message.find(cause) != std::string::npos)
-    return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "status " << status << ", message: " << message;
-}
 
 class Arguments : public testing::Test {
 protected:
@@ -47,7 +41,7 @@ TEST_F(Arguments, BadSigma) {
 
 TEST_F(Arguments, BadGaussianOptions) {
   gaussian.boundary = VOX_BOUNDARY_CROP;
-  EXPECT_TRUE(Refused(RunGaussian(), "only for mean and std"));
+  EXPECT_TRUE(Refused(RunGaussian(), "only for mean"));
   gaussian.max_error[0] = 1;
   EXPECT_TRUE(Refused(RunGaussian(), "maximum error along x"));
   gaussian.truncate = -1;
@@ -137,6 +131,139 @@ TEST_F(Arguments, AStructFromANewerHeader) {
   params.newer = 0;
   EXPECT_EQ(vox_plan_mean(nullptr, &in, VOX_FLOAT32, &params.known, &plan), VOX_OK);
   vox_plan_destroy(plan);
+}
+
+class KernelArguments : public Arguments {
+protected:
+  KernelArguments() {
+    convolve.kernel = ncc.template_image = &kernel_view;
+    ncc.shape = VOX_SHAPE_SAME;
+  }
+  void Use(const Image &image) {
+    kernel = image;
+    kernel_view = kernel.View();
+  }
+  vox_status RunConvolve() { return vox_convolve(&in, &out, &convolve, nullptr); }
+  vox_status RunNcc() { return vox_ncc(&in, &out, &ncc, nullptr); }
+  void ExpectBothRefused(const std::string &cause) {
+    EXPECT_TRUE(Refused(RunConvolve(), cause));
+    EXPECT_TRUE(Refused(RunNcc(), cause));
+  }
+
+  Image kernel = RandomKernel({3, 2, 2}, 1);
+  vox_view kernel_view = kernel.View();
+  vox_convolve_params convolve = VOX_INIT(vox_convolve_params);
+  vox_ncc_params ncc = VOX_INIT(vox_ncc_params);
+};
+
+TEST_F(KernelArguments, NoKernel) {
+  kernel_view.extent[1] = kernel_view.box.size[1] = 0;
+  ExpectBothRefused("empty");
+  kernel_view = kernel.View();
+  kernel_view.data = nullptr;
+  ExpectBothRefused("null");
+  convolve.kernel = ncc.template_image = nullptr;
+  ExpectBothRefused("null");
+}
+
+TEST_F(KernelArguments, AKernelThatIsNotWholeOrNotInHostMemory) {
+  kernel_view.memory = VOX_MEMORY_DEVICE;
+  ExpectBothRefused("host memory");
+  kernel_view = kernel.View({{1, 0, 0}, {2, 2, 2}});
+  ExpectBothRefused("whole");
+}
+
+TEST_F(KernelArguments, AKernelPastTheLimits) {
+  kernel_view = vox_dense_view(kernel_view.data, VOX_UINT8, 513, 512, 512);
+  ExpectBothRefused("limit");
+  kernel_view = vox_dense_view(kernel_view.data, VOX_UINT8, 2 * VOX_MAX_RADIUS + 2, 1, 1);
+  ExpectBothRefused("limit");
+}
+
+TEST_F(KernelArguments, ANonFiniteKernel) {
+  for (const double value : {NAN, INFINITY, -INFINITY}) {
+    kernel.Set({2, 1, 1}, value);
+    ExpectBothRefused("NaN");
+  }
+}
+
+TEST_F(KernelArguments, ValidWithAKernelLargerThanTheImage) {
+  Use(RandomKernel({2, 6, 1}, 1));
+  convolve.shape = ncc.shape = VOX_SHAPE_VALID;
+  ExpectBothRefused("larger");
+  vox_plan *plan = nullptr;
+  const Filter taps = Separable(RandomTaps({0, 0, 5}, 1), {}, VOX_SHAPE_VALID);
+  EXPECT_TRUE(Refused(taps.make_plan(nullptr, &in, VOX_FLOAT32, &plan), "larger"));
+}
+
+TEST_F(KernelArguments, AnOutputOfAnotherShape) {
+  convolve.shape = ncc.shape = VOX_SHAPE_FULL;
+  ExpectBothRefused("extent");
+}
+
+TEST_F(KernelArguments, BadChoices) {
+  convolve.boundary = VOX_BOUNDARY_CROP;
+  EXPECT_TRUE(Refused(RunConvolve(), "crop"));
+  convolve.boundary = VOX_BOUNDARY_DEFAULT;
+  convolve.method = ncc.method = VOX_METHOD_SEPARABLE;
+  EXPECT_TRUE(Refused(RunConvolve(), "rank"));
+  EXPECT_TRUE(Refused(RunNcc(), "separable"));
+  // C may pass any number, which C++ cannot convert to these enums.
+  const int unknown = 9;
+  std::memcpy(&convolve.method, &unknown, sizeof unknown);
+  std::memcpy(&ncc.method, &unknown, sizeof unknown);
+  ExpectBothRefused("method");
+  convolve.method = ncc.method = VOX_METHOD_AUTO;
+  std::memcpy(&convolve.shape, &unknown, sizeof unknown);
+  std::memcpy(&ncc.shape, &unknown, sizeof unknown);
+  ExpectBothRefused("shape");
+}
+
+TEST_F(KernelArguments, NormalizingAZeroSum) {
+  const Taps sobel = {{{1, 0, -1}, {1, 2, 1}}};
+  Use(OuterProduct(sobel));
+  convolve.normalize = 1;
+  EXPECT_TRUE(Refused(RunConvolve(), "sum"));
+  vox_plan *plan = nullptr;
+  EXPECT_TRUE(
+      Refused(Separable(sobel, {}, VOX_SHAPE_SAME, true).make_plan(nullptr, &in, VOX_FLOAT32, &plan), "sum"));
+}
+
+TEST_F(KernelArguments, AFlatTemplate) {
+  for (const Index size : {Index{1, 1, 1}, Index{3, 3, 3}})
+    for (const double value : {0.0, 1000.1, 1e300}) {
+      Use(Image(VOX_FLOAT64, size).Fill(value));
+      EXPECT_TRUE(Refused(RunNcc(), "flat"));
+    }
+  Image mask = Image(VOX_UINT8, kernel.Size()).Fill(1);
+  kernel.Set({1, 1, 1}, 5);
+  mask.Set({1, 1, 1}, 0);
+  const vox_view mask_view = mask.View();
+  ncc.template_mask = &mask_view;
+  EXPECT_TRUE(Refused(RunNcc(), "flat"));
+}
+
+TEST_F(KernelArguments, BadMasks) {
+  const Image wrong = Image(VOX_UINT8, {6, 5, 3}).Fill(1);
+  const vox_view wrong_view = wrong.View();
+  ncc.mask = &wrong_view;
+  EXPECT_TRUE(Refused(RunNcc(), "mask"));
+  std::swap(ncc.mask, ncc.template_mask);
+  EXPECT_TRUE(Refused(RunNcc(), "mask"));
+  ncc.template_mask = nullptr;
+  ncc.mask = &in;
+  ncc.boundary = VOX_BOUNDARY_REFLECT;
+  EXPECT_TRUE(Refused(RunNcc(), "crop"));
+}
+
+TEST_F(KernelArguments, ABadLeastOverlap) {
+  for (const double fraction : {-0.1, 1.1, double{NAN}}) {
+    ncc.min_overlap = fraction;
+    EXPECT_TRUE(Refused(RunNcc(), "overlap"));
+  }
+  ncc.min_overlap = 0;
+  ncc.min_overlap_voxels = -1;
+  EXPECT_TRUE(Refused(RunNcc(), "overlap"));
 }
 
 TEST(Overlap, ChannelsAndHalvesOfOneBufferAreSeparate) {

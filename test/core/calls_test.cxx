@@ -17,7 +17,7 @@ struct Watcher {
   std::thread::id caller = std::this_thread::get_id();
 
   vox_status Run(const Runner &runner, const Filter &filter, const Image &input) {
-    const Image output(VOX_FLOAT32, input.Size());
+    const Image output(VOX_FLOAT32, filter.OutputSize(input.Size()));
     const vox_view in = input.View(), out = output.View(), *outputs = &out;
     auto options = VOX_INIT(vox_run_options);
     options.max_threads = 1;
@@ -57,6 +57,26 @@ TEST_P(Calls, CancellingStopsTheRunAndLeavesTheContextUsable) {
     EXPECT_LT(watcher.fractions.back(), cancel_from + 0.3);
   }
   EXPECT_TRUE(MeetsBounds(filter, input, frugal.Run(filter, input)));
+}
+
+TEST_P(Calls, ConvolutionAndNccReportProgressAndStopWhenAsked) {
+  // The CPU's tiles are larger than those that the GPU's budget allows.
+  const Image slice = Image(VOX_FLOAT32, OnGpu() ? Index{260, 170, 1} : Index{900, 700, 1}).FillWithNoise(1);
+  const Image kernel = RandomKernel({4, 3, 1}, 1);
+  for (const vox_method method : {VOX_METHOD_DIRECT, VOX_METHOD_FFT})
+    for (const Filter &filter : {Convolution(kernel, method, VOX_SHAPE_FULL), Ncc(kernel, method)}) {
+      SCOPED_TRACE(filter.name);
+      for (const double cancel_from : {0.0, 0.1}) {
+        Watcher impatient{{}, cancel_from};
+        EXPECT_EQ(impatient.Run(frugal, filter, slice), VOX_ERROR_CANCELLED);
+        EXPECT_LT(impatient.fractions.back(), 0.75);
+      }
+      Watcher watcher;
+      ASSERT_EQ(watcher.Run(frugal, filter, slice), VOX_OK) << vox_last_error();
+      EXPECT_TRUE(std::is_sorted(watcher.fractions.begin(), watcher.fractions.end()));
+      EXPECT_EQ(watcher.fractions.front(), 0);
+      EXPECT_EQ(watcher.fractions.back(), 1);
+    }
 }
 
 TEST(CpuCalls, ASingleSliceReportsProgressToo) {

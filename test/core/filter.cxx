@@ -1,13 +1,27 @@
 #include "filter.h"
 
 #include <cmath>
+#include <list>
 #include <random>
 #include <stdexcept>
 
 namespace {
 
 std::string Describe(Edge edge) {
-  return std::string(" ") + vox_boundary_name(edge.boundary) + " " + std::to_string(edge.value);
+  const char *name = edge.boundary ? vox_boundary_name(edge.boundary) : "default edge";
+  return std::string(" ") + name + " " + std::to_string(edge.value);
+}
+
+std::string Describe(Index width, vox_method method, vox_shape shape, Edge edge) {
+  return ::Describe(width) + " " + vox_method_name(method) + " " +
+         (shape ? vox_shape_name(shape) : "default shape") + Describe(edge);
+}
+
+Index WidthOf(const Taps &taps) {
+  Index width{};
+  for (int axis = 0; axis < 3; ++axis)
+    width[axis] = std::max<int64_t>(static_cast<int64_t>(taps[axis].size()), 1);
+  return width;
 }
 
 vox_lengths Voxels(Index radius) {
@@ -27,24 +41,57 @@ Filter StatsFilter(const std::string &name, decltype(&vox_plan_stats) planner, I
           [=](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
             return planner(context, image, type, &params, plan);
           },
-          [=](const vox_view &image, Index at) {
-            std::vector<ref_result> both(2);
-            ref_stats(&image, &params, at.data(), &both.front(), &both.back());
-            if (planner != vox_plan_stats)
-              both.erase(both.begin() + (planner == vox_plan_mean));
-            return both;
+          [=](const vox_view &image) {
+            return [=](Index at) {
+              std::vector<ref_result> both(2);
+              ref_stats(&image, &params, at.data(), &both.front(), &both.back());
+              if (planner != vox_plan_stats)
+                both.erase(both.begin() + (planner == vox_plan_mean));
+              return both;
+            };
           }};
 }
 
-vox_separable_params SeparableParams(const Taps &taps, Edge edge) {
-  auto params = VOX_INIT(vox_separable_params);
-  for (int axis = 0; axis < 3; ++axis) {
-    params.taps[axis] = taps[axis].data();
-    params.count[axis] = static_cast<int64_t>(taps[axis].size());
+// Parameters, with the memory that they point to.
+template <typename Params>
+struct Owning {
+  Params params = VOX_INIT(Params);
+  Taps taps;
+  std::list<std::pair<Image, vox_view>> images;
+
+  Owning(vox_shape shape, Edge edge) {
+    params.shape = shape;
+    params.boundary = edge.boundary;
+    params.value = edge.value;
   }
-  params.boundary = edge.boundary;
-  params.value = edge.value;
-  return params;
+  const vox_view *Keep(const Image &image) {
+    auto &[copy, view] = images.emplace_back(image, vox_view{});
+    view = copy.View();
+    return &view;
+  }
+};
+
+Filter NccFilter(const Image &pattern, vox_method method, vox_shape shape, Edge edge,
+                 const Masking &masking) {
+  const auto own = std::make_shared<Owning<vox_ncc_params>>(shape, edge);
+  own->params.template_image = own->Keep(pattern);
+  own->params.method = method;
+  own->params.mask = masking.mask ? own->Keep(*masking.mask) : nullptr;
+  own->params.template_mask = masking.template_mask ? own->Keep(*masking.template_mask) : nullptr;
+  own->params.min_overlap = masking.least_fraction;
+  own->params.min_overlap_voxels = masking.least_voxels;
+  return {"NCC " + Describe(pattern.Size(), method, shape, edge),
+          pattern.Size(),
+          [own](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
+            return vox_plan_ncc(context, image, type, &own->params, plan);
+          },
+          [own](const vox_view &image) {
+            return [own, image, least = ref_least_overlap(&image, &own->params)](Index at) {
+              return std::vector{ref_ncc(&image, &own->params, least, at.data())};
+            };
+          },
+          shape ? shape : VOX_SHAPE_VALID,
+          method};
 }
 
 Filter GaussianFilter(vox_gaussian_params params, std::array<double, 3> sigma, Index radius, Edge edge) {
@@ -71,6 +118,12 @@ Filter GaussianFilter(vox_gaussian_params params, std::array<double, 3> sigma, I
 
 std::string Describe(Index index) {
   return std::to_string(index[0]) + "," + std::to_string(index[1]) + "," + std::to_string(index[2]);
+}
+
+Index Filter::OutputSize(Index input) const {
+  for (int axis = 0; axis < 3; ++axis)
+    input[axis] = ref_output_extent(input[axis], width[axis], shape);
+  return input;
 }
 
 Plan Filter::MakePlan(vox_context *context, const vox_view &image, vox_type output_type) const {
@@ -107,19 +160,26 @@ Filter BesselGaussian(std::array<double, 3> sigma, Index radius, Edge edge) {
   return GaussianFilter(params, sigma, radius, edge);
 }
 
-Filter Separable(const Taps &taps, Edge edge) {
-  Index width{};
-  for (int axis = 0; axis < 3; ++axis)
-    width[axis] = std::max<int64_t>(static_cast<int64_t>(taps[axis].size()), 1);
-  return {"separable " + Describe(width) + Describe(edge), width,
-          [=](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
-            const vox_separable_params params = SeparableParams(taps, edge);
-            return vox_plan_convolve_separable(context, image, type, &params, plan);
+Filter Separable(const Taps &taps, Edge edge, vox_shape shape, bool normalize) {
+  const auto own = std::make_shared<Owning<vox_separable_params>>(shape, edge);
+  own->taps = taps;
+  for (int axis = 0; axis < 3; ++axis) {
+    own->params.taps[axis] = own->taps[axis].data();
+    own->params.count[axis] = static_cast<int64_t>(taps[axis].size());
+  }
+  own->params.normalize = normalize;
+  return {"taps " + Describe(WidthOf(taps), VOX_METHOD_SEPARABLE, shape, edge),
+          WidthOf(taps),
+          [own](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
+            return vox_plan_convolve_separable(context, image, type, &own->params, plan);
           },
-          [=](const vox_view &image, Index at) {
-            const vox_separable_params params = SeparableParams(taps, edge);
-            return std::vector{ref_separable(&image, &params, at.data())};
-          }};
+          [own](const vox_view &image) {
+            return [own, image](Index at) {
+              return std::vector{ref_separable(&image, &own->params, at.data())};
+            };
+          },
+          shape,
+          VOX_METHOD_SEPARABLE};
 }
 
 Filter Median(Index radius, Edge edge) {
@@ -127,13 +187,43 @@ Filter Median(Index radius, Edge edge) {
   params.radius = Voxels(radius);
   params.boundary = edge.boundary;
   params.value = edge.value;
-  return {
-      "median radius " + Describe(radius) + Describe(edge),
-      {2 * radius[0] + 1, 2 * radius[1] + 1, 2 * radius[2] + 1},
-      [=](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
-        return vox_plan_median(context, image, type, &params, plan);
-      },
-      [=](const vox_view &image, Index at) { return std::vector{ref_median(&image, &params, at.data())}; }};
+  return {"median radius " + Describe(radius) + Describe(edge),
+          {2 * radius[0] + 1, 2 * radius[1] + 1, 2 * radius[2] + 1},
+          [=](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
+            return vox_plan_median(context, image, type, &params, plan);
+          },
+          [=](const vox_view &image) {
+            return [=](Index at) { return std::vector{ref_median(&image, &params, at.data())}; };
+          }};
+}
+
+Filter Convolution(const Image &kernel, vox_method method, vox_shape shape, Edge edge, bool normalize) {
+  const auto own = std::make_shared<Owning<vox_convolve_params>>(shape, edge);
+  own->params.kernel = own->Keep(kernel);
+  own->params.method = method;
+  own->params.normalize = normalize;
+  return {"convolution " + Describe(kernel.Size(), method, shape, edge),
+          kernel.Size(),
+          [own](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
+            return vox_plan_convolve(context, image, type, &own->params, plan);
+          },
+          [own](const vox_view &image) {
+            return [own, image, largest = ref_largest_magnitude(&image, &own->params)](Index at) {
+              return std::vector{ref_convolve(&image, &own->params, largest, at.data())};
+            };
+          },
+          shape,
+          method};
+}
+
+Filter Ncc(const Image &pattern, vox_method method, vox_shape shape, Edge edge) {
+  return NccFilter(pattern, method, shape, edge, {});
+}
+
+Filter MaskedNcc(const Image &pattern, vox_method method, vox_shape shape, const Masking &masking) {
+  Filter filter = NccFilter(pattern, method, shape, kDefaultEdge, masking);
+  filter.name = "masked " + filter.name;
+  return filter;
 }
 
 Taps RandomTaps(Index count, unsigned seed) {
@@ -143,4 +233,19 @@ Taps RandomTaps(Index count, unsigned seed) {
     for (int64_t i = 0; i < count[axis]; ++i)
       taps[axis].push_back(static_cast<double>(random() % 3000) / 1000 - 1.0005);
   return taps;
+}
+
+Image RandomKernel(Index size, unsigned seed, vox_method method) {
+  return method == VOX_METHOD_SEPARABLE ? OuterProduct(RandomTaps(size, seed))
+                                        : Image(VOX_FLOAT64, size).FillWithNoise(~seed, -1, 2);
+}
+
+Image OuterProduct(const Taps &taps, vox_type type) {
+  Image kernel(type, WidthOf(taps));
+  return kernel.Fill([&](Index at) {
+    double product = 1;
+    for (int axis = 0; axis < 3; ++axis)
+      product *= taps[axis].empty() ? 1 : taps[axis][static_cast<size_t>(at[axis])];
+    return product;
+  });
 }

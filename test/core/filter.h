@@ -3,6 +3,7 @@
 #define VOXFILT_TEST_FILTER_H
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "image.h"
@@ -23,12 +24,21 @@ constexpr std::array<Edge, 6> kEdges = {{{VOX_BOUNDARY_NEAREST},
                                          {VOX_BOUNDARY_WRAP},
                                          {VOX_BOUNDARY_CROP}}};
 
+constexpr Edge kDefaultEdge = {VOX_BOUNDARY_DEFAULT};
+constexpr std::array kOutputShapes = {VOX_SHAPE_SAME, VOX_SHAPE_FULL, VOX_SHAPE_VALID};
+
+// What each output should hold at a voxel.
+using Expected = std::function<std::vector<ref_result>(Index)>;
+
 struct Filter {
   std::string name;
   Index width;
   std::function<vox_status(vox_context *, const vox_view *, vox_type, vox_plan **)> make_plan;
-  std::function<std::vector<ref_result>(const vox_view &, Index)> expected;
+  std::function<Expected(const vox_view &)> expected_of;
+  vox_shape shape = VOX_SHAPE_SAME;
+  vox_method method = VOX_METHOD_AUTO;
 
+  Index OutputSize(Index input) const;
   // Throws the library's message.
   Plan MakePlan(vox_context *context, const vox_view &image, vox_type output_type = VOX_TYPE_DEFAULT) const;
 };
@@ -38,9 +48,25 @@ Filter Std(Index radius, Edge edge = {}, vox_std_form form = VOX_STD_SAMPLE);
 Filter Stats(Index radius, Edge edge = {}, vox_std_form form = VOX_STD_SAMPLE);
 Filter Gaussian(std::array<double, 3> sigma, Edge edge = {});
 Filter BesselGaussian(std::array<double, 3> sigma, Index radius, Edge edge = {});
-Filter Separable(const Taps &taps, Edge edge = {});
+Filter Separable(const Taps &taps, Edge edge = {}, vox_shape shape = VOX_SHAPE_DEFAULT,
+                 bool normalize = false);
 Filter Median(Index radius, Edge edge = {});
+Filter Convolution(const Image &kernel, vox_method method, vox_shape shape = VOX_SHAPE_DEFAULT,
+                   Edge edge = kDefaultEdge, bool normalize = false);
+Filter Ncc(const Image &pattern, vox_method method, vox_shape shape = VOX_SHAPE_DEFAULT,
+           Edge edge = kDefaultEdge);
+
+struct Masking {
+  std::optional<Image> mask = {}, template_mask = {};
+  double least_fraction = 0;
+  int64_t least_voxels = 0;
+};
+Filter MaskedNcc(const Image &pattern, vox_method method, vox_shape shape, const Masking &masking);
+
 Taps RandomTaps(Index count, unsigned seed);
+// Of both signs, and of rank one only if the method is separable or the size leaves no choice.
+Image RandomKernel(Index size, unsigned seed, vox_method method = VOX_METHOD_AUTO);
+Image OuterProduct(const Taps &taps, vox_type type = VOX_FLOAT64);
 
 std::string Describe(Index index);
 

@@ -11,6 +11,8 @@ constexpr int64_t kReferenceSamplesPerCheck = 120000;
 
 int64_t Volume(Index size) { return size[0] * size[1] * size[2]; }
 
+Index AsIndex(const int64_t *values) { return {values[0], values[1], values[2]}; }
+
 vox_context *MakeContext(Target target, int threads, uint64_t gpu_memory) {
   auto options = VOX_INIT(vox_context_options);
   options.backend = target.backend;
@@ -23,9 +25,9 @@ vox_context *MakeContext(Target target, int threads, uint64_t gpu_memory) {
   return context;
 }
 
-std::vector<Index> VoxelsToCheck(const Filter &filter, const Image &image) {
+std::vector<Index> VoxelsToCheck(const Filter &filter, const Image &image, int64_t samples) {
   const Index size = image.Size();
-  const auto affordable = static_cast<size_t>(kReferenceSamplesPerCheck / Volume(filter.width));
+  const auto affordable = static_cast<size_t>(samples / Volume(filter.width));
   std::vector<Index> voxels;
   if (static_cast<size_t>(Volume(size)) <= affordable) {
     image.ForEach([&](Index at) { voxels.push_back(at); });
@@ -43,7 +45,37 @@ std::vector<Index> VoxelsToCheck(const Filter &filter, const Image &image) {
   return voxels;
 }
 
+testing::AssertionResult MeetsBoundsWithin(int64_t samples, const Filter &filter, const Image &input,
+                                           const Result &result) {
+  const Expected expected_at = filter.expected_of(input.View());
+  for (const Index at : VoxelsToCheck(filter, result.outputs.front(), samples)) {
+    const std::vector<ref_result> expected = expected_at(at);
+    for (size_t i = 0; i < expected.size(); ++i) {
+      const Image &output = result.outputs.at(i);
+      if (!ref_accepts(expected[i], output.Type(), output.At(at)))
+        return testing::AssertionFailure()
+               << filter.name << " by " << result.report.method << ", " << Describe(input.Size()) << " "
+               << vox_type_name(input.Type()) << " to " << vox_type_name(output.Type()) << ": output " << i
+               << " at " << Describe(at) << " is " << output.At(at) << ", not " << expected[i].value
+               << " within " << expected[i].tolerance;
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+// "masked-fft" and "fft-float64" are both forms of the method fft.
+bool IsFormOf(vox_method method, const std::string &name) {
+  return method == VOX_METHOD_AUTO || name.find(vox_method_name(method)) != std::string::npos ||
+         (method == VOX_METHOD_SEPARABLE && name == "fused");
+}
+
 } // namespace
+
+vox_plan_info InfoOf(const Plan &plan) {
+  auto info = VOX_INIT(vox_plan_info);
+  EXPECT_EQ(vox_plan_get_info(plan.get(), &info), VOX_OK);
+  return info;
+}
 
 Runner::Runner(Target target, int threads, uint64_t gpu_memory)
     : target_(target), context_(MakeContext(target, threads, gpu_memory), vox_context_destroy) {}
@@ -60,7 +92,14 @@ vox_report Runner::RunBox(const vox_plan *plan, const Image &input, std::vector<
   const std::array views = {view_of(outputs.front(), box),
                             outputs.size() > 1 ? view_of(outputs.back(), box) : vox_view{}};
   const std::array pointers = {&views.front(), &views.back()};
-  const vox_view input_view = view_of(input, needed);
+  // A part lies in memory of its own, so that a read past it cannot find the right voxels.
+  std::optional<Image> cut;
+  if (AsIndex(needed.size) != input.Size())
+    cut = input.Cut(AsIndex(needed.start), AsIndex(needed.size));
+  const Image &source = cut ? *cut : input;
+  vox_view input_view = view_of(source, source.View().box);
+  input_view.box = needed;
+  std::copy_n(input.Size().begin(), 3, input_view.extent);
 
   auto report = VOX_INIT(vox_report);
   if (vox_run(plan, &input_view, pointers.data(), static_cast<int32_t>(outputs.size()), nullptr, &report))
@@ -74,16 +113,21 @@ vox_report Runner::RunBox(const vox_plan *plan, const Image &input, std::vector<
 
 Result Runner::Run(const Filter &filter, const Image &input, vox_type output_type, Layout layout,
                    Index pieces) const {
-  const Plan plan = filter.MakePlan(Context(), input.View(), output_type);
-  auto info = VOX_INIT(vox_plan_info);
-  EXPECT_EQ(vox_plan_get_info(plan.get(), &info), VOX_OK);
-  Result result{
-      std::vector(static_cast<size_t>(info.output_count), Image(info.output_type, input.Size(), layout)), {}};
+  return Run(filter, filter.MakePlan(Context(), input.View(), output_type), input, layout, pieces);
+}
+
+Result Runner::Run(const Filter &filter, const Plan &plan, const Image &input, Layout layout,
+                   Index pieces) const {
+  const vox_plan_info info = InfoOf(plan);
+  const Index size = filter.OutputSize(input.Size());
+  EXPECT_EQ(AsIndex(info.output_extent), size) << filter.name;
+  Result result{std::vector(static_cast<size_t>(info.output_count), Image(info.output_type, size, layout)),
+                {}};
   Image(VOX_UINT8, pieces).ForEach([&](Index piece) {
     vox_box box{};
     for (int axis = 0; axis < 3; ++axis) {
-      box.start[axis] = input.Size()[axis] * piece[axis] / pieces[axis];
-      box.size[axis] = input.Size()[axis] * (piece[axis] + 1) / pieces[axis] - box.start[axis];
+      box.start[axis] = size[axis] * piece[axis] / pieces[axis];
+      box.size[axis] = size[axis] * (piece[axis] + 1) / pieces[axis] - box.start[axis];
     }
     result.report = RunBox(plan.get(), input, result.outputs, box);
   });
@@ -91,6 +135,8 @@ Result Runner::Run(const Filter &filter, const Image &input, vox_type output_typ
   EXPECT_EQ(result.report.backend, target_.backend);
   EXPECT_STREQ(result.report.method,
                target_.backend == VOX_BACKEND_CUDA ? info.cuda_method : info.cpu_method);
+  EXPECT_TRUE(IsFormOf(filter.method, result.report.method))
+      << filter.name << " ran " << result.report.method;
   if (target_.instruction_set != VOX_INSTRUCTIONS_BEST) {
     EXPECT_EQ(result.report.instruction_set, target_.instruction_set);
   }
@@ -100,19 +146,12 @@ Result Runner::Run(const Filter &filter, const Image &input, vox_type output_typ
 }
 
 testing::AssertionResult MeetsBounds(const Filter &filter, const Image &input, const Result &result) {
-  for (const Index at : VoxelsToCheck(filter, input)) {
-    const std::vector<ref_result> expected = filter.expected(input.View(), at);
-    for (size_t i = 0; i < expected.size(); ++i) {
-      const Image &output = result.outputs.at(i);
-      if (!ref_accepts(expected[i], output.Type(), output.At(at)))
-        return testing::AssertionFailure()
-               << filter.name << " by " << result.report.method << ", " << Describe(input.Size()) << " "
-               << vox_type_name(input.Type()) << " to " << vox_type_name(output.Type()) << ": output " << i
-               << " at " << Describe(at) << " is " << output.At(at) << ", not " << expected[i].value
-               << " within " << expected[i].tolerance;
-    }
-  }
-  return testing::AssertionSuccess();
+  return MeetsBoundsWithin(kReferenceSamplesPerCheck, filter, input, result);
+}
+
+testing::AssertionResult MeetsBoundsEverywhere(const Filter &filter, const Image &input,
+                                               const Result &result) {
+  return MeetsBoundsWithin(INT64_MAX, filter, input, result);
 }
 
 testing::AssertionResult SameBits(const Result &a, const Result &b) {
@@ -120,6 +159,13 @@ testing::AssertionResult SameBits(const Result &a, const Result &b) {
     if (a.outputs[i].Bytes() != b.outputs.at(i).Bytes())
       return testing::AssertionFailure() << "output " << i << " by " << a.report.method << " differs";
   return testing::AssertionSuccess();
+}
+
+testing::AssertionResult Refused(vox_status status, const std::string &cause) {
+  const std::string message = vox_last_error();
+  if (status == VOX_ERROR_ARGUMENT && message.find(cause) != std::string::npos)
+    return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "status " << status << ", message: " << message;
 }
 
 void OnTarget::SetUp() {

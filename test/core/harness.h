@@ -33,9 +33,11 @@ public:
   explicit Runner(Target target, int threads = 3, uint64_t gpu_memory = 0);
 
   vox_context *Context() const { return context_.get(); }
-  // With pieces, the image is cut into that many boxes per axis, and each run sees only the input it needs.
+  // With pieces, the output is cut into that many boxes per axis, and each run sees only the input it needs.
   Result Run(const Filter &filter, const Image &input, vox_type output_type = VOX_TYPE_DEFAULT,
              Layout layout = Layout::Dense, Index pieces = {1, 1, 1}) const;
+  Result Run(const Filter &filter, const Plan &plan, const Image &input, Layout layout = Layout::Dense,
+             Index pieces = {1, 1, 1}) const;
 
 private:
   vox_report RunBox(const vox_plan *plan, const Image &input, std::vector<Image> &outputs,
@@ -45,9 +47,15 @@ private:
   std::unique_ptr<vox_context, void (*)(vox_context *)> context_;
 };
 
+vox_plan_info InfoOf(const Plan &plan);
+
 // Checks every voxel where the naive reference can afford it, else the corners and a seeded sample.
 testing::AssertionResult MeetsBounds(const Filter &filter, const Image &input, const Result &result);
+testing::AssertionResult MeetsBoundsEverywhere(const Filter &filter, const Image &input,
+                                               const Result &result);
 testing::AssertionResult SameBits(const Result &a, const Result &b);
+// Whether a call was refused as wrong, with a message that holds these words.
+testing::AssertionResult Refused(vox_status status, const std::string &cause);
 
 class OnTarget : public testing::TestWithParam<Target> {
 protected:
@@ -57,6 +65,9 @@ protected:
                                    vox_type output_type = VOX_TYPE_DEFAULT,
                                    Layout layout = Layout::Dense) const {
     return MeetsBounds(filter, input, runner.Run(filter, input, output_type, layout));
+  }
+  testing::AssertionResult IsRightEverywhere(const Filter &filter, const Image &input) const {
+    return MeetsBoundsEverywhere(filter, input, runner.Run(filter, input));
   }
 
   Runner runner{GetParam()};

@@ -19,6 +19,8 @@ void Put(unsigned char *to, double value) {
   std::memcpy(to, &pixel, sizeof pixel);
 }
 
+Index Sum(Index a, Index b) { return {a[0] + b[0], a[1] + b[1], a[2] + b[2]}; }
+
 } // namespace
 
 Image::Image(vox_type type, Index size, Layout layout) : type_(type), size_(size), origin_(kMargin) {
@@ -53,6 +55,14 @@ vox_view Image::View(const vox_box &box) const {
   return view;
 }
 
+Image Image::Cut(Index start, Index size) const {
+  Image part(type_, size);
+  part.ForEach([&](Index at) {
+    std::memcpy(&part.bytes_[part.Offset(at)], &bytes_[Offset(Sum(start, at))], vox_type_size(type_));
+  });
+  return part;
+}
+
 double Image::At(Index at) const {
   const vox_view view = View();
   return ref_voxel(&view, at[0], at[1], at[2]);
@@ -73,6 +83,16 @@ void Image::ForEach(const std::function<void(Index)> &visit) const {
 
 Image &Image::Fill(double value) {
   ForEach([&](Index at) { Set(at, value); });
+  return *this;
+}
+
+Image &Image::Fill(const std::function<double(Index)> &value_at) {
+  ForEach([&](Index at) { Set(at, value_at(at)); });
+  return *this;
+}
+
+Image &Image::Paste(Index start, const Image &part) {
+  part.ForEach([&](Index at) { Set(Sum(start, at), part.At(at)); });
   return *this;
 }
 

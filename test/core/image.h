@@ -27,10 +27,15 @@ public:
   std::vector<unsigned char> &Bytes() { return bytes_; }
   const std::vector<unsigned char> &Bytes() const { return bytes_; }
 
+  // A dense copy of a box.
+  Image Cut(Index start, Index size) const;
+
   double At(Index at) const;
   void Set(Index at, double value);
   void ForEach(const std::function<void(Index)> &visit) const;
   Image &Fill(double value);
+  Image &Fill(const std::function<double(Index)> &value_at);
+  Image &Paste(Index start, const Image &part);
   // Over the whole range of an integer type, or from -1000 to 1000.
   Image &FillWithNoise(unsigned seed);
   Image &FillWithNoise(unsigned seed, double low, double high);

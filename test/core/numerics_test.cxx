@@ -106,7 +106,7 @@ TEST_P(Numerics, AnIntegerMeanIsTheNearestInteger) {
   for (const Filter &filter : {Mean({2, 2, 2}), Mean({6, 1, 1})}) {
     const Image mean = Filtered(filter, input, VOX_INT16);
     input.ForEach(
-        [&](Index at) { ASSERT_EQ(mean.At(at), std::round(filter.expected(input.View(), at)[0].value)); });
+        [&](Index at) { ASSERT_EQ(mean.At(at), std::round(filter.expected_of(input.View())(at)[0].value)); });
   }
 }
 

@@ -76,7 +76,7 @@ TEST_P(GpuTiles, AgreeWithTheCpuOnEveryVoxel) {
         const Index size = type == VOX_UINT16 ? Index{451, 37, 5} : Index{70, 41, 37};
         const Image input = Image(type, size).FillWithNoise(4, 0, 1000);
         const Result gpu = runner.Run(filter, input), cpu = Runner(kCpu).Run(filter, input);
-        const double tolerance = 4 * filter.expected(input.View(), {9, 9, 3})[0].tolerance;
+        const double tolerance = 4 * filter.expected_of(input.View())({9, 9, 3})[0].tolerance;
         int64_t different = 0;
         for (size_t i = 0; i < gpu.outputs.size(); ++i)
           input.ForEach([&](Index at) {

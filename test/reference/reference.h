@@ -15,7 +15,8 @@ typedef struct ref_result {
   double value;
   double tolerance;
   int holds_nan;
-  int exact; /* the output must be the nearest value of its type, down to the sign of a zero */
+  int exact;            /* the output must be the nearest value of its type, down to the sign of a zero */
+  int same_for_float64; /* a float64 output is allowed the same error */
 } ref_result;
 
 double ref_voxel(const vox_view *image, int64_t x, int64_t y, int64_t z);
@@ -23,9 +24,26 @@ double ref_voxel(const vox_view *image, int64_t x, int64_t y, int64_t z);
 /* The radius is taken as voxels. */
 void ref_stats(const vox_view *image, const vox_stats_params *params, const int64_t at[3], ref_result *mean,
                ref_result *std);
-ref_result ref_separable(const vox_view *image, const vox_separable_params *params, const int64_t at[3]);
 /* Exact, with -0 below +0; NaN only where the window holds a NaN. */
 ref_result ref_median(const vox_view *image, const vox_median_params *params, const int64_t at[3]);
+
+/* The output's extent along an axis. In the functions below, `at` is an index into that output. */
+int64_t ref_output_extent(int64_t image, int64_t kernel, vox_shape shape);
+
+ref_result ref_separable(const vox_view *image, const vox_separable_params *params, const int64_t at[3]);
+
+/* The largest finite magnitude in the image and at its constant edge, which sets convolution's bound. */
+double ref_largest_magnitude(const vox_view *image, const vox_convolve_params *params);
+ref_result ref_convolve(const vox_view *image, const vox_convolve_params *params, double largest_magnitude,
+                        const int64_t at[3]);
+
+/* Tries every position of the shape full. */
+int64_t ref_max_overlap(const vox_view *image, const vox_ncc_params *params);
+/* The fewest voxels that must overlap. It costs nothing where the parameters ask for none. */
+int64_t ref_least_overlap(const vox_view *image, const vox_ncc_params *params);
+/* Plain or masked, as the parameters ask. */
+ref_result ref_ncc(const vox_view *image, const vox_ncc_params *params, int64_t least_overlap,
+                   const int64_t at[3]);
 
 /* Each writes 2 radius + 1 normalised taps. */
 void ref_sampled_gaussian_taps(double sigma, int64_t radius, double *taps);
