@@ -25,7 +25,7 @@ constexpr std::array<Edge, 6> kEdges = {{{VOX_BOUNDARY_NEAREST},
                                          {VOX_BOUNDARY_CROP}}};
 
 constexpr Edge kDefaultEdge = {VOX_BOUNDARY_DEFAULT};
-constexpr std::array kOutputShapes = {VOX_SHAPE_SAME, VOX_SHAPE_FULL, VOX_SHAPE_VALID};
+inline constexpr std::array kOutputShapes = {VOX_SHAPE_SAME, VOX_SHAPE_FULL, VOX_SHAPE_VALID};
 
 // What each output should hold at a voxel.
 using Expected = std::function<std::vector<ref_result>(Index)>;

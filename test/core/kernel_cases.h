@@ -11,7 +11,7 @@ constexpr bool kGpuIsEmulated = true;
 constexpr bool kGpuIsEmulated = false;
 #endif
 
-constexpr std::array kDirectAndFft = {VOX_METHOD_DIRECT, VOX_METHOD_FFT};
+inline constexpr std::array kDirectAndFft = {VOX_METHOD_DIRECT, VOX_METHOD_FFT};
 
 struct Sizes {
   Index image, kernel;
