@@ -67,11 +67,15 @@ int PrintRows(const Trial &trial, const std::vector<std::string> &modes, const B
   std::optional<StockTiming> stock;
   for (const std::string &mode : modes)
     try {
-      const auto [ms, report] = Time(trial, mode, request.options.device);
-      std::vector<std::string> row = {
-          trial.workload.name,         mode,          Fixed(ms, 5),
-          Fixed(TimePlan(trial), 4),   report.method, Mebibytes(report.host_memory),
-          Mebibytes(report.gpu_memory)};
+      const auto [ms, report, first_ms] = Time(trial, mode, request.options.device);
+      std::vector<std::string> row = {trial.workload.name,
+                                      mode,
+                                      Fixed(ms, 5),
+                                      Fixed(TimePlan(trial), 4),
+                                      first_ms ? Fixed(*first_ms, 4) : "-",
+                                      report.method,
+                                      Mebibytes(report.host_memory),
+                                      Mebibytes(report.gpu_memory)};
       const bool compare = request.stock && mode != "device";
       if (compare && !stock)
         stock = TimeStockIfItFits(trial);
@@ -95,7 +99,7 @@ void RunBench(const BenchRequest &request) {
   const int threads = CpuOf(context.get()).threads;
   SetItkThreads(threads);
   const std::vector<std::string> modes = StartModes(request, context.get());
-  std::cout << "workload\tmode\tms\tplan_ms\tmethod\thost_mib\tgpu_mib"
+  std::cout << "workload\tmode\tms\tplan_ms\tfirst_ms\tmethod\thost_mib\tgpu_mib"
             << (request.stock ? "\tstock_ms\tspeedup\tstock_filters\n" : "\n") << std::flush;
 
   int failures = 0;

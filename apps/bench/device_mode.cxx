@@ -1,3 +1,4 @@
+#include "common/stopwatch.h"
 #include "modes.h"
 
 #include <cuda_runtime_api.h>
@@ -46,11 +47,11 @@ Timing TimeOnDevice(const Trial &trial, int device) {
   CheckCuda(cudaSetDevice(device));
   const Plan plan = trial.workload.MakePlan(trial.context);
   const int32_t output_count = InfoOf(plan).output_count;
-  ImageHeader header = trial.input.Header();
-  const DeviceImage input(header);
-  CheckCuda(cudaMemcpy(input.view.data, trial.input.Data(), header.ByteCount(), cudaMemcpyHostToDevice));
+  const DeviceImage input(trial.input.Header());
+  CheckCuda(cudaMemcpy(input.view.data, trial.input.Data(), trial.input.Header().ByteCount(),
+                       cudaMemcpyHostToDevice));
 
-  header.type = trial.workload.OutputType();
+  const ImageHeader header = trial.workload.Output();
   std::vector<DeviceImage> outputs;
   std::vector<const vox_view *> views;
   std::vector<const void *> results;
@@ -90,7 +91,16 @@ Timing TimeOnDevice(const Trial &trial, int device) {
   };
   // One short run alone is mostly the events' own time. The batch after it also brings the clocks up.
   const int runs = runs_to_fill_batch(time_batch(runs_to_fill_batch(time_batch(1))));
-  return {MedianOfFive([&] { return time_batch(runs); }), report};
+  const double ms = MedianOfFive([&] { return time_batch(runs); });
+
+  const double first_ms = MedianOfFive([&] {
+    Stopwatch stopwatch;
+    const Plan fresh = trial.workload.MakePlan(trial.context);
+    Check(vox_run(fresh.get(), &input.view, views.data(), output_count, &options, nullptr));
+    CheckCuda(cudaStreamSynchronize(stream.get()));
+    return stopwatch.Lap();
+  });
+  return {ms, report, first_ms};
 }
 
 } // namespace voxfilt

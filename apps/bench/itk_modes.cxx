@@ -49,6 +49,8 @@ Timing TimeWorkload(const Trial &trial, vox_backend backend) {
 } // namespace
 
 Timing TimeItkFilter(const Trial &trial, vox_backend backend) {
+  if (trial.workload.kernel)
+    throw std::runtime_error("convolution and NCC are timed in device mode only");
   return VisitWorkloadType(trial.input.Header().type,
                            [&](auto zero) { return TimeWorkload<decltype(zero)>(trial, backend); });
 }

@@ -5,6 +5,7 @@
 #include "spot_check.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace voxfilt {
 
@@ -18,6 +19,8 @@ struct Trial {
 struct Timing {
   double ms;
   vox_report report;
+  // A new plan and its first run, where `ms` leaves out what that run prepares.
+  std::optional<double> first_ms{};
 };
 
 template <typename Measure>

@@ -27,44 +27,82 @@ std::array<int64_t, 3> Position(size_t spot, const ImageHeader &image) {
   return at;
 }
 
+// What the outputs should hold at a voxel, and how many voxels it reads to say so.
+struct Reference {
+  double reads;
+  std::function<std::vector<ref_result>(const int64_t *at)> expected;
+};
+
+Reference GaussianReference(const Workload &workload, const vox_view &image) {
+  std::array<std::vector<double>, 3> taps;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const int64_t radius = std::llround(4 * workload.length[axis]);
+    taps[axis].resize(static_cast<size_t>(2 * radius + 1));
+    ref_sampled_gaussian_taps(workload.length[axis], radius, taps[axis].data());
+  }
+  return {static_cast<double>(taps[0].size() * taps[1].size() * taps[2].size()), [=](const int64_t *at) {
+            auto params = VOX_INIT(vox_separable_params);
+            params.boundary = VOX_BOUNDARY_NEAREST;
+            for (size_t axis = 0; axis < 3; ++axis) {
+              params.taps[axis] = taps[axis].data();
+              params.count[axis] = static_cast<int64_t>(taps[axis].size());
+            }
+            return std::vector{ref_separable(&image, &params, at)};
+          }};
+}
+
+Reference BoxReference(const Workload &workload, const vox_view &image) {
+  const auto [x, y, z] = workload.length;
+  return {(2 * x + 1) * (2 * y + 1) * (2 * z + 1), [&workload, image](const int64_t *at) {
+            if (workload.family == Family::Median) {
+              const auto params = workload.BoxParams<vox_median_params>();
+              return std::vector{ref_median(&image, &params, at)};
+            }
+            const auto params = workload.BoxParams<vox_stats_params>();
+            std::vector<ref_result> both(2);
+            ref_stats(&image, &params, at, &both.front(), &both.back());
+            return both;
+          }};
+}
+
+Reference KernelReference(const Workload &workload, const vox_view &image) {
+  const vox_view kernel = workload.kernel->Volume(0);
+  const auto reads = static_cast<double>(workload.kernel->Header().ValueCount());
+  if (workload.family == Family::Ncc)
+    return {reads, [&workload, image, kernel](const int64_t *at) {
+              const vox_ncc_params params = workload.NccParams(kernel);
+              return std::vector{ref_ncc(&image, &params, 0, at)};
+            }};
+  const vox_convolve_params edges = workload.ConvolveParams(kernel);
+  return {reads,
+          [&workload, image, kernel, largest = ref_largest_magnitude(&image, &edges)](const int64_t *at) {
+            const vox_convolve_params params = workload.ConvolveParams(kernel);
+            return std::vector{ref_convolve(&image, &params, largest, at)};
+          }};
+}
+
+Reference ReferenceFor(const Workload &workload, const vox_view &image) {
+  if (workload.kernel)
+    return KernelReference(workload, image);
+  return workload.family == Family::Gaussian ? GaussianReference(workload, image)
+                                             : BoxReference(workload, image);
+}
+
 } // namespace
 
 SpotCheck::SpotCheck(const Workload &workload, const Image &input, int threads)
-    : output_type_(workload.OutputType()) {
-  const bool gaussian = workload.family == Family::Gaussian;
-  const auto box = workload.BoxParams<vox_stats_params>();
-  const auto median = workload.BoxParams<vox_median_params>();
-  vox_separable_params kernel = VOX_INIT(vox_separable_params);
-  kernel.boundary = VOX_BOUNDARY_NEAREST;
-  std::array<std::vector<double>, 3> taps;
-  double window = 1;
-  for (size_t axis = 0; axis < 3; ++axis) {
-    const int64_t radius = std::llround(workload.length[axis] * (gaussian ? 4 : 1));
-    kernel.count[axis] = 2 * radius + 1;
-    window *= static_cast<double>(kernel.count[axis]);
-    if (gaussian) {
-      taps[axis].resize(static_cast<size_t>(kernel.count[axis]));
-      ref_sampled_gaussian_taps(workload.length[axis], radius, taps[axis].data());
-      kernel.taps[axis] = taps[axis].data();
-    }
-  }
-
-  spots_.resize(std::clamp(static_cast<size_t>(reads_per_thread * threads / window), landmarks, most_spots));
-  const vox_view view = input.Volume(0);
+    : output_type_(workload.Output().type) {
+  const Reference reference = ReferenceFor(workload, input.Volume(0));
+  const ImageHeader output = workload.Output();
+  spots_.resize(
+      std::clamp(static_cast<size_t>(reads_per_thread * threads / reference.reads), landmarks, most_spots));
   InParallel(spots_.size(), threads, [&](size_t first, size_t end) {
     for (size_t index = first; index < end; ++index) {
       Spot &spot = spots_[index];
-      spot.at = Position(index, workload.image);
+      spot.at = Position(index, output);
       spot.offset =
-          static_cast<size_t>(spot.at[0] + spot.at[1] * view.stride[1] + spot.at[2] * view.stride[2]);
-      if (gaussian) {
-        spot.expected = {ref_separable(&view, &kernel, spot.at.data())};
-      } else if (workload.family == Family::Median) {
-        spot.expected = {ref_median(&view, &median, spot.at.data())};
-      } else {
-        spot.expected.resize(2);
-        ref_stats(&view, &box, spot.at.data(), &spot.expected.front(), &spot.expected.back());
-      }
+          static_cast<size_t>(spot.at[0] + output.Size(0) * (spot.at[1] + output.Size(1) * spot.at[2]));
+      spot.expected = reference.expected(spot.at.data());
     }
   });
 }

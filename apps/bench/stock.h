@@ -11,7 +11,7 @@ struct StockTiming {
   std::string filters;
 };
 
-// The fastest way that stock ITK has. `filters` is empty for a pixel type that it is not compiled for.
+// The fastest way that stock ITK has. `filters` is empty for what it is not compiled for.
 StockTiming TimeStockFilters(const Workload &workload, const Image &input);
 StockTiming TimeStockMedian(const Workload &workload, const Image &input);
 

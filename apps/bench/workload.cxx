@@ -4,6 +4,7 @@
 #include "parallel.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <optional>
 #include <regex>
@@ -18,13 +19,17 @@ constexpr std::array standard_workloads = {
     "gauss-512-s2-x",     "gauss-512-s2-z",     "gauss-512-s8",       "median-xray-u16-k3",
     "median-xray-u16-k5", "median-xray-u16-k7", "median-xray-u16-k9", "median-4k-u16-k3",
     "median-4k-u16-k5",   "median-4k-u16-k9",   "median-4k-u16-k15",  "median-4k-u16-k31",
-    "median-ct-i16-k3",   "median-ct-i16-k5",   "median-ct-i16-k7",   "median-ct-f32-k3"};
+    "median-ct-i16-k3",   "median-ct-i16-k5",   "median-ct-i16-k7",   "median-ct-f32-k3",
+    "conv-ct-k5",         "conv-ct-k31",        "ncc-ct-t32",         "conv-4k-k7",
+    "conv-4k-k15",        "conv-4k-k63",        "conv-4k-k255",       "ncc-4k-t64"};
+
+constexpr double widest_median = 9999;
 
 const char *const grammar =
-    "stats-SIZE[-TYPE]-rRADIUS[-AXES], gauss-SIZE[-TYPE]-sSIGMA[-AXES] or median-SIZE[-TYPE]-kWIDTH[-AXES], "
-    "where SIZE is ct, slab, xray, 4k, N (a cube), XxY or XxYxZ, TYPE is u8, u16, i16 or f32, WIDTH is an "
-    "odd "
-    "K, KxK or KxKxK, and AXES is any of xyz";
+    "stats-SIZE[-TYPE]-rRADIUS[-AXES], gauss-SIZE[-TYPE]-sSIGMA[-AXES], median-SIZE[-TYPE]-kWIDTH[-AXES], "
+    "conv-SIZE[-TYPE]-kWIDTH[-AXES][-METHOD] or ncc-SIZE[-TYPE]-tWIDTH[-AXES][-METHOD], where SIZE is ct, "
+    "slab, xray, 4k, N (a cube), XxY or XxYxZ, TYPE is u8, u16, i16 or f32, WIDTH is K, KxK or KxKxK (odd "
+    "for the median), AXES is any of xyz, and METHOD is direct or fft";
 
 std::vector<double> SplitAtX(const std::string &text) {
   std::vector<double> numbers;
@@ -44,48 +49,96 @@ std::vector<int64_t> ParseSize(const std::string &text) {
   return {size.begin(), size.end()};
 }
 
+std::shared_ptr<const Image> MakeKernel(const Workload &workload, const std::array<double, 3> &width) {
+  if (width[0] * width[1] * width[2] > VOX_MAX_KERNEL_VOXELS)
+    throw UsageError(
+        Text(workload.name, ": the kernel is past the limit of ", VOX_MAX_KERNEL_VOXELS, " voxels"));
+  const std::vector<int64_t> size(width.begin(), width.end());
+  const bool ncc = workload.family == Family::Ncc;
+  for (size_t axis = 0; axis < 3; ++axis)
+    if (ncc && size[axis] > workload.image.Size(axis))
+      throw UsageError(workload.name + ": the template is larger than the image");
+  return std::make_shared<Image>(
+      MakeNoise(ImageHeader::Plain(ncc ? workload.image.type : VOX_FLOAT32, size), 1, 1));
+}
+
 std::optional<Workload> Parse(const std::string &name) {
-  static const std::string odd = R"(\d{0,3}[13579])";
-  static const std::regex pattern(
-      R"((stats|gauss|median)-(ct|slab|xray|4k|[1-9]\d{0,5}(?:x[1-9]\d{0,5}){0,2}))"
-      R"((?:-(u8|u16|i16|f32))?-(r\d{1,4}|s\d{1,3}(?:\.\d{1,6})?|k)" +
-      odd + "(?:x" + odd + "){0,2})(?:-([xyz]{1,3}))?");
+  static const std::string numbers = R"([1-9]\d{0,5}(?:x[1-9]\d{0,5}){0,2})";
+  static const std::regex pattern("(stats|gauss|median|conv|ncc)-(ct|slab|xray|4k|" + numbers +
+                                  R"()(?:-(u8|u16|i16|f32))?-(r\d{1,4}|s\d{1,3}(?:\.\d{1,6})?|[kt])" +
+                                  numbers + ")(?:-([xyz]{1,3}))?(?:-(direct|fft))?");
   static const std::map<std::string, std::pair<Family, char>> families = {
       {"stats", {Family::Statistics, 'r'}},
       {"gauss", {Family::Gaussian, 's'}},
-      {"median", {Family::Median, 'k'}}};
+      {"median", {Family::Median, 'k'}},
+      {"conv", {Family::Convolution, 'k'}},
+      {"ncc", {Family::Ncc, 't'}}};
   static const std::map<std::string, vox_type> types = {
       {"", VOX_FLOAT32}, {"u8", VOX_UINT8}, {"u16", VOX_UINT16}, {"i16", VOX_INT16}, {"f32", VOX_FLOAT32}};
   std::smatch part;
   if (!std::regex_match(name, part, pattern))
     return std::nullopt;
   const auto [family, length_letter] = families.at(part[1]);
-  if (part.str(4).front() != length_letter)
+  const bool has_kernel = family == Family::Convolution || family == Family::Ncc;
+  if (part.str(4).front() != length_letter || (part[6].matched && !has_kernel))
     return std::nullopt;
 
   Workload workload{name, family, ImageHeader::Plain(types.at(part[3]), ParseSize(part[2]))};
   std::vector<double> lengths = SplitAtX(part.str(4).substr(1));
   const std::string all_axes = workload.image.Size(2) > 1 ? "xyz" : "xy";
   lengths.resize(3, lengths.size() == 1 ? lengths[0] : 1);
+  std::array<double, 3> width = {1, 1, 1};
   for (const char letter : part[5].matched ? part.str(5) : all_axes) {
     const auto axis = static_cast<size_t>(letter - 'x');
-    workload.length.at(axis) = family == Family::Median ? (lengths[axis] - 1) / 2 : lengths[axis];
+    if (family == Family::Median && (std::fmod(lengths[axis], 2) == 0 || lengths[axis] > widest_median))
+      return std::nullopt;
+    (has_kernel ? width : workload.length).at(axis) =
+        family == Family::Median ? (lengths[axis] - 1) / 2 : lengths[axis];
   }
+  if (has_kernel)
+    workload.kernel = MakeKernel(workload, width);
+  if (part[6].matched)
+    workload.method = part[6] == "fft" ? VOX_METHOD_FFT : VOX_METHOD_DIRECT;
   return workload;
 }
 
 } // namespace
 
+ImageHeader Workload::Output() const {
+  std::vector<int64_t> size = image.Sizes();
+  for (size_t axis = 0; family == Family::Ncc && axis < size.size(); ++axis)
+    size[axis] -= kernel->Header().Size(axis) - 1;
+  return ImageHeader::Plain(family == Family::Median ? image.type : VOX_FLOAT32, size);
+}
+
+vox_convolve_params Workload::ConvolveParams(const vox_view &view) const {
+  auto params = VOX_INIT(vox_convolve_params);
+  params.kernel = &view;
+  params.method = method;
+  return params;
+}
+
+vox_ncc_params Workload::NccParams(const vox_view &view) const {
+  auto params = VOX_INIT(vox_ncc_params);
+  params.template_image = &view;
+  params.method = method;
+  return params;
+}
+
 Plan Workload::MakePlan(vox_context *context) const {
-  if (family == Family::Statistics)
-    return voxfilt::MakePlan(vox_plan_stats, context, image.VolumeLayout(), OutputType(),
-                             BoxParams<vox_stats_params>());
-  if (family == Family::Median)
-    return voxfilt::MakePlan(vox_plan_median, context, image.VolumeLayout(), OutputType(),
-                             BoxParams<vox_median_params>());
+  const auto plan = [&](auto *planner, const auto &params) {
+    return voxfilt::MakePlan(planner, context, image.VolumeLayout(), VOX_TYPE_DEFAULT, params);
+  };
+  switch (family) {
+  case Family::Statistics: return plan(vox_plan_stats, BoxParams<vox_stats_params>());
+  case Family::Median: return plan(vox_plan_median, BoxParams<vox_median_params>());
+  case Family::Convolution: return plan(vox_plan_convolve, ConvolveParams(kernel->Volume(0)));
+  case Family::Ncc: return plan(vox_plan_ncc, NccParams(kernel->Volume(0)));
+  case Family::Gaussian: break;
+  }
   auto params = VOX_INIT(vox_gaussian_params);
   std::copy(length.begin(), length.end(), params.sigma.along);
-  return voxfilt::MakePlan(vox_plan_gaussian, context, image.VolumeLayout(), OutputType(), params);
+  return plan(vox_plan_gaussian, params);
 }
 
 std::vector<Workload> SelectWorkloads(const std::vector<std::string> &names) {
@@ -110,14 +163,15 @@ std::vector<Workload> SelectWorkloads(const std::vector<std::string> &names) {
   return selected;
 }
 
-Image MakeNoise(const ImageHeader &header, int threads) {
+Image MakeNoise(const ImageHeader &header, int threads, uint64_t seed) {
   Image image(header);
   VisitType(header.type, [&](auto zero) {
     using Pixel = decltype(zero);
     auto *const values = static_cast<Pixel *>(image.Volume(0).data);
-    InParallel(header.ValueCount(), threads, [values](size_t first, size_t end) {
+    InParallel(header.ValueCount(), threads, [values, seed](size_t first, size_t end) {
       for (size_t index = first; index < end; ++index)
-        values[index] = static_cast<Pixel>(NoiseAt(index) * (sizeof(Pixel) == 1 ? 0x1p-24 : 0x1p-20));
+        values[index] =
+            static_cast<Pixel>(NoiseAt((seed << 60) + index) * (sizeof(Pixel) == 1 ? 0x1p-24 : 0x1p-20));
     });
   });
   return image;

@@ -9,23 +9,29 @@
 
 namespace voxfilt {
 
-enum class Family : uint8_t { Statistics, Gaussian, Median };
+enum class Family : uint8_t { Statistics, Gaussian, Median, Convolution, Ncc };
 
-// Edges are nearest.
+// Edges are nearest, but convolution has zero edges and the shape same, and NCC the shape valid.
 struct Workload {
   std::string name;
   Family family = Family::Statistics;
   ImageHeader image;
   // The radius or sigma, in voxels.
   std::array<double, 3> length{};
+  // Or the template. It is noise, so it is not separable.
+  std::shared_ptr<const Image> kernel{};
+  vox_method method = VOX_METHOD_AUTO;
 
-  vox_type OutputType() const { return family == Family::Median ? image.type : VOX_FLOAT32; }
+  ImageHeader Output() const;
   template <typename Params>
   Params BoxParams() const {
     auto params = VOX_INIT(Params);
     std::copy(length.begin(), length.end(), params.radius.along);
     return params;
   }
+  // They point to `view`, which must be the kernel's.
+  vox_convolve_params ConvolveParams(const vox_view &view) const;
+  vox_ncc_params NccParams(const vox_view &view) const;
   Plan MakePlan(vox_context *context) const;
 };
 
@@ -34,7 +40,7 @@ struct Workload {
 std::vector<Workload> SelectWorkloads(const std::vector<std::string> &names);
 
 // Uniform noise below 4096, or 256 for uint8. Floats have fractions too, so that few values repeat.
-Image MakeNoise(const ImageHeader &header, int threads);
+Image MakeNoise(const ImageHeader &header, int threads, uint64_t seed = 0);
 
 // VisitType for the types that workloads have: each adds much to the time that ITK's filters take to build.
 template <typename Visitor>

@@ -29,7 +29,7 @@ protected:
         "median-12-u8-k3-xy",   "median-13-f32-k11"};
     const std::vector<Words> rows = Table(Join(names, " ") + " --threads 3 --gpu-memory 256M --mode " + mode);
     ASSERT_EQ(rows.size(), names.size() + 1);
-    EXPECT_EQ(Join(rows[0], " "), "workload mode ms plan_ms method host_mib gpu_mib");
+    EXPECT_EQ(Join(rows[0], " "), "workload mode ms plan_ms first_ms method host_mib gpu_mib");
     for (size_t index = 0; index < names.size(); ++index) {
       EXPECT_EQ(rows[index + 1][0], names[index]);
       EXPECT_EQ(rows[index + 1][1], mode);
@@ -76,7 +76,7 @@ TEST_F(CliBench, WithoutAGpu) {
 
 TEST_F(CliBench, WrongCalls) {
   ExpectRefusal(2, "no workload starts with 'gauss-24-r1'", "bench gauss-24-r1");
-  ExpectRefusal(2, "WIDTH is an odd", "bench median-24-k4");
+  ExpectRefusal(2, "odd for the median", "bench median-24-k4");
   ExpectRefusal(2, "--mode", "bench --mode gpu");
 }
 
