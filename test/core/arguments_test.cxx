@@ -170,7 +170,7 @@ TEST_F(KernelArguments, AKernelThatIsNotWholeOrNotInHostMemory) {
   kernel_view.memory = VOX_MEMORY_DEVICE;
   ExpectBothRefused("host memory");
   kernel_view = kernel.View({{1, 0, 0}, {2, 2, 2}});
-  ExpectBothRefused("whole");
+  ExpectBothRefused("all of it");
 }
 
 TEST_F(KernelArguments, AKernelPastTheLimits) {
@@ -207,7 +207,7 @@ TEST_F(KernelArguments, BadChoices) {
   convolve.boundary = VOX_BOUNDARY_DEFAULT;
   convolve.method = ncc.method = VOX_METHOD_SEPARABLE;
   EXPECT_TRUE(Refused(RunConvolve(), "rank"));
-  EXPECT_TRUE(Refused(RunNcc(), "separable"));
+  EXPECT_TRUE(Refused(RunNcc(), "direct or fft"));
   // C may pass any number, which C++ cannot convert to these enums.
   const int unknown = 9;
   std::memcpy(&convolve.method, &unknown, sizeof unknown);

@@ -407,10 +407,10 @@ TEST(PeakArguments, WrongCallsAreRefused) {
   params.max_count = 1;
   EXPECT_TRUE(Refused(
       find(Convolution(kernel, VOX_METHOD_AUTO, VOX_SHAPE_VALID).MakePlan(nullptr, in), scores.View()),
-      "NCC"));
+      "vox_plan_ncc"));
   EXPECT_TRUE(Refused(find(ncc, integers.View()), "float"));
   EXPECT_TRUE(Refused(find(ncc, in), "scores"));
-  EXPECT_TRUE(Refused(find(ncc, scores.View({{1, 0, 0}, {6, 6, 1}})), "whole"));
+  EXPECT_TRUE(Refused(find(ncc, scores.View({{1, 0, 0}, {6, 6, 1}})), "all of it"));
   params.separation[1] = -1;
   EXPECT_TRUE(Refused(find(ncc, scores.View()), "separation"));
 }
