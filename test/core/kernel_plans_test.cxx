@@ -246,8 +246,8 @@ TEST(KernelPlanInfo, CpuScratchDoesNotGrowWithTheImage) {
                                                 extent[1] > 1 ? extent[1] * times : 1, extent[2]);
           return InfoOf(filter.MakePlan(runner.Context(), image)).cpu_scratch;
         };
-        // The size of a tile may differ a little, to fit the image.
-        EXPECT_LE(scratch(16), 2 * scratch(1)) << filter.name;
+        // Tiles differ a little to fit the image, and may grow until each thread fills a cache.
+        EXPECT_LE(scratch(16), std::max<uint64_t>(2 * scratch(1), 16 << 20)) << filter.name;
       }
 }
 
