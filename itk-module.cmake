@@ -3,10 +3,12 @@ itk_module(
   ENABLE_SHARED
   DEPENDS
   ITKCommon
+  ITKConvolution
   ITKSmoothing
   COMPILE_DEPENDS
   ITKImageFilterBase
   TEST_DEPENDS
+  ITKFFT
   ITKGoogleTest
   ITKImageAdaptors
   EXCLUDE_FROM_DEFAULT

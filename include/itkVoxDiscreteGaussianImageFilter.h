@@ -4,9 +4,6 @@
 #include "itkDiscreteGaussianImageFilter.h"
 #include "itkVoxImageToImageFilter.h"
 
-#include <optional>
-#include <utility>
-
 namespace itk
 {
 /** \class VoxDiscreteGaussianImageFilter
@@ -40,12 +37,6 @@ protected:
 
   VoxOperation
   GetOperation() const override;
-
-private:
-  /** The core's edge rule and its value, if it has one that equals the condition. */
-  template <typename TImage>
-  static std::optional<std::pair<vox_boundary, double>>
-  MatchBoundary(const ImageBoundaryCondition<TImage> * condition);
 };
 } // namespace itk
 

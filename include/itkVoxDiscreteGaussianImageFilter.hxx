@@ -1,45 +1,11 @@
 #ifndef itkVoxDiscreteGaussianImageFilter_hxx
 #define itkVoxDiscreteGaussianImageFilter_hxx
 
-#include "itkConstantBoundaryCondition.h"
-#include "itkPeriodicBoundaryCondition.h"
-
 #include <algorithm>
 #include <cmath>
 
 namespace itk
 {
-template <typename TInputImage, typename TOutputImage>
-template <typename TImage>
-std::optional<std::pair<vox_boundary, double>>
-VoxDiscreteGaussianImageFilter<TInputImage, TOutputImage>::MatchBoundary(
-  const ImageBoundaryCondition<TImage> * condition)
-{
-  if (condition == nullptr)
-  {
-    return std::nullopt;
-  }
-  // The exact type counts: a class derived from one of these may do anything.
-  const std::type_info & type = typeid(*condition);
-  if (type == typeid(ZeroFluxNeumannBoundaryCondition<TImage>))
-  {
-    return std::pair(VOX_BOUNDARY_NEAREST, 0.0);
-  }
-  if (type == typeid(PeriodicBoundaryCondition<TImage>))
-  {
-    return std::pair(VOX_BOUNDARY_WRAP, 0.0);
-  }
-  if constexpr (std::is_arithmetic_v<typename TImage::PixelType>)
-  {
-    if (type == typeid(ConstantBoundaryCondition<TImage>))
-    {
-      const auto value = static_cast<const ConstantBoundaryCondition<TImage> *>(condition)->GetConstant();
-      return std::pair(VOX_BOUNDARY_CONSTANT, static_cast<double>(value));
-    }
-  }
-  return std::nullopt;
-}
-
 template <typename TInputImage, typename TOutputImage>
 VoxOperation
 VoxDiscreteGaussianImageFilter<TInputImage, TOutputImage>::GetOperation() const
@@ -75,8 +41,8 @@ VoxDiscreteGaussianImageFilter<TInputImage, TOutputImage>::GetOperation() const
     static_cast<int32_t>(std::clamp<unsigned int>(this->GetMaximumKernelWidth(), 2, INT32_MAX));
 
   // The stock code uses the input's condition in its first pass, and the real one in the others.
-  const auto boundary = MatchBoundary(this->GetInputBoundaryCondition());
-  if (boundary && (filteredAxes < 2 || boundary == MatchBoundary(this->GetRealBoundaryCondition())))
+  const auto boundary = VoxOperation::MatchBoundary(this->GetInputBoundaryCondition());
+  if (boundary && (filteredAxes < 2 || boundary == VoxOperation::MatchBoundary(this->GetRealBoundaryCondition())))
   {
     parameters.boundary = boundary->first;
     parameters.value = boundary->second;

@@ -23,6 +23,8 @@ using VoxRealImage =
  *
  * Each component of a pixel, and each index past the third axis, is filtered alone.
  *
+ * A filter with a kernel or a template keeps its plan, and so the kernel's spectrum, from one update to the next.
+ *
  * \ingroup Voxfilt
  */
 template <typename TInputImage,
@@ -47,9 +49,10 @@ public:
   itkSetMacro(Backend, VoxBackendEnum);
   itkGetConstMacro(Backend, VoxBackendEnum);
 
-  /** A context chooses the GPU and its memory budget. It stays the caller's, and must outlive every update.
-   * The default, null, is the context that the process shares. */
-  itkSetMacro(Context, ContextPointer);
+  /** A context chooses the GPU and its memory budget. It stays the caller's, and must outlive the filter or
+   * be replaced first. The default, null, is the context that the process shares. */
+  virtual void
+  SetContext(ContextPointer context);
   itkGetConstMacro(Context, ContextPointer);
 
   /** CPU, CUDA or Stock after an update that finished, and Default otherwise. */
@@ -73,6 +76,19 @@ protected:
   virtual VoxOperation
   GetOperation() const = 0;
 
+  /** Called when the core, not the stock code, has filled the outputs. */
+  virtual void
+  AfterRun(const VoxPlan &)
+  {}
+
+  /** Kernels, templates and masks count in pixels, and may lie anywhere in physical space. */
+  void
+  VerifyInputInformation() const override
+  {}
+
+  void
+  GenerateOutputInformation() override;
+
   void
   GenerateInputRequestedRegion() override;
 
@@ -88,13 +104,14 @@ private:
   GetReasonForStockCode(const VoxOperation & operation) const;
 
   VoxPlan
-  CreatePlan(const VoxOperation & operation);
+  GetPlan(const VoxOperation & operation);
 
   VoxBackendEnum m_Backend{ VoxBackendEnum::Default };
   ContextPointer m_Context{};
   VoxBackendEnum m_BackendUsed{ VoxBackendEnum::Default };
   std::string    m_MethodUsed;
   vox_report     m_Report{};
+  VoxPlan::Cache m_Cache;
 };
 } // namespace itk
 

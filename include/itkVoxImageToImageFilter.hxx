@@ -4,6 +4,18 @@
 namespace itk
 {
 template <typename TInputImage, typename TOutputImage, typename TParentImageFilter>
+void
+VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::SetContext(ContextPointer context)
+{
+  if (m_Context != context)
+  {
+    m_Cache = {};
+    m_Context = context;
+    this->Modified();
+  }
+}
+
+template <typename TInputImage, typename TOutputImage, typename TParentImageFilter>
 std::string
 VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GetReasonForStockCode(
   const VoxOperation & operation) const
@@ -54,9 +66,35 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GetReasonF
 
 template <typename TInputImage, typename TOutputImage, typename TParentImageFilter>
 VoxPlan
-VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::CreatePlan(const VoxOperation & operation)
+VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GetPlan(const VoxOperation & operation)
 {
-  return { *this, m_Context, operation, VoxImageBuffer(*this->GetInput()), VoxImageBuffer(*this->GetOutput()).Type };
+  return {
+    *this, m_Context, operation, VoxImageBuffer(*this->GetInput()), VoxImageBuffer(*this->GetOutput()), m_Cache
+  };
+}
+
+template <typename TInputImage, typename TOutputImage, typename TParentImageFilter>
+void
+VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateOutputInformation()
+{
+  TOutputImage * const output = this->GetOutput();
+  const bool           wholeWasRequested = output->GetRequestedRegion() == output->GetLargestPossibleRegion();
+  Superclass::GenerateOutputInformation();
+
+  const VoxOperation operation = this->GetOperation();
+  if (operation.Operands.empty())
+  {
+    return;
+  }
+  const ImageIORegion largest = VoxPlan::GetOutputRegion(*this, operation, VoxImageBuffer(*this->GetInput()).Largest);
+  typename TOutputImage::RegionType region;
+  ImageIORegionAdaptor<TOutputImage::ImageDimension>::Convert(largest, region, typename TOutputImage::IndexType{});
+  output->SetLargestPossibleRegion(region);
+  if (wholeWasRequested)
+  {
+    // Or an update after a change of shape or kernel would fill the last output's region.
+    output->SetRequestedRegion(region);
+  }
 }
 
 template <typename TInputImage, typename TOutputImage, typename TParentImageFilter>
@@ -70,10 +108,25 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateIn
     return;
   }
 
-  const ImageIORegion needed = this->CreatePlan(operation).GetInputRegion(VoxImageBuffer(*this->GetOutput()).Requested);
+  // The plan needs these pixels now. Made first, a template cut from the input cannot shrink the input's request.
+  for (const auto & operand : operation.Operands)
+  {
+    operand->Source->SetRequestedRegionToLargestPossibleRegion();
+    operand->Source->PropagateRequestedRegion();
+    operand->Source->UpdateOutputData();
+  }
+
+  const VoxPlan                    plan = this->GetPlan(this->GetOperation());
+  const ImageIORegion              needed = plan.GetInputRegion(VoxImageBuffer(*this->GetOutput()).Requested);
   typename TInputImage::RegionType region;
   ImageIORegionAdaptor<TInputImage::ImageDimension>::Convert(needed, region, typename TInputImage::IndexType{});
   const_cast<TInputImage *>(this->GetInput())->SetRequestedRegion(region);
+
+  // One of them may be the input itself.
+  for (const auto & operand : operation.Operands)
+  {
+    operand->Source->SetRequestedRegionToLargestPossibleRegion();
+  }
 }
 
 template <typename TInputImage, typename TOutputImage, typename TParentImageFilter>
@@ -93,7 +146,7 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateDa
     return;
   }
 
-  const VoxPlan plan = this->CreatePlan(operation);
+  const VoxPlan plan = this->GetPlan(operation);
   this->AllocateOutputs(); // Uninitialised: the core's threads are the first to touch the pages.
   std::vector<VoxImageBuffer> outputs;
   for (unsigned int i = 0; i < this->GetNumberOfIndexedOutputs(); ++i)
@@ -103,6 +156,7 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateDa
   try
   {
     m_Report = plan.Run(outputs, m_Backend);
+    this->AfterRun(plan);
   }
   catch (...)
   {

@@ -73,7 +73,7 @@ VoxMedianImageFilter<TInputImage, TOutputImage>::GetOperation() const
                               " pixels, or a radius over " + std::to_string(VOX_MAX_RADIUS);
     }
   }
-  if (m_Boundary != VoxBoundaryEnum::Nearest)
+  if (m_Boundary != VoxBoundaryEnum::Nearest && m_Boundary != VoxBoundaryEnum::Default)
   {
     operation.UnsupportedByStockCode = "any boundary but nearest";
   }

@@ -1,11 +1,17 @@
 #ifndef itkVoxOperation_h
 #define itkVoxOperation_h
 
-#include "itkSize.h"
-#include "voxfilt.h"
+#include "itkConstantBoundaryCondition.h"
+#include "itkPeriodicBoundaryCondition.h"
+#include "itkVoxImageBuffer.h"
+#include "itkZeroFluxNeumannBoundaryCondition.h"
 
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace itk
 {
@@ -18,6 +24,45 @@ class VoxOperation
 public:
   template <typename TParameters>
   using PlanFunction = vox_status (*)(vox_context *, const vox_view *, vox_type, const TParameters *, vox_plan **);
+
+  /** An image that the plan copies whole: a kernel, a template or a mask. */
+  struct Operand
+  {
+    std::string         Name;
+    DataObject::Pointer Source;
+    VoxImageBuffer      Buffer;
+    vox_view            View;
+  };
+
+  /** The core's edge rule and its value, if it has one that equals the condition. */
+  template <typename TImage>
+  static std::optional<std::pair<vox_boundary, double>>
+  MatchBoundary(const ImageBoundaryCondition<TImage> * condition)
+  {
+    if (condition == nullptr)
+    {
+      return std::nullopt;
+    }
+    // The exact type counts: a class derived from one of these may do anything.
+    const std::type_info & type = typeid(*condition);
+    if (type == typeid(ZeroFluxNeumannBoundaryCondition<TImage>))
+    {
+      return std::pair(VOX_BOUNDARY_NEAREST, 0.0);
+    }
+    if (type == typeid(PeriodicBoundaryCondition<TImage>))
+    {
+      return std::pair(VOX_BOUNDARY_WRAP, 0.0);
+    }
+    if constexpr (std::is_arithmetic_v<typename TImage::PixelType>)
+    {
+      if (type == typeid(ConstantBoundaryCondition<TImage>))
+      {
+        const auto value = static_cast<const ConstantBoundaryCondition<TImage> *>(condition)->GetConstant();
+        return std::pair(VOX_BOUNDARY_CONSTANT, static_cast<double>(value));
+      }
+    }
+    return std::nullopt;
+  }
 
   /** The operation of a BoxImageFilter that takes a mean or a standard deviation. */
   template <unsigned int VDimension>
@@ -39,6 +84,50 @@ public:
     CreatePlan = [=](vox_context * context, const vox_view * image, vox_type outputType, vox_plan ** plan) {
       return function(context, image, outputType, &parameters, plan);
     };
+  }
+
+  void
+  BindConvolution(const vox_convolve_params & parameters)
+  {
+    this->Bind(vox_plan_convolve, parameters);
+    Shape = parameters.shape;
+    FlipsKernel = true;
+    this->AddSettings(parameters.shape, parameters.method, parameters.normalize, parameters.boundary, parameters.value);
+    this->ForceMethod(parameters.method);
+  }
+
+  void
+  BindCorrelation(const vox_ncc_params & parameters)
+  {
+    this->Bind(vox_plan_ncc, parameters);
+    Shape = parameters.shape;
+    this->AddSettings(parameters.shape, parameters.method, parameters.boundary, parameters.value);
+    this->AddSettings(parameters.mask != nullptr, parameters.min_overlap, parameters.min_overlap_voxels);
+    this->ForceMethod(parameters.method);
+  }
+
+  /** A view that lives as long as the operation; null for no image. The kernel or template is taken first. */
+  template <typename TImage>
+  const vox_view *
+  TakeImage(const TImage * image, const std::string & name)
+  {
+    return image ? this->TakeImage(const_cast<TImage *>(image), VoxImageBuffer(*image), name) : nullptr;
+  }
+
+  /** Sets the parameters' boundary and value. A condition that the core lacks makes the operation unsupported. */
+  template <typename TImage, typename TParameters>
+  void
+  TakeBoundary(const ImageBoundaryCondition<TImage> * condition, TParameters & parameters)
+  {
+    if (const auto boundary = MatchBoundary(condition))
+    {
+      parameters.boundary = boundary->first;
+      parameters.value = boundary->second;
+    }
+    else
+    {
+      Unsupported = "a custom boundary condition";
+    }
   }
 
   /** The first three of a length per axis. One that is not 0 on a later axis makes the operation unsupported. */
@@ -70,6 +159,57 @@ public:
   std::string UnsupportedByStockCode;
 
   std::function<vox_status(vox_context *, const vox_view *, vox_type, vox_plan **)> CreatePlan;
+
+  /** The rest is for convolution and correlation. Equal operands and settings give equal plans. */
+  std::vector<std::shared_ptr<const Operand>> Operands;
+  std::vector<double>                         Settings;
+  vox_shape                                   Shape{ VOX_SHAPE_SAME };
+  bool                                        FlipsKernel{ false };
+
+private:
+  const vox_view *
+  TakeImage(DataObject * source, const VoxImageBuffer & buffer, const std::string & name)
+  {
+    if (!buffer.Unsupported.empty())
+    {
+      Unsupported = buffer.Unsupported + " in the " + name;
+    }
+    else if (buffer.Components != 1)
+    {
+      Unsupported = "pixels of several components in the " + name;
+    }
+    int64_t size[3] = { 1, 1, 1 };
+    for (unsigned int axis = 0; axis < buffer.Largest.GetImageDimension(); ++axis)
+    {
+      if (axis < 3)
+      {
+        size[axis] = static_cast<int64_t>(buffer.Largest.GetSize(axis));
+      }
+      else if (buffer.Largest.GetSize(axis) != 1)
+      {
+        Unsupported =
+          "a " + name + " that reaches along axis " + std::to_string(axis) + " (only axes 0 to 2 are filtered)";
+      }
+    }
+    const vox_view view = vox_dense_view(buffer.Data, buffer.Type, size[0], size[1], size[2]);
+    return &Operands.emplace_back(std::make_shared<Operand>(Operand{ name, source, buffer, view }))->View;
+  }
+
+  template <typename... TValues>
+  void
+  AddSettings(TValues... values)
+  {
+    Settings.insert(Settings.end(), { static_cast<double>(values)... });
+  }
+
+  void
+  ForceMethod(vox_method method)
+  {
+    if (method != VOX_METHOD_AUTO && method != VOX_METHOD_DIRECT)
+    {
+      UnsupportedByStockCode = "any method but direct";
+    }
+  }
 };
 } // namespace itk
 

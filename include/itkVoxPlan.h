@@ -8,6 +8,7 @@
 #include "itkVoxOperation.h"
 
 #include <memory>
+#include <string>
 #include <vector>
 
 namespace itk
@@ -19,12 +20,29 @@ namespace itk
 class Voxfilt_EXPORT VoxPlan
 {
 public:
-  /** The filter gives the thread limit, receives progress and is named in exceptions. */
-  VoxPlan(ProcessObject &      filter,
-          vox_context *        context,
-          const VoxOperation & operation,
-          VoxImageBuffer       input,
-          vox_type             outputType);
+  /** A plan that holds a kernel or a template, and what it was made from. */
+  struct Cache
+  {
+    std::shared_ptr<vox_plan> Plan;
+    std::vector<double>       Settings;
+    std::vector<std::string>  Pixels;
+  };
+
+  /** The filter gives the thread limit, receives progress and is named in exceptions. The cache's plan is used
+   * if it fits, and is replaced if not. */
+  VoxPlan(ProcessObject &        filter,
+          vox_context *          context,
+          const VoxOperation &   operation,
+          VoxImageBuffer         input,
+          const VoxImageBuffer & output,
+          Cache &                cache);
+
+  /** The output's largest region, on the input's grid. It needs the size of the kernel, but not its pixels. */
+  static ImageIORegion
+  GetOutputRegion(const ProcessObject & filter, const VoxOperation & operation, const ImageIORegion & inputRegion);
+
+  vox_plan_info
+  GetInfo() const;
 
   /** The part of the input that a part of the output depends on. */
   ImageIORegion
@@ -34,6 +52,10 @@ public:
   vox_report
   Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend) const;
 
+  /** The best matches in the whole output of a correlation, at indices that count from its first pixel. */
+  std::vector<vox_peak>
+  FindPeaks(const VoxImageBuffer & scores, const vox_peak_params & parameters) const;
+
   /** Whether this choice of back end allows nothing but CUDA. */
   static bool
   DemandsCUDA(vox_context * context, VoxBackendEnum backend);
@@ -42,9 +64,10 @@ private:
   void
   Check(vox_status status) const;
 
-  ProcessObject &                                 m_Filter;
-  VoxImageBuffer                                  m_Input;
-  std::unique_ptr<vox_plan, void (*)(vox_plan *)> m_Plan{ nullptr, vox_plan_destroy };
+  ProcessObject &           m_Filter;
+  VoxImageBuffer            m_Input;
+  ImageIORegion             m_OutputLargest;
+  std::shared_ptr<vox_plan> m_Plan;
 };
 } // namespace itk
 

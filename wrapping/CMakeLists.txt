@@ -1,4 +1,4 @@
 itk_wrap_module(Voxfilt)
-set(WRAPPER_SUBMODULE_ORDER itkVoxEnums itkVoxImageToImageFilter)
+set(WRAPPER_SUBMODULE_ORDER itkVoxEnums itkVoxImageToImageFilter itkVoxMaskedFFTNormalizedCorrelationImageFilter)
 itk_auto_load_submodules()
 itk_end_wrap_module()

@@ -20,7 +20,25 @@ operator<<(std::ostream & out, VoxEnums::Backend value)
 std::ostream &
 operator<<(std::ostream & out, VoxEnums::Boundary value)
 {
+  if (value == VoxEnums::Boundary::Default)
+  {
+    return out << "default";
+  }
   const char * name = vox_boundary_name(static_cast<vox_boundary>(value));
+  return out << (name ? name : "invalid");
+}
+
+std::ostream &
+operator<<(std::ostream & out, VoxEnums::Shape value)
+{
+  const char * name = vox_shape_name(static_cast<vox_shape>(value));
+  return out << (name ? name : "invalid");
+}
+
+std::ostream &
+operator<<(std::ostream & out, VoxEnums::Method value)
+{
+  const char * name = vox_method_name(static_cast<vox_method>(value));
   return out << (name ? name : "invalid");
 }
 } // namespace itk

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <string_view>
 #include <utility>
 
 namespace itk
@@ -92,6 +93,35 @@ ViewItem(const VoxImageBuffer & image, const ImageIORegion & region, SizeValueTy
   return view;
 }
 
+std::string_view
+ViewPixels(const ProcessObject & filter, const VoxOperation::Operand & operand)
+{
+  const VoxImageBuffer & image = operand.Buffer;
+  if (image.Data == nullptr || image.Buffered != image.Largest)
+  {
+    Throw(filter, "the " + operand.Name + "'s buffer is not allocated, or does not hold the whole of it");
+  }
+  return { static_cast<const char *>(image.Data), image.Largest.GetNumberOfPixels() * vox_type_size(image.Type) };
+}
+
+/** Every number but the operands' pixels that a plan with operands depends on. */
+std::vector<double>
+ListSettings(const VoxOperation & operation, const vox_view & image, vox_type outputType)
+{
+  std::vector<double> settings = operation.Settings;
+  const auto          addFormat = [&](const vox_view & view) {
+    settings.push_back(view.type);
+    settings.insert(settings.end(), std::begin(view.extent), std::end(view.extent));
+  };
+  settings.push_back(outputType);
+  addFormat(image);
+  for (const auto & operand : operation.Operands)
+  {
+    addFormat(operand->View);
+  }
+  return settings;
+}
+
 /** Passes the core's progress to a filter's observers, and holds what they throw until the C call is over. */
 struct ProgressRelay
 {
@@ -118,18 +148,89 @@ struct ProgressRelay
 };
 } // namespace
 
-VoxPlan::VoxPlan(ProcessObject &      filter,
-                 vox_context *        context,
-                 const VoxOperation & operation,
-                 VoxImageBuffer       input,
-                 vox_type             outputType)
+VoxPlan::VoxPlan(ProcessObject &        filter,
+                 vox_context *          context,
+                 const VoxOperation &   operation,
+                 VoxImageBuffer         input,
+                 const VoxImageBuffer & output,
+                 Cache &                cache)
   : m_Filter(filter)
   , m_Input(std::move(input))
+  , m_OutputLargest(output.Largest)
 {
-  const vox_view image = DescribeImage(m_Input);
-  vox_plan *     plan = nullptr;
-  this->Check(operation.CreatePlan(context, &image, outputType, &plan));
-  m_Plan.reset(plan);
+  const vox_view      image = DescribeImage(m_Input);
+  std::vector<double> settings = ListSettings(operation, image, output.Type);
+
+  // The pixels are compared, since writing to an image does not change its time stamp.
+  std::vector<std::string_view> pixels(operation.Operands.size());
+  std::transform(operation.Operands.begin(), operation.Operands.end(), pixels.begin(), [&](const auto & operand) {
+    return ViewPixels(filter, *operand);
+  });
+  if (cache.Plan && settings == cache.Settings &&
+      std::equal(pixels.begin(), pixels.end(), cache.Pixels.begin(), cache.Pixels.end()))
+  {
+    m_Plan = cache.Plan;
+    return;
+  }
+
+  cache = {}; // First, so that two spectra are never held at once.
+  vox_plan * plan = nullptr;
+  this->Check(operation.CreatePlan(context, &image, output.Type, &plan));
+  m_Plan.reset(plan, vox_plan_destroy);
+  if (!pixels.empty())
+  {
+    cache = { m_Plan, std::move(settings), std::vector<std::string>(pixels.begin(), pixels.end()) };
+  }
+}
+
+ImageIORegion
+VoxPlan::GetOutputRegion(const ProcessObject & filter,
+                         const VoxOperation &  operation,
+                         const ImageIORegion & inputRegion)
+{
+  for (const auto & operand : operation.Operands)
+  {
+    if (operand->Buffer.Largest.GetNumberOfPixels() == 0)
+    {
+      Throw(filter, "the " + operand->Name + " is empty");
+    }
+  }
+
+  const VoxOperation::Operand & kernel = *operation.Operands.front();
+  ImageIORegion                 region = inputRegion;
+  for (unsigned int axis = 0; axis < region.GetImageDimension(); ++axis)
+  {
+    const SizeValueType size = inputRegion.GetSize(axis);
+    const SizeValueType width = kernel.Buffer.Largest.GetSize(axis);
+    const auto          before = static_cast<IndexValueType>(operation.FlipsKernel ? (width - 1) / 2 : width / 2);
+    const auto          after = static_cast<IndexValueType>(width - 1) - before;
+    if (operation.Shape == VOX_SHAPE_FULL)
+    {
+      region.SetIndex(axis, inputRegion.GetIndex(axis) - after);
+      region.SetSize(axis, size + width - 1);
+    }
+    else if (operation.Shape == VOX_SHAPE_VALID)
+    {
+      if (width > size)
+      {
+        Throw(filter,
+              "the " + kernel.Name + " is larger than the image along axis " + std::to_string(axis) + " (" +
+                std::to_string(width) + " pixels against " + std::to_string(size) +
+                "), so the shape valid has no pixels; use same or full");
+      }
+      region.SetIndex(axis, inputRegion.GetIndex(axis) + before);
+      region.SetSize(axis, size - width + 1);
+    }
+  }
+  return region;
+}
+
+vox_plan_info
+VoxPlan::GetInfo() const
+{
+  auto info = VOX_INIT(vox_plan_info);
+  this->Check(vox_plan_get_info(m_Plan.get(), &info));
+  return info;
 }
 
 ImageIORegion
@@ -139,12 +240,12 @@ VoxPlan::GetInputRegion(const ImageIORegion & outputRegion) const
   {
     return outputRegion;
   }
-  if (!m_Input.Largest.IsInside(outputRegion))
+  if (!m_OutputLargest.IsInside(outputRegion))
   {
     Throw<InvalidRequestedRegionError>(m_Filter, "the requested region is not inside the largest possible region");
   }
 
-  const vox_box outputBox = ToBox(outputRegion, m_Input.Largest);
+  const vox_box outputBox = ToBox(outputRegion, m_OutputLargest);
   vox_box       inputBox{};
   this->Check(vox_plan_input_box(m_Plan.get(), &outputBox, &inputBox));
 
@@ -206,6 +307,18 @@ VoxPlan::Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend
     total = report;
   }
   return total;
+}
+
+std::vector<vox_peak>
+VoxPlan::FindPeaks(const VoxImageBuffer & scores, const vox_peak_params & parameters) const
+{
+  const vox_view        input = ViewItem(m_Input, m_Input.Largest, 0);
+  const vox_view        output = ViewItem(scores, scores.Largest, 0);
+  std::vector<vox_peak> peaks(static_cast<size_t>(parameters.max_count));
+  int64_t               count = 0;
+  this->Check(vox_find_peaks(m_Plan.get(), &input, &output, &parameters, peaks.data(), &count));
+  peaks.resize(static_cast<size_t>(count));
+  return peaks;
 }
 
 bool

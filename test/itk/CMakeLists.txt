@@ -1,4 +1,10 @@
-set(VoxfiltGTests itkVoxMedianGTest.cxx itkVoxPipelineGTest.cxx itkVoxPixelTypesGTest.cxx itkVoxResultsGTest.cxx)
+set(VoxfiltGTests
+    itkVoxConvolutionGTest.cxx
+    itkVoxCorrelationGTest.cxx
+    itkVoxMedianGTest.cxx
+    itkVoxPipelineGTest.cxx
+    itkVoxPixelTypesGTest.cxx
+    itkVoxResultsGTest.cxx)
 CreateGoogleTestDriver(Voxfilt "${Voxfilt-Test_LIBRARIES};voxfilt_reference" "${VoxfiltGTests}")
 target_include_directories(VoxfiltGTestDriver PRIVATE ../core)
 

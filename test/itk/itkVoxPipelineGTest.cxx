@@ -1,8 +1,6 @@
 // What every filter owes the pipeline: regions, streaming, geometry, events and its choice of back end.
 
-#include "itkCastImageFilter.h"
 #include "itkPlatformMultiThreader.h"
-#include "itkStreamingImageFilter.h"
 #include "itkVoxBoxMeanImageFilter.h"
 #include "itkVoxBoxSigmaImageFilter.h"
 #include "itkVoxDiscreteGaussianImageFilter.h"
@@ -138,30 +136,6 @@ INSTANTIATE_TEST_SUITE_P(,
                                   testing::PrintToString(std::get<1>(test.param));
                          });
 
-/** A source that holds no more of the image than it is asked for. */
-Filter::Pointer
-MakeStreamingSource(const Volume * image)
-{
-  auto source = CastImageFilter<Volume, Volume>::New();
-  source->InPlaceOff();
-  source->SetInput(image);
-  return source;
-}
-
-Volume::Pointer
-StreamInSevenPieces(Volume * image)
-{
-  int        pieces = 0;
-  const auto tag = image->GetSource()->AddObserver(StartEvent(), [&](const EventObject &) { ++pieces; });
-  auto       streamer = StreamingImageFilter<Volume, Volume>::New();
-  streamer->SetInput(image);
-  streamer->SetNumberOfStreamDivisions(7);
-  streamer->Update();
-  image->GetSource()->RemoveObserver(tag);
-  EXPECT_EQ(pieces, 7);
-  return streamer->GetOutput();
-}
-
 TEST_P(VoxEveryFilter, KeepsGeometryAndTellsWhatRan)
 {
   const auto filter = Create(m_Input);
@@ -172,9 +146,7 @@ TEST_P(VoxEveryFilter, KeepsGeometryAndTellsWhatRan)
   const auto output = LastOutput(filter);
   EXPECT_EQ(output->GetLargestPossibleRegion(), m_Input->GetLargestPossibleRegion());
   EXPECT_EQ(output->GetBufferedRegion(), m_Input->GetLargestPossibleRegion());
-  EXPECT_EQ(output->GetOrigin(), m_Input->GetOrigin());
-  EXPECT_EQ(output->GetSpacing(), m_Input->GetSpacing());
-  EXPECT_EQ(output->GetDirection(), m_Input->GetDirection());
+  ExpectSameGrid(output, m_Input);
   EXPECT_TRUE(Agrees(m_Input, MakeVolume()));
 
   std::ostringstream printed;

@@ -2,13 +2,17 @@
 #define itkVoxTestSupport_h
 
 #include "backends.h"
+#include "itkCastImageFilter.h"
 #include "itkImage.h"
 #include "itkIndexRange.h"
 #include "itkOutputWindow.h"
+#include "itkStreamingImageFilter.h"
 #include "itkVoxEnums.h"
+#include "itkVoxOperation.h"
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <random>
@@ -94,6 +98,84 @@ MakeVolume()
   return volume;
 }
 
+/** An image of these values, x fastest. */
+inline Volume::Pointer
+MakeFrom(const Volume::SizeType & size, std::initializer_list<float> values)
+{
+  auto image = MakeConstant<Volume>(size, 0);
+  std::copy(values.begin(), values.end(), image->GetBufferPointer());
+  return image;
+}
+
+/** The source's pixels at the region's indices, and 0 where it has none. */
+inline Volume::Pointer
+CopyRegion(const Volume * source, const Volume::RegionType & region)
+{
+  auto copy = MakeConstant<Volume>(region, 0);
+  for (const auto & index : Indices(region))
+  {
+    copy->SetPixel(index, source->GetBufferedRegion().IsInside(index) ? source->GetPixel(index) : 0);
+  }
+  return copy;
+}
+
+/** A source that holds no more of the image than it is asked for. */
+inline ImageSource<Volume>::Pointer
+MakeStreamingSource(const Volume * image)
+{
+  auto source = CastImageFilter<Volume, Volume>::New();
+  source->InPlaceOff();
+  source->SetInput(image);
+  return source;
+}
+
+inline Volume::Pointer
+StreamInSevenPieces(Volume * image)
+{
+  int        pieces = 0;
+  const auto tag = image->GetSource()->AddObserver(StartEvent(), [&](const EventObject &) { ++pieces; });
+  auto       streamer = StreamingImageFilter<Volume, Volume>::New();
+  streamer->SetInput(image);
+  streamer->SetNumberOfStreamDivisions(7);
+  streamer->Update();
+  image->GetSource()->RemoveObserver(tag);
+  EXPECT_EQ(pieces, 7);
+  return streamer->GetOutput();
+}
+
+/** A filter that counts the plans that it makes. */
+template <typename TFilter>
+struct PlanCounter : TFilter
+{
+  using Pointer = SmartPointer<PlanCounter>;
+  itkFactorylessNewMacro(PlanCounter);
+
+  VoxOperation
+  GetOperation() const override
+  {
+    VoxOperation operation = TFilter::GetOperation();
+    operation.CreatePlan = [this, create = operation.CreatePlan](auto... arguments) {
+      ++m_Plans;
+      return create(arguments...);
+    };
+    return operation;
+  }
+
+  /** Updates, and gives the number made since the last call. */
+  int
+  CountNewPlans()
+  {
+    this->Update();
+    return std::exchange(m_Plans, 0);
+  }
+
+  mutable int m_Plans = 0;
+};
+
+/** The nearest pixel, by a class that the core does not know. */
+struct CustomBoundaryCondition : ZeroFluxNeumannBoundaryCondition<Volume>
+{};
+
 template <typename TFilter>
 auto
 Updated(const SmartPointer<TFilter> & filter)
@@ -125,6 +207,14 @@ Agrees(const SmartPointer<TImage> & actual,
     }
   }
   return testing::AssertionSuccess();
+}
+
+inline void
+ExpectSameGrid(const ImageBase<3> * actual, const ImageBase<3> * expected)
+{
+  EXPECT_EQ(actual->GetOrigin(), expected->GetOrigin());
+  EXPECT_EQ(actual->GetSpacing(), expected->GetSpacing());
+  EXPECT_EQ(actual->GetDirection(), expected->GetDirection());
 }
 
 inline testing::AssertionResult
