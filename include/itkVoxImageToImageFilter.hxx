@@ -77,18 +77,19 @@ template <typename TInputImage, typename TOutputImage, typename TParentImageFilt
 void
 VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateOutputInformation()
 {
-  TOutputImage * const output = this->GetOutput();
-  const bool           wholeWasRequested = output->GetRequestedRegion() == output->GetLargestPossibleRegion();
-  Superclass::GenerateOutputInformation();
-
   const VoxOperation operation = this->GetOperation();
   if (operation.Operands.empty())
   {
+    Superclass::GenerateOutputInformation();
     return;
   }
   const ImageIORegion largest = VoxPlan::GetOutputRegion(*this, operation, VoxImageBuffer(*this->GetInput()).Largest);
   typename TOutputImage::RegionType region;
   ImageIORegionAdaptor<TOutputImage::ImageDimension>::Convert(largest, region, typename TOutputImage::IndexType{});
+
+  TOutputImage * const output = this->GetOutput();
+  const bool           wholeWasRequested = output->GetRequestedRegion() == output->GetLargestPossibleRegion();
+  Superclass::GenerateOutputInformation();
   output->SetLargestPossibleRegion(region);
   if (wholeWasRequested)
   {

@@ -443,6 +443,16 @@ TEST_P(VoxTemplateMatching, TakesATemplateCutFromItsOwnStreamingSource)
   const auto filter = Match(source->GetOutput(), cutter->GetOutput());
   filter->SetMaximumNumberOfPeaks(1);
   filter->GetOutput()->SetRequestedRegion(OddCut);
+  filter->Update();
+  EXPECT_EQ(filter->GetPeakRegion(0), EvenCut);
+}
+
+TEST_P(VoxTemplateMatching, KeepsItsPeaksThroughAnUpdateWithNothingToDo)
+{
+  const auto source = MakeStreamingSource(m_Input);
+  const auto templateSource = MakeStreamingSource(m_Even);
+  const auto filter = Match(source->GetOutput(), templateSource->GetOutput());
+  filter->SetMaximumNumberOfPeaks(1);
 
   int runs = 0;
   filter->AddObserver(StartEvent(), [&](const EventObject &) { ++runs; });
@@ -500,7 +510,7 @@ TEST_P(VoxTemplateMatching, NamesWhatIsWrong)
   EXPECT_TRUE(FailsWith(filter, "mask"));
   filter->SetTemplateMaskImage(nullptr);
   filter->SetMethod(VoxMethodEnum::Separable);
-  EXPECT_TRUE(FailsWith(filter, "separable"));
+  EXPECT_TRUE(FailsWith(filter, "direct or fft"));
   filter->SetMethod(VoxMethodEnum::Auto);
   filter->SetMaximumNumberOfPeaks(std::numeric_limits<SizeValueType>::max());
   EXPECT_TRUE(FailsWith(filter, "MaximumNumberOfPeaks"));
