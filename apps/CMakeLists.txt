@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(../src/io io)
 
-itk_module_config(filters ITKSmoothing ITKImageFilterBase)
+itk_module_config(filters ITKConvolution ITKSmoothing ITKImageFilterBase)
 add_library(voxfilt_app INTERFACE)
 target_include_directories(voxfilt_app INTERFACE .)
 target_include_directories(voxfilt_app SYSTEM INTERFACE ${filters_INCLUDE_DIRS})

@@ -1,9 +1,11 @@
 #include "common/itk_bridge.h"
 #include "modes.h"
 
+#include "itkVoxConvolutionImageFilter.h"
 #include "itkVoxGaussianImageFilter.h"
 #include "itkVoxLocalStatisticsImageFilter.h"
 #include "itkVoxMedianImageFilter.h"
+#include "itkVoxTemplateMatchingImageFilter.h"
 
 #include <cstring>
 
@@ -35,6 +37,20 @@ Timing TimeFilter(const Trial &trial, vox_backend backend, Configure configure) 
 
 template <typename Pixel>
 Timing TimeWorkload(const Trial &trial, vox_backend backend) {
+  const auto method = static_cast<itk::VoxMethodEnum>(trial.workload.method);
+  if (trial.workload.family == Family::Convolution)
+    return TimeFilter<itk::VoxConvolutionImageFilter<Volume<Pixel>, Volume<float>, Volume<float>>>(
+        trial, backend, [&](auto &filter) {
+          filter.SetKernelImage(AsItkImage<float>(*trial.workload.kernel));
+          filter.SetBoundary(itk::VoxBoundaryEnum::Constant);
+          filter.SetMethod(method);
+        });
+  if (trial.workload.family == Family::Ncc)
+    return TimeFilter<itk::VoxTemplateMatchingImageFilter<Volume<Pixel>, Volume<float>>>(
+        trial, backend, [&](auto &filter) {
+          filter.SetTemplateImage(AsItkImage<Pixel>(*trial.workload.kernel));
+          filter.SetMethod(method);
+        });
   if (trial.workload.family == Family::Median)
     return TimeFilter<itk::VoxMedianImageFilter<Volume<Pixel>>>(
         trial, backend, [&](auto &filter) { filter.SetRadius(AsItkSize<3>(trial.workload.length)); });
@@ -49,8 +65,6 @@ Timing TimeWorkload(const Trial &trial, vox_backend backend) {
 } // namespace
 
 Timing TimeItkFilter(const Trial &trial, vox_backend backend) {
-  if (trial.workload.kernel)
-    throw std::runtime_error("convolution and NCC are timed in device mode only");
   return VisitWorkloadType(trial.input.Header().type,
                            [&](auto zero) { return TimeWorkload<decltype(zero)>(trial, backend); });
 }

@@ -24,9 +24,10 @@ protected:
 
   void ExpectARowForEach(const std::string &mode) const {
     const Words names = {
-        "stats-33x20x9-i16-r2", "stats-24-f32-r30", "stats-50x40-u8-r1",   "gauss-24-u16-s1.5",
-        "gauss-24-s2-x",        "gauss-24-s2-z",    "median-51x37-u16-k9", "median-17x15x9-i16-k5x5x3",
-        "median-12-u8-k3-xy",   "median-13-f32-k11"};
+        "stats-33x20x9-i16-r2", "stats-24-f32-r30",  "stats-50x40-u8-r1",   "gauss-24-u16-s1.5",
+        "gauss-24-s2-x",        "gauss-24-s2-z",     "median-51x37-u16-k9", "median-17x15x9-i16-k5x5x3",
+        "median-12-u8-k3-xy",   "median-13-f32-k11", "conv-51x37-k6",       "conv-13-u8-k4x3x17",
+        "conv-24-i16-k5-yz",    "ncc-51x37-u16-t8",  "ncc-17x15x9-t5x4x9"};
     const std::vector<Words> rows = Table(Join(names, " ") + " --threads 3 --gpu-memory 256M --mode " + mode);
     ASSERT_EQ(rows.size(), names.size() + 1);
     EXPECT_EQ(Join(rows[0], " "), "workload mode ms plan_ms first_ms method host_mib gpu_mib");
@@ -47,15 +48,24 @@ TEST_F(CliBench, OnTheGpu) {
   EXPECT_EQ(Table("gauss-24-s1").size(), 4U);
 }
 
+TEST_F(CliBench, ASuffixForcesTheMethod) {
+  Words methods;
+  for (const Words &row :
+       Table("conv-90x70-k3-fft conv-90x70-k41-direct ncc-90x70-t2-fft ncc-90x70-t32-direct --mode cpu"))
+    methods.push_back(row[5]);
+  EXPECT_EQ(methods, (Words{"method", "fft", "direct", "fft", "direct"}));
+}
+
 TEST_F(CliBench, BesideStockItk) {
-  const std::vector<Words> rows =
-      Table("stats-24-i16-r2 gauss-24-s1 gauss-24-u8-s1 median-40x30-u16-k3 median-12-k3 --mode cpu --stock");
-  ASSERT_EQ(rows.size(), 6U);
+  const std::vector<Words> rows = Table("stats-24-i16-r2 gauss-24-s1 gauss-24-u8-s1 median-40x30-u16-k3 "
+                                        "median-12-k3 conv-12-k3 --mode cpu --stock");
+  ASSERT_EQ(rows.size(), 7U);
   EXPECT_EQ(rows[1].back(), "BoxMean+BoxSigma");
   EXPECT_TRUE(Contains(rows[2].back(), "Gaussian"));
   EXPECT_EQ(rows[3].back(), "-");
   EXPECT_EQ(rows[4].back(), "Median");
   EXPECT_EQ(rows[5].back(), "Median");
+  EXPECT_EQ(rows[6].back(), "-");
 }
 
 TEST_F(CliBench, APrefixSelectsStandardWorkloads) {
@@ -77,6 +87,9 @@ TEST_F(CliBench, WithoutAGpu) {
 TEST_F(CliBench, WrongCalls) {
   ExpectRefusal(2, "no workload starts with 'gauss-24-r1'", "bench gauss-24-r1");
   ExpectRefusal(2, "odd for the median", "bench median-24-k4");
+  ExpectRefusal(2, "no workload", "bench median-24-k3-fft");
+  ExpectRefusal(2, "larger than the image", "bench ncc-24-t25");
+  ExpectRefusal(2, "past the limit", "bench conv-24-k999999");
   ExpectRefusal(2, "--mode", "bench --mode gpu");
 }
 
