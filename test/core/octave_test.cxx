@@ -1,6 +1,7 @@
-// The Gaussian and separable convolution against Octave's convn, which follows MATLAB's.
+// The Gaussian, convolution and NCC against Octave's conv2, convn and normxcorr2, which follow MATLAB's.
 #include <unistd.h>
 
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 
@@ -20,25 +21,55 @@ protected:
 
   static int Shell(const std::string &command) { return std::system(command.c_str()); }
 
-  // The script sets the taps x, y and z.
-  void ExpectAgreement(const Filter &filter, const std::string &script, double tolerance) {
-    const Image input = Image(VOX_FLOAT32, {41, 30, 9}).FillWithNoise(1);
-    std::ofstream numbers(folder / "in.txt");
-    numbers.precision(17);
-    input.ForEach([&](Index at) { numbers << input.At(at) << '\n'; });
-    numbers.close();
-    std::ofstream(folder / "compare.m") << script << "\nk = x(:) .* y(:)' .* reshape(z, 1, 1, []);\n"
-                                        << "out = convn(reshape(load('in.txt'), 41, 30, 9), k, 'same')(:);\n"
-                                        << "save('-ascii', '-double', 'out.txt', 'out');\n";
-    ASSERT_EQ(Shell("cd '" + folder.string() + "' && octave-cli -qfH compare.m"), 0);
+  // Runs a script with the variables `image` and `kernel`, and opens the values of its `out`. Octave's first
+  // index is x.
+  std::ifstream Evaluate(const std::string &script, const Image &input, const Image &kernel) const {
+    std::ofstream file(folder / "compare.m");
+    file.precision(17);
+    for (const auto &[name, image] : {std::pair{"image", &input}, {"kernel", &kernel}}) {
+      file << name << " = reshape([";
+      image->ForEach([&, values = image](Index at) { file << values->At(at) << ' '; });
+      file << "], " << Describe(image->Size()) << ");\n";
+    }
+    file << script << "\nout = out(:);\nsave('-ascii', '-double', 'out.txt', 'out');\n";
+    file.close();
+    EXPECT_EQ(Shell("cd '" + folder.string() + "' && octave-cli -qfH compare.m"), 0);
+    return std::ifstream(folder / "out.txt");
+  }
 
-    const Image ours = runner.Run(filter, input).outputs[0];
-    std::ifstream theirs(folder / "out.txt");
-    ours.ForEach([&](Index at) {
-      double expected = 0;
-      ASSERT_TRUE(theirs >> expected);
-      ASSERT_NEAR(ours.At(at), expected, tolerance) << Describe(at);
-    });
+  // The filters' outputs follow one another in `theirs`.
+  void ExpectAgreement(const std::vector<Filter> &filters, const Image &input, std::istream &&theirs,
+                       double tolerance) const {
+    double expected = 0;
+    for (const Filter &filter : filters) {
+      const Image ours = runner.Run(filter, input).outputs[0];
+      int64_t different = 0;
+      ours.ForEach([&](Index at) {
+        different += !(theirs >> expected && std::abs(ours.At(at) - expected) <= tolerance);
+      });
+      EXPECT_EQ(different, 0) << filter.name;
+    }
+    EXPECT_FALSE(theirs >> expected) << "Octave gave more values";
+  }
+
+  // The script sets the taps x, y and z.
+  void ExpectAgreement(const Filter &filter, const std::string &script, double tolerance) const {
+    const Image input = Image(VOX_FLOAT32, {41, 30, 9}).FillWithNoise(1);
+    const std::string convolve = "out = convn(image, x(:) .* y(:)' .* reshape(z, 1, 1, []), 'same');";
+    ExpectAgreement({filter}, input, Evaluate(script + convolve, input, OuterProduct({})), tolerance);
+  }
+
+  void ExpectConvolutionsOf(const std::string &function, Index size, Index width) const {
+    const Image input = Image(VOX_FLOAT32, size).FillWithNoise(1), kernel = RandomKernel(width, 2);
+    std::vector<Filter> filters;
+    std::string script = "out = [];";
+    for (const vox_shape shape : kOutputShapes)
+      for (const vox_method method : {VOX_METHOD_DIRECT, VOX_METHOD_FFT}) {
+        filters.push_back(Convolution(kernel, method, shape));
+        script += "out = [out; " + function + "(image, kernel, '" + vox_shape_name(shape) + "')(:)];";
+      }
+    ExpectAgreement(filters, input, Evaluate(script, input, kernel),
+                    filters[0].expected_of(input.View())({})[0].tolerance);
   }
 
   std::filesystem::path folder =
@@ -55,6 +86,24 @@ TEST_P(Octave, Gaussian) {
 TEST_P(Octave, UnevenTapsOfEvenLength) {
   ExpectAgreement(Separable({{{1, 2, 3, 4}, {1, 0, -1}, {2, 1}}}, {VOX_BOUNDARY_CONSTANT}),
                   "x = [1 2 3 4]; y = [1 0 -1]; z = [2 1];", 2e-6 * 900 * 60);
+}
+
+TEST_P(Octave, Conv2) { ExpectConvolutionsOf("conv2", {31, 22, 1}, {6, 5, 1}); }
+
+TEST_P(Octave, Convn) { ExpectConvolutionsOf("convn", {13, 10, 7}, {3, 4, 2}); }
+
+TEST_P(Octave, Normxcorr2) {
+  if (Shell("octave-cli -qfH --eval 'pkg load image' 2>/dev/null") != 0)
+    GTEST_SKIP() << "Octave's image package is not installed";
+  const Image input = Image(VOX_FLOAT32, {31, 22, 1}).FillWithNoise(1, 100, 900);
+  const Image pattern = input.Cut({7, 9, 0}, {6, 5, 1});
+  // Octave takes the image's mean off before it pads with zeros, and MATLAB does not. So it gets an image
+  // that is padded already.
+  const std::string script = "pkg load image; c = normxcorr2(kernel, padarray(image, [5 4]));"
+                             "c = c(6:end - 5, 5:end - 4); out = [c(:); c(:)];";
+  ExpectAgreement(
+      {Ncc(pattern, VOX_METHOD_DIRECT, VOX_SHAPE_FULL), Ncc(pattern, VOX_METHOD_FFT, VOX_SHAPE_FULL)}, input,
+      Evaluate(script, input, pattern), 1e-5);
 }
 
 RUN_ON(Octave, kCpu, kCudaHost);
