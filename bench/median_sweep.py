@@ -6,37 +6,30 @@ are timed if they are installed.
 """
 
 import argparse
-import csv
 import importlib
-import statistics
-import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sweeps import (
+    Noise,
+    bench_rows,
+    installed,
+    numbers,
+    print_machine,
+    run_script,
+    time_checked,
+    voxels_of,
+)
 
 WIDTHS_2D = "3,5,7,9,11,13,15,17,21,25,31,41,51,71,101"
 WIDTHS_3D = "3,5,7,9,11,13,15,17,21"
 # A peer is first tried on this share of the image, to foresee its time on the whole.
 PROBE_SHARE = 16
-
-
-@dataclass(frozen=True)
-class Noise:
-    size: tuple[int, ...]  # x first
-    dtype: str
-
-    def __str__(self) -> str:
-        return f"{'x'.join(map(str, self.size))} {self.dtype}"
-
-    def workload(self, width: int) -> str:
-        code = {"uint16": "u16", "int16": "i16"}[self.dtype]
-        return f"median-{'x'.join(map(str, self.size))}-{code}-k{width}"
 
 
 @dataclass(frozen=True)
@@ -59,32 +52,16 @@ class Series:
     takes: Callable[[Noise, int], bool] = lambda noise, width: True
 
 
-def output_of(*call: str) -> list[str]:
-    done = subprocess.run(call, check=True, stdout=subprocess.PIPE, text=True)
-    return done.stdout.splitlines()
-
-
-def bench_row(voxfilt: str, workload: str, *flags: str) -> dict[str, str]:
-    lines = output_of(voxfilt, "bench", workload, *flags)
-    table = (line for line in lines if not line.startswith("#"))
-    return next(csv.DictReader(table, delimiter="\t"))
-
-
 def time_voxfilt(voxfilt: str, mode: str, noise: Noise, width: int) -> Timing:
-    row = bench_row(voxfilt, noise.workload(width), "--mode", mode)
+    [row] = bench_rows(voxfilt, noise.workload("median", width), "--mode", mode)
     return Timing(float(row["ms"]), row["method"])
 
 
 def time_stock_itk(voxfilt: str, noise: Noise, width: int) -> Timing:
-    row = bench_row(voxfilt, noise.workload(width), "--mode", "cpu", "--stock")
+    [row] = bench_rows(
+        voxfilt, noise.workload("median", width), "--mode", "cpu", "--stock"
+    )
     return Timing(float(row["stock_ms"]))
-
-
-@lru_cache(maxsize=2)
-def voxels_of(noise: Noise) -> NDArray[np.generic]:
-    """Uniform noise of 12 bits, like that of `voxfilt bench`."""
-    random = np.random.default_rng(1)
-    return random.integers(0, 4096, noise.size[::-1], np.uint16).astype(noise.dtype)
 
 
 def check_result(image: NDArray[Any], result: Any, width: int) -> None:
@@ -102,32 +79,14 @@ def time_array_filter(median: Filter, cupy: Any, noise: Noise, width: int) -> Ti
     """With CuPy, the image is in GPU memory before the clock starts."""
     image = voxels_of(noise)
     source = cupy.asarray(image) if cupy else image
-
-    def timed(runs: int) -> tuple[float, Any]:
-        start = time.perf_counter()
-        for _ in range(runs):
-            result = median(source, width)
-        if cupy:
-            cupy.cuda.Device().synchronize()
-        return (time.perf_counter() - start) * 1e3 / runs, result
-
-    if cupy:
-        timed(1)  # compiles the kernel
-    ms, result = timed(1)
-    check_result(image, result, width)
-    if ms < 300:
-        ms = statistics.median(timed(int(20 / ms) + 1)[0] for _ in range(5))
-    return Timing(ms)
-
-
-def installed(name: str) -> Any:
-    try:
-        module = importlib.import_module(name)
-    except ImportError:
-        print(f"# {name}: not installed")
-        return None
-    print(f"# {name}: {sys.modules[name.partition('.')[0]].__version__}")
-    return module
+    run = partial(median, source, width)
+    check = partial(check_result, image, width=width)
+    if not cupy:
+        return Timing(time_checked(run, check))
+    wait = cupy.cuda.Device().synchronize
+    run()  # compiles the kernel
+    wait()
+    return Timing(time_checked(run, check, wait))
 
 
 def find_series(voxfilt: str, has_gpu: bool) -> Iterator[Series]:
@@ -186,9 +145,6 @@ def sweep(series: Series, noise: Noise, widths: list[int], limit_s: float) -> No
 
 
 def parse_arguments() -> argparse.Namespace:
-    def numbers(text: str) -> list[int]:
-        return [int(item) for item in text.split(",") if item]
-
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
@@ -210,9 +166,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    machine = output_of(arguments.voxfilt, "info")
-    for line in machine:
-        print("#", *line.split())
+    machine = print_machine(arguments.voxfilt)
     has_gpu = any(line.startswith("gpu 0") for line in machine)
     if arguments.only == "gpu" and not has_gpu:
         sys.exit("median_sweep.py: --only gpu, but `voxfilt info` lists none")
@@ -229,7 +183,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (OSError, subprocess.CalledProcessError) as error:
-        sys.exit(f"median_sweep.py: {error}")
+    run_script(main)
