@@ -8,23 +8,38 @@ typedef struct NAMED(point) {
 } NAMED(point);
 #define point NAMED(point)
 
-/* Multiplies by a twiddle, or with the sign -1 by its conjugate. */
-static inline void NAMED(turn)(Real *re, Real *im, const Real twiddle[2], Real sign) {
-  const Real cosine = twiddle[0], sine = sign * twiddle[1],
-             turned = NAMED(multiply_add)(*re, cosine, -(*im * sine));
+/* A butterfly's twiddles, from its second point on. */
+typedef struct NAMED(angles) {
+  Real cosine[3], sine[3];
+} NAMED(angles);
+
+static INLINED NAMED(angles) NAMED(angles_of)(const Real *twiddles, int64_t step, bool inverse) {
+  const Real sign = inverse ? -1 : 1, *first = twiddles + 2 * step, *second = first + 2 * step, *third = second + 2 * step;
+  return (NAMED(angles)){{first[0], second[0], third[0]}, {sign * first[1], sign * second[1], sign * third[1]}};
+}
+
+static INLINED void NAMED(turn)(Real *re, Real *im, Real cosine, Real sine) {
+  const Real turned = NAMED(multiply_add)(*re, cosine, -(*im * sine));
   *im = NAMED(multiply_add)(*re, sine, *im * cosine);
   *re = turned;
 }
 
+static INLINED void NAMED(turn_points)(Real *re, Real *im, const NAMED(angles) *by, int radix) {
+  NAMED(turn)(&re[1], &im[1], by->cosine[0], by->sine[0]);
+  NAMED(turn)(&re[2], &im[2], by->cosine[1], by->sine[1]);
+  if (radix == 4)
+    NAMED(turn)(&re[3], &im[3], by->cosine[2], by->sine[2]);
+}
+
 /* The inverse undoes the forward steps last to first, so its twiddles come before its butterflies. */
 static INLINED void NAMED(radix4)(point *restrict a, point *restrict b, point *restrict c, point *restrict d,
-                                  const Real *restrict twiddles, int64_t step, bool turns, bool inverse) {
-  const Real sign = inverse ? -1 : 1;
+                                  const Real *twiddles, int64_t step, bool turns, bool inverse) {
+  const NAMED(angles) angles = NAMED(angles_of)(twiddles, step, inverse);
   ROLLED
   for (int i = 0; i < LANES; ++i) {
     Real re[4] = {a->re[i], b->re[i], c->re[i], d->re[i]}, im[4] = {a->im[i], b->im[i], c->im[i], d->im[i]};
-    for (int k = 1; k < 4 && turns && inverse; ++k)
-      NAMED(turn)(&re[k], &im[k], twiddles + 2 * step * k, sign);
+    if (turns && inverse)
+      NAMED(turn_points)(re, im, &angles, 4);
     const Real even_re = re[0] + re[2], even_im = im[0] + im[2], odd_re = re[1] + re[3],
                odd_im = im[1] + im[3];
     const Real rest_re = re[0] - re[2], rest_im = im[0] - im[2];
@@ -34,29 +49,30 @@ static INLINED void NAMED(radix4)(point *restrict a, point *restrict b, point *r
     re[1] = rest_re + turned_re, im[1] = rest_im + turned_im;
     re[2] = even_re - odd_re, im[2] = even_im - odd_im;
     re[3] = rest_re - turned_re, im[3] = rest_im - turned_im;
-    for (int k = 1; k < 4 && turns && !inverse; ++k)
-      NAMED(turn)(&re[k], &im[k], twiddles + 2 * step * k, sign);
+    if (turns && !inverse)
+      NAMED(turn_points)(re, im, &angles, 4);
     a->re[i] = re[0], b->re[i] = re[1], c->re[i] = re[2], d->re[i] = re[3];
     a->im[i] = im[0], b->im[i] = im[1], c->im[i] = im[2], d->im[i] = im[3];
   }
 }
 
 static INLINED void NAMED(radix3)(point *restrict a, point *restrict b, point *restrict c,
-                                  const Real *restrict twiddles, int64_t step, bool inverse) {
-  const Real sign = inverse ? -1 : 1, height = sign * (Real)0.86602540378443865;
+                                  const Real *twiddles, int64_t step, bool inverse) {
+  const NAMED(angles) angles = NAMED(angles_of)(twiddles, step, inverse);
+  const Real height = (Real)(inverse ? -0.86602540378443865 : 0.86602540378443865); /* sin 120° */
   ROLLED
   for (int i = 0; i < LANES; ++i) {
     Real re[3] = {a->re[i], b->re[i], c->re[i]}, im[3] = {a->im[i], b->im[i], c->im[i]};
-    for (int k = 1; k < 3 && inverse; ++k)
-      NAMED(turn)(&re[k], &im[k], twiddles + 2 * step * k, sign);
+    if (inverse)
+      NAMED(turn_points)(re, im, &angles, 3);
     const Real sum_re = re[1] + re[2], sum_im = im[1] + im[2];
     const Real rest_re = re[0] - sum_re / 2, rest_im = im[0] - sum_im / 2;
     const Real turned_re = height * (im[1] - im[2]), turned_im = height * (re[2] - re[1]);
     re[0] += sum_re, im[0] += sum_im;
     re[1] = rest_re + turned_re, im[1] = rest_im + turned_im;
     re[2] = rest_re - turned_re, im[2] = rest_im - turned_im;
-    for (int k = 1; k < 3 && !inverse; ++k)
-      NAMED(turn)(&re[k], &im[k], twiddles + 2 * step * k, sign);
+    if (!inverse)
+      NAMED(turn_points)(re, im, &angles, 3);
     a->re[i] = re[0], b->re[i] = re[1], c->re[i] = re[2];
     a->im[i] = im[0], b->im[i] = im[1], c->im[i] = im[2];
   }
