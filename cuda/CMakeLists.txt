@@ -1,8 +1,9 @@
 # The CUDA executor, in C, and its kernels.
-set(kernels median_general.cu median_network.cu median_ranks.cu median_strips.cu
+set(kernels convolve.cu direct_sums.cu fft_sums.cu ncc.cu ncc_scores.cu range.cu
+  median_general.cu median_network.cu median_ranks.cu median_strips.cu
   separable_columns.cu separable_fused.cu separable_lines.cu separable_passes.cu
   stats_fused.cu stats_moments.cu stats_sums.cu)
-add_library(voxfilt_cuda OBJECT executor.c gpu.c piece.c pipeline.c ${kernels})
+add_library(voxfilt_cuda OBJECT executor.c gpu.c piece.c pipeline.c transforms.c ${kernels})
 add_library(voxfilt_cuda_runtime INTERFACE)
 target_compile_definitions(voxfilt_cuda_runtime INTERFACE VOX_HAVE_CUDA)
 
@@ -13,13 +14,20 @@ if(VOXFILT_EMULATE_CUDA)
   # A host compiler takes minutes to optimise the networks, or to instrument each of their steps.
   set_property(SOURCE median_network.cu APPEND PROPERTY COMPILE_OPTIONS -O0 -fno-sanitize=undefined)
   target_link_libraries(voxfilt_cuda_runtime INTERFACE voxfilt_cuda_emulator)
+  set(cufft_name $<TARGET_FILE_NAME:voxfilt_cuda_emulator>)
+  set(cufft_folder $<TARGET_FILE_DIR:voxfilt_cuda_emulator>)
 else()
   find_package(CUDAToolkit 12.1 REQUIRED) # for kernel parameters past 4 KiB
   # Multiply-adds are written out, so that every lane of an unrolled loop rounds alike.
   target_compile_options(voxfilt_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--prec-sqrt=false>")
   target_link_libraries(voxfilt_cuda_runtime INTERFACE CUDA::cudart_static)
+  math(EXPR cufft_version "${CUDAToolkit_VERSION_MAJOR} - 1")
+  set(cufft_name libcufft.so.${cufft_version})
+  set(cufft_folder "${CUDAToolkit_LIBRARY_DIR}")
 endif()
+set_property(SOURCE transforms.c PROPERTY COMPILE_DEFINITIONS
+  "VOX_CUFFT_NAME=\"${cufft_name}\"" "VOX_CUFFT_FOLDER=\"${cufft_folder}\"")
 
 target_link_libraries(voxfilt_cuda PRIVATE voxfilt_core_settings voxfilt_cuda_runtime)
-target_link_libraries(voxfilt_core PRIVATE $<BUILD_INTERFACE:voxfilt_cuda_runtime>)
+target_link_libraries(voxfilt_core PRIVATE $<BUILD_INTERFACE:voxfilt_cuda_runtime> ${CMAKE_DL_LIBS})
 target_sources(voxfilt_core PRIVATE $<TARGET_OBJECTS:voxfilt_cuda>)

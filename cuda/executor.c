@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "core/kept.h"
 #include "cuda/piece.h"
 #include "cuda/pipeline.h"
 
@@ -18,7 +19,8 @@ typedef struct workspace {
   bool watches_for_nan;
   vox_tiling pieces;
   void *block;
-  int64_t bytes;
+  int64_t bytes, kept_bytes;
+  vox_transforms transforms;
 } workspace;
 
 static double piece_bytes(const void *user, const int64_t size[3]) {
@@ -26,7 +28,7 @@ static double piece_bytes(const void *user, const int64_t size[3]) {
   vox_cuda_launch launch = w->launch;
   vox_arena arena = {NULL, 0};
   lay_out(&launch, &arena, size, w->watches_for_nan);
-  return (double)arena.used;
+  return (double)(arena.used + w->kept_bytes);
 }
 
 static vox_status choose_pieces(workspace *w, const vox_gpu *gpu) {
@@ -51,13 +53,13 @@ static vox_status choose_pieces(workspace *w, const vox_gpu *gpu) {
 static vox_status allocate(workspace *w, const vox_gpu *gpu) {
   VOX_TRY(choose_pieces(w, gpu));
   for (;;) {
-    w->bytes = (int64_t)piece_bytes(w, w->pieces.size);
+    w->bytes = (int64_t)piece_bytes(w, w->pieces.size) - w->kept_bytes;
     if (w->bytes == 0)
       return VOX_OK;
     const cudaError_t error =
         cudaMallocFromPoolAsync(&w->block, (size_t)w->bytes, gpu->pool, w->launch.stream);
     if (error != cudaErrorMemoryAllocation ||
-        !vox_tiling_shrink(&w->pieces, piece_bytes, w, 0.6 * (double)w->bytes, 64))
+        !vox_tiling_shrink(&w->pieces, piece_bytes, w, 0.6 * (double)w->bytes + (double)w->kept_bytes, 64))
       return vox_cuda_status(error, "allocating GPU memory");
     (void)cudaGetLastError();
   }
@@ -112,6 +114,44 @@ static const vox_cuda_method *choose_method(const vox_job *job) {
   return narrow || !plan->cuda->for_wide_slices ? plan->cuda : plan->cuda->for_wide_slices;
 }
 
+static vox_status open_transforms(workspace *w, const vox_gpu *gpu) {
+  const vox_cuda_keeping *keeps = w->launch.method->keeps;
+  const vox_cuda_method *instead = w->launch.job.plan->cuda_without_fft;
+  w->launch.transforms = &w->transforms;
+  const vox_status status =
+      keeps && keeps->needs_fft ? vox_transforms_open(&w->transforms, gpu->cufft) : VOX_OK;
+  if (status == VOX_OK || !instead)
+    return status;
+  w->launch.method = instead;
+  return VOX_OK;
+}
+
+/* A plan's first run waits for this, so that later ones may use any stream. */
+static cudaError_t find_kept(workspace *w, const vox_gpu *gpu) {
+  vox_cuda_launch *launch = &w->launch;
+  const vox_cuda_keeping *keeps = launch->method->keeps;
+  if (!keeps)
+    return cudaSuccess;
+  _Atomic(void *) *kept = &launch->job.plan->kept->on_gpu[keeps->needs_fft];
+  if ((launch->kept = *kept))
+    return cudaSuccess;
+  cudaError_t error =
+      cudaMallocFromPoolAsync(&launch->kept, (size_t)w->kept_bytes, gpu->pool, launch->stream);
+  if (error != cudaSuccess)
+    return error;
+  keeps->fill(launch);
+  error = cudaGetLastError();
+  if (error == cudaSuccess)
+    error = cudaStreamSynchronize(launch->stream);
+  void *none = NULL;
+  if (error != cudaSuccess || w->transforms.failure ||
+      !atomic_compare_exchange_strong(kept, &none, launch->kept)) {
+    cudaFreeAsync(launch->kept, launch->stream);
+    launch->kept = *kept;
+  }
+  return error;
+}
+
 static vox_status run(vox_call *call, vox_gpu *gpu, cudaStream_t stream) {
   const vox_plan *plan = call->job.plan;
   const bool may_hold_nan = vox_type_is_float(plan->input_type) || !isfinite(plan->window.value);
@@ -121,23 +161,28 @@ static vox_status run(vox_call *call, vox_gpu *gpu, cudaStream_t stream) {
                             .limits = gpu->limits},
                  .watches_for_nan =
                      call->wants_report && may_hold_nan && !vox_type_is_float(plan->output_type)};
+  VOX_TRY(open_transforms(&w, gpu));
+  w.kept_bytes = vox_cuda_kept_bytes(w.launch.method, plan);
   VOX_TRY(allocate(&w, gpu));
   lay_out(&w.launch, &(vox_arena){w.block, 0}, w.pieces.size, w.watches_for_nan);
   call->report = (vox_report){.backend = VOX_BACKEND_CUDA,
                               .method = w.launch.method->name,
                               .threads = 1,
-                              .gpu_memory = (uint64_t)w.bytes};
+                              .gpu_memory = (uint64_t)(w.bytes + w.kept_bytes)};
 
   cudaError_t error =
       w.watches_for_nan ? cudaMemsetAsync(w.launch.saw_nan, 0, sizeof(int), stream) : cudaSuccess;
   if (error == cudaSuccess)
+    error = find_kept(&w, gpu);
+  if (error == cudaSuccess && !w.transforms.failure)
     error = call->job.input.memory == VOX_MEMORY_DEVICE ? run_device_pieces(call, &w)
                                                         : run_host_pieces(call, gpu, &w);
   if (error == cudaSuccess && w.watches_for_nan)
     error = read_nan_flag(call, &w.launch);
   if (w.block)
     cudaFreeAsync(w.block, stream);
-  return vox_cuda_status(error, "filtering");
+  VOX_TRY(vox_cuda_status(error, "filtering"));
+  return vox_transforms_status(&w.transforms);
 }
 
 /* A pointer of the wrong kind would crash the process, or spoil its CUDA context for good. */

@@ -121,10 +121,14 @@ vox_status vox_gpu_open(int device, uint64_t budget, vox_gpu **gpu) {
   struct cudaDeviceProp properties;
   VOX_TRY(read_properties(device, &properties));
   vox_gpu *opened = malloc(sizeof *opened);
-  if (!opened)
+  vox_cufft *cufft = opened ? vox_cufft_create() : NULL;
+  if (!cufft) {
+    free(opened);
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the GPU's state");
+  }
   *opened = (vox_gpu){.device = device,
                       .budget = budget,
+                      .cufft = cufft,
                       .memory = properties.totalGlobalMem,
                       .limits = {.multiprocessors = properties.multiProcessorCount,
                                  .shared_memory = (int)properties.sharedMemPerBlockOptin}};
@@ -132,6 +136,7 @@ vox_status vox_gpu_open(int device, uint64_t budget, vox_gpu **gpu) {
   const vox_status status = start(opened, &properties);
   vox_gpu_leave(opened, previous);
   if (status != VOX_OK) {
+    vox_cufft_destroy(cufft);
     free(opened);
     return status;
   }
@@ -208,12 +213,22 @@ void vox_gpu_trim(vox_gpu *gpu) {
     destroy_ring(&gpu->ring);
     vox_ring_release(gpu);
   }
+  vox_cufft_trim(gpu->cufft);
   cudaMemPoolTrimTo(gpu->pool, 0);
+  vox_gpu_leave(gpu, previous);
+}
+
+void vox_gpu_free(vox_gpu *gpu, void *kept) {
+  const int previous = vox_gpu_enter(gpu);
+  cudaDeviceSynchronize();
+  cudaFreeAsync(kept, NULL);
+  cudaStreamSynchronize(NULL);
   vox_gpu_leave(gpu, previous);
 }
 
 void vox_gpu_close(vox_gpu *gpu) {
   vox_gpu_trim(gpu);
+  vox_cufft_destroy(gpu->cufft);
   cudaMemPoolDestroy(gpu->pool);
   pthread_mutex_destroy(&gpu->ring_lock);
   free(gpu);

@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 #include "core/executor.h"
-#include "cuda/method.h"
+#include "cuda/transforms.h"
 
 /* A larger ring measured no faster: the host's own copies are the limit. */
 enum {
@@ -30,6 +30,7 @@ struct vox_gpu {
   cudaMemPool_t pool;
   pthread_mutex_t ring_lock; /* held for the whole of a run on host images */
   vox_ring ring;
+  vox_cufft *cufft;
 };
 
 /* VOX_OK for cudaSuccess; otherwise sets the message. */

@@ -6,7 +6,8 @@
 #include <stdatomic.h>
 
 typedef struct vox_kept {
-  _Atomic(void *) on_host, on_gpu;
+  _Atomic(void *) on_host;
+  _Atomic(void *) on_gpu[2]; /* for a method without FFTs, and for one with */
 } vox_kept;
 
 #endif

@@ -47,9 +47,11 @@ void vox_plan_destroy(vox_plan *plan) {
   if (!plan)
     return;
   /* In a forked child no GPU is open, and the parent's memory cannot be freed. */
-  vox_gpu *gpu = plan->kept->on_gpu ? vox_context_open_gpu(plan->context) : NULL;
-  if (gpu)
-    vox_gpu_free(gpu, plan->kept->on_gpu);
+  for (int i = 0; i < 2; ++i) {
+    vox_gpu *gpu = plan->kept->on_gpu[i] ? vox_context_open_gpu(plan->context) : NULL;
+    if (gpu)
+      vox_gpu_free(gpu, plan->kept->on_gpu[i]);
+  }
   free(plan->kept->on_host);
   free(plan->kept);
   plan->free_operation(plan->operation);

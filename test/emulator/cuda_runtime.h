@@ -79,6 +79,7 @@ inline int __float2int_rn(float value) {
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline float __int_as_float(int bits) { return __builtin_bit_cast(float, bits); }
 inline double __longlong_as_double(int64_t bits) { return __builtin_bit_cast(double, bits); }
+inline int64_t __double_as_longlong(double value) { return __builtin_bit_cast(int64_t, value); }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __clzll(int64_t bits) { return __builtin_clzll(bits); }
 inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
@@ -125,6 +126,7 @@ struct cudaLaunchConfig_t {
 // The least that a supported card offers a block.
 constexpr size_t kEmulatedSharedBytes = 64 << 10;
 
+cudaError_t QueueWork(cudaStream_t stream, const std::function<void()> &work);
 cudaError_t QueueKernel(const cudaLaunchConfig_t &config, const std::function<void()> &kernel);
 void RunBlocks(const cudaLaunchConfig_t &config, const std::function<void()> &kernel);
 

@@ -56,20 +56,20 @@ cudaError_t Locked(Body body) {
   return cudaSuccess;
 }
 
-cudaError_t Queue(cudaStream_t stream, const std::function<void()> &work) {
+} // namespace
+
+cudaError_t QueueWork(cudaStream_t stream, const std::function<void()> &work) {
   return Locked([&] {
     StreamOf(stream).work.push_back(work);
     ++StreamOf(stream).queued;
   });
 }
 
-} // namespace
-
 cudaError_t QueueKernel(const cudaLaunchConfig_t &config, const std::function<void()> &kernel) {
   if (config.gridDim.x == 0 || config.blockDim.x == 0 || config.blockDim.x > 1024 ||
       config.dynamicSmemBytes > kEmulatedSharedBytes)
     return last_error = cudaErrorInvalidValue;
-  return Queue(config.stream, [=] { RunBlocks(config, kernel); });
+  return QueueWork(config.stream, [=] { RunBlocks(config, kernel); });
 }
 
 cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
@@ -158,7 +158,7 @@ cudaError_t cudaMallocFromPoolAsync(void **pointer, size_t bytes, cudaMemPool_t 
 }
 
 cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
-  return Queue(stream, [=] { cudaFree(pointer); });
+  return QueueWork(stream, [=] { cudaFree(pointer); });
 }
 
 cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {
@@ -168,11 +168,11 @@ cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind 
 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind /*kind*/,
                             cudaStream_t stream) {
-  return Queue(stream, [=] { std::memcpy(to, from, bytes); });
+  return QueueWork(stream, [=] { std::memcpy(to, from, bytes); });
 }
 
 cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stream) {
-  return Queue(stream, [=] { std::memset(to, value, bytes); });
+  return QueueWork(stream, [=] { std::memset(to, value, bytes); });
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned /*flags*/) {
@@ -191,7 +191,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
-  return Queue(stream, [recorded = *event] { recorded.Reach(); });
+  return QueueWork(stream, [recorded = *event] { recorded.Reach(); });
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned /*flags*/) {

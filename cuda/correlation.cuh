@@ -1,0 +1,175 @@
+// The kernels that convolution and NCC are put together from.
+#ifndef VOX_CUDA_CORRELATION_CUH
+#define VOX_CUDA_CORRELATION_CUH
+
+#include "cuda/lines.cuh"
+#include "ops/score.h"
+
+namespace vox {
+
+// The part of a launch's scratch that a step may use.
+struct Room {
+  char *block;
+  int64_t bytes;
+
+  Room(const vox_cuda_launch &launch, int64_t taken)
+      : block(static_cast<char *>(launch.scratch) + taken), bytes(launch.scratch_bytes - taken) {}
+};
+
+// What a plan keeps on the GPU.
+struct Kept {
+  double *weights;
+  uint8_t *mask;
+  char *spectra;
+  int64_t bytes;
+
+  // real_size is that of the spectra, or 0 for none.
+  Kept(const vox_plan &plan, void *block, int64_t real_size) {
+    const vox_correlation &correlation = *vox_correlation_of(&plan);
+    const vox_fft_tiles &tiles = correlation.cuda_tiles;
+    vox_arena arena = {static_cast<char *>(block), 0};
+    weights = static_cast<double *>(vox_arena_take(&arena, correlation.count, sizeof(double)));
+    mask = correlation.mask ? static_cast<uint8_t *>(vox_arena_take(&arena, vox_mask_bytes(plan.extent), 1))
+                            : nullptr;
+    const int64_t slices = vox_window_width(&plan.window, tiles.along) * vox_spectrum_count(&correlation);
+    spectra = static_cast<char *>(
+        vox_arena_take(&arena, slices * tiles.length[0] * tiles.length[1], 2 * real_size));
+    bytes = arena.used;
+  }
+};
+
+inline void keep_weights(const vox_cuda_launch *launch) {
+  const vox_plan &plan = *launch->job.plan;
+  const vox_correlation &correlation = *vox_correlation_of(&plan);
+  const Kept kept(plan, launch->kept, 0);
+  auto *const stream = static_cast<cudaStream_t>(launch->stream);
+  cudaMemcpyAsync(kept.weights, correlation.weights, correlation.count * sizeof(double),
+                  cudaMemcpyHostToDevice, stream);
+  if (kept.mask)
+    cudaMemcpyAsync(kept.mask, correlation.mask, vox_mask_bytes(plan.extent), cudaMemcpyHostToDevice, stream);
+}
+
+extern const vox_cuda_keeping kKeepWeights, kKeepFloatSpectra, kKeepDoubleSpectra;
+
+// The lowest and the highest finite voxel that a box's windows hold, outside the mask. Zeros stand for none.
+struct Range {
+  unsigned long long keys[2]; // ordered as minus the lowest, and as the highest
+
+  static __device__ __forceinline__ unsigned long long key_of(double value) {
+    const auto bits = static_cast<unsigned long long>(__double_as_longlong(value));
+    return bits >> 63 ? ~bits : bits | 1ULL << 63;
+  }
+  __device__ __forceinline__ double value(int i) const {
+    const unsigned long long key = keys[i];
+    return key ? __longlong_as_double(static_cast<int64_t>(key >> 63 ? key & ~(1ULL << 63) : ~key)) : 0;
+  }
+  __device__ __forceinline__ double largest() const { return fmax(value(0), value(1)); }
+  __device__ __forceinline__ vox_levels levels() const { return vox_levels_of(-value(0), value(1)); }
+};
+
+void find_range(const vox_cuda_launch &launch, const uint8_t *mask, Range *range);
+
+inline Sink dense_sink(const vox_job &job, double *values) {
+  return {scratch_view(*job.plan, values, VOX_FLOAT64, job.box), job.box, nullptr};
+}
+
+// Float64 and float32 outputs are the common ones, and spare a call.
+__device__ __forceinline__ void store_one(const Sink &sink, int64_t at, double value) {
+  const double values[1] = {value};
+  if (sink.type == VOX_FLOAT64)
+    static_cast<double *>(sink.data)[at] = value;
+  else if (sink.type == VOX_FLOAT32)
+    static_cast<float *>(sink.data)[at] = narrow(value);
+  else
+    sink.report_nan(sink.store(at, 0, values, 1));
+}
+
+__device__ __forceinline__ void store_one(const Sink &sink, int64_t at, float value) {
+  const float values[1] = {value};
+  sink.report_nan(sink.store(at, 0, values, 1));
+}
+
+// Loads several voxels with one choice of type, so that all are in flight together. Offsets are in voxels.
+template <typename Real, int N>
+__device__ __forceinline__ void load_several(const Source &source, const int64_t (&offsets)[N], Real outside,
+                                             Real (&values)[N]) {
+  const auto load = [&](auto pixel) {
+#pragma unroll
+    for (int i = 0; i < N; ++i)
+      values[i] =
+          offsets[i] == kOutsideOffset
+              ? outside
+              : static_cast<Real>(__ldg(static_cast<const decltype(pixel) *>(source.data) + offsets[i]));
+  };
+  if (source.type == VOX_FLOAT32)
+    return load(float{});
+  if (source.type == VOX_INT16)
+    return load(int16_t{});
+  if (source.type == VOX_UINT16)
+    return load(uint16_t{});
+  if (source.type == VOX_UINT8 || std::is_same_v<Real, float>)
+    return load(uint8_t{});
+  if (source.type == VOX_FLOAT64)
+    return load(double{});
+  if (source.type == VOX_INT8)
+    return load(int8_t{});
+  return source.type == VOX_INT32 ? load(int32_t{}) : load(uint32_t{});
+}
+
+__device__ __forceinline__ int64_t offset_along(const Source &source, int axis, int64_t i) {
+  const int64_t place = source.locate(axis, i);
+  return place == VOX_OUTSIDE ? kOutsideOffset : place * source.stride[axis];
+}
+
+__device__ __forceinline__ int64_t add_offsets(int64_t a, int64_t b) {
+  return a == kOutsideOffset || b == kOutsideOffset ? kOutsideOffset : a + b;
+}
+
+// ---- Weighted sums of the job's box, tap by tap ----
+
+// A large kernel is taken in parts, which are added up in a float64 for each output.
+template <typename Real>
+bool needs_totals(const vox_plan &plan, const vox_device_limits &limits);
+// The sink may be the totals.
+template <typename Real>
+void sum_directly(const vox_cuda_launch &launch, const Sink &sink, double *totals);
+int64_t direct_block_size(const vox_plan *plan, const vox_device_limits *limits, int axis);
+
+// ---- The same by FFT, with what is not finite as 0 ----
+
+struct FftSums {
+  Sink sink;
+  int *saw_non_finite = nullptr;
+  // The masked form's.
+  const Range *range = nullptr;
+  vox_term voxels = VOX_TERM_VALUE, weights = VOX_TERM_VALUE;
+};
+
+template <typename Real>
+int64_t fft_room(const vox_plan &plan, const vox_device_limits &limits, const int64_t size[3]);
+template <typename Real>
+void sum_by_fft(const vox_cuda_launch &launch, Room room, const FftSums &sums);
+int64_t fft_block_size(const vox_plan *plan, const vox_device_limits *limits, int axis);
+
+// ---- NCC's scores, from its sums of products ----
+
+inline vox_scorer device_scorer(const vox_cuda_launch &launch) {
+  const Kept kept(*launch.job.plan, launch.kept, 0);
+  vox_scorer scorer = vox_scorer_of(launch.job.plan, &launch.job.input);
+  scorer.weights = kept.weights;
+  scorer.mask = kept.mask;
+  return scorer;
+}
+
+// Rare, and long.
+__device__ __noinline__ inline double score_again(const vox_scorer &scorer, int64_t x, int64_t y, int64_t z) {
+  const int64_t at[3] = {x, y, z};
+  return vox_score_window(&scorer, at);
+}
+
+int64_t scoring_room(const vox_plan &plan, const vox_device_limits &limits, const int64_t size[3]);
+void score_windows(const vox_cuda_launch &launch, Room room, const double *products, const Range *range);
+
+} // namespace vox
+
+#endif

@@ -1,0 +1,117 @@
+// Arithmetic on the spectra of tiles. A pair of tiles is `slices` spectra of `points` each.
+#ifndef VOX_CUDA_SPECTRA_CUH
+#define VOX_CUDA_SPECTRA_CUH
+
+#include "cuda/launch.cuh"
+
+namespace vox {
+
+template <typename Real>
+struct alignas(2 * sizeof(Real)) Complex {
+  Real re, im;
+
+  __device__ __forceinline__ void add_times_conjugate(Complex a, Complex b) {
+    re = fma(a.im, b.im, fma(a.re, b.re, re));
+    im = fma(-a.re, b.im, fma(a.im, b.re, im));
+  }
+};
+
+template <typename Real>
+struct SpectrumSums {
+  static constexpr int kThreads = 256, kRun = 64 / sizeof(Real); // outputs of a thread
+
+  const Complex<Real> *input, *kernel;
+  Complex<Real> *output;
+  int64_t points, pairs;
+  int depth, taps; // the input has depth + taps - 1 slices
+};
+
+// For one tap. The output may be the input.
+template <typename Real>
+__global__ void multiply_spectra(const __grid_constant__ SpectrumSums<Real> sums) {
+  constexpr int kAtOnce = 4;
+  const auto across = static_cast<unsigned>(vox_divide_up(sums.points, sums.kThreads));
+  const int64_t point = int64_t{blockIdx.x % across} * sums.kThreads + thread_index();
+  const int64_t first = int64_t{blockIdx.x / across} * kAtOnce, left = sums.pairs * sums.depth - first;
+  if (point >= sums.points)
+    return;
+  const Complex<Real> weight = sums.kernel[point];
+  Complex<Real> products[kAtOnce] = {};
+#pragma unroll
+  for (int i = 0; i < kAtOnce; ++i)
+    if (i < left)
+      products[i].add_times_conjugate(sums.input[(first + i) * sums.points + point], weight);
+#pragma unroll
+  for (int i = 0; i < kAtOnce; ++i)
+    if (i < left)
+      sums.output[(first + i) * sums.points + point] = products[i];
+}
+
+// Lanes take neighbouring points, and warps neighbouring runs, so the cache holds the inputs that they share.
+// A thread's inputs rotate through registers: each tap uses all of them, then replaces the oldest.
+template <typename Real>
+__global__ void __launch_bounds__(SpectrumSums<Real>::kThreads, 2)
+    sum_spectra(const __grid_constant__ SpectrumSums<Real> sums) {
+  constexpr int N = SpectrumSums<Real>::kRun, kAhead = 4;
+  const int span = thread_count() / kWarp * N;
+  const auto across = static_cast<unsigned>(vox_divide_up(sums.points, kWarp));
+  const auto spans = static_cast<unsigned>((sums.depth + span - 1) / span);
+  const int64_t point = int64_t{blockIdx.x / spans % across} * kWarp + thread_index() % kWarp,
+                pair = blockIdx.x / spans / across;
+  const int first = static_cast<int>(blockIdx.x % spans) * span + thread_index() / kWarp * N;
+  if (point >= sums.points || first >= sums.depth)
+    return;
+  const int slices = sums.depth + sums.taps - 1;
+  const Complex<Real> *input = sums.input + (pair * slices + first) * sums.points + point,
+                      *kernel = sums.kernel + point;
+  int inputs_left = slices - first, weights_left = sums.taps;
+  const auto take = [&](const Complex<Real> *&from, int &left) {
+    const Complex<Real> value = left-- > 0 ? *from : Complex<Real>{};
+    from += sums.points;
+    return value;
+  };
+
+  Complex<Real> window[N], totals[N] = {}, next[kAhead], weights[kAhead];
+#pragma unroll
+  for (int i = 0; i < N; ++i)
+    window[i] = take(input, inputs_left);
+#pragma unroll
+  for (int i = 0; i < kAhead; ++i)
+    next[i] = take(input, inputs_left), weights[i] = take(kernel, weights_left);
+#pragma unroll 1
+  for (int taps = sums.taps; taps > 0; taps -= N) {
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      if (k % kAhead == 0 && k >= taps) // up to there, the weights past the last are 0
+        break;
+#pragma unroll
+      for (int i = 0; i < N; ++i)
+        totals[i].add_times_conjugate(window[(i + k) % N], weights[k % kAhead]);
+      window[k] = next[k % kAhead];
+      next[k % kAhead] = take(input, inputs_left);
+      weights[k % kAhead] = take(kernel, weights_left);
+    }
+  }
+  Complex<Real> *output = sums.output + (pair * sums.depth + first) * sums.points + point;
+#pragma unroll
+  for (int i = 0; i < N; ++i, output += sums.points)
+    if (first + i < sums.depth)
+      *output = totals[i];
+}
+
+template <typename Real>
+void start_sums(const vox_cuda_launch &launch, const SpectrumSums<Real> &sums) {
+  if (sums.taps == 1)
+    return start(multiply_spectra<Real>, launch,
+                 vox_divide_up(sums.points, sums.kThreads) * vox_divide_up(sums.pairs * sums.depth, 4),
+                 sums.kThreads, 0, sums);
+  const int64_t runs = vox_divide_up(sums.depth, sums.kRun);
+  const int64_t warps = vox_divide_up(runs, vox_divide_up(runs, sums.kThreads / kWarp));
+  start(sum_spectra<Real>, launch,
+        vox_divide_up(runs, warps) * vox_divide_up(sums.points, kWarp) * sums.pairs,
+        static_cast<int>(warps) * kWarp, 0, sums);
+}
+
+} // namespace vox
+
+#endif
