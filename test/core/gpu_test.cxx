@@ -1,4 +1,6 @@
 // What only the CUDA executor does: staging, streams, and running short of GPU memory.
+#include <unistd.h>
+
 #include "device_copy.h"
 #include "harness.h"
 
@@ -83,6 +85,31 @@ TEST_F(Gpu, ABudgetBelowOneWindowIsNamed) {
   } catch (const std::runtime_error &error) {
     EXPECT_NE(std::string(error.what()).find("the budget is 4096"), std::string::npos) << error.what();
   }
+}
+
+// It changes the environment, so it runs in a process of its own.
+TEST_F(Gpu, WithoutCufftAutoIsDirectAndFftSaysWhatIsMissing) {
+  testing::GTEST_FLAG(death_test_style) = "threadsafe";
+  const auto run = [&] {
+    setenv("VOXFILT_CUFFT", "libno-such-cufft.so", 1);
+    const Runner without(kCudaHost);
+    const Image input = Image(VOX_FLOAT32, {70, 50, 1}).FillWithNoise(1),
+                kernel = RandomKernel({41, 40, 1}, 1);
+    for (const vox_method method : {VOX_METHOD_AUTO, VOX_METHOD_FFT})
+      for (const Filter &filter : {Convolution(kernel, method), Ncc(kernel, method)}) {
+        Result result{{Image(VOX_FLOAT32, filter.OutputSize(input.Size()))}, VOX_INIT(vox_report)};
+        const vox_view in = input.View(), out = result.outputs[0].View(), *outputs = &out;
+        const Plan plan = filter.MakePlan(without.Context(), in);
+        const vox_status status = vox_run(plan.get(), &in, &outputs, 1, nullptr, &result.report);
+        if (status == VOX_OK)
+          std::cerr << result.report.method << (MeetsBounds(filter, input, result) ? " right; " : " wrong; ");
+        else
+          std::cerr << (status == VOX_ERROR_UNAVAILABLE ? "unavailable: " : "failed: ") << vox_last_error();
+      }
+    _exit(0);
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(0),
+              "direct right; direct right; unavailable: .*cuFFT.*unavailable: .*cuFFT");
 }
 
 TEST_F(Gpu, AutoTakesTheGpuForLargeImagesOnly) {

@@ -1,6 +1,4 @@
 // What convolution and NCC have in common: shapes, tiles, budgets, and plans that keep a spectrum.
-#include <unistd.h>
-
 #include <cmath>
 #include <thread>
 
@@ -179,32 +177,6 @@ TEST_P(GpuKernelPlans, ABudgetBelowOneWindowIsNamed) {
 }
 
 RUN_ON(GpuKernelPlans, kCudaHost, kCudaDevice);
-
-// It changes the environment, so it runs in a process of its own.
-TEST(MissingCufft, AutoIsDirectAndFftSaysWhatIsMissing) {
-  SKIP_WITHOUT_GPU();
-  testing::GTEST_FLAG(death_test_style) = "threadsafe";
-  const auto run = [&] {
-    setenv("VOXFILT_CUFFT", "libno-such-cufft.so", 1);
-    const Runner without(kCudaHost);
-    const Image input = Image(VOX_FLOAT32, {70, 50, 1}).FillWithNoise(1),
-                kernel = RandomKernel({41, 40, 1}, 1);
-    for (const vox_method method : {VOX_METHOD_AUTO, VOX_METHOD_FFT})
-      for (const Filter &filter : {Convolution(kernel, method), Ncc(kernel, method)}) {
-        Result result{{Image(VOX_FLOAT32, filter.OutputSize(input.Size()))}, VOX_INIT(vox_report)};
-        const vox_view in = input.View(), out = result.outputs[0].View(), *outputs = &out;
-        const Plan plan = filter.MakePlan(without.Context(), in);
-        const vox_status status = vox_run(plan.get(), &in, &outputs, 1, nullptr, &result.report);
-        if (status == VOX_OK)
-          std::cerr << result.report.method << (MeetsBounds(filter, input, result) ? " right; " : " wrong; ");
-        else
-          std::cerr << (status == VOX_ERROR_UNAVAILABLE ? "unavailable: " : "failed: ") << vox_last_error();
-      }
-    _exit(0);
-  };
-  EXPECT_EXIT(run(), testing::ExitedWithCode(0),
-              "direct right; direct right; unavailable: .*cuFFT.*unavailable: .*cuFFT");
-}
 
 TEST(KernelPlanInfo, TheOriginKeepsTheOutputInPlace) {
   const vox_view image = vox_dense_view(nullptr, VOX_INT16, 30, 20, 10);
