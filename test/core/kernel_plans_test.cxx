@@ -23,6 +23,15 @@ Filter MaskedFilter(Sizes sizes, vox_method method) {
                    {Image(VOX_UINT8, sizes.image).FillWithNoise(9, 0, 5)});
 }
 
+int64_t CountDifferent(const Result &a, const Result &b, double tolerance) {
+  int64_t different = 0;
+  a.outputs[0].ForEach([&](Index at) {
+    const double first = a.outputs[0].At(at), second = b.outputs[0].At(at);
+    different += !(std::abs(first - second) <= tolerance) && !(std::isnan(first) && std::isnan(second));
+  });
+  return different;
+}
+
 using KernelPlans = OnKernelCases;
 
 TEST_P(KernelPlans, TheCallersPieces) {
@@ -84,11 +93,7 @@ TEST_P(KernelPlans, TheMethodsAgreeOnEveryVoxel) {
       const Result direct = runner.Run(filter, input), fft = runner.Run(filters[operation + 2], input);
       EXPECT_TRUE(MeetsBounds(filter, input, direct));
       const double tolerance = filter.expected_of(input.View())({9, 9, 0})[0].tolerance;
-      int64_t different = 0;
-      input.ForEach([&](Index at) {
-        different += !(std::abs(direct.outputs[0].At(at) - fft.outputs[0].At(at)) <= tolerance);
-      });
-      EXPECT_EQ(different, 0) << filter.name;
+      EXPECT_EQ(CountDifferent(direct, fft, tolerance), 0) << filter.name;
     }
   }
 }
@@ -163,6 +168,30 @@ TEST_P(GpuKernelPlans, ASmallBudgetIsKept) {
     check({{2003, 1511, 1}, {63, 64, 1}}, 16 << 20, VOX_SHAPE_VALID, kDefaultEdge);
   }
 }
+
+#ifndef VOX_CUDA_IS_EMULATED
+// Many tiles and bands at the GPU's own sizes, one of them with a NaN.
+TEST_P(GpuKernelPlans, LargeImagesAgreeWithTheCpuOnEveryVoxel) {
+  for (const auto &[size, width] : {Sizes{{3001, 2203, 1}, {63, 40, 1}}, Sizes{{293, 271, 83}, {9, 12, 7}}}) {
+    Image input = Image(VOX_FLOAT32, size).FillWithNoise(1);
+    input.Set({size[0] / 2, size[1] / 2, size[2] / 2}, NAN);
+    const Image kernel = RandomKernel(width, 1);
+    for (const auto operation :
+         {+[](const Image &k, vox_method method) { return Convolution(k, method, VOX_SHAPE_FULL); },
+          +[](const Image &k, vox_method method) { return Ncc(k, method); }}) {
+      const Filter fft = operation(kernel, VOX_METHOD_FFT);
+      const Result cpu = Runner(kCpu).Run(fft, input);
+      const double tolerance = fft.expected_of(input.View())({9, 9, 0})[0].tolerance;
+      for (const vox_method method : kDirectAndFft) {
+        const Filter filter = operation(kernel, method);
+        const Result gpu = runner.Run(filter, input);
+        EXPECT_TRUE(MeetsBounds(filter, input, gpu));
+        EXPECT_EQ(CountDifferent(cpu, gpu, tolerance), 0) << filter.name;
+      }
+    }
+  }
+}
+#endif
 
 TEST_P(GpuKernelPlans, ABudgetBelowOneWindowIsNamed) {
   const Image input = Image(VOX_FLOAT32, {70, 70, 1}).FillWithNoise(1);

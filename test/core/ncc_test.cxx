@@ -158,6 +158,18 @@ TEST_P(NccValues, FaintNoiseBesideHotPixelsAndAStep) {
     }
 }
 
+TEST_P(NccValues, ALargeTemplateBesideAStepAHotPixelAndAFlatPart) {
+  for (const auto &[size, width] : {Sizes{{150, 41, 1}, {33, 32, 1}}, Sizes{{50, 13, 12}, {11, 10, 9}}}) {
+    Image input = Image(VOX_FLOAT32, size).FillWithNoise(1, 0, 1);
+    input.Fill([&, quarter = size[0] / 4](Index at) {
+      return at[0] < quarter ? 0.3 : input.At(at) + (at[0] > 5 * quarter / 2 ? 1e6 : 0);
+    });
+    input.Set({size[0] - 1, 0, 0}, 1e10);
+    for (const Filter &filter : Filters(RandomKernel(width, 2), VOX_SHAPE_VALID))
+      EXPECT_TRUE(IsRightEverywhere(filter, input));
+  }
+}
+
 TEST_P(NccValues, EveryMagnitude) {
   for (const auto &[type, largest] : {std::pair{VOX_FLOAT32, 1e-12},
                                       {VOX_FLOAT32, 1e15},
