@@ -21,6 +21,7 @@ add_executable(voxfilt_cli
   cli/filter_job.cxx
   cli/info.cxx
   cli/main.cxx
+  cli/operands.cxx
   cli/operations.cxx
   cli/parameters.cxx
   cli/raw_flags.cxx)

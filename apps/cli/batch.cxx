@@ -16,6 +16,7 @@ constexpr size_t bytes_in_flight = size_t{2} << 30;
 struct Outcome {
   bool failed = false;
   std::string messages;
+  std::string printed{};
 };
 
 Outcome RunOne(const JobSettings &settings, const JobFiles &files, MemoryBudget &budget, Log log) {
@@ -24,8 +25,8 @@ Outcome RunOne(const JobSettings &settings, const JobFiles &files, MemoryBudget 
   try {
     FilterJob job(settings, files);
     const MemoryBudget::Share share(budget, job.ByteCount());
-    job.Run(log);
-    return {false, messages.str()};
+    std::string printed = job.Run(log);
+    return {false, messages.str(), std::move(printed)};
   } catch (const std::runtime_error &error) {
     messages << "voxfilt: " << error.what() << '\n';
   } catch (const std::bad_alloc &) {
@@ -47,6 +48,9 @@ void RunBatch(const JobSettings &settings, const std::vector<JobFiles> &jobs,
     Staging().NewFolderBeside(folder / "");
   });
 
+  if (settings.ListsPeaks())
+    std::cout << PeakTable::OfBatch().Header();
+
   MemoryBudget budget(bytes_in_flight);
   std::vector<std::promise<Outcome>> promises(jobs.size());
   std::vector<std::future<Outcome>> outcomes(jobs.size());
@@ -67,6 +71,7 @@ void RunBatch(const JobSettings &settings, const std::vector<JobFiles> &jobs,
   for (std::future<Outcome> &future : outcomes) {
     const Outcome outcome = future.get();
     *log.stream << outcome.messages;
+    std::cout << outcome.printed << std::flush;
     failures += outcome.failed ? 1 : 0;
   }
   if (failures > 0)

@@ -6,6 +6,8 @@
 #include "io/reader.h"
 #include "io/writer.h"
 #include "operations.h"
+#include "peak_table.h"
+#include "plan_cache.h"
 
 namespace voxfilt {
 
@@ -13,8 +15,14 @@ namespace voxfilt {
 struct JobSettings {
   const Operation &operation;
   const Arguments &arguments;
+  const Operands &operands;
   RawLayout raw;
   vox_context *context;
+  PlanCache &plans;
+  // Whether the outputs are named after their inputs.
+  bool batch;
+
+  bool ListsPeaks() const { return arguments.Has(operation.peak_count); }
 };
 
 struct JobFiles {
@@ -31,15 +39,19 @@ public:
 
   // The memory that Run needs for the images.
   size_t ByteCount() const;
-  void Run(const Log &log);
+  // Returns what belongs on standard output.
+  std::string Run(const Log &log);
 
 private:
+  void Announce(const Log &log) const;
+  std::string ListPeaks(const Image &input, const Image &scores) const;
+
   Stopwatch stopwatch_;
   const JobSettings &settings_;
   std::filesystem::path input_;
   ImageWriter writer_;
   ImageReader reader_;
-  Plan plan_;
+  PlanCache::Found found_;
   ImageHeader output_header_;
   std::vector<std::string> losses_;
   double open_ms_ = 0;

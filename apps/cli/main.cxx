@@ -17,16 +17,29 @@ CLI::App &AddCommand(CLI::App &app, const std::string &name, const std::string &
   return command;
 }
 
+std::string ValueName(const Parameter &parameter) {
+  switch (parameter.kind) {
+  case Kind::Lengths:
+  case Kind::WholeLengths: return "LENGTH";
+  case Kind::Size: return "X,Y[,Z]";
+  case Kind::Count: return "N";
+  case Kind::Choice: return Join(parameter.ChoiceNames(), "|");
+  case Kind::Taps: return "TAPS";
+  case Kind::Image: return "FILE";
+  default: return "NUMBER";
+  }
+}
+
 void AddParameter(CLI::App &command, const Parameter &parameter, Typed &typed) {
   const auto keep = [&typed, name = parameter.name](const std::string &text) { typed[name] = text; };
-  CLI::Option *option = command.add_option_function<std::string>("--" + parameter.name, keep, parameter.help);
-  const bool lengths = parameter.kind == Kind::Lengths || parameter.kind == Kind::WholeLengths;
-  option->type_name(lengths ? "LENGTH" : "NUMBER");
-  if (parameter.kind == Kind::Size)
-    option->type_name("X,Y[,Z]");
-  if (parameter.kind == Kind::Choice)
-    option->type_name(Join(parameter.ChoiceNames(), "|"));
-  option->required(parameter.required)->default_str(parameter.default_text);
+  if (parameter.kind == Kind::Flag)
+    command.add_flag_callback(
+        parameter.Label(), [keep] { keep(""); }, parameter.help);
+  else if (!parameter.positional)
+    command.add_option_function<std::string>(parameter.Label(), keep, parameter.help)
+        ->type_name(ValueName(parameter))
+        ->required(parameter.required)
+        ->default_str(parameter.default_text);
 }
 
 void AddParameters(CLI::App &command, const std::vector<Parameter> &parameters, Typed &typed) {
@@ -90,6 +103,29 @@ struct FilterCall {
   Log log;
 };
 
+// Moves KERNEL or TEMPLATE from the files, where it follows the inputs, to what was typed.
+void TakePositional(const Parameter &parameter, FilterCall &call) {
+  const std::string label = parameter.Label();
+  const ptrdiff_t outputs = call.out_dir ? 0 : 1,
+                  others = static_cast<ptrdiff_t>(call.files.size()) - outputs;
+  if (call.typed.count(parameter.excludes) != 0) {
+    if (!call.out_dir && others == 2)
+      throw UsageError(Text("give either ", label, " or --", parameter.excludes,
+                            ", not both; to filter several inputs, add --out-dir DIR"));
+    return;
+  }
+  if (others < 2)
+    throw UsageError(Text(
+        call.out_dir ? "name each IN, and then " + label : "name IN, " + label + " and OUT",
+        parameter.excludes.empty() ? "" : "; or give --" + parameter.excludes + " in place of " + label));
+  if (!call.out_dir && others > 2)
+    throw UsageError(Text(call.files.size(), " files were named, for IN, ", label,
+                          " and OUT; to filter several inputs, add --out-dir DIR and end with ", label));
+  const auto place = call.files.begin() + (others - 1);
+  call.typed[parameter.name] = *place;
+  call.files.erase(place);
+}
+
 JobFiles NameOneJob(const Operation &operation, const FilterCall &call) {
   const bool positional = call.named_outputs.empty();
   if (call.files.size() > (positional ? 2 : 1))
@@ -106,27 +142,43 @@ JobFiles NameOneJob(const Operation &operation, const FilterCall &call) {
 }
 
 void RunFilter(const Operation &operation, FilterCall &call) {
+  for (const Parameter &parameter : operation.parameters)
+    if (parameter.positional)
+      TakePositional(parameter, call);
   const Arguments arguments(operation.parameters, call.typed);
   if (const Arguments where({BackendParameter()}, call.typed); where.Has("backend"))
     call.options.backend = where.Chosen<vox_backend>("backend");
   const Context context = MakeContext(call.options);
-  const JobSettings settings{operation, arguments, ReadRawFlags(call.typed), context.get()};
+  const RawLayout raw = ReadRawFlags(call.typed);
+  const Operands operands(operation.parameters, arguments, call.log);
+  PlanCache plans(arguments.UseMillimetres());
+  const JobSettings settings{
+      operation, arguments, operands, raw, context.get(), plans, call.out_dir.has_value()};
   const std::vector<JobFiles> jobs =
       call.out_dir ? NameBatch(settings, {call.files.begin(), call.files.end()}, *call.out_dir, call.format)
                    : std::vector{NameOneJob(operation, call)};
   CheckRawFlagsFit(settings.raw, jobs, arguments.UseMillimetres());
+  for (const JobFiles &job : jobs)
+    for (const std::filesystem::path &output : job.outputs)
+      operands.CheckNoneIsReplaced(output);
   if (call.out_dir)
     return RunBatch(settings, jobs, *call.out_dir, call.log);
   FilterJob job(settings, jobs.front());
   StartBackend(context.get(), call.log);
-  job.Run(call.log);
+  std::cout << job.Run(call.log);
 }
 
 void AddFileOptions(CLI::App &command, const Operation &operation, FilterCall &call) {
   const bool positional = operation.results.size() == 1;
-  const std::string help = positional ? Text("IN OUT. IN: ", input_help, ". OUT: ", operation.results[0].help)
-                                      : Text("IN: ", input_help);
-  command.add_option("FILE", call.files, help + ". With --out-dir, any number of INs")
+  std::string names = "IN", help = Text("IN: ", input_help);
+  for (const Parameter &parameter : operation.parameters)
+    if (parameter.positional) {
+      names += " " + parameter.Label();
+      help += Text(". ", parameter.Label(), ": ", parameter.help);
+    }
+  if (positional)
+    help = Text(names, " OUT. ", help, ". OUT: ", operation.results[0].help);
+  command.add_option("FILE", call.files, help + ". With --out-dir, any number of INs and no OUT")
       ->required()
       ->type_name("");
   CLI::Option *out_dir = command

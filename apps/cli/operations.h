@@ -3,8 +3,7 @@
 #define VOXFILT_APPS_OPERATIONS_H
 
 #include "common/core.h"
-#include "io/image.h"
-#include "parameters.h"
+#include "operands.h"
 
 namespace voxfilt {
 
@@ -17,6 +16,11 @@ struct PlanRequest {
   vox_context *context;
   const ImageHeader &image;
   const Arguments &arguments;
+  const Operands &operands;
+  // Of those operands that have several.
+  int64_t channel;
+
+  const vox_view *Operand(const std::string &name) const { return operands.View(name, channel); }
 };
 
 struct Operation {
@@ -26,6 +30,8 @@ struct Operation {
   std::vector<Result> results;
   std::vector<Parameter> parameters;
   Plan (*plan)(const PlanRequest &request);
+  // The parameter that asks for a table of the result's highest peaks; "" for none.
+  std::string peak_count{};
 };
 
 const std::vector<Operation> &Operations();

@@ -1,6 +1,7 @@
 #include "parameters.h"
 
 #include "io/errors.h"
+#include "io/text_numbers.h"
 
 #include <algorithm>
 #include <cctype>
@@ -36,10 +37,56 @@ Quantity ParseQuantity(const std::string &text, const char *advice) {
   return {number, Lowered(Trimmed(end))};
 }
 
+double ParsePlainNumber(const Parameter &parameter, const std::string &text) {
+  const std::string advice = parameter.kind == Kind::Count
+                                 ? Text("write a whole number from 1 to ", parameter.most)
+                             : parameter.kind == Kind::Fraction ? "write a fraction from 0 to 1, such as 0.3"
+                                                                : "write a plain number, such as 2.5";
+  const auto [number, unit] = ParseQuantity(text, advice.c_str());
+  const bool counts =
+      number >= 1 && number <= static_cast<double>(parameter.most) && number == std::floor(number);
+  if (!unit.empty() || (parameter.kind == Kind::Count && !counts) ||
+      (parameter.kind == Kind::Fraction && !(number >= 0 && number <= 1)))
+    throw UsageError(advice);
+  if (parameter.kind == Kind::PositiveNumber && !(number > 0 && std::isfinite(number)))
+    throw UsageError("it must be a finite number above 0");
+  return number;
+}
+
+// Adds the choices that other parameters make, and then the defaults.
+Typed Completed(const std::vector<Parameter> &parameters, Typed typed) {
+  for (const Parameter &parameter : parameters) {
+    const auto &[other, choice] = parameter.implies;
+    if (!other.empty() && typed.count(parameter.name) != 0 &&
+        Lowered(Trimmed(typed.emplace(other, choice).first->second)) != choice)
+      throw UsageError(
+          Text(parameter.Label(), " works only with --", other, " ", choice, "; leave --", other, " out"));
+  }
+  for (const Parameter &parameter : parameters)
+    if (!parameter.default_text.empty())
+      typed.emplace(parameter.name, parameter.default_text);
+  return typed;
+}
+
 } // namespace
 
 Parameter Parameter::Required() && {
   required = true;
+  return std::move(*this);
+}
+
+Parameter Parameter::Positional() && {
+  positional = true;
+  return std::move(*this);
+}
+
+Parameter Parameter::AtMost(int64_t count) && {
+  most = count;
+  return std::move(*this);
+}
+
+Parameter Parameter::Implies(std::string other, std::string choice) && {
+  implies = {std::move(other), std::move(choice)};
   return std::move(*this);
 }
 
@@ -51,6 +98,15 @@ Parameter Parameter::Needs(std::string other, std::string choice) && {
 Parameter Parameter::Excludes(std::string other) && {
   excludes = std::move(other);
   return std::move(*this);
+}
+
+std::string Parameter::Label() const {
+  if (!positional)
+    return "--" + name;
+  std::string capitals = name;
+  std::transform(name.begin(), name.end(), capitals.begin(),
+                 [](unsigned char letter) { return static_cast<char>(std::toupper(letter)); });
+  return capitals;
 }
 
 std::vector<std::string> Parameter::ChoiceNames() const {
@@ -113,32 +169,42 @@ Arguments::Value Arguments::ParseSize(const std::string &text) {
   return value;
 }
 
+Arguments::Value Arguments::ParseTaps(const std::string &text) {
+  Value value;
+  try {
+    value.taps = ParseVectors(text);
+  } catch (const std::runtime_error &error) {
+    throw UsageError(error.what());
+  }
+  if (value.taps.size() > 3)
+    throw UsageError("give at most three vectors: x, y, z; a matrix goes in a file, as KERNEL");
+  for (size_t axis = 0; axis < value.taps.size(); ++axis)
+    if (value.taps[axis].empty())
+      throw UsageError(Text("the vector for ", "xyz"[axis], " is empty; write 1 to leave that axis alone"));
+  return value;
+}
+
 Arguments::Value Arguments::Parse(const Parameter &parameter, const std::string &text) {
-  if (parameter.kind == Kind::Size)
-    return ParseSize(text);
-  if (parameter.kind == Kind::Choice)
-    return {{static_cast<double>(parameter.Choose(text))}};
-  if (parameter.kind == Kind::Lengths || parameter.kind == Kind::WholeLengths)
-    return ParseLengths(text, parameter.kind == Kind::WholeLengths);
-  const char *const advice = "write a plain number, such as 2.5";
-  const Quantity quantity = ParseQuantity(text, advice);
-  if (!quantity.unit.empty())
-    throw UsageError(advice);
-  if (parameter.kind == Kind::PositiveNumber && !(quantity.number > 0 && std::isfinite(quantity.number)))
-    throw UsageError("it must be a finite number above 0");
-  return {{quantity.number}};
+  switch (parameter.kind) {
+  case Kind::Lengths: return ParseLengths(text, false);
+  case Kind::WholeLengths: return ParseLengths(text, true);
+  case Kind::Size: return ParseSize(text);
+  case Kind::Choice: return {{static_cast<double>(parameter.Choose(text))}};
+  case Kind::Flag: return {};
+  case Kind::Taps: return ParseTaps(text);
+  case Kind::Image: return {{}, VOX_UNITS_VOXELS, {}, text};
+  default: return {{ParsePlainNumber(parameter, text)}};
+  }
 }
 
 Arguments::Arguments(const std::vector<Parameter> &parameters, const Typed &typed) {
-  Typed texts = typed;
+  Typed texts = Completed(parameters, typed);
   for (const Parameter &parameter : parameters) {
-    if (!parameter.default_text.empty())
-      texts.emplace(parameter.name, parameter.default_text);
     if (const auto text = texts.find(parameter.name); text != texts.end())
-      values_[parameter.name] = Explained("--" + parameter.name + " '" + text->second + "'",
+      values_[parameter.name] = Explained(parameter.Label() + " '" + text->second + "'",
                                           [&] { return Parse(parameter, text->second); });
-    else if (parameter.required)
-      throw UsageError("--" + parameter.name + " is required");
+    else if (parameter.required && typed.count(parameter.excludes) == 0)
+      throw UsageError(parameter.Label() + " is required");
   }
   for (const Parameter &parameter : parameters) {
     if (typed.count(parameter.name) == 0)
@@ -147,7 +213,7 @@ Arguments::Arguments(const std::vector<Parameter> &parameters, const Typed &type
     if (!other.empty() && Lowered(Trimmed(texts[other])) != choice)
       throw UsageError(Text("--", parameter.name, " has no effect without --", other, " ", choice));
     if (typed.count(parameter.excludes) != 0)
-      throw UsageError(Text("give either --", parameter.name, " or --", parameter.excludes, ", not both"));
+      throw UsageError(Text("give either ", parameter.Label(), " or --", parameter.excludes, ", not both"));
   }
 }
 
@@ -177,6 +243,17 @@ vox_lengths Arguments::Lengths(const std::string &name, const std::vector<int64_
 std::vector<int64_t> Arguments::Size(const std::string &name) const {
   const std::vector<double> &counts = values_.at(name).numbers;
   return {counts.begin(), counts.end()};
+}
+
+std::vector<std::vector<double>> Arguments::Taps(const std::string &name,
+                                                 const std::vector<int64_t> &image_size) const {
+  const std::vector<std::vector<double>> &taps = values_.at(name).taps;
+  for (size_t axis = image_size.size(); axis < taps.size(); ++axis)
+    if (taps[axis] != std::vector<double>{1})
+      throw UsageError(Text("--", name, " has a vector for ", "xyz"[axis], ", but the image is ",
+                            image_size.size(),
+                            "D; give one vector per axis, or put a matrix in a file, as KERNEL"));
+  return taps;
 }
 
 } // namespace voxfilt

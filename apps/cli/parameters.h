@@ -17,7 +17,12 @@ enum class Kind : uint8_t {
   Size,         // two or three counts of voxels
   Number,
   PositiveNumber,
-  Choice
+  Fraction, // from 0 to 1
+  Count,    // from 1 to the parameter's `most`
+  Choice,
+  Flag,
+  Taps, // a vector of numbers for each axis
+  Image // the name of an image or of a text matrix
 };
 
 struct Choice {
@@ -41,15 +46,26 @@ struct Parameter {
   // As it would be typed; "" for none.
   std::string default_text{};
   std::vector<Choice> choices{};
+  // Unless the parameter that it excludes is given.
   bool required = false;
+  // Named between IN and OUT, in place of a flag.
+  bool positional = false;
+  int64_t most = 0;
   // Another parameter, and the choice that it must have for this one to mean anything.
   std::pair<std::string, std::string> needs{};
+  // Another parameter, and the choice that this one makes for it.
+  std::pair<std::string, std::string> implies{};
   // A parameter that cannot be given together with this one.
   std::string excludes{};
 
   Parameter Required() &&;
+  Parameter Positional() &&;
+  Parameter AtMost(int64_t count) &&;
+  Parameter Implies(std::string other, std::string choice) &&;
   Parameter Needs(std::string other, std::string choice) &&;
   Parameter Excludes(std::string other) &&;
+  // --radius, or KERNEL.
+  std::string Label() const;
   std::vector<std::string> ChoiceNames() const;
   // Throws UsageError if there is no such choice.
   int Choose(const std::string &text) const;
@@ -73,15 +89,22 @@ public:
   // One value serves every axis that the image has; an image of one slice has no z.
   vox_lengths Lengths(const std::string &name, const std::vector<int64_t> &image_size) const;
   std::vector<int64_t> Size(const std::string &name) const;
+  // x first. An axis with no vector is left alone.
+  std::vector<std::vector<double>> Taps(const std::string &name,
+                                        const std::vector<int64_t> &image_size) const;
+  const std::string &Path(const std::string &name) const { return values_.at(name).path; }
 
 private:
   struct Value {
     std::vector<double> numbers;
     vox_units units = VOX_UNITS_VOXELS;
+    std::vector<std::vector<double>> taps{};
+    std::string path{};
   };
   static Value Parse(const Parameter &parameter, const std::string &text);
   static Value ParseLengths(const std::string &text, bool whole);
   static Value ParseSize(const std::string &text);
+  static Value ParseTaps(const std::string &text);
 
   std::map<std::string, Value> values_;
 };

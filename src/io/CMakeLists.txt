@@ -10,11 +10,20 @@ add_library(voxfilt_io STATIC
   raw_file.cxx
   reader.cxx
   staging.cxx
+  text_file.cxx
+  text_matrix.cxx
+  text_numbers.cxx
   tiff_file.cxx
   writer.cxx)
 target_include_directories(voxfilt_io PUBLIC ..)
 target_include_directories(voxfilt_io SYSTEM PRIVATE ${io_INCLUDE_DIRS})
 target_link_libraries(voxfilt_io PUBLIC voxfilt_core PRIVATE ${io_LIBRARIES})
+
+# iconv is part of the C library, but a prefix such as conda's puts GNU libiconv's header before it.
+find_library(VOXFILT_ICONV_LIBRARY iconv)
+if(VOXFILT_ICONV_LIBRARY)
+  target_link_libraries(voxfilt_io PRIVATE ${VOXFILT_ICONV_LIBRARY})
+endif()
 
 # An ITK that brings its own libtiff shows the headers only in its build tree.
 find_path(VOXFILT_ITK_TIFF_DIR itk_tiff.h PATHS ${io_INCLUDE_DIRS} NO_DEFAULT_PATH)

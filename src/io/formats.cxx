@@ -79,6 +79,7 @@ const char *FormatName(Format format) {
   case Format::Tiff: return "TIFF";
   case Format::Png: return "PNG";
   case Format::Raw: return "raw";
+  case Format::Text: return "text";
   default: return "DICOM";
   }
 }

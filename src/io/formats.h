@@ -9,7 +9,7 @@
 
 namespace voxfilt {
 
-enum class Format : uint8_t { Nifti, Nrrd, MetaImage, Tiff, Png, Raw, Dicom };
+enum class Format : uint8_t { Nifti, Nrrd, MetaImage, Tiff, Png, Raw, Dicom, Text };
 
 struct Extension {
   std::string text;

@@ -48,6 +48,17 @@ vox_view ImageHeader::VolumeLayout() const {
   return view;
 }
 
+ImageHeader ImageHeader::Region(const int64_t (&start)[3], const int64_t (&size)[3]) const {
+  ImageHeader region = *this;
+  for (size_t axis = 0; axis < std::min<size_t>(axes.size(), 3); ++axis) {
+    region.axes[axis].size = size[axis];
+    const double shift = static_cast<double>(start[axis]) * axes[axis].spacing;
+    for (size_t along = 0; along < axes.size(); ++along)
+      region.axes[along].origin += shift * axes[axis].direction[along];
+  }
+  return region;
+}
+
 Image::Image(ImageHeader header)
     : header_(std::move(header)),
       data_(static_cast<std::byte *>(::operator new(header_.ByteCount(), std::nothrow))) {

@@ -36,6 +36,8 @@ struct ImageHeader {
   int64_t VolumeCount() const;
   // The layout of every volume; data is null.
   vox_view VolumeLayout() const;
+  // The same grid, cut or extended along x, y and z. Every voxel stays at its place in physical space.
+  ImageHeader Region(const int64_t (&start)[3], const int64_t (&size)[3]) const;
 };
 
 class Image {

@@ -3,6 +3,7 @@
 #include "dicom_series.h"
 #include "errors.h"
 #include "nifti_file.h"
+#include "text_file.h"
 #include "tiff_file.h"
 
 #include <cerrno>
@@ -19,7 +20,7 @@ void CheckReadable(const fs::path &path) {
   if (fs::is_directory(path))
     return;
   if (!fs::is_regular_file(path))
-    throw std::runtime_error("it is a pipe or a device; save the image to a file");
+    throw std::runtime_error("it is a pipe or a device; save it to a file");
   if (!std::ifstream(path))
     throw std::runtime_error(std::generic_category().message(errno));
   if (fs::file_size(path) == 0)
@@ -32,6 +33,7 @@ ImageSource Open(const fs::path &path, Format format, const RawLayout &raw) {
   case Format::Nifti: return OpenNifti(path);
   case Format::Tiff: return OpenTiff(path);
   case Format::Raw: return OpenRaw(path, raw);
+  case Format::Text: return OpenText(path);
   default: return OpenWithItk(path, format);
   }
 }
@@ -46,8 +48,20 @@ Format InputFormat(const fs::path &path, const RawLayout &raw) {
   return raw.size.empty() ? Format::Dicom : Format::Raw;
 }
 
-ImageReader::ImageReader(fs::path path, const RawLayout &raw)
-    : path_(std::move(path)), format_(InputFormat(path_, raw)) {
+ImageReader::ImageReader(const fs::path &path, const RawLayout &raw)
+    : ImageReader(path, InputFormat(path, raw), raw) {}
+
+ImageReader ImageReader::ImageOrText(const fs::path &path) {
+  const Format format = InputFormat(path, {});
+  if (format == Format::Raw)
+    throw UsageError(Quoted(path) + " is raw, which only IN may be; name an .mhd or .nhdr header for it");
+  std::error_code ignored;
+  const bool text = format == Format::Dicom && fs::is_regular_file(path, ignored) && !HasDicomMark(path);
+  return {path, text ? Format::Text : format, {}};
+}
+
+ImageReader::ImageReader(fs::path path, Format format, const RawLayout &raw)
+    : path_(std::move(path)), format_(format) {
   Explained("cannot read " + Quoted(path_), [&] {
     CheckReadable(path_);
     source_ = Open(path_, format_, raw);

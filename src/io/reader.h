@@ -12,7 +12,9 @@ Format InputFormat(const std::filesystem::path &path, const RawLayout &raw);
 // are read.
 class ImageReader {
 public:
-  explicit ImageReader(std::filesystem::path path, const RawLayout &raw = {});
+  explicit ImageReader(const std::filesystem::path &path, const RawLayout &raw = {});
+  // For a kernel, a template or a mask. A file that is no image, by its name or as DICOM, is a text matrix.
+  static ImageReader ImageOrText(const std::filesystem::path &path);
 
   Format FileFormat() const { return format_; }
   const ImageHeader &Header() const { return source_.header; }
@@ -23,6 +25,8 @@ public:
   Image Read() const;
 
 private:
+  ImageReader(std::filesystem::path path, Format format, const RawLayout &raw);
+
   std::filesystem::path path_;
   Format format_;
   ImageSource source_;

@@ -1,6 +1,7 @@
 add_executable(VoxfiltCliGTestDriver
   batch_test.cxx
   bench_test.cxx
+  convolve_test.cxx
   demo_test.cxx
   dicom_test.cxx
   filters_test.cxx
@@ -9,6 +10,7 @@ add_executable(VoxfiltCliGTestDriver
   outputs_test.cxx
   program_test.cxx
   raw_test.cxx
+  text_matrix_test.cxx
   usage_test.cxx)
 target_include_directories(VoxfiltCliGTestDriver PRIVATE ../core ../../apps)
 target_link_libraries(VoxfiltCliGTestDriver PRIVATE voxfilt_io voxfilt_reference GTest::gtest GTest::gtest_main)
@@ -21,4 +23,10 @@ if(VOXFILT_SCIPY_PYTHON)
   add_test(NAME MedianEqualsScipy
            COMMAND ${VOXFILT_SCIPY_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/scipy_median_test.py $<TARGET_FILE:voxfilt_cli>)
   set_tests_properties(MedianEqualsScipy PROPERTIES SKIP_RETURN_CODE 77)
+  foreach(peer octave scipy skimage)
+    add_test(NAME ConvolutionAgreesWith.${peer}
+             COMMAND ${VOXFILT_SCIPY_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/convolution_peers_test.py
+                     $<TARGET_FILE:voxfilt_cli> ${peer})
+    set_tests_properties(ConvolutionAgreesWith.${peer} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
 endif()

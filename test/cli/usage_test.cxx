@@ -21,7 +21,8 @@ TEST_F(CliUsage, HelpAndVersion) {
   EXPECT_EQ(Voxfilt("--version").out, "voxfilt " VOX_VERSION "\n");
   const Outcome help = Voxfilt("--help");
   EXPECT_EQ(help.status, 0);
-  for (const std::string command : {"mean", "std", "stats", "median", "gaussian", "info", "bench"}) {
+  for (const std::string command :
+       {"mean", "std", "stats", "median", "gaussian", "convolve", "ncc", "info", "bench"}) {
     EXPECT_TRUE(Contains(help.out, command));
     EXPECT_TRUE(Contains(Voxfilt(command + " --help").out, "voxfilt " + command));
   }

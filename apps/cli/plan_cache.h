@@ -1,0 +1,61 @@
+#ifndef VOXFILT_APPS_PLAN_CACHE_H
+#define VOXFILT_APPS_PLAN_CACHE_H
+
+#include "common/core.h"
+#include "io/image.h"
+
+#include <algorithm>
+#include <list>
+#include <mutex>
+#include <tuple>
+
+namespace voxfilt {
+
+// One plan for every channel, or one for each.
+using Plans = std::vector<Plan>;
+
+// The plans for the last few kinds of input. A plan keeps its kernel's spectrum, so a second image costs
+// less.
+class PlanCache {
+public:
+  explicit PlanCache(bool spacing_matters) : spacing_matters_(spacing_matters) {}
+
+  struct Found {
+    std::shared_ptr<const Plans> plans;
+    bool reused;
+  };
+
+  // Other threads wait while `make` runs, since they are likely to need the same plans.
+  template <typename Make>
+  Found Find(const ImageHeader &image, Make make) {
+    Key key{image.type, image.channels, image.Sizes(), {}};
+    if (spacing_matters_)
+      for (const Axis &axis : image.axes)
+        std::get<std::vector<double>>(key).push_back(axis.spacing);
+    const std::lock_guard lock(mutex_);
+    const auto entry = std::find_if(entries_.begin(), entries_.end(),
+                                    [&](const Entry &known) { return known.first == key; });
+    const bool reused = entry != entries_.end();
+    if (reused)
+      entries_.splice(entries_.begin(), entries_, entry);
+    else
+      entries_.emplace_front(key, std::make_shared<const Plans>(make()));
+    if (entries_.size() > most_entries)
+      entries_.pop_back();
+    return {entries_.front().second, reused};
+  }
+
+private:
+  using Key = std::tuple<vox_type, int64_t, std::vector<int64_t>, std::vector<double>>;
+  using Entry = std::pair<Key, std::shared_ptr<const Plans>>;
+  static constexpr size_t most_entries = 4;
+
+  const bool spacing_matters_;
+  std::mutex mutex_;
+  // The last used comes first.
+  std::list<Entry> entries_;
+};
+
+} // namespace voxfilt
+
+#endif

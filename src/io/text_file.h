@@ -1,0 +1,17 @@
+// Matrices in text files.
+#ifndef VOXFILT_IO_TEXT_FILE_H
+#define VOXFILT_IO_TEXT_FILE_H
+
+#include "itk_file.h"
+
+namespace voxfilt {
+
+// Whether a file whose name tells nothing starts as DICOM does.
+bool HasDicomMark(const std::filesystem::path &path);
+
+// A float64 image of two or three axes, from UTF-8 or UTF-16.
+ImageSource OpenText(const std::filesystem::path &path);
+
+} // namespace voxfilt
+
+#endif
