@@ -67,10 +67,10 @@ bool IsSpreadsheetError(std::string_view text) {
 }
 
 size_t CommentStart(std::string_view text) {
-  for (size_t at = text.find_first_of("#%/"); at != nowhere; at = text.find_first_of("#%/", at + 1)) {
+  for (size_t at = text.find_first_of("#%/`"); at != nowhere; at = text.find_first_of("#%/`", at + 1)) {
     const std::string_view rest = text.substr(at);
     const bool percentage = at > 0 && std::isdigit(static_cast<unsigned char>(text[at - 1])) != 0;
-    if (Starts(rest, "//") || (rest[0] == '#' && !IsSpreadsheetError(rest)) ||
+    if (Starts(rest, "//") || Starts(rest, "```") || (rest[0] == '#' && !IsSpreadsheetError(rest)) ||
         (rest[0] == '%' && !percentage))
       return at > 0 && text[at - 1] == '"' ? at - 1 : at;
   }
@@ -156,7 +156,8 @@ void RefuseWrappedVector(const std::vector<Line> &lines) {
 }
 
 std::vector<Row> ReadBrackets(const std::vector<Line> &lines, int row_depth) {
-  if (row_depth == 1)
+  const bool lines_are_rows = row_depth == 1 && lines.front().text.find("array(") == nowhere;
+  if (lines_are_rows)
     RefuseWrappedVector(lines);
   std::vector<Row> rows;
   std::string pending;
@@ -186,7 +187,7 @@ std::vector<Row> ReadBrackets(const std::vector<Line> &lines, int row_depth) {
         pending += letter;
       }
     }
-    if (row_depth > 1 && depth == row_depth)
+    if (!lines_are_rows && depth == row_depth)
       pending += ' ';
     else
       finish();
@@ -202,6 +203,11 @@ std::vector<Row> ReadBrackets(const std::vector<Line> &lines, int row_depth) {
 
 std::string_view Inner(const Line &line) { return Strip(line.text, " \t,;"); }
 
+// Separators that end a line separate nothing, but those that start it follow empty cells.
+std::string_view Body(const Line &line) {
+  return line.text.substr(0, line.text.find_last_not_of(" \t,;") + 1);
+}
+
 bool IsDecimalWithComma(std::string_view word) {
   return HasCommaBetweenDigits(word) && IsNumber(word) && !Has(word, "\"'");
 }
@@ -216,7 +222,7 @@ bool LookDecimal(const Cells &words) {
 }
 
 bool CommasSeparate(const std::vector<Line> &lines) {
-  const auto has_commas = [](const Line &line) { return Has(Inner(line), ","); };
+  const auto has_commas = [](const Line &line) { return Has(Body(line), ","); };
   const auto decimal = [](std::string_view word) {
     return !Has(word, ",") || (HasCommaBetweenDigits(word) && std::count(word.begin(), word.end(), ',') == 1);
   };
@@ -253,19 +259,19 @@ void CheckCommas(const std::vector<Line> &lines, Warnings &warnings) {
 
 // Spaces, where nothing else separates.
 char FindSeparator(const std::vector<Line> &lines) {
-  if (Any(lines, [](const Line &line) { return Has(Inner(line), ";"); }))
+  if (Any(lines, [](const Line &line) { return Has(Body(line), ";"); }))
     return ';';
   if (CommasSeparate(lines))
     return ',';
   const auto tabs_alone = [](const Line &line) {
     return All(Split(line.text, '\t'), [](std::string_view cell) { return SplitAtSpaces(cell).size() < 2; });
   };
-  return Any(lines, [](const Line &line) { return Has(Inner(line), "\t"); }) && All(lines, tabs_alone) ? '\t'
-                                                                                                       : ' ';
+  return Any(lines, [](const Line &line) { return Has(Body(line), "\t"); }) && All(lines, tabs_alone) ? '\t'
+                                                                                                      : ' ';
 }
 
 Cells SplitLine(const Line &line, char separator) {
-  const std::string_view text = line.text.substr(0, line.text.find_last_not_of(" \t,;") + 1);
+  const std::string_view text = Body(line);
   Cells cells = separator == ','   ? SplitList(text)
                 : separator == ' ' ? SplitAtSpaces(Inner(line))
                                    : Split(text, separator);
@@ -348,6 +354,9 @@ std::vector<Row> ReadTable(const std::vector<Line> &lines, Warnings &warnings) {
                            lines[index].gap == Gap::Blank));
   CheckDecimalMark(lines, table);
   CheckGaps(lines);
+  if (margin > 0 && separator != '\t')
+    warnings.push_back(Text("line ", first.number,
+                            ": the empty cells that start each row are left out; write 0 to keep them"));
   return rows;
 }
 

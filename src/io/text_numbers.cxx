@@ -84,6 +84,7 @@ std::string_view Strip(std::string_view text, const char *letters) {
 std::string Excerpt(std::string_view text) {
   constexpr size_t longest = 40;
   std::string shown(text.substr(0, longest));
+  std::replace(shown.begin(), shown.end(), '\t', ' ');
   // The text may be in any encoding, or none.
   std::replace_if(
       shown.begin(), shown.end(), [](unsigned char letter) { return std::isprint(letter) == 0; }, '?');

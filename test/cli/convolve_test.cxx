@@ -180,7 +180,8 @@ TEST_P(CliKernels, MasksHideWhatDiffers) {
   Filter(call);
   EXPECT_LT(score(), 0.9);
   for (const std::string method : {"direct", "fft"}) {
-    EXPECT_TRUE(Contains(Filter(call + "--template-mask tm.txt --method " + method).err, "masked-" + method));
+    EXPECT_TRUE(
+        Contains(Filter(Text(call, "--template-mask tm.txt --method ", method)).err, "masked-" + method));
     EXPECT_NEAR(score(), 1, 1e-5);
   }
   // There, 10 of the 11 voxels overlap.

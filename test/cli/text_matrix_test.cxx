@@ -65,8 +65,9 @@ TEST_F(TextMatrix, AsSpreadsheetsSaveIt) {
                    "sep=;\n1;-2,5;3\n0,25;5;-6\n", "1\t-2,5\t3\t\n0,25\t5\t-6\t\n",
                    "1,000;-2,500;3,000\n0,250;5,000;-6,000\n", "1,\"-2,5\",3\n\"0,25\",5,-6\n",
                    "\"1\",\"-2.5\",\"3\",\"\"\n\"0.25\",\"5\",\"-6\",\"\"\n",
-                   ",,,,\n,1,-2.5,3,\n,0.25,5,-6,\n,,,,\n", "\"# a, b\",,\n1,-2.5,3\n0.25,5,-6\n",
-                   Utf16(u"1\t\u22122,5\t3\r\n0,25\t5\t-6\r\n", false), Utf16(u"1,-2.5,3\n0.25,5,-6", true)});
+                   ",,,,\n1,-2.5,3,,\n0.25,5,-6,,\n,,,,\n", "\t1\t-2.5\t3\n\t0.25\t5\t-6\n",
+                   "\"# a, b\",,\n1,-2.5,3\n0.25,5,-6\n", Utf16(u"1\t\u22122,5\t3\r\n0,25\t5\t-6\r\n", false),
+                   Utf16(u"1,-2.5,3\n0.25,5,-6", true)});
 }
 
 TEST_F(TextMatrix, AsProgramsPrintIt) {
@@ -92,7 +93,8 @@ TEST_F(TextMatrix, Slices) {
 TEST_F(TextMatrix, VectorsAndPairs) {
   const std::vector<double> taps = {0.25, 0.5, 0.25};
   ExpectMatrix({3, 1}, taps,
-               {"0.25,0.5,0.25", "0,25;0,5;0,25", "0,25 0,5 0,25", "[0.25 0.5  0.25]", "1/4 1/2 1/4"});
+               {"0.25,0.5,0.25", "0,25;0,5;0,25", "0,25 0,5 0,25", "[0.25 0.5  0.25]", "1/4 1/2 1/4",
+                "array([0.25, 0.5 ,\n       0.25])"});
   ExpectMatrix({1, 3}, taps, {"0.25\n0.5\n0.25\n", "[0.25; 0.5; 0.25]", "\"0,25\"\n\"0,5\"\n\"0,25\"\n"});
   ExpectMatrix({2, 2}, {1, 0, 0, -1}, {"1,0\n0,-1\n", "1,0;0,-1", "1, 0\n0,-1"});
   ExpectMatrix({1, 1}, {7}, {"7", "[7]"});
@@ -103,6 +105,9 @@ TEST_F(TextMatrix, ALikelyReadingIsAnnounced) {
   EXPECT_EQ(ValuesOf(pairs.Read()), (std::vector<double>{1, 2, 3, 4}));
   EXPECT_TRUE(Contains(Join(pairs.Warnings(), ""), "line 1: '1,2' is read as two numbers"));
   EXPECT_TRUE(Contains(Join(Open("0,1,2\n1,1,1\n1,1,1\n1,1,1\n").Warnings(), ""), "numbers the columns"));
+  const ImageReader indented = Open(",1,2,3\n,4,5,6\n");
+  EXPECT_EQ(indented.Header().Sizes(), (std::vector<int64_t>{3, 2}));
+  EXPECT_TRUE(Contains(Join(indented.Warnings(), ""), "empty cells"));
 }
 
 TEST_F(TextMatrix, RaggedOrIncomplete) {
@@ -113,6 +118,8 @@ TEST_F(TextMatrix, RaggedOrIncomplete) {
                 {"1 2\n3 4\n\n5 6\n", "line 4: the matrix is ragged: the slice"},
                 {"1,,-1\n2,,-2\n", "line 1: a number is missing"},
                 {"1\t\t\n\t1\t\n\t\t1\n", "line 2: a number is missing"},
+                {"1,,\n,1,\n,,1\n", "line 2: a number is missing"},
+                {"1;;\n;1;\n;;1\n", "line 2: a number is missing"},
                 {",0,1\n0,5,6\n", "line 1: a number is missing"},
                 {"[[1 2]\n[3 4]", "line 2: a closing bracket is missing"},
                 {"1 2]", "line 1: a bracket closes"},
