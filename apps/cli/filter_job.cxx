@@ -69,7 +69,7 @@ FilterJob::FilterJob(const JobSettings &settings, const JobFiles &files)
   output_header_ = reader_.Header().Region(info.output_origin, info.output_extent);
   output_header_.type = info.output_type;
   if (!settings.batch)
-    settings.operands.CheckNotMistakenForOutput(files.outputs.front(), output_header_);
+    settings.operands.CheckNotMistakenForOutput(reader_.Header(), files.outputs.front());
   losses_ = writer_.Check(output_header_);
   open_ms_ = stopwatch_.Lap();
 }

@@ -123,20 +123,23 @@ void Operands::CheckNoneIsReplaced(const fs::path &output) const {
 }
 
 // In "ncc frame*.tif template.tif" with two frames, the second is TEMPLATE, and the template is OUT.
-void Operands::CheckNotMistakenForOutput(const fs::path &output, const ImageHeader &result) const {
-  const auto operand = std::find_if(operands_.begin(), operands_.end(),
-                                    [](const Operand &candidate) { return candidate.parameter.positional; });
+void Operands::CheckNotMistakenForOutput(const ImageHeader &input, const fs::path &output) const {
+  const auto operand = std::find_if(operands_.begin(), operands_.end(), [&](const Operand &candidate) {
+    return candidate.parameter.positional && candidate.reader.FileFormat() != Format::Text &&
+           candidate.image.Header().Sizes() == input.Sizes();
+  });
   if (operand == operands_.end())
     return;
-  ImageHeader old;
+  int64_t voxels = 0;
   try {
-    old = ImageReader(output).Header();
+    voxels = VoxelCount(ImageReader(output).Header());
   } catch (const std::runtime_error &) {
     return; // No image is there.
   }
-  if (VoxelCount(old) < VoxelCount(operand->image.Header()) && VoxelCount(old) != VoxelCount(result))
-    throw UsageError(Text(Quoted(output), " would be replaced, but it is smaller than ", operand->Title(),
-                          ", and so looks like ", operand->parameter.Label(),
+  // Two images of one size give no such result, in any shape.
+  if (voxels > 1 && voxels < VoxelCount(input))
+    throw UsageError(Text(operand->Title(), " has the input's size, and OUT, ", Quoted(output),
+                          ", is a smaller image that looks like ", operand->parameter.Label(),
                           " itself; add --out-dir DIR, or delete it if it is an old output"));
 }
 

@@ -32,7 +32,7 @@ public:
   // Throws UsageError if writing `output` would destroy an operand.
   void CheckNoneIsReplaced(const std::filesystem::path &output) const;
   // Throws UsageError if `output` looks like the operand that was meant, in a call that lacks OUT.
-  void CheckNotMistakenForOutput(const std::filesystem::path &output, const ImageHeader &result) const;
+  void CheckNotMistakenForOutput(const ImageHeader &input, const std::filesystem::path &output) const;
   // A warning for each operand whose voxels plainly have another size or direction than the input's.
   std::vector<std::string> CompareGrids(const ImageReader &input) const;
 

@@ -14,6 +14,7 @@ namespace {
 using Warnings = std::vector<std::string>;
 
 constexpr size_t nowhere = std::string_view::npos;
+constexpr size_t most_lines = 250000;
 
 // What lies between a line and the one before it.
 enum class Gap : uint8_t { None, Comment, Blank };
@@ -92,6 +93,8 @@ std::vector<Line> FindLines(std::string_view text) {
   std::vector<Line> lines;
   Gap gap = Gap::None;
   for (size_t number = 1; !text.empty(); ++number) {
+    if (number > most_lines)
+      Refuse(number, "a text matrix has at most ", most_lines, " lines; save it as an image");
     std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     const size_t comment = CommentStart(line);

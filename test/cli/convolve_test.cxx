@@ -54,11 +54,11 @@ std::vector<Words> CsvOf(const std::string &text) {
   return rows;
 }
 
-// The row ends in these numbers, to the nearest voxel, and a score of 1.
+// The row ends in these numbers and a score of 1.
 void ExpectMatch(const Words &row, const Values &place) {
   ASSERT_GT(row.size(), place.size());
   for (size_t index = 0; index < place.size(); ++index)
-    EXPECT_NEAR(std::stod(row[row.size() - 1 - place.size() + index]), place[index], 0.25) << Join(row, ",");
+    EXPECT_NEAR(std::stod(row[row.size() - 1 - place.size() + index]), place[index], 0.01) << Join(row, ",");
   EXPECT_NEAR(std::stod(row.back()), 1, 1e-5);
 }
 
@@ -400,9 +400,9 @@ TEST_F(CliKernelCalls, AForgottenNameDestroysNothing) {
   ExpectRefusal(2, "and then TEMPLATE", "ncc in.nrrd --out-dir out");
   ExpectRefusal(2, "add --out-dir", "ncc in.nrrd second.nrrd in.nrrd t.mhd");
   ExpectRefusal(2, "looks like TEMPLATE itself; add --out-dir", "ncc in.nrrd second.nrrd t.mhd");
-  // An old output of one voxel is smaller than its template too.
-  for (int round = 0; round < 2; ++round)
-    ExpectSuccess("ncc in.nrrd second.nrrd out.nrrd");
+  for (const char *shape : {"valid", "full", "same", "valid"})
+    ExpectSuccess("ncc in.nrrd second.nrrd out.nrrd --shape", {shape});
+  ExpectSuccess(ncc_);
 }
 
 TEST_F(CliKernelCalls, AnotherGridIsAnnounced) {

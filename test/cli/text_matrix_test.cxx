@@ -168,6 +168,7 @@ TEST_F(TextMatrix, NotText) {
   ExpectCauses({{Utf16(u"1 2", false).substr(2), "byte order mark"},
                 {Utf16(u"1 2", false) + "3", "UTF-16 is damaged"},
                 {std::string("PK\3\4\0\0", 6), "it is not text"},
+                {std::string(250001, '\n'), "at most 250000 lines"},
                 {std::string((8 << 20) + 1, '1'), "at most 8 MiB"}});
 }
 
