@@ -33,7 +33,7 @@ Array = NDArray[np.float64]
 
 SHAPES = ("same", "full", "valid")
 # An image's size and a kernel's, in array order: odd, even, prime and one voxel thick.
-SIZES = (
+SIZES: tuple[tuple[tuple[int, ...], tuple[int, ...]], ...] = (
     ((37, 53), (5, 7)),
     ((41, 29), (4, 6)),
     ((31, 47), (1, 8)),
@@ -86,7 +86,7 @@ def octave_cases(folder: Path) -> Iterator[Case]:
             flags = ["--shape=full", f"--value={float(image.mean())!r}"]
             calls.append(("normxcorr2(k, a)", "ncc", image, kernel, flags))
 
-    arrays = {}
+    arrays: dict[str, Array] = {}
     script = ["try pkg load image; catch exit(77); end"]
     for index, (formula, _, image, kernel, _) in enumerate(calls):
         arrays |= {f"a{index}": image, f"k{index}": kernel}
