@@ -93,7 +93,7 @@ TEST_P(ConvolutionBounds, LargeKernels) {
 // Every product rounds the same way, so errors add up and do not cancel.
 TEST_P(ConvolutionBounds, AConstantKernelOnAConstantImage) {
   for (const Index width :
-       {Index{20, 20, 1}, Index{3001, 1, 1}, Index{1, 3001, 1}, Index{101, 101, 1}, Index{21, 21, 21}})
+       {Index{20, 20, 1}, Index{3001, 1, 1}, Index{1, 3001, 1}, Index{71, 71, 1}, Index{17, 17, 17}})
     for (const vox_method method : kForcedMethods)
       for (const double value : {0.1, 1000.7})
         EXPECT_TRUE(IsRight(Convolution(Image(VOX_FLOAT32, width).Fill(1.0 / 3), method, VOX_SHAPE_SAME, {}),

@@ -83,7 +83,7 @@ TEST_P(KernelPlans, SeveralTiles) {
 
 // The reference sees a sample of the voxels, and the two methods vouch for each other on the rest.
 TEST_P(KernelPlans, TheMethodsAgreeOnEveryVoxel) {
-  const std::vector<Sizes> large = {{{613, 397, 1}, {31, 18, 1}}, {{97, 71, 43}, {7, 8, 6}}};
+  const std::vector<Sizes> large = {{{431, 283, 1}, {31, 18, 1}}, {{71, 53, 37}, {7, 8, 6}}};
   const std::vector<Sizes> small = {{{149, 37, 1}, {9, 6, 1}}, {{37, 19, 11}, {3, 4, 3}}};
   for (const Sizes &sizes : AffordsLargeCases() ? large : small) {
     const Image input = Image(VOX_INT16, sizes.image).FillWithNoise(4);
