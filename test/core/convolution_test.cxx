@@ -239,7 +239,7 @@ TEST_P(ConvolutionValues, NonFiniteVoxelsMarkExactlyTheirWindows) {
       for (size_t edge = 0; edge < 5; ++edge, ++turn) {
         Image input = Image(turn % 2 ? VOX_FLOAT32 : VOX_FLOAT64, {19, 10, 4}).FillWithNoise(1);
         input.Set({0, 1, 0}, NAN);
-        input.Set({9, 5, 2}, turn % 4 < 2 ? NAN : -INFINITY);
+        input.Set({9, 5, 2}, turn % 4 < 2 ? NAN : -HUGE_VAL);
         input.Set({18, 9, 3}, INFINITY);
         EXPECT_TRUE(IsRightEverywhere(RandomConvolution({4, 3, 2}, method, shape, kEdges.at(edge)), input));
       }

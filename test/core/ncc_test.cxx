@@ -189,7 +189,7 @@ TEST_P(NccValues, NonFiniteVoxelsMarkExactlyTheirWindows) {
     for (const Edge edge : kEdges) {
       Image input = Image(++turn % 2 ? VOX_FLOAT32 : VOX_FLOAT64, {19, 10, 4}).FillWithNoise(1);
       input.Set({0, 1, 0}, NAN);
-      input.Set({9, 5, 2}, turn % 4 < 2 ? NAN : -INFINITY);
+      input.Set({9, 5, 2}, turn % 4 < 2 ? NAN : -HUGE_VAL);
       input.Set({18, 9, 3}, INFINITY);
       EXPECT_TRUE(IsRightEverywhere(Ncc(RandomKernel({4, 3, 2}, 1), method, kOutputShapes.at(turn % 3), edge),
                                     input));
