@@ -54,7 +54,7 @@ void vox_fft_start(vox_fft_sums *sums, const vox_cpu_tile *tile, const vox_real_
   sums->saw_non_finite = false;
 }
 
-static void transform_slice(vox_fft_sums *sums, void *spectrum, int64_t z, double scale) {
+static void load_slice(vox_fft_sums *sums, int64_t z) {
   const vox_fft_shape *shape = &sums->shape;
   const vox_real_kernels *real = sums->real;
   for (int part = 0; part < 2; ++part) {
@@ -67,7 +67,11 @@ static void transform_slice(vox_fft_sums *sums, void *spectrum, int64_t z, doubl
         real->fft->keep_finite(sums->parts[part], shape->pitch * shape->length[1], &sums->saw_non_finite);
     sums->largest = fmax(sums->largest, largest);
   }
-  real->fft->forward(spectrum, sums->parts, scale, shape);
+}
+
+static void transform_slice(vox_fft_sums *sums, void *spectrum, int64_t z, double scale) {
+  load_slice(sums, z);
+  sums->real->fft->forward(spectrum, sums->parts, scale, &sums->shape);
 }
 
 static void *slot(const vox_fft_sums *sums, int64_t z) {
@@ -76,9 +80,14 @@ static void *slot(const vox_fft_sums *sums, int64_t z) {
 
 void vox_fft_move_to(vox_fft_sums *sums, int64_t z) {
   const vox_fft_shape *shape = &sums->shape;
+  const double scale = VOX_FFT_HEADROOM / (double)(shape->length[0] * shape->length[1]);
+  if (sums->taps == 1) {
+    load_slice(sums, z);
+    sums->real->fft->correlate(sums->parts, sums->ring, scale, sums->kernel, sums->size, shape);
+    return;
+  }
   if (z % sums->block == 0) {
     const int64_t count = vox_min(sums->block, sums->size[2] - z), read = count + sums->taps - 1;
-    const double scale = VOX_FFT_HEADROOM / (double)(shape->length[0] * shape->length[1]);
     for (; sums->loaded < z + read; ++sums->loaded)
       transform_slice(sums, slot(sums, sums->loaded), sums->loaded, scale);
     for (int64_t i = 0; i < read; ++i)

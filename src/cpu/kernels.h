@@ -65,7 +65,8 @@ typedef struct vox_cpu_kernels {
   /* Rounds the count up to the lanes. `merged` may be one of the rows, or lie before it. */
   void (*merge_spreads)(vox_spreads merged, vox_spreads a, vox_spreads b, int64_t count);
   /* Turns sums of products into NCC's scores, and returns whether any is doubtful. */
-  bool (*score)(double *products, const double *spreads, int64_t count, double gain, double doubtful_spread);
+  bool (*score)(double *products, const double *spreads, int64_t count, double gain, double largest,
+                int64_t samples);
   const struct vox_median_kernels *median;
 } vox_cpu_kernels;
 

@@ -14,6 +14,15 @@
 #define INLINED inline
 #endif
 
+static INLINED void prefetch_point(const void *point) {
+#ifdef __GNUC__
+  __builtin_prefetch(point, 0, 2);
+  __builtin_prefetch((const char *)point + VOX_FFT_LANE_BYTES, 0, 2);
+#else
+  (void)point;
+#endif
+}
+
 /* As many sums as fit the registers. */
 #ifdef __AVX512F__
 enum { SPECTRA_AT_ONCE = 4 };
@@ -34,5 +43,5 @@ enum { SPECTRA_AT_ONCE = 2 };
 // NOLINTEND(bugprone-implicit-widening-of-multiplication-result)
 
 const vox_fft_kernels VOX_FFT_KERNEL_TABLES[2] = {
-    {forward_float, inverse_float, sum_spectra_float, keep_finite_float},
-    {forward_double, inverse_double, sum_spectra_double, keep_finite_double}};
+    {forward_float, inverse_float, sum_spectra_float, correlate_float, keep_finite_float},
+    {forward_double, inverse_double, sum_spectra_double, correlate_double, keep_finite_double}};

@@ -24,6 +24,9 @@ typedef struct vox_fft_kernels {
   /* spectra[j] = the sum over k of spectra[j + k] times the conjugate of the kernel's spectrum k */
   void (*sum_spectra)(void *const *spectra, int64_t count, const void *kernel, int64_t taps,
                       const vox_fft_shape *shape);
+  /* All three for a kernel of one slice, with fewer passes over the spectrum. */
+  void (*correlate)(void *const parts[2], void *spectrum, double scale, const void *kernel,
+                    const int64_t wanted[2], const vox_fft_shape *shape);
   /* Zeroes what is not finite, and returns the largest magnitude left. The count is a multiple of 16. */
   double (*keep_finite)(void *values, int64_t count, bool *found);
 } vox_fft_kernels;

@@ -14,8 +14,10 @@ typedef struct NAMED(angles) {
 } NAMED(angles);
 
 static INLINED NAMED(angles) NAMED(angles_of)(const Real *twiddles, int64_t step, bool inverse) {
-  const Real sign = inverse ? -1 : 1, *first = twiddles + 2 * step, *second = first + 2 * step, *third = second + 2 * step;
-  return (NAMED(angles)){{first[0], second[0], third[0]}, {sign * first[1], sign * second[1], sign * third[1]}};
+  const Real sign = inverse ? -1 : 1, *first = twiddles + 2 * step, *second = first + 2 * step,
+             *third = second + 2 * step;
+  return (NAMED(angles)){{first[0], second[0], third[0]},
+                         {sign * first[1], sign * second[1], sign * third[1]}};
 }
 
 static INLINED void NAMED(turn)(Real *re, Real *im, Real cosine, Real sine) {
@@ -24,7 +26,7 @@ static INLINED void NAMED(turn)(Real *re, Real *im, Real cosine, Real sine) {
   *re = turned;
 }
 
-static INLINED void NAMED(turn_points)(Real *re, Real *im, const NAMED(angles) *by, int radix) {
+static INLINED void NAMED(turn_points)(Real *re, Real *im, const NAMED(angles) * by, int radix) {
   NAMED(turn)(&re[1], &im[1], by->cosine[0], by->sine[0]);
   NAMED(turn)(&re[2], &im[2], by->cosine[1], by->sine[1]);
   if (radix == 4)
@@ -101,7 +103,7 @@ static INLINED void NAMED(pass)(point *line, int64_t length, int64_t span, int r
       NAMED(radix4)(p, p + part, p + 2 * part, p + 3 * part, twiddles, 0, false, inverse);
       for (int64_t j = 1; j < part; ++j)
         NAMED(radix4)
-        (p + j, p + j + part, p + j + 2 * part, p + j + 3 * part, twiddles, j * step, true, inverse);
+      (p + j, p + j + part, p + j + 2 * part, p + j + 3 * part, twiddles, j * step, true, inverse);
     }
   }
 }
@@ -149,31 +151,28 @@ static inline void NAMED(transpose)(point *restrict to, const point *restrict fr
   }
 }
 
-static void NAMED(forward)(void *spectrum, void *const parts[2], double scale, const vox_fft_shape *shape) {
+static void NAMED(forward_columns)(point *rows, void *const parts[2], Real scale,
+                                   const vox_fft_shape *shape) {
   const int64_t width = shape->length[0], height = shape->length[1];
-  point *restrict column = shape->line, *rows = spectrum;
+  point *restrict column = shape->line;
   for (int64_t x = 0; x < width; x += LANES) {
     for (int64_t y = 0; y < height; ++y) {
       const Real *re = (const Real *)parts[0] + y * shape->pitch + x,
                  *im = (const Real *)parts[1] + y * shape->pitch + x;
       ROLLED
       for (int i = 0; i < LANES; ++i)
-        column[y].re[i] = re[i] * (Real)scale, column[y].im[i] = im[i] * (Real)scale;
+        column[y].re[i] = re[i] * scale, column[y].im[i] = im[i] * scale;
     }
     NAMED(forward_lines)(column, height, shape->twiddles[1]);
     for (int64_t y = 0; y < height; y += LANES)
       NAMED(transpose)(rows + y / LANES * width + x, column + y);
   }
-  for (int64_t y = 0; y < height; y += LANES)
-    NAMED(forward_lines)(rows + y / LANES * width, width, shape->twiddles[0]);
 }
 
-static void NAMED(inverse)(void *const parts[2], void *spectrum, const int64_t wanted[2],
-                           const vox_fft_shape *shape) {
+static void NAMED(inverse_columns)(void *const parts[2], const point *rows, const int64_t wanted[2],
+                                   const vox_fft_shape *shape) {
   const int64_t width = shape->length[0], height = shape->length[1];
-  point *column = shape->line, *rows = spectrum;
-  for (int64_t y = 0; y < height; y += LANES)
-    NAMED(inverse_lines)(rows + y / LANES * width, width, shape->twiddles[0]);
+  point *column = shape->line;
   for (int64_t x = 0; x < wanted[0]; x += LANES) {
     for (int64_t y = 0; y < height; y += LANES)
       NAMED(transpose)(column + y, rows + y / LANES * width + x);
@@ -183,6 +182,40 @@ static void NAMED(inverse)(void *const parts[2], void *spectrum, const int64_t w
       memcpy((Real *)parts[1] + y * shape->pitch + x, column[y].im, sizeof column->im);
     }
   }
+}
+
+static void NAMED(forward)(void *spectrum, void *const parts[2], double scale, const vox_fft_shape *shape) {
+  NAMED(forward_columns)(spectrum, parts, (Real)scale, shape);
+  for (int64_t y = 0; y < shape->length[1] / LANES; ++y)
+    NAMED(forward_lines)((point *)spectrum + y * shape->length[0], shape->length[0], shape->twiddles[0]);
+}
+
+static void NAMED(inverse)(void *const parts[2], void *spectrum, const int64_t wanted[2],
+                           const vox_fft_shape *shape) {
+  for (int64_t y = 0; y < shape->length[1] / LANES; ++y)
+    NAMED(inverse_lines)((point *)spectrum + y * shape->length[0], shape->length[0], shape->twiddles[0]);
+  NAMED(inverse_columns)(parts, spectrum, wanted, shape);
+}
+
+static inline void NAMED(times_conjugate)(point *restrict line, const point *restrict kernel, int64_t count) {
+  for (int64_t x = 0; x < count; ++x) {
+    ROLLED
+    for (int i = 0; i < LANES; ++i)
+      NAMED(turn)(&line[x].re[i], &line[x].im[i], kernel[x].re[i], -kernel[x].im[i]);
+  }
+}
+
+static void NAMED(correlate)(void *const parts[2], void *spectrum, double scale, const void *kernel,
+                             const int64_t wanted[2], const vox_fft_shape *shape) {
+  const int64_t width = shape->length[0];
+  NAMED(forward_columns)(spectrum, parts, (Real)scale, shape);
+  for (int64_t y = 0; y < shape->length[1] / LANES; ++y) {
+    point *line = (point *)spectrum + y * width;
+    NAMED(forward_lines)(line, width, shape->twiddles[0]);
+    NAMED(times_conjugate)(line, (const point *)kernel + y * width, width);
+    NAMED(inverse_lines)(line, width, shape->twiddles[0]);
+  }
+  NAMED(inverse_columns)(parts, spectrum, wanted, shape);
 }
 
 static INLINED void NAMED(sum_group)(void *const *spectra, const char *kernel, int64_t kernel_bytes,
@@ -213,6 +246,11 @@ static INLINED void NAMED(sum_group)(void *const *spectra, const char *kernel, i
 static void NAMED(sum_spectra)(void *const *spectra, int64_t count, const void *kernel, int64_t taps,
                                const vox_fft_shape *shape) {
   for (int64_t at = 0; at < shape->length[0] * shape->length[1] / LANES; ++at) {
+    /* There are more streams than the processor follows by itself. */
+    for (int64_t k = 0; k < count + taps - 1; ++k)
+      prefetch_point((const point *)spectra[k] + at + 1);
+    for (int64_t k = 0; k < taps; ++k)
+      prefetch_point((const point *)((const char *)kernel + k * shape->spectrum_bytes) + at + 1);
     int64_t j = 0;
     for (; j + SPECTRA_AT_ONCE <= count; j += SPECTRA_AT_ONCE)
       NAMED(sum_group)(spectra + j, kernel, shape->spectrum_bytes, taps, at, SPECTRA_AT_ONCE);

@@ -22,13 +22,19 @@ static void merge_spreads(vox_spreads merged, vox_spreads a, vox_spreads b, int6
   }
 }
 
+/* A float root and a Newton step are as good as a double root, and several times as fast. Against the square
+ * of the largest voxel, every spread that is not in doubt fits a float. */
 static bool score_row(double *restrict products, const double *spreads, int64_t count, double gain,
-                      double doubtful_spread) {
-  int64_t doubts = 0;
+                      double largest, int64_t samples) {
+  const double scale = largest > 0 ? 1 / largest : 1, doubtful = vox_doubtful_spread(largest, samples);
   for (int64_t x = 0; x < count; ++x) {
-    products[x] = vox_score_of(products[x] * gain, spreads[x], doubtful_spread);
-    doubts += products[x] == VOX_DOUBTFUL;
+    const double spread = spreads[x] * (scale * scale), guess = 1 / sqrtf((float)spread);
+    const double root = guess * multiply_add_double(-0.5 * spread * guess, guess, 1.5);
+    products[x] = vox_score_of(products[x] * (gain * scale) * root, spreads[x], doubtful);
   }
+  int doubts = 0;
+  for (int64_t x = 0; x < count; ++x)
+    doubts |= products[x] == VOX_DOUBTFUL;
   return doubts;
 }
 

@@ -12,8 +12,8 @@ static bool finish_row(vox_cpu_tile *tile, double *products, double gain, const 
   if (in_doubt)
     vox_fill_row(products, &tile->kernels->doubles, width, VOX_DOUBTFUL);
   else
-    in_doubt = tile->kernels->score(products, spreads, width, gain,
-                                    vox_doubtful_spread(largest, vox_correlation_of(tile->job.plan)->count));
+    in_doubt = tile->kernels->score(products, spreads, width, gain, largest,
+                                    vox_correlation_of(tile->job.plan)->count);
   return vox_store_scores(tile, products, in_doubt, y, z);
 }
 

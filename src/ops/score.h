@@ -24,7 +24,10 @@ static inline vox_scorer vox_scorer_of(const vox_plan *plan, const vox_view *inp
   return scorer;
 }
 
-VOX_INLINE double vox_clamp_score(double score) { return score > 1 ? 1 : score < -1 ? -1 : score; }
+VOX_INLINE double vox_clamp_score(double score) {
+  score = score > 1 ? 1 : score;
+  return score < -1 ? -1 : score;
+}
 
 /* The part of the template that takes part at an output: all of it, unless the boundary is crop. */
 VOX_INLINE vox_box vox_overlap_box(const vox_scorer *scorer, const int64_t at[3]) {
@@ -130,9 +133,11 @@ VOX_INLINE double vox_doubtful_spread(double largest, int64_t count) {
   return 1e-18 * largest * largest * (double)count;
 }
 
-VOX_INLINE double vox_score_of(double products, double spread, double doubtful_spread) {
-  const double score = vox_clamp_score(products / sqrt(spread)) + spread * 0; /* NaN unless finite */
-  return spread == 0 ? 0 : spread < doubtful_spread ? VOX_DOUBTFUL : score;
+/* The ratio is the sum of products over the root of the spread. */
+VOX_INLINE double vox_score_of(double ratio, double spread, double doubtful_spread) {
+  const double score = vox_clamp_score(ratio) + spread * 0; /* NaN unless finite */
+  const double instead = spread == 0 ? 0 : VOX_DOUBTFUL;
+  return spread <= doubtful_spread ? instead : score;
 }
 
 /* ---- The masked form ---- */
