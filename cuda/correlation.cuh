@@ -73,47 +73,81 @@ inline Sink dense_sink(const vox_job &job, double *values) {
   return {scratch_view(*job.plan, values, VOX_FLOAT64, job.box), job.box, nullptr};
 }
 
-// Float64 and float32 outputs are the common ones, and spare a call.
-__device__ __forceinline__ void store_one(const Sink &sink, int64_t at, double value) {
-  const double values[1] = {value};
-  if (sink.type == VOX_FLOAT64)
-    static_cast<double *>(sink.data)[at] = value;
-  else if (sink.type == VOX_FLOAT32)
-    static_cast<float *>(sink.data)[at] = narrow(value);
-  else
-    sink.report_nan(sink.store(at, 0, values, 1));
+// Stores the first `count` values, `step` apart. Float64 and float32 outputs are the common ones, and spare a
+// call.
+template <typename Real, int N>
+__device__ __forceinline__ void store_run(const Sink &sink, int64_t at, int64_t step, const Real (&values)[N],
+                                          int count) {
+  if constexpr (std::is_same_v<Real, double>) {
+    if (vox_type_is_float(sink.type)) {
+#pragma unroll
+      for (int i = 0; i < N; ++i) {
+        if (i < count && sink.type == VOX_FLOAT64)
+          static_cast<double *>(sink.data)[at + i * step] = values[i];
+        else if (i < count)
+          static_cast<float *>(sink.data)[at + i * step] = narrow(values[i]);
+      }
+      return;
+    }
+  }
+  sink.report_nan(sink.store(at, step, values, count));
 }
 
-__device__ __forceinline__ void store_one(const Sink &sink, int64_t at, float value) {
-  const float values[1] = {value};
-  sink.report_nan(sink.store(at, 0, values, 1));
+template <typename Real>
+__device__ __forceinline__ void store_one(const Sink &sink, int64_t at, Real value) {
+  const Real values[1] = {value};
+  store_run(sink, at, 0, values, 1);
 }
 
-// Loads several voxels with one choice of type, so that all are in flight together. Offsets are in voxels.
+// Calls body with the source's data as its own type, so that the loads in it can be in flight together. Float
+// sums read only the tuned types.
+template <typename Real, typename Body>
+__device__ __forceinline__ void with_voxels(const Source &source, Body body) {
+  if (source.type == VOX_FLOAT32)
+    return body(static_cast<const float *>(source.data));
+  if (source.type == VOX_INT16)
+    return body(static_cast<const int16_t *>(source.data));
+  if (source.type == VOX_UINT16)
+    return body(static_cast<const uint16_t *>(source.data));
+  if constexpr (std::is_same_v<Real, double>) {
+    if (source.type == VOX_FLOAT64)
+      return body(static_cast<const double *>(source.data));
+    if (source.type == VOX_INT8)
+      return body(static_cast<const int8_t *>(source.data));
+    if (source.type == VOX_INT32)
+      return body(static_cast<const int32_t *>(source.data));
+    if (source.type == VOX_UINT32)
+      return body(static_cast<const uint32_t *>(source.data));
+  }
+  body(static_cast<const uint8_t *>(source.data));
+}
+
+// Offsets are in voxels.
 template <typename Real, int N>
 __device__ __forceinline__ void load_several(const Source &source, const int64_t (&offsets)[N], Real outside,
                                              Real (&values)[N]) {
-  const auto load = [&](auto pixel) {
+  with_voxels<Real>(source, [&](const auto *voxels) {
 #pragma unroll
     for (int i = 0; i < N; ++i)
-      values[i] =
-          offsets[i] == kOutsideOffset
-              ? outside
-              : static_cast<Real>(__ldg(static_cast<const decltype(pixel) *>(source.data) + offsets[i]));
-  };
-  if (source.type == VOX_FLOAT32)
-    return load(float{});
-  if (source.type == VOX_INT16)
-    return load(int16_t{});
-  if (source.type == VOX_UINT16)
-    return load(uint16_t{});
-  if (source.type == VOX_UINT8 || std::is_same_v<Real, float>)
-    return load(uint8_t{});
-  if (source.type == VOX_FLOAT64)
-    return load(double{});
-  if (source.type == VOX_INT8)
-    return load(int8_t{});
-  return source.type == VOX_INT32 ? load(int32_t{}) : load(uint32_t{});
+      values[i] = offsets[i] == kOutsideOffset ? outside : static_cast<Real>(__ldg(voxels + offsets[i]));
+  });
+}
+
+// The same for voxels that the source holds, `step` apart.
+template <typename Real, int N>
+__device__ __forceinline__ void load_run(const Source &source, int64_t offset, int64_t step,
+                                         Real (&values)[N]) {
+  with_voxels<Real>(source, [&](const auto *voxels) {
+    voxels += offset;
+#pragma unroll
+    for (int i = 0; i < N; ++i)
+      values[i] = static_cast<Real>(__ldg(voxels + i * step));
+  });
+}
+
+__device__ __forceinline__ bool holds(const Source &source, int axis, int64_t first, int64_t count) {
+  return first >= source.axis[axis].start &&
+         first + count <= source.axis[axis].start + source.axis[axis].size;
 }
 
 __device__ __forceinline__ int64_t offset_along(const Source &source, int axis, int64_t i) {

@@ -7,7 +7,7 @@
 namespace vox {
 namespace {
 
-constexpr int kThreads = 256, kWarps = kThreads / kWarp, kAtOnce = 4, kLongestStretch = 4 * kAtOnce * kWarp;
+constexpr int kThreads = 256, kWarps = kThreads / kWarp, kAtOnce = 6, kPatch = 4 * kAtOnce * kWarp;
 
 // How a box is cut. Its three axes are x, `across` and `along`.
 struct Tiles {
@@ -46,47 +46,59 @@ struct Tiles {
   }
 };
 
-// A warp takes a stretch of one row of a pair of tiles.
+// A warp takes a patch of one slice of a pair of tiles: a stretch of a long row, or a few short rows.
 template <typename Real>
 struct Batch {
   Tiles tiles;
   Complex<Real> *data;
-  int64_t first_pair = 0;
-  unsigned pairs = 0, slices = 0, rows = 0, stretches = 0, stretch = 0;
+  unsigned first_pair = 0, pairs = 0, slices = 0;
+  int size[2] = {}, patch[2] = {};
+  unsigned patches[2] = {};
 
-  int64_t blocks_for(int64_t slice_count, int64_t row_count, int64_t columns) {
-    slices = static_cast<unsigned>(slice_count), rows = static_cast<unsigned>(row_count);
-    stretches = static_cast<unsigned>(vox_divide_up(columns, kLongestStretch));
-    stretch = static_cast<unsigned>(vox_round_up(vox_divide_up(columns, stretches), kWarp));
-    return vox_divide_up(int64_t{pairs} * slices * rows * stretches, kWarps);
+  int64_t blocks_for(const int64_t (&used)[3]) {
+    slices = static_cast<unsigned>(used[2]);
+    for (int i = 0; i < 2; ++i) {
+      size[i] = static_cast<int>(used[i]);
+      patches[i] = static_cast<unsigned>(vox_divide_up(size[i], i == 0 ? kPatch : kPatch / patch[0]));
+      patch[i] = static_cast<int>(vox_round_up(vox_divide_up(size[i], patches[i]), i == 0 ? kWarp : 1));
+    }
+    return vox_divide_up(int64_t{pairs} * slices * patches[0] * patches[1], kWarps);
   }
 };
 
 template <typename Real>
-struct Stretch {
-  bool exists;
-  int begin, end;        // this lane's columns
-  int64_t place[2][3];   // of the row's first column in each tile, from the box's first
-  Complex<Real> *values; // of the row
+struct Patch {
+  int begin[2], end[2];  // columns and rows
+  int64_t place[2][3];   // of the slice's first point in each tile, from the box's first
+  Complex<Real> *values; // of the slice
 
-  __device__ __forceinline__ explicit Stretch(const Batch<Real> &batch) {
+  __device__ __forceinline__ explicit Patch(const Batch<Real> &batch) {
     const Tiles &tiles = batch.tiles;
-    const unsigned warp = blockIdx.x * kWarps + threadIdx.x / kWarp, line = warp / batch.stretches;
-    const unsigned plane = line / batch.rows, pair = plane / batch.slices, row = line % batch.rows;
-    exists = pair < batch.pairs;
-    begin = static_cast<int>(warp % batch.stretches * batch.stretch + threadIdx.x % kWarp);
-    end = begin + static_cast<int>(batch.stretch);
-    values = batch.data + (plane * tiles.length[1] + row) * tiles.length[0];
+    unsigned plane = blockIdx.x * kWarps + threadIdx.x / kWarp;
+#pragma unroll
+    for (int i = 0; i < 2; plane /= batch.patches[i++]) {
+      begin[i] = static_cast<int>(plane % batch.patches[i]) * batch.patch[i];
+      end[i] = min(begin[i] + batch.patch[i], batch.size[i]);
+    }
+    const unsigned pair = plane / batch.slices;
+    if (pair >= batch.pairs)
+      end[1] = 0;
+    values = batch.data + plane * tiles.length[1] * tiles.length[0];
+    const auto columns = static_cast<unsigned>(tiles.count[0]), rows = static_cast<unsigned>(tiles.count[1]);
 #pragma unroll
     for (int part = 0; part < 2; ++part) {
+      const unsigned tile = 2 * (batch.first_pair + pair) + part, layer = tile / columns / rows;
+      place[part][0] = tile % columns * tiles.step[0];
+      place[part][1] = tile / columns % rows * tiles.step[1];
       // A tile past the last lies past the box.
-      const int64_t tile = 2 * (batch.first_pair + pair) + part, column = tile / tiles.count[0],
-                    layer = column / tiles.count[1];
-      place[part][0] = (tile - column * tiles.count[0]) * tiles.step[0];
-      place[part][1] = (column - layer * tiles.count[1]) * tiles.step[1] + row;
       place[part][2] =
           layer < tiles.count[2] ? layer * tiles.step[2] + plane % batch.slices : tiles.covered[2];
     }
+  }
+
+  // The patch's end in a tile, short of a limit on the box's axis.
+  __device__ __forceinline__ int end_before(const int64_t (&limit)[3], int part, int i) const {
+    return place[part][2] < limit[2] ? static_cast<int>(vox_min(limit[i] - place[part][i], end[i])) : 0;
   }
 };
 
@@ -99,58 +111,74 @@ struct Gather {
   const uint8_t *mask;
 };
 
-// What the box does not cover may not have arrived, and is left 0.
+// Loads a lane's next columns of a tile's row. What the box does not cover may not have arrived, and is left
+// 0.
 template <typename Real, bool Masked>
-__global__ void __launch_bounds__(kThreads, 4) gather_tiles(const __grid_constant__ Gather<Real> gather) {
+__device__ __forceinline__ void load_columns(const Gather<Real> &gather, const Patch<Real> &patch, int part,
+                                             int first, int row, Real (&values)[kAtOnce]) {
   const Tiles &tiles = gather.batch.tiles;
   const Source &source = gather.source;
-  const Stretch<Real> stretch(gather.batch);
-  if (!stretch.exists)
+  const int end =
+      row < patch.end_before(tiles.covered, part, 1) ? patch.end_before(tiles.covered, part, 0) : 0;
+  const int column = first + thread_index() % kWarp;
+  const int64_t left = tiles.first[0] + patch.place[part][0], x = left + column;
+  const int64_t across = tiles.first[1] + patch.place[part][1] + row,
+                along = tiles.first[2] + patch.place[part][2];
+  const int64_t y = tiles.axes[1] == 1 ? across : along, z = tiles.axes[1] == 1 ? along : across;
+  const int64_t line = add_offsets(offset_along(source, 1, y), offset_along(source, 2, z));
+  if (!Masked && line != kOutsideOffset &&
+      holds(source, 0, left + first, min(end - first, kAtOnce * kWarp))) {
+    with_voxels<Real>(source, [&](const auto *voxels) {
+      const int64_t offset = line + (x - source.axis[0].start) * source.stride[0];
+#pragma unroll
+      for (int i = 0; i < kAtOnce; ++i)
+        values[i] = column + i * kWarp < end
+                        ? static_cast<Real>(__ldg(voxels + (offset + i * kWarp * source.stride[0])))
+                        : 0;
+    });
     return;
-  int64_t lines[2], first_bits[2];
-  int columns[2];
-#pragma unroll
-  for (int part = 0; part < 2; ++part) {
-    const int64_t(&place)[3] = stretch.place[part];
-    const int64_t across = tiles.first[1] + place[1], along = tiles.first[2] + place[2];
-    const bool is_covered = place[1] < tiles.covered[1] && place[2] < tiles.covered[2];
-    columns[part] = is_covered ? static_cast<int>(vox_min(tiles.covered[0] - place[0], tiles.length[0])) : 0;
-    lines[part] =
-        add_offsets(offset_along(source, tiles.axes[1], across), offset_along(source, tiles.axes[2], along));
-    const int64_t y = tiles.axes[1] == 1 ? across : along, z = tiles.axes[1] == 1 ? along : across;
-    first_bits[part] = (z * source.axis[1].extent + y) * source.axis[0].extent + tiles.first[0] + place[0];
   }
+  int64_t offsets[kAtOnce];
+#pragma unroll
+  for (int i = 0; i < kAtOnce; ++i)
+    offsets[i] =
+        column + i * kWarp < end ? add_offsets(line, offset_along(source, 0, x + i * kWarp)) : kOutsideOffset;
+  load_several(source, offsets, gather.outside, values);
+#pragma unroll
+  for (int i = 0; i < kAtOnce; ++i) {
+    if constexpr (Masked) {
+      const int64_t bit = (z * source.axis[1].extent + y) * source.axis[0].extent + x + i * kWarp;
+      const bool counts = offsets[i] != kOutsideOffset && (!gather.mask || vox_mask_holds(gather.mask, bit));
+      values[i] = counts ? vox_voxel_term(values[i], gather.sums.voxels, gather.sums.range->levels()) : 0;
+    }
+    values[i] = column + i * kWarp < end ? values[i] : 0;
+  }
+}
 
-  const int end = min(stretch.end, static_cast<int>(tiles.length[0]));
-  bool finite = true;
+template <typename Real, bool Masked>
+__global__ void __launch_bounds__(kThreads, 3) gather_tiles(const __grid_constant__ Gather<Real> gather) {
+  const Patch<Real> patch(gather.batch);
+  bool all_finite = true;
+  const auto finite = [&](Real value) {
+    all_finite &= isfinite(value);
+    return isfinite(value) ? value * gather.scale : 0;
+  };
 #pragma unroll 1
-  for (int first = stretch.begin; first < end; first += kAtOnce * kWarp) {
-    int64_t offsets[2 * kAtOnce];
-    Real values[2 * kAtOnce];
+  for (int row = patch.begin[1]; row < patch.end[1]; ++row) {
+#pragma unroll 1
+    for (int first = patch.begin[0]; first < patch.end[0]; first += kAtOnce * kWarp) {
+      Real values[2][kAtOnce];
+      load_columns<Real, Masked>(gather, patch, 0, first, row, values[0]);
+      load_columns<Real, Masked>(gather, patch, 1, first, row, values[1]);
+      const int column = first + thread_index() % kWarp;
+      Complex<Real> *const to = patch.values + row * gather.batch.tiles.length[0] + column;
 #pragma unroll
-    for (int i = 0; i < 2 * kAtOnce; ++i) {
-      const int part = i % 2, x = first + i / 2 * kWarp;
-      offsets[i] =
-          x < min(columns[part], end)
-              ? add_offsets(lines[part], offset_along(source, 0, tiles.first[0] + stretch.place[part][0] + x))
-              : kOutsideOffset;
-    }
-    load_several(source, offsets, gather.outside, values);
-#pragma unroll
-    for (int i = 0; i < 2 * kAtOnce; ++i) {
-      const int part = i % 2, x = first + i / 2 * kWarp;
-      if constexpr (Masked) {
-        const bool counts = offsets[i] != kOutsideOffset &&
-                            (!gather.mask || vox_mask_holds(gather.mask, first_bits[part] + x));
-        values[i] = counts ? vox_voxel_term(values[i], gather.sums.voxels, gather.sums.range->levels()) : 0;
-      }
-      finite &= x >= columns[part] || isfinite(values[i]);
-      values[i] = x < columns[part] && isfinite(values[i]) ? values[i] * gather.scale : 0;
-      if (part == 1 && x < end)
-        stretch.values[x] = {values[i - 1], values[i]};
+      for (int i = 0; i < kAtOnce; ++i)
+        if (column + i * kWarp < patch.end[0])
+          to[i * kWarp] = {finite(values[0][i]), finite(values[1][i])};
     }
   }
-  if (!finite && gather.sums.saw_non_finite)
+  if (!all_finite && gather.sums.saw_non_finite)
     *gather.sums.saw_non_finite = 1;
 }
 
@@ -165,34 +193,32 @@ template <typename Real>
 __global__ void __launch_bounds__(kThreads, 4) scatter_tiles(const __grid_constant__ Scatter<Real> scatter) {
   const Tiles &tiles = scatter.batch.tiles;
   const Sink &sink = scatter.sink;
-  const Stretch<Real> stretch(scatter.batch);
-  if (!stretch.exists)
-    return;
-  int64_t lines[2];
-  int columns[2];
-#pragma unroll
-  for (int part = 0; part < 2; ++part) {
-    const int64_t(&place)[3] = stretch.place[part];
-    const bool is_wanted = place[1] < tiles.size[1] && place[2] < tiles.size[2];
-    columns[part] =
-        is_wanted ? min(static_cast<int>(vox_min(tiles.size[0] - place[0], tiles.step[0])), stretch.end) : 0;
-    lines[part] = place[0] * sink.stride[0] + place[1] * sink.stride[tiles.axes[1]] +
-                  place[2] * sink.stride[tiles.axes[2]];
-  }
-  const int end = max(columns[0], columns[1]);
+  const Patch<Real> patch(scatter.batch);
+  const int64_t row_stride = sink.stride[tiles.axes[1]];
 #pragma unroll 1
-  for (int first = stretch.begin; first < end; first += kAtOnce * kWarp) {
-    Complex<Real> values[kAtOnce] = {};
+  for (int row = patch.begin[1]; row < patch.end[1]; ++row) {
+#pragma unroll 1
+    for (int x = patch.begin[0] + thread_index() % kWarp; x < patch.end[0]; x += kAtOnce * kWarp) {
+      Complex<Real> points[kAtOnce] = {};
 #pragma unroll
-    for (int i = 0; i < kAtOnce; ++i)
-      if (first + i * kWarp < end)
-        values[i] = stretch.values[first + i * kWarp];
+      for (int i = 0; i < kAtOnce; ++i)
+        if (x + i * kWarp < patch.end[0])
+          points[i] = patch.values[row * tiles.length[0] + x + i * kWarp];
 #pragma unroll
-    for (int i = 0; i < 2 * kAtOnce; ++i) {
-      const int part = i % 2, x = first + i / 2 * kWarp;
-      if (x < columns[part])
-        store_one(sink, lines[part] + x * sink.stride[0],
-                  scaled(part ? values[i / 2].im : values[i / 2].re, scatter.gain));
+      for (int part = 0; part < 2; ++part) {
+        const int64_t(&place)[3] = patch.place[part];
+        const int end =
+            row < patch.end_before(tiles.size, part, 1) ? patch.end_before(tiles.size, part, 0) : 0;
+        Real values[kAtOnce];
+#pragma unroll
+        for (int i = 0; i < kAtOnce; ++i)
+          values[i] = scaled(part ? points[i].im : points[i].re, scatter.gain);
+        if (x < end)
+          store_run(sink,
+                    (place[0] + x) * sink.stride[0] + (place[1] + row) * row_stride +
+                        place[2] * sink.stride[tiles.axes[2]],
+                    kWarp * sink.stride[0], values, (end - x + kWarp - 1) / kWarp);
+      }
     }
   }
 }
@@ -304,10 +330,10 @@ void sum_by_fft(const vox_cuda_launch &launch, Room room, const FftSums &sums) {
   Complex<Real> *const output = scatter.batch.data;
   for (int64_t first = 0; first < tiles.pairs(); first += at_once) {
     const int64_t pairs = vox_min(at_once, tiles.pairs() - first);
-    gather.batch.first_pair = scatter.batch.first_pair = first;
+    gather.batch.first_pair = scatter.batch.first_pair = static_cast<unsigned>(first);
     gather.batch.pairs = scatter.batch.pairs = static_cast<unsigned>(pairs);
-    const int64_t gathering = gather.batch.blocks_for(tiles.length[2], tiles.length[1], tiles.length[0]);
-    const int64_t scattering = scatter.batch.blocks_for(tiles.step[2], tiles.step[1], tiles.step[0]);
+    const int64_t gathering = gather.batch.blocks_for(tiles.length);
+    const int64_t scattering = scatter.batch.blocks_for(tiles.step);
     const vox_transform_shape forward = shape_of<Real>(tiles, pairs * tiles.length[2]),
                               back = shape_of<Real>(tiles, pairs * tiles.step[2]);
 

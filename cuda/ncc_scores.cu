@@ -4,29 +4,37 @@
 // Means and spreads of parts are merged along z, y and then x. A thread takes a run of windows that all hold
 // one element, and sums round its mean. So little cancels, a flat window gives exactly 0, and what is not
 // finite reaches only the windows that hold it.
+#include <cuda_pipeline_primitives.h>
+
 #include "cuda/correlation.cuh"
 
 namespace vox {
 namespace {
 
-constexpr int kThreads = 256, kWarps = kThreads / kWarp, kLongRun = 8;
+constexpr int kThreads = 256, kWarps = kThreads / kWarp,
+              kLongRun = 9; // odd, so that lanes meet different banks
 
 struct alignas(16) Moments {
   double mean, spread;
 };
 
+__device__ __forceinline__ double mean_of(double voxel) { return voxel; }
+__device__ __forceinline__ double mean_of(Moments part) { return part.mean; }
+__device__ __forceinline__ double plus_spread(double sum, double /*voxel*/) { return sum; }
+__device__ __forceinline__ double plus_spread(double sum, Moments part) { return sum + part.spread; }
+
 // Windows j = 0 to Run - 1 each merge elements j to j + width - 1, of `samples` voxels each. read(first, to)
 // fills an array with the elements from `first` on.
-template <int Run, typename Read>
+template <typename Element, int Run, typename Read>
 __device__ __forceinline__ void merge_run(Read read, int width, double samples, Moments (&windows)[Run]) {
-  Moments elements[Run];
+  Element elements[Run];
   read(0, elements);
-  const double pivot = elements[Run - 1].mean;
+  const double pivot = mean_of(elements[Run - 1]);
   double sum = 0, squares = 0;
-  const auto add = [&](Moments element) {
-    const double step = element.mean - pivot;
+  const auto add = [&](Element element) {
+    const double step = mean_of(element) - pivot;
     sum += step;
-    squares += fma(step * samples, step, element.spread);
+    squares = fma(step * samples, step, plus_spread(squares, element));
   };
   double sums[Run], all_squares[Run];
 #pragma unroll
@@ -65,9 +73,15 @@ struct Across {
   double samples = 1;
 };
 
+__device__ __noinline__ double load_beyond(const Across &pass, int64_t column, int64_t i) {
+  const int64_t offset = add_offsets(column, offset_along(pass.source, pass.axis, i));
+  return offset == kOutsideOffset ? pass.outside : load_any<double>(pass.source, offset);
+}
+
 // Lanes lie along x, and warps take neighbouring runs, so the cache holds the elements that they share.
 template <int Run, bool ReadsVoxels>
-__global__ void __launch_bounds__(kThreads, 2) merge_across(const __grid_constant__ Across pass) {
+__global__ void __launch_bounds__(kThreads, ReadsVoxels ? 3 : 2)
+    merge_across(const __grid_constant__ Across pass) {
   const int axis = pass.axis, other = 3 - axis;
   const auto columns = static_cast<unsigned>(vox_divide_up(pass.size[0], kWarp));
   const auto spans = static_cast<unsigned>(vox_divide_up(pass.size[axis], int64_t{kWarps} * Run));
@@ -86,29 +100,19 @@ __global__ void __launch_bounds__(kThreads, 2) merge_across(const __grid_constan
                                        offset_along(source, other, pass.covered.start[other] + line));
     const bool is_held =
         column != kOutsideOffset && place >= 0 && place + pass.width + Run <= source.axis[axis].size;
-    merge_run(
-        [&](int from, Moments(&elements)[Run]) {
-          int64_t offsets[Run];
-          double values[Run];
-          if (is_held) {
-#pragma unroll
-            for (int i = 0; i < Run; ++i)
-              offsets[i] = column + (place + from) * stride + i * stride;
-          } else {
-#pragma unroll
-            for (int i = 0; i < Run; ++i)
-              offsets[i] = add_offsets(column, offset_along(source, axis, start + from + i));
-          }
-          load_several(source, offsets, pass.outside, values);
+    merge_run<double>(
+        [&](int from, double(&values)[Run]) {
+          if (is_held)
+            return load_run(source, column + (place + from) * stride, stride, values);
 #pragma unroll
           for (int i = 0; i < Run; ++i)
-            elements[i] = {values[i], 0};
+            values[i] = load_beyond(pass, column, start + from + i);
         },
         pass.width, 1, windows);
   } else { // always along y
     const Moments *column = pass.from + (line * pass.covered.size[1] + first) * pass.size[0] + x;
     const int last = static_cast<int>(vox_min(pass.covered.size[1] - 1 - first, INT32_MAX));
-    merge_run(
+    merge_run<Moments>(
         [&](int from, Moments(&elements)[Run]) {
 #pragma unroll
           for (int i = 0; i < Run; ++i)
@@ -125,10 +129,9 @@ __global__ void __launch_bounds__(kThreads, 2) merge_across(const __grid_constan
       to[j * step] = windows[j];
 }
 
-// Along x, with the rows end to end. The windows that straddle two rows are dropped.
+// Along x. A warp takes a stretch of a row.
 struct Along {
   const Moments *from;
-  unsigned count, columns;
   int width;
   double samples;
   vox_box box;
@@ -137,62 +140,72 @@ struct Along {
   const Range *range;
   Sink sink;
   vox_scorer scorer;
+  unsigned stretches = 0;
+  int staged = 0; // elements of shared memory for each warp
 };
 
-// A gap after each run keeps the lanes in different banks.
-__host__ __device__ constexpr int spaced(int i) { return i + i / kLongRun; }
+constexpr int kWarpsAlong = 4;
 
 template <int Run, bool InShared>
-__global__ void __launch_bounds__(kThreads, 3) score_along(const __grid_constant__ Along pass) {
-  const unsigned start = blockIdx.x * (kThreads * Run);
-  const Moments *const from = pass.from + start;
-  const int last = static_cast<int>(pass.count - 1 - start), first = thread_index() * Run;
-  Moments *const staged = shared_memory<Moments>();
+__global__ void __launch_bounds__(kWarpsAlong *kWarp, 5) score_along(const __grid_constant__ Along pass) {
+  const vox_box &box = pass.box;
+  const int lane = thread_index() % kWarp, warp = thread_index() / kWarp;
+  const unsigned task = blockIdx.x * kWarpsAlong + warp, row = task / pass.stretches;
+  const auto height = static_cast<unsigned>(box.size[1]);
+  const int64_t x = int64_t{task % pass.stretches} * (kWarp * Run), y = row % height, z = row / height;
+  if (z >= box.size[2])
+    return;
+  const int count = static_cast<int>(vox_min(box.size[0] - x, kWarp * Run)), last = count + pass.width - 2;
+  const Moments *const from = pass.from + row * (box.size[0] + pass.width - 1) + x;
+  Moments *const staged = shared_memory<Moments>() + warp * pass.staged;
   if constexpr (InShared) {
-#pragma unroll 4
-    for (int i = thread_index(); i < kThreads * Run + pass.width; i += kThreads)
-      staged[spaced(i)] = from[min(i, last)];
-    __syncthreads();
+    for (int i = lane; i <= last; i += kWarp)
+      __pipeline_memcpy_async(staged + i, from + i, sizeof(Moments));
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncwarp();
   }
   Moments windows[Run];
-  merge_run(
+  merge_run<Moments>(
       [&](int offset, Moments(&elements)[Run]) {
 #pragma unroll
         for (int i = 0; i < Run; ++i)
-          elements[i] = InShared ? staged[spaced(first + offset + i)] : from[min(first + offset + i, last)];
+          elements[i] = InShared ? staged[lane * Run + offset + i] : from[min(lane * Run + offset + i, last)];
       },
       pass.width, pass.samples, windows);
 
   // Back through shared memory, so that the lanes lie along x.
-  double *const spreads = shared_memory<double>();
-  __syncthreads();
+  auto *const spreads = reinterpret_cast<double *>(staged);
+  __syncwarp();
 #pragma unroll
   for (int j = 0; j < Run; ++j)
-    spreads[spaced(first + j)] = windows[j].spread;
-  __syncthreads();
+    spreads[lane * Run + j] = windows[j].spread;
+  __syncwarp();
 
   const double largest = pass.range->largest();
   const double doubtful = vox_doubtful_spread(largest, static_cast<int64_t>(pass.samples) * pass.width);
-  const auto height = static_cast<unsigned>(pass.box.size[1]);
-  const auto for_outputs = [&](auto body) {
+  const double *products = pass.products + x + lane + y * pass.product_stride[1] + z * pass.product_stride[2];
+  const int own = (count - lane + kWarp - 1) / kWarp;
+  double scores[Run];
 #pragma unroll
-    for (int j = 0; j < Run; ++j) {
-      const unsigned index = start + j * kThreads + threadIdx.x, row = index / pass.columns,
-                     x = index % pass.columns;
-      if (index < pass.count && x < pass.box.size[0])
-        body(j, x, row % height, row / height);
-    }
-  };
-  double products[Run];
-  for_outputs([&](int j, int64_t x, int64_t y, int64_t z) {
-    products[j] = pass.products[x + y * pass.product_stride[1] + z * pass.product_stride[2]];
-  });
-  for_outputs([&](int j, int64_t x, int64_t y, int64_t z) {
-    double score = vox_score_of(products[j], spreads[spaced(j * kThreads + thread_index())], doubtful);
-    if (score == VOX_DOUBTFUL || !vox_squares_are_safe(largest))
-      score = score_again(pass.scorer, pass.box.start[0] + x, pass.box.start[1] + y, pass.box.start[2] + z);
-    store_one(pass.sink, pass.sink.offset(x, y, z), score);
-  });
+  for (int j = 0; j < Run; ++j)
+    scores[j] = j < own ? products[j * kWarp] : 0;
+  unsigned doubts = vox_squares_are_safe(largest) ? 0 : ~0U;
+#pragma unroll
+  for (int j = 0; j < Run; ++j) {
+    const double spread = spreads[lane + j * kWarp];
+    scores[j] = vox_score_of(scores[j] * rsqrt(spread), spread, doubtful);
+    doubts |= static_cast<unsigned>(scores[j] == VOX_DOUBTFUL) << j;
+    scores[j] = doubts >> j & 1 ? 0 : scores[j];
+  }
+  const int64_t at = pass.sink.offset(x + lane, y, z), step = kWarp * pass.sink.stride[0];
+  store_run(pass.sink, at, step, scores, own);
+#pragma unroll 1
+  for (int j = 0; j < own && doubts != 0; ++j, doubts >>= 1)
+    if (doubts & 1)
+      store_one(
+          pass.sink, at + j * step,
+          score_again(pass.scorer, box.start[0] + x + lane + j * kWarp, box.start[1] + y, box.start[2] + z));
 }
 
 // A run is no longer than its windows are wide.
@@ -241,25 +254,23 @@ void score_box(const vox_cuda_launch &launch, const vox_box &box, Moments *momen
   const int64_t strides[3] = {1, job.box.size[0], job.box.size[0] * job.box.size[1]};
   for (int axis = 0; axis < 3; ++axis)
     products += (box.start[axis] - job.box.start[axis]) * strides[axis];
-  const Along along = {pass.from,
-                       static_cast<unsigned>(vox_volume(pass.size)),
-                       static_cast<unsigned>(pass.size[0]),
-                       static_cast<int>(vox_window_width(&window, 0)),
-                       pass.samples,
-                       box,
-                       products,
-                       {1, strides[1], strides[2]},
-                       range,
-                       Sink(job.outputs[0], box, launch.saw_nan),
-                       device_scorer(launch)};
+  Along along = {pass.from,
+                 static_cast<int>(vox_window_width(&window, 0)),
+                 pass.samples,
+                 box,
+                 products,
+                 {1, strides[1], strides[2]},
+                 range,
+                 Sink(job.outputs[0], box, launch.saw_nan),
+                 device_scorer(launch)};
   with_run(along.width, [&](auto run) {
-    const int64_t blocks = vox_divide_up(along.count, int64_t{kThreads} * run);
-    const size_t staged = spaced(kThreads * run + along.width) * sizeof(Moments);
-    if (staged <= static_cast<size_t>(launch.limits.shared_memory))
-      start(score_along<run, true>, launch, blocks, kThreads, staged, along);
-    else
-      start(score_along<kLongRun, false>, launch, blocks, kThreads,
-            spaced(kThreads * kLongRun) * sizeof(double), along);
+    along.stretches = static_cast<unsigned>(vox_divide_up(box.size[0], int64_t{kWarp} * run));
+    const bool fits = kWarpsAlong * (kWarp * run + along.width) * sizeof(Moments) <=
+                      static_cast<size_t>(launch.limits.shared_memory);
+    along.staged = kWarp * run + (fits ? along.width : 0);
+    start(fits ? score_along<run, true> : score_along<kLongRun, false>, launch,
+          vox_divide_up(along.stretches * box.size[1] * box.size[2], kWarpsAlong), kWarpsAlong * kWarp,
+          kWarpsAlong * along.staged * sizeof(Moments), along);
   });
 }
 

@@ -52,7 +52,7 @@ __global__ void multiply_spectra(const __grid_constant__ SpectrumSums<Real> sums
 template <typename Real>
 __global__ void __launch_bounds__(SpectrumSums<Real>::kThreads, 2)
     sum_spectra(const __grid_constant__ SpectrumSums<Real> sums) {
-  constexpr int N = SpectrumSums<Real>::kRun, kAhead = 4;
+  constexpr int N = SpectrumSums<Real>::kRun, kAhead = N / 4;
   const int span = thread_count() / kWarp * N;
   const auto across = static_cast<unsigned>(vox_divide_up(sums.points, kWarp));
   const auto spans = static_cast<unsigned>((sums.depth + span - 1) / span);
@@ -62,36 +62,47 @@ __global__ void __launch_bounds__(SpectrumSums<Real>::kThreads, 2)
   if (point >= sums.points || first >= sums.depth)
     return;
   const int slices = sums.depth + sums.taps - 1;
-  const Complex<Real> *input = sums.input + (pair * slices + first) * sums.points + point,
-                      *kernel = sums.kernel + point;
-  int inputs_left = slices - first, weights_left = sums.taps;
-  const auto take = [&](const Complex<Real> *&from, int &left) {
-    const Complex<Real> value = left-- > 0 ? *from : Complex<Real>{};
-    from += sums.points;
-    return value;
+  // Each reads on past its last, and gets that again.
+  struct Reader {
+    const Complex<Real> *values;
+    unsigned step, last, at = 0;
+
+    __device__ __forceinline__ Complex<Real> next() {
+      const Complex<Real> value = values[at];
+      at = min(at + step, last);
+      return value;
+    }
   };
+  const auto step = static_cast<unsigned>(sums.points);
+  Reader inputs = {sums.input + (pair * slices + first) * sums.points + point, step,
+                   (min(slices - first, N + sums.taps) - 1) * step};
+  Reader kernel = {sums.kernel + point, step, (sums.taps - 1) * step};
 
   Complex<Real> window[N], totals[N] = {}, next[kAhead], weights[kAhead];
 #pragma unroll
   for (int i = 0; i < N; ++i)
-    window[i] = take(input, inputs_left);
+    window[i] = inputs.next();
 #pragma unroll
   for (int i = 0; i < kAhead; ++i)
-    next[i] = take(input, inputs_left), weights[i] = take(kernel, weights_left);
-#pragma unroll 1
-  for (int taps = sums.taps; taps > 0; taps -= N) {
+    next[i] = inputs.next(), weights[i] = kernel.next();
+  const auto add_taps = [&](int count) {
 #pragma unroll
     for (int k = 0; k < N; ++k) {
-      if (k % kAhead == 0 && k >= taps) // up to there, the weights past the last are 0
+      if (k >= count)
         break;
 #pragma unroll
       for (int i = 0; i < N; ++i)
         totals[i].add_times_conjugate(window[(i + k) % N], weights[k % kAhead]);
       window[k] = next[k % kAhead];
-      next[k % kAhead] = take(input, inputs_left);
-      weights[k % kAhead] = take(kernel, weights_left);
+      next[k % kAhead] = inputs.next();
+      weights[k % kAhead] = kernel.next();
     }
-  }
+  };
+  int taps = sums.taps;
+#pragma unroll 1
+  for (; taps >= N; taps -= N)
+    add_taps(N);
+  add_taps(taps);
   Complex<Real> *output = sums.output + (pair * sums.depth + first) * sums.points + point;
 #pragma unroll
   for (int i = 0; i < N; ++i, output += sums.points)

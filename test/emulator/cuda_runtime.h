@@ -72,6 +72,7 @@ using std::min;
 inline float2 make_float2(float x, float y) { return {x, y}; }
 inline float4 make_float4(float x, float y, float z, float w) { return {x, y, z, w}; }
 inline float rsqrtf(float value) { return 1 / sqrtf(value); }
+inline double rsqrt(double value) { return 1 / sqrt(value); }
 inline float __fdividef(float a, float b) { return a / b; }
 inline int __float2int_rn(float value) {
   return value == value ? static_cast<int>(rint(std::clamp<double>(value, INT_MIN, INT_MAX))) : 0;
