@@ -25,6 +25,7 @@ add_executable(voxfilt_cli
   cli/operations.cxx
   cli/parameters.cxx
   cli/raw_flags.cxx)
+voxfilt_compile_as_one(voxfilt_cli)
 set_target_properties(voxfilt_cli PROPERTIES OUTPUT_NAME voxfilt)
 target_link_libraries(voxfilt_cli PRIVATE voxfilt_app voxfilt_reference Threads::Threads)
 install(TARGETS voxfilt_cli)
@@ -32,10 +33,11 @@ install(TARGETS voxfilt_cli)
 if(VOXFILT_HAVE_CUDA)
   find_package(CUDAToolkit REQUIRED)
   target_sources(voxfilt_cli PRIVATE bench/device_mode.cxx)
-  set_property(SOURCE bench/bench.cxx PROPERTY COMPILE_DEFINITIONS VOXFILT_HAVE_CUDA)
+  target_compile_definitions(voxfilt_cli PRIVATE VOXFILT_HAVE_CUDA)
   target_link_libraries(voxfilt_cli PRIVATE CUDA::cudart_static)
 endif()
 
 add_executable(voxfilt_demo demo/comparison.cxx demo/main.cxx demo/phantom.cxx demo/picture.cxx)
+voxfilt_compile_as_one(voxfilt_demo)
 set_target_properties(voxfilt_demo PROPERTIES OUTPUT_NAME voxfilt-demo)
 target_link_libraries(voxfilt_demo PRIVATE voxfilt_app)

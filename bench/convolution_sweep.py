@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Times convolution and NCC against the kernel's width, by each method.
 
-Prints a TSV table, where chosen_over_best is the time of the method auto over that of
-the fastest. Needs NumPy; --peers times SimpleITK and OpenCV if they are installed.
+Prints a TSV table, where chosen_over_best is the forced time of the method that auto
+chose over that of the fastest. Needs NumPy.
+--peers times SimpleITK and OpenCV if they are installed.
 """
 
 import argparse
@@ -192,7 +193,8 @@ class Sweep:
             self.direct.last = (width, ms["direct"])
         cells = [rows["auto"]["workload"], rows["auto"]["method"]]
         cells += [f"{ms[m]:.5g}" if m in ms else "-" for m in ("auto", "direct", "fft")]
-        cells.append(f"{ms['auto'] / min(ms.values()):.2f}")
+        chosen = ms.get(rows["auto"]["method"].partition("-")[0], ms["auto"])
+        cells.append(f"{chosen / min(chosen, *(ms[m] for m in forced)):.2f}")
         for library in LIBRARIES if self.options.peers else ():
             cells += self.peer_cells(library, width, ms["auto"])
         print(*cells, sep="\t", flush=True)

@@ -38,6 +38,11 @@ if(NOT MSVC)
   endif()
 endif()
 
+# Parsing the headers of ITK, GoogleTest and CLI11 takes longer than our own code, so a target does it once.
+function(voxfilt_compile_as_one target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
 if(VOXFILT_SANITIZE)
   set(voxfilt_sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_link_options(${voxfilt_sanitizers})

@@ -16,7 +16,7 @@ static void lay_out(vox_cuda_launch *launch, vox_arena *arena, const int64_t siz
 
 typedef struct workspace {
   vox_cuda_launch launch;
-  bool watches_for_nan;
+  bool watches_for_nan, fills_kept;
   vox_tiling pieces;
   void *block;
   int64_t bytes, kept_bytes;
@@ -50,8 +50,7 @@ static vox_status choose_pieces(workspace *w, const vox_gpu *gpu) {
 }
 
 /* Takes smaller pieces when others have filled the GPU. */
-static vox_status allocate(workspace *w, const vox_gpu *gpu) {
-  VOX_TRY(choose_pieces(w, gpu));
+static vox_status allocate_scratch(workspace *w, const vox_gpu *gpu) {
   for (;;) {
     w->bytes = (int64_t)piece_bytes(w, w->pieces.size) - w->kept_bytes;
     if (w->bytes == 0)
@@ -63,6 +62,25 @@ static vox_status allocate(workspace *w, const vox_gpu *gpu) {
       return vox_cuda_status(error, "allocating GPU memory");
     (void)cudaGetLastError();
   }
+}
+
+static _Atomic(void *) *place_of_kept(const vox_cuda_launch *launch) {
+  return &launch->job.plan->kept->on_gpu[launch->method->keeps->needs_fft];
+}
+
+/* What the plan keeps comes first, as only the scratch can shrink. */
+static vox_status allocate(workspace *w, const vox_gpu *gpu) {
+  vox_cuda_launch *launch = &w->launch;
+  VOX_TRY(choose_pieces(w, gpu));
+  w->fills_kept = launch->method->keeps && !(launch->kept = *place_of_kept(launch));
+  if (w->fills_kept)
+    VOX_TRY(vox_cuda_status(
+        cudaMallocFromPoolAsync(&launch->kept, (size_t)w->kept_bytes, gpu->pool, launch->stream),
+        "allocating GPU memory"));
+  const vox_status status = allocate_scratch(w, gpu);
+  if (status != VOX_OK && w->fills_kept)
+    cudaFreeAsync(launch->kept, launch->stream);
+  return status;
 }
 
 static cudaError_t run_device_pieces(vox_call *call, const workspace *w) {
@@ -127,20 +145,11 @@ static vox_status open_transforms(workspace *w, const vox_gpu *gpu) {
 }
 
 /* A plan's first run waits for this, so that later ones may use any stream. */
-static cudaError_t find_kept(workspace *w, const vox_gpu *gpu) {
+static cudaError_t fill_kept(workspace *w) {
   vox_cuda_launch *launch = &w->launch;
-  const vox_cuda_keeping *keeps = launch->method->keeps;
-  if (!keeps)
-    return cudaSuccess;
-  _Atomic(void *) *kept = &launch->job.plan->kept->on_gpu[keeps->needs_fft];
-  if ((launch->kept = *kept))
-    return cudaSuccess;
-  cudaError_t error =
-      cudaMallocFromPoolAsync(&launch->kept, (size_t)w->kept_bytes, gpu->pool, launch->stream);
-  if (error != cudaSuccess)
-    return error;
-  keeps->fill(launch);
-  error = cudaGetLastError();
+  _Atomic(void *) *kept = place_of_kept(launch);
+  launch->method->keeps->fill(launch);
+  cudaError_t error = cudaGetLastError();
   if (error == cudaSuccess)
     error = cudaStreamSynchronize(launch->stream);
   void *none = NULL;
@@ -170,10 +179,9 @@ static vox_status run(vox_call *call, vox_gpu *gpu, cudaStream_t stream) {
                               .threads = 1,
                               .gpu_memory = (uint64_t)(w.bytes + w.kept_bytes)};
 
-  cudaError_t error =
-      w.watches_for_nan ? cudaMemsetAsync(w.launch.saw_nan, 0, sizeof(int), stream) : cudaSuccess;
-  if (error == cudaSuccess)
-    error = find_kept(&w, gpu);
+  cudaError_t error = w.fills_kept ? fill_kept(&w) : cudaSuccess;
+  if (error == cudaSuccess && w.watches_for_nan)
+    error = cudaMemsetAsync(w.launch.saw_nan, 0, sizeof(int), stream);
   if (error == cudaSuccess && !w.transforms.failure)
     error = call->job.input.memory == VOX_MEMORY_DEVICE ? run_device_pieces(call, &w)
                                                         : run_host_pieces(call, gpu, &w);

@@ -229,6 +229,7 @@ struct Placing {
   const double *weights;
   int64_t length[3], width[3], stride[3];
   vox_term term;
+  vox_levels levels;
 };
 
 template <typename Real>
@@ -242,7 +243,9 @@ __global__ void place_weights(const __grid_constant__ Placing<Real> placing) {
   }
   if (rest == 0)
     placing.spectra[index] = {
-        inside ? static_cast<Real>(vox_weight_term(placing.weights[offset], placing.term)) : 0, 0};
+        inside ? static_cast<Real>(vox_weight_term(placing.weights[offset], placing.term, placing.levels))
+               : 0,
+        0};
 }
 
 template <typename Real>
@@ -257,8 +260,13 @@ void keep_spectra(const vox_cuda_launch *launch) {
   const Tiles one(plan, {{0, 0, 0}, {1, 1, 1}});
   const int64_t strides[3] = {1, vox_window_width(&plan.window, 0),
                               vox_window_width(&plan.window, 0) * vox_window_width(&plan.window, 1)};
-  Placing<Real> placing = {
-      reinterpret_cast<Complex<Real> *>(kept.spectra), kept.weights, {}, {}, {}, VOX_TERM_VALUE};
+  Placing<Real> placing = {reinterpret_cast<Complex<Real> *>(kept.spectra),
+                           kept.weights,
+                           {},
+                           {},
+                           {},
+                           VOX_TERM_VALUE,
+                           vox_correlation_of(&plan)->levels};
   for (int i = 0; i < 3; ++i)
     placing.length[i] = one.length[i], placing.width[i] = one.covered[i],
     placing.stride[i] = strides[one.axes[i]];

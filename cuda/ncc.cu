@@ -1,4 +1,4 @@
-// NCC's methods. The plain form scores one sum of products for each window. The masked form scores seven sums
+// NCC's methods. The plain form scores one sum of products for each window. The masked form scores nine sums
 // over the overlap, or takes a window at a time.
 #include "cuda/correlation.cuh"
 
@@ -62,7 +62,9 @@ __global__ void __launch_bounds__(kThreads) score_masked(const __grid_constant__
 #pragma unroll
     for (int i = 0; i < VOX_MASKED_SUMS; ++i)
       sums[i] = pass.sums[i * count + index];
-    score = vox_masked_score(sums, pass.noise, &pass.scorer, at);
+    score = vox_masked_score(sums, pass.noise, pass.scorer.least_overlap);
+    if (score == VOX_PERHAPS_FLAT)
+      score = vox_overlap_is_flat(sums, pass.noise, &pass.scorer, at) ? 0 : VOX_DOUBTFUL;
   }
   store_one(pass.sink, pass.sink.offset(x, y, z),
             score == VOX_DOUBTFUL ? score_again(pass.scorer, at[0], at[1], at[2]) : score);

@@ -89,8 +89,8 @@ VoxTemplateMatchingImageFilter<TInputImage, TOutputImage, TMaskImage>::AfterRun(
     for (unsigned int axis = 0; axis < ImageDimension; ++axis)
     {
       peak.Index[axis] = static_cast<double>(whole.GetIndex(axis)) + (axis < 3 ? found.position[axis] : 0.0);
-      peak.Region.SetIndex(
-        axis, Math::Round<IndexValueType>(peak.Index[axis]) - static_cast<IndexValueType>(templateSize[axis] / 2));
+      const auto centre = static_cast<IndexValueType>(whole.GetIndex(axis) + (axis < 3 ? found.index[axis] : 0));
+      peak.Region.SetIndex(axis, centre - static_cast<IndexValueType>(templateSize[axis] / 2));
     }
     scores->TransformContinuousIndexToPhysicalPoint(peak.Index, peak.Point);
     m_Peaks.push_back(peak);

@@ -348,7 +348,7 @@ typedef struct vox_plan_info {
   size_t struct_size;
   int32_t output_count;
   vox_type output_type;    /* never VOX_TYPE_DEFAULT */
-  int64_t radius[3];       /* how far the window reaches, in voxels */
+  int64_t radius[3];       /* half the window's width in voxels, rounded down */
   const char *cpu_method;  /* static text */
   const char *cuda_method; /* static text; NULL in a build without CUDA */
   uint64_t cpu_scratch;    /* bytes of host memory that the CPU back end needs for the whole image */
@@ -397,7 +397,9 @@ typedef struct vox_report {
  * views are all in host memory or all in device memory, and do not overlap. options and report may be NULL.
  *
  * With host memory the outputs are complete on return. With device memory the work is queued on the
- * stream; the call waits for it only if a report must tell whether a NaN became an integer. */
+ * stream; the call waits for it only if a report must tell whether a NaN became an integer, or in a plan's
+ * first run, to put a spectrum or a template on the GPU. Destroying such a plan waits for the whole GPU, so
+ * keep one plan for many images. */
 VOX_API vox_status vox_run(const vox_plan *plan, const vox_view *input, const vox_view *const *outputs,
                            int32_t output_count, const vox_run_options *options, vox_report *report);
 
@@ -407,7 +409,8 @@ VOX_API vox_status vox_run(const vox_plan *plan, const vox_view *input, const vo
  * for the shape valid, of its voxel K / 2 for same, and of its last for full. */
 typedef struct vox_peak {
   double position[3];
-  double score; /* at the nearest whole position */
+  int64_t index[3]; /* the whole position that scores best, within a voxel of that */
+  double score;     /* at the index */
 } vox_peak;
 
 typedef struct vox_peak_params {
@@ -419,7 +422,8 @@ typedef struct vox_peak_params {
 } vox_peak_params;
 
 /* Lists the best separate matches, best first, given an NCC plan, its whole input, and the whole float output
- * of its run, both in host memory. `peaks` has room for max_count; `count` gets the number found. */
+ * of its run, both in host memory. `peaks` has room for max_count; `count` gets the number found. If the
+ * plan is masked and has no least overlap, matches that overlap by under 0.3 of the largest are left out. */
 VOX_API vox_status vox_find_peaks(const vox_plan *plan, const vox_view *input, const vox_view *scores,
                                   const vox_peak_params *params, vox_peak *peaks, int64_t *count);
 

@@ -11,7 +11,9 @@ Plans MakePlans(const JobSettings &settings, const ImageHeader &image) {
       return settings.operation.plan(
           {settings.context, image, settings.arguments, settings.operands, channel});
     };
-    plans.push_back(count == 1 ? make() : Explained(Text("channel ", channel), make));
+    const bool may_be_alpha = count % 2 == 0 && count <= 4 && channel == count - 1;
+    const char *const alpha_hint = may_be_alpha ? " (if that is alpha, save the images without it)" : "";
+    plans.push_back(count == 1 ? make() : Explained(Text("channel ", channel, alpha_hint), make));
   }
   const vox_type type = InfoOf(plans.front()).output_type;
   if (settings.ListsPeaks() && type != VOX_FLOAT32 && type != VOX_FLOAT64)

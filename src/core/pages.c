@@ -10,11 +10,11 @@
   23 /* Linux 5.14; older kernels refuse it and fault pages in as they are written */
 #endif
 
-vox_pages vox_pages_of(const vox_view *output) {
-  vox_pages pages = {vox_view_span(output), 0};
-  const size_t page = (size_t)sysconf(_SC_PAGESIZE), written = (size_t)vox_volume(output->box.size);
-  if (pages.span.bytes < VOX_HUGE_PAGE || pages.span.bytes > 4 * written * vox_type_size(output->type))
+vox_pages vox_pages_under(vox_span span) {
+  vox_pages pages = {span, 0};
+  if (span.bytes < VOX_HUGE_PAGE)
     return pages;
+  const size_t page = (size_t)sysconf(_SC_PAGESIZE);
   const size_t skipped = (page - (uintptr_t)pages.span.begin % page) % page;
   pages.span.begin += skipped;
   pages.span.bytes = (pages.span.bytes - skipped) / page * page;
@@ -32,7 +32,7 @@ void vox_pages_populate(const vox_pages *pages, int64_t index) {
 
 #else
 
-vox_pages vox_pages_of(const vox_view *output) { return (vox_pages){vox_view_span(output), 0}; }
+vox_pages vox_pages_under(vox_span span) { return (vox_pages){span, 0}; }
 
 void vox_pages_populate(const vox_pages *pages, int64_t index) {
   (void)pages;
@@ -40,3 +40,9 @@ void vox_pages_populate(const vox_pages *pages, int64_t index) {
 }
 
 #endif
+
+vox_pages vox_pages_of(const vox_view *output) {
+  const vox_span span = vox_view_span(output);
+  const size_t written = (size_t)vox_volume(output->box.size) * vox_type_size(output->type);
+  return span.bytes > 4 * written ? (vox_pages){span, 0} : vox_pages_under(span);
+}

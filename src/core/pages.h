@@ -9,9 +9,11 @@ enum { VOX_HUGE_PAGE = 2 << 20 };
 
 typedef struct vox_pages {
   vox_span span;
-  int64_t count; /* of huge pages; 0 where the output is small or sparse, or the system has none */
+  int64_t count; /* of huge pages; 0 where the span is small or sparse, or the system has none */
 } vox_pages;
 
+/* Asks for huge pages under a span that will all be written. */
+vox_pages vox_pages_under(vox_span span);
 vox_pages vox_pages_of(const vox_view *output);
 /* Changes no data. */
 void vox_pages_populate(const vox_pages *pages, int64_t index);

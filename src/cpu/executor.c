@@ -10,11 +10,10 @@
 #include "cpu/method.h"
 
 enum {
-  CACHE_BYTES = 1 << 20,    /* about one core's second-level cache */
-  BUDGET_BYTES = 224 << 20, /* for all threads together */
-  SMALLEST_TILE = 1 << 15,  /* voxels that repay waking a thread */
-  ROW_OVERHEAD = 200,       /* the calls and cache misses that start a row, in voxels */
-  TILES_PER_THREAD = 4      /* so that threads finish together */
+  CACHE_BYTES = 1 << 20,   /* about one core's second-level cache */
+  SMALLEST_TILE = 1 << 15, /* voxels that repay waking a thread */
+  ROW_OVERHEAD = 200,      /* the calls and cache misses that start a row, in voxels */
+  TILES_PER_THREAD = 4     /* so that threads finish together */
 };
 
 typedef struct schedule {
@@ -34,7 +33,7 @@ static vox_tiling tiling_for(const vox_plan *plan, const vox_box *box, int threa
     return tiling;
   }
   vox_tiling_shrink(&tiling, scratch_cost, plan, CACHE_BYTES, 1.4);
-  vox_tiling_shrink(&tiling, scratch_cost, plan, (double)BUDGET_BYTES / threads, 64);
+  vox_tiling_shrink(&tiling, scratch_cost, plan, (double)VOX_CPU_BUDGET / threads, 64);
   if (threads > 1) {
     const double share = (double)vox_volume(box->size) / threads, work = vox_tiling_work(&tiling);
     vox_tiling_shrink(&tiling, vox_tile_volume, NULL, fmax(share, SMALLEST_TILE), work * threads / 1.5);
@@ -47,7 +46,7 @@ static vox_tiling tiling_for(const vox_plan *plan, const vox_box *box, int threa
 static schedule schedule_for(const vox_plan *plan, const vox_box *box, int threads) {
   const vox_tiling tiling = tiling_for(plan, box, threads);
   const int64_t scratch = plan->cpu->scratch(plan, tiling.size);
-  const int64_t affordable = vox_max(BUDGET_BYTES / scratch, 1);
+  const int64_t affordable = vox_affordable_threads(scratch);
   return (schedule){tiling, (int)vox_min(threads, vox_min(vox_tile_count(&tiling), affordable)), scratch};
 }
 
@@ -81,6 +80,14 @@ typedef struct shared_work {
   atomic_bool saw_nan;
 } shared_work;
 
+static char *allocate(int64_t bytes) {
+  const size_t padded = (size_t)bytes + VOX_ARENA_ALIGNMENT;
+  char *block = malloc(padded);
+  if (block)
+    (void)vox_pages_under((vox_span){block, padded});
+  return block;
+}
+
 static char *aligned(char *block) {
   return block ? block + VOX_ARENA_ALIGNMENT - (uintptr_t)block % VOX_ARENA_ALIGNMENT : NULL;
 }
@@ -101,7 +108,7 @@ static bool make_kept(const shared_work *work) {
   const vox_plan *plan = work->call->job.plan;
   if (!plan->cpu->fill_kept || plan->kept->on_host)
     return true;
-  char *block = malloc((size_t)kept_bytes(plan) + VOX_ARENA_ALIGNMENT);
+  char *block = allocate(kept_bytes(plan));
   if (!block)
     return false;
   vox_cpu_tile tile = tile_of(work, 0);
@@ -138,7 +145,7 @@ vox_status vox_cpu_execute(vox_call *call, vox_instruction_set limit) {
                       .kernels = vox_cpu_kernels_for(set),
                       .schedule = best_schedule(plan, &call->job.box, call->threads)};
   const int64_t scratch = work.schedule.scratch * work.schedule.threads, bytes = scratch + kept_bytes(plan);
-  char *block = malloc((size_t)scratch + VOX_ARENA_ALIGNMENT);
+  char *block = allocate(scratch);
   work.scratch = aligned(block);
   if (!block || !make_kept(&work)) {
     free(block);

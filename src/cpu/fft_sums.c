@@ -113,9 +113,10 @@ static int64_t kernel_row(const void *user, int part, void *row, int64_t y, int6
                 height = vox_window_width(&source->plan->window, 1);
   if (part == 1 || y >= height)
     return 0;
-  const double *weights = vox_correlation_of(source->plan)->weights + (z * height + y) * width;
+  const vox_correlation *kernel = vox_correlation_of(source->plan);
+  const double *weights = kernel->weights + (z * height + y) * width;
   for (int64_t x = 0; x < width; ++x)
-    vox_put(row, source->real, x, vox_weight_term(weights[x], source->term));
+    vox_put(row, source->real, x, vox_weight_term(weights[x], source->term, kernel->levels));
   return width;
 }
 

@@ -50,4 +50,5 @@ const vox_cpu_kernels VOX_KERNEL_TABLE = {
     .exchange = exchange_sums,
     .merge_spreads = merge_spreads,
     .score = score_row,
+    .add_steps = add_steps,
     .median = &VOX_MEDIAN_KERNEL_TABLE};

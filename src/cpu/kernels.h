@@ -55,7 +55,13 @@ typedef struct vox_spreads {
   double samples;
 } vox_spreads;
 
-enum { VOX_SPREAD_LANES = 32 };
+enum { VOX_SPREAD_LANES = 32, VOX_STEP_LANES = 16 };
+
+/* For a run of neighbouring windows: sums of their voxels' steps from a pivot. */
+typedef struct vox_step_sums {
+  double pivots[VOX_STEP_LANES], sums[VOX_STEP_LANES], squares[VOX_STEP_LANES], products[VOX_STEP_LANES];
+  int64_t first;
+} vox_step_sums;
 
 typedef struct vox_cpu_kernels {
   vox_real_kernels floats, doubles;
@@ -67,6 +73,8 @@ typedef struct vox_cpu_kernels {
   /* Turns sums of products into NCC's scores, and returns whether any is doubtful. */
   bool (*score)(double *products, const double *spreads, int64_t count, double gain, double largest,
                 int64_t samples);
+  /* Adds one row of the windows. */
+  void (*add_steps)(vox_step_sums *run, const double *row, const double *weights, int64_t taps);
   const struct vox_median_kernels *median;
 } vox_cpu_kernels;
 

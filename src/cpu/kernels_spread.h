@@ -38,4 +38,14 @@ static bool score_row(double *restrict products, const double *spreads, int64_t 
   return doubts;
 }
 
+static void add_steps(vox_step_sums *restrict run, const double *row, const double *weights, int64_t taps) {
+  for (int64_t k = 0; k < taps; ++k)
+    for (int i = 0; i < VOX_STEP_LANES; ++i) {
+      const double step = row[k + i] - run->pivots[i];
+      run->sums[i] += step;
+      run->squares[i] = multiply_add_double(step, step, run->squares[i]);
+      run->products[i] = multiply_add_double(step, weights[k], run->products[i]);
+    }
+}
+
 #endif

@@ -7,6 +7,11 @@
 #include "core/progress.h"
 #include "cpu/kernels.h"
 
+/* Bytes of scratch, for all threads together. */
+enum { VOX_CPU_BUDGET = 224 << 20 };
+
+static inline int64_t vox_affordable_threads(int64_t scratch) { return vox_max(VOX_CPU_BUDGET / scratch, 1); }
+
 typedef struct vox_cpu_tile {
   vox_job job; /* its box is the tile */
   const vox_cpu_kernels *kernels;

@@ -1,12 +1,13 @@
 /* NCC of a tile: sums of products, direct or by FFT, over the roots of the windows' spreads. */
 #include "cpu/direct_sums.h"
+#include "cpu/faint_windows.h"
 #include "cpu/fft_sums.h"
 #include "cpu/scores.h"
 #include "cpu/spread.h"
 
 /* `largest` is the largest magnitude that went into the sums. Returns false once the run is cancelled. */
-static bool finish_row(vox_cpu_tile *tile, double *products, double gain, const double *spreads,
-                       double largest, int64_t y, int64_t z) {
+static bool finish_row(vox_cpu_tile *tile, vox_faint_windows *faint, double *products, double gain,
+                       const double *spreads, double largest, int64_t y, int64_t z) {
   const int64_t width = tile->job.box.size[0];
   bool in_doubt = !vox_squares_are_safe(largest);
   if (in_doubt)
@@ -14,18 +15,22 @@ static bool finish_row(vox_cpu_tile *tile, double *products, double gain, const 
   else
     in_doubt = tile->kernels->score(products, spreads, width, gain, largest,
                                     vox_correlation_of(tile->job.plan)->count);
+  if (in_doubt)
+    vox_score_faint(faint, tile, products, y, z);
   return vox_store_scores(tile, products, in_doubt, y, z);
 }
 
 typedef struct direct_workspace {
   vox_direct_sums sums;
   vox_window_spreads spreads;
+  vox_faint_windows faint;
 } direct_workspace;
 
 static int64_t lay_out_direct(direct_workspace *w, vox_arena arena, const vox_plan *plan,
                               const int64_t size[3]) {
   vox_direct_lay_out(&w->sums, &arena, plan, size, sizeof(double));
   vox_spreads_lay_out(&w->spreads, &arena, plan, size);
+  vox_faint_lay_out(&w->faint, &arena, plan, size[0]);
   return arena.used;
 }
 
@@ -43,8 +48,8 @@ static void run_direct(vox_cpu_tile *tile) {
     vox_direct_move_to(&w.sums, z);
     const double *spreads = vox_spreads_of_slice(&w.spreads, z);
     for (int64_t y = 0; y < job->box.size[1]; ++y)
-      if (!finish_row(tile, vox_direct_row(&w.sums, y), 1, spreads + y * w.spreads.pitch, w.sums.largest, y,
-                      z))
+      if (!finish_row(tile, &w.faint, vox_direct_row(&w.sums, y), 1, spreads + y * w.spreads.pitch,
+                      w.sums.largest, y, z))
         return;
   }
 }
@@ -52,6 +57,7 @@ static void run_direct(vox_cpu_tile *tile) {
 typedef struct fft_workspace {
   vox_fft_pair pair;
   vox_window_spreads spreads[2];
+  vox_faint_windows faint;
 } fft_workspace;
 
 static int64_t lay_out_fft(fft_workspace *w, vox_arena arena, const vox_plan *plan, const int64_t size[3]) {
@@ -59,6 +65,7 @@ static int64_t lay_out_fft(fft_workspace *w, vox_arena arena, const vox_plan *pl
   vox_fft_pair_lay_out(&w->pair, &arena, plan, size, sizeof(double), half);
   for (int part = 0; part < 2; ++part)
     vox_spreads_lay_out(&w->spreads[part], &arena, plan, half);
+  vox_faint_lay_out(&w->faint, &arena, plan, half[0]);
   return arena.used;
 }
 
@@ -79,7 +86,7 @@ static void run_fft(vox_cpu_tile *tile) {
         vox_spreads_start(&w.spreads[part], tile, &tile->job.box);
       const double *spreads = vox_spreads_of_slice(&w.spreads[part], z);
       for (int64_t y = 0; y < tile->job.box.size[1]; ++y)
-        if (!finish_row(tile, vox_fft_row(sums, part, y), 1 / VOX_FFT_HEADROOM,
+        if (!finish_row(tile, &w.faint, vox_fft_row(sums, part, y), 1 / VOX_FFT_HEADROOM,
                         spreads + y * w.spreads[part].pitch, sums->largest, y, z))
           return;
     }

@@ -1,4 +1,4 @@
-/* Masked NCC of a tile: a window at a time, or from seven sums over the overlap, which are four FFTs. */
+/* Masked NCC of a tile: a window at a time, or from sums over the overlap, by FFT. */
 #include "cpu/fft_sums.h"
 #include "cpu/scores.h"
 
@@ -16,14 +16,22 @@ static void run_direct(vox_cpu_tile *tile) {
   }
 }
 
-enum { TRANSFORMS = (VOX_MASKED_SUMS + 1) / 2 };
+/* Two sums with the same weights share a transform. Those of the hashes run only if a window needs them. */
+enum { NO_SUM = -1, USUAL_TRANSFORMS = 4, TRANSFORMS = 6, CHEAP_OVERLAP = 64 };
+static const int SUMS_OF[TRANSFORMS][2] = {{VOX_SUM_COUNT, VOX_SUM_VOXELS},
+                                           {VOX_SUM_WEIGHTS, VOX_SUM_PRODUCTS},
+                                           {VOX_SUM_VOXEL_SQUARES, VOX_SUM_NON_FINITE},
+                                           {VOX_SUM_WEIGHT_SQUARES, NO_SUM},
+                                           {VOX_SUM_VOXEL_HASHES, NO_SUM},
+                                           {VOX_SUM_WEIGHT_HASHES, NO_SUM}};
 
 typedef struct workspace workspace;
 
 typedef struct transform {
   vox_fft_sums sums;
   const workspace *w;
-  int first_sum;
+  const int *parts;
+  int64_t next_slice;
 } transform;
 
 struct workspace {
@@ -80,9 +88,9 @@ static int64_t term_row(const void *user, int part, void *values, int64_t y, int
   const uint8_t *mask = vox_correlation_of(t->w->input.job->plan)->mask;
   double *row = values;
   int64_t bit = 0;
-  if (t->first_sum + part == VOX_MASKED_SUMS || !load_row(t->w, row, y, z, &bit))
+  if (t->parts[part] == NO_SUM || !load_row(t->w, row, y, z, &bit))
     return 0;
-  const vox_term term = vox_term_of_voxels(t->first_sum + part);
+  const vox_term term = vox_term_of_voxels(t->parts[part]);
   const vox_levels levels = t->w->levels;
   const int64_t end = map->inner_first + map->inner_count;
   for (int64_t x = map->inner_first; x < end; ++x)
@@ -90,19 +98,39 @@ static int64_t term_row(const void *user, int part, void *values, int64_t y, int
   return end;
 }
 
-static bool finish_row(const workspace *w, vox_cpu_tile *tile, int64_t y, int64_t z) {
+/* Moves the first `count` transforms on to a slice. */
+static void move_to(workspace *w, int count, int64_t z) {
+  for (transform *t = w->transforms; t < w->transforms + count; ++t)
+    while (t->next_slice <= z)
+      vox_fft_move_to(&t->sums, t->next_slice++);
+}
+
+static inline void read_sums(double sums[VOX_MASKED_SUMS], const workspace *w, int count, int64_t x,
+                             int64_t y) {
+  const int64_t place = y * w->transforms[0].sums.shape.pitch + x;
+  for (int i = 0; i < count; ++i)
+    for (int part = 0; part < 2 && SUMS_OF[i][part] != NO_SUM; ++part)
+      sums[SUMS_OF[i][part]] = ((const double *)w->transforms[i].sums.parts[part])[place] / VOX_FFT_HEADROOM;
+}
+
+static bool finish_row(workspace *w, vox_cpu_tile *tile, int64_t y, int64_t z) {
   const vox_job *job = &tile->job;
   const vox_scorer scorer = vox_scorer_of(job->plan, &job->input);
   const double noise = vox_masked_noise(job->plan, &vox_correlation_of(job->plan)->cpu_tiles);
-  const double *rows[VOX_MASKED_SUMS];
-  for (int i = 0; i < VOX_MASKED_SUMS; ++i)
-    rows[i] = vox_fft_row(&w->transforms[i / 2].sums, i % 2, y);
   for (int64_t x = 0; x < job->box.size[0]; ++x) {
-    const int64_t at[3] = {job->box.start[0] + x, job->box.start[1] + y, job->box.start[2] + z};
     double sums[VOX_MASKED_SUMS];
-    for (int i = 0; i < VOX_MASKED_SUMS; ++i)
-      sums[i] = rows[i][x] / VOX_FFT_HEADROOM;
-    w->row[x] = vox_masked_score(sums, noise, &scorer, at);
+    read_sums(sums, w, USUAL_TRANSFORMS, x, y);
+    w->row[x] = vox_masked_score(sums, noise, scorer.least_overlap);
+    if (w->row[x] != VOX_PERHAPS_FLAT)
+      continue;
+    const int64_t at[3] = {job->box.start[0] + x, job->box.start[1] + y, job->box.start[2] + z};
+    const vox_box overlap = vox_overlap_box(&scorer, at);
+    w->row[x] = VOX_DOUBTFUL;
+    if (vox_volume(overlap.size) > CHEAP_OVERLAP) {
+      move_to(w, TRANSFORMS, z);
+      read_sums(sums, w, TRANSFORMS, x, y);
+      w->row[x] = vox_overlap_is_flat(sums, noise, &scorer, at) ? 0 : VOX_DOUBTFUL;
+    }
   }
   return vox_store_scores(tile, w->row, true, y, z);
 }
@@ -117,14 +145,13 @@ static void run_fft(vox_cpu_tile *tile) {
   for (int i = 0; i < TRANSFORMS; ++i) {
     transform *t = &w.transforms[i];
     t->w = &w;
-    t->first_sum = 2 * i;
+    t->parts = SUMS_OF[i];
     t->sums.source = term_row;
     t->sums.user = t;
-    vox_fft_start(&t->sums, tile, &tile->kernels->doubles, vox_term_of_weights(2 * i), job->box.size);
+    vox_fft_start(&t->sums, tile, &tile->kernels->doubles, vox_term_of_weights(SUMS_OF[i][0]), job->box.size);
   }
   for (int64_t z = 0; z < job->box.size[2]; ++z) {
-    for (int i = 0; i < TRANSFORMS; ++i)
-      vox_fft_move_to(&w.transforms[i].sums, z);
+    move_to(&w, USUAL_TRANSFORMS, z);
     for (int64_t y = 0; y < job->box.size[1]; ++y)
       if (!finish_row(&w, tile, y, z))
         return;

@@ -15,6 +15,7 @@ add_library(voxfilt_io STATIC
   text_numbers.cxx
   tiff_file.cxx
   writer.cxx)
+voxfilt_compile_as_one(voxfilt_io)
 target_include_directories(voxfilt_io PUBLIC ..)
 target_include_directories(voxfilt_io SYSTEM PRIVATE ${io_INCLUDE_DIRS})
 target_link_libraries(voxfilt_io PUBLIC voxfilt_core PRIVATE ${io_LIBRARIES})

@@ -23,7 +23,7 @@ namespace voxfilt {
 namespace {
 
 using Component = itk::IOComponentEnum;
-using Pixel = itk::IOPixelEnum;
+using PixelKind = itk::IOPixelEnum;
 
 constexpr std::array<std::pair<vox_type, Component>, 8> component_types = {
     {{VOX_UINT8, Component::UCHAR},
@@ -114,10 +114,10 @@ void SelectWholeImage(itk::ImageIOBase &io) {
 }
 
 vox_type TypeOf(const itk::ImageIOBase &io) {
-  const Pixel pixel = io.GetPixelType();
-  if (pixel == Pixel::COMPLEX || pixel == Pixel::SYMMETRICSECONDRANKTENSOR ||
-      pixel == Pixel::DIFFUSIONTENSOR3D)
-    RefusePixelType(pixel == Pixel::COMPLEX ? "complex" : "tensor");
+  const PixelKind pixel = io.GetPixelType();
+  if (pixel == PixelKind::COMPLEX || pixel == PixelKind::SYMMETRICSECONDRANKTENSOR ||
+      pixel == PixelKind::DIFFUSIONTENSOR3D)
+    RefusePixelType(pixel == PixelKind::COMPLEX ? "complex" : "tensor");
   for (const auto &[type, component] : component_types)
     if (component == io.GetComponentType())
       return type;
@@ -134,7 +134,7 @@ ImageHeader HeaderOf(const itk::ImageIOBase &io) {
   ImageHeader header;
   header.type = TypeOf(io);
   header.channels = io.GetNumberOfComponents();
-  header.colour = io.GetPixelType() == Pixel::RGB || io.GetPixelType() == Pixel::RGBA;
+  header.colour = io.GetPixelType() == PixelKind::RGB || io.GetPixelType() == PixelKind::RGBA;
   for (unsigned index = 0; index < io.GetNumberOfDimensions(); ++index) {
     Axis axis{static_cast<int64_t>(io.GetDimensions(index)), io.GetSpacing(index), io.GetOrigin(index),
               io.GetDirection(index)};
@@ -163,13 +163,13 @@ void ReadVoxels(itk::ImageIOBase &io, Format format, std::byte *data, size_t siz
     RefuseShortFile();
 }
 
-Pixel PixelFor(const ImageHeader &header, Format format) {
+PixelKind PixelFor(const ImageHeader &header, Format format) {
   if (header.channels == 1)
-    return Pixel::SCALAR;
+    return PixelKind::SCALAR;
   // NIfTI's colour types are 8-bit, and ITK would label any other as one.
   if (!header.colour || header.channels > 4 || (format == Format::Nifti && header.type != VOX_UINT8))
-    return Pixel::VECTOR;
-  return header.channels == 3 ? Pixel::RGB : Pixel::RGBA;
+    return PixelKind::VECTOR;
+  return header.channels == 3 ? PixelKind::RGB : PixelKind::RGBA;
 }
 
 void Describe(itk::ImageIOBase &io, const ImageHeader &header, Format format) {

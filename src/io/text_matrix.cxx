@@ -13,7 +13,6 @@ namespace {
 
 using Warnings = std::vector<std::string>;
 
-constexpr size_t nowhere = std::string_view::npos;
 constexpr size_t most_lines = 250000;
 
 // What lies between a line and the one before it.
@@ -89,6 +88,17 @@ size_t NameLength(std::string_view text) {
   return IsBlank(rest) || Has(rest, "[{") ? sign + 1 : 0;
 }
 
+// Octave saves a range or a diagonal matrix as a few numbers, and says so only in a comment.
+void CheckOctaveType(size_t line, std::string_view comment) {
+  const std::string_view packed[] = {"range", "diagonal", "sparse", "permutation"};
+  const bool is_packed = Starts(comment, "# type: ") && Any(packed, [comment](std::string_view word) {
+                           return comment.find(word) != nowhere;
+                         });
+  if (is_packed || Starts(comment, "# ndims: "))
+    Refuse(line, Excerpt(comment),
+           " marks a form of Octave's that is not rows of numbers; save it with -ascii");
+}
+
 std::vector<Line> FindLines(std::string_view text) {
   std::vector<Line> lines;
   Gap gap = Gap::None;
@@ -98,6 +108,8 @@ std::vector<Line> FindLines(std::string_view text) {
     std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     const size_t comment = CommentStart(line);
+    if (comment == 0)
+      CheckOctaveType(number, line);
     line = line.substr(0, comment);
     if (const size_t name = NameLength(line); name > 0) {
       if (!lines.empty() && !Has(line.substr(0, name), ":"))
@@ -351,6 +363,9 @@ std::vector<Row> ReadTable(const std::vector<Line> &lines, Warnings &warnings) {
     const auto filled = [](std::string_view cell) { return !cell.empty(); };
     margin = std::min(margin, std::find_if(cells.begin(), cells.end(), filled) - cells.begin());
   }
+  if (const Cells &top = table.front();
+      margin == 0 && top.size() > 2 && top[0].empty() && top[1] == "0" && top[2] == "1")
+    Refuse(first.number, "this looks like pandas' header; save with header=False and index=False");
   std::vector<Row> rows;
   for (size_t index = 0; index < lines.size(); ++index)
     rows.push_back(ReadRow(lines[index].number, {table[index].begin() + margin, table[index].end()},
@@ -367,7 +382,7 @@ std::vector<Row> ReadTable(const std::vector<Line> &lines, Warnings &warnings) {
 bool StartsWithColumnNumbers(const std::vector<Row> &rows) {
   const std::vector<double> &first = rows.front().values;
   double column = 0;
-  return first.size() > 2 && rows.size() == first.size() + 1 &&
+  return first.size() > 2 && rows.size() > 1 &&
          All(first, [&column](double value) { return value == column++; });
 }
 

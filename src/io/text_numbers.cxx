@@ -12,8 +12,6 @@
 namespace voxfilt {
 namespace {
 
-constexpr size_t nowhere = std::string_view::npos;
-
 bool IsDigit(char letter) { return letter >= '0' && letter <= '9'; }
 
 std::string_view Unquoted(std::string_view cell) {
@@ -24,6 +22,8 @@ std::string_view Unquoted(std::string_view cell) {
 std::optional<double> ReadDecimal(std::string_view text) {
   std::string digits(Strip(text));
   std::replace(digits.begin(), digits.end(), ',', '.');
+  if (digits.find('.') != nowhere && digits.back() == 'f') // as in C
+    digits.pop_back();
   char *end = nullptr;
   const double value = std::strtod(digits.c_str(), &end);
   // strtod would read 0x2 as hexadecimal.
@@ -171,7 +171,7 @@ std::vector<std::vector<double>> ParseVectors(const std::string &text) {
     lists.pop_back();
   std::vector<std::vector<double>> vectors;
   for (const std::string_view list : lists) {
-    const Cells cells = SplitList(list);
+    const Cells cells = SplitList(Strip(list, "[] "));
     std::transform(cells.begin(), cells.end(), std::back_inserter(vectors.emplace_back()), ParseNumber);
   }
   return vectors;

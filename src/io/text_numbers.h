@@ -8,6 +8,8 @@
 
 namespace voxfilt {
 
+constexpr size_t nowhere = std::string_view::npos;
+
 using Cells = std::vector<std::string_view>;
 
 // Typographic minus signs, spaces and quotes become ASCII, and every line ends in \n.

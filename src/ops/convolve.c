@@ -58,16 +58,17 @@ static void reverse(double *values, int64_t count) {
   }
 }
 
-static bool spectra_fit_float(const vox_plan *draft, const vox_fft_tiles *tiles) {
+static bool spectra_fit_float(const vox_plan *draft, int along) {
   return vox_correlation_of(draft)->in_float &&
-         vox_window_width(&draft->window, tiles->along) <= FLOAT_SPECTRUM_TAPS;
+         vox_window_width(&draft->window, along) <= FLOAT_SPECTRUM_TAPS;
 }
 
 static void choose_methods(vox_plan *draft, vox_correlation *kernel, vox_method asked) {
   kernel->in_float = vox_plan_is_tuned(draft) && fabs(kernel->gain) > 1e-30 && fabs(kernel->gain) < 1e30;
-  const vox_chosen_methods chosen = vox_choose_correlation(draft, asked);
+  const vox_cpu_method *by_fft = spectra_fit_float(draft, 2) ? &vox_cpu_fft_float : &vox_cpu_fft_double;
+  const vox_chosen_methods chosen = vox_choose_correlation(draft, asked, by_fft);
   if (chosen.cpu == VOX_METHOD_FFT)
-    draft->cpu = spectra_fit_float(draft, &kernel->cpu_tiles) ? &vox_cpu_fft_float : &vox_cpu_fft_double;
+    draft->cpu = by_fft;
   else if (chosen.cpu == VOX_METHOD_DIRECT)
     draft->cpu = kernel->in_float && kernel->count <= FLOAT_DIRECT_TAPS ? &vox_cpu_direct_float
                                                                         : &vox_cpu_direct_double;
@@ -75,8 +76,8 @@ static void choose_methods(vox_plan *draft, vox_correlation *kernel, vox_method 
     draft->cuda = VOX_IF_CUDA(kernel->in_float ? &vox_cuda_direct_float : &vox_cuda_direct_double);
   if (chosen.cuda == VOX_METHOD_FFT) {
     draft->cuda_without_fft = asked == VOX_METHOD_AUTO ? draft->cuda : NULL;
-    draft->cuda = VOX_IF_CUDA(spectra_fit_float(draft, &kernel->cuda_tiles) ? &vox_cuda_fft_float
-                                                                            : &vox_cuda_fft_double);
+    draft->cuda = VOX_IF_CUDA(spectra_fit_float(draft, kernel->cuda_tiles.along) ? &vox_cuda_fft_float
+                                                                                 : &vox_cuda_fft_double);
   }
 }
 

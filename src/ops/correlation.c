@@ -13,7 +13,10 @@ static void free_correlation(void *operation) {
 vox_status vox_correlation_begin(vox_plan *draft, vox_correlation **correlation) {
   draft->operation = *correlation = calloc(1, sizeof **correlation);
   draft->free_operation = free_correlation;
-  return *correlation ? VOX_OK : VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
+  if (!*correlation)
+    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
+  (*correlation)->levels = vox_levels_of(-1, 1);
+  return VOX_OK;
 }
 
 vox_status vox_correlation_finish(vox_status status, const vox_plan *draft, vox_plan **plan) {

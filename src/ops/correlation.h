@@ -2,9 +2,8 @@
 #ifndef VOX_OPS_CORRELATION_H
 #define VOX_OPS_CORRELATION_H
 
-#include <math.h>
-
 #include "ops/separable.h"
+#include "ops/terms.h"
 
 VOX_BEGIN_C
 
@@ -16,21 +15,19 @@ typedef struct vox_fft_tiles {
   int64_t step[2];   /* the outputs that a tile gives */
 } vox_fft_tiles;
 
-/* What is summed of a voxel or a weight. One that is masked out counts as 0. */
-typedef enum vox_term { VOX_TERM_VALUE, VOX_TERM_PRESENCE, VOX_TERM_SQUARE, VOX_TERM_NON_FINITE } vox_term;
-
 typedef struct vox_correlation {
   vox_separable_operation separable; /* for a kernel of rank one; first, so that its methods find it */
   void *separable_block;
   /* In the order of the voxels that they multiply, and NaN where masked out. A convolution's magnitudes sum
-   * to under 1, and gain undoes that. A template's have the mean 0; their squares sum to 1, or when masked,
-   * the largest is at most 1. */
+   * to under 1, and gain undoes that. A template's have the mean 0, and their squares sum to 1. In the masked
+   * form they are only scaled, since an overlap may hold just the faintest. */
   double *weights;
+  vox_levels levels;      /* for the weights' spectra */
   int64_t count, present; /* all weights, and those not masked out */
   double gain;
   bool in_float, masked;
   uint8_t *mask; /* a bit per voxel of the image, or NULL */
-  int64_t least_overlap;
+  int64_t least_overlap, least_peak_overlap;
   vox_fft_tiles cpu_tiles, cuda_tiles;
 } vox_correlation;
 
@@ -38,12 +35,10 @@ VOX_INLINE const vox_correlation *vox_correlation_of(const vox_plan *plan) {
   return (const vox_correlation *)plan->operation;
 }
 
-VOX_INLINE double vox_weight_term(double weight, vox_term term) {
-  return isnan(weight) ? 0 : term == VOX_TERM_VALUE ? weight : term == VOX_TERM_SQUARE ? weight * weight : 1;
-}
-
 /* A plan keeps the spectra of its weights' first terms. */
-VOX_INLINE int vox_spectrum_count(const vox_correlation *correlation) { return correlation->masked ? 3 : 1; }
+VOX_INLINE int vox_spectrum_count(const vox_correlation *correlation) {
+  return correlation->masked ? VOX_TERM_HASH + 1 : 1;
+}
 
 /* Voxels are multiplied by this over a transform's points, so that nothing in between overflows. */
 #define VOX_FFT_HEADROOM 0.25
@@ -52,13 +47,14 @@ VOX_INLINE int vox_spectrum_count(const vox_correlation *correlation) { return c
 void vox_cut_for_fft(const vox_plan *plan, const vox_fft_tiles *tiles, const int64_t box[3], int threads,
                      int64_t size[3]);
 
-/* Chooses the draft's FFT tiles, and for each back end the method that should finish first. */
+/* Chooses the draft's FFT tiles, and for each back end the method that should finish first. `by_fft`
+ * is the CPU's FFT method for the operation. */
 typedef struct vox_chosen_methods {
   vox_method cpu, cuda;
 } vox_chosen_methods;
-vox_chosen_methods vox_choose_correlation(vox_plan *draft, vox_method asked);
+vox_chosen_methods vox_choose_correlation(vox_plan *draft, vox_method asked, const vox_cpu_method *by_fft);
 
-/* Gives the draft an operation of zeros. */
+/* Gives the draft an operation without weights. */
 vox_status vox_correlation_begin(vox_plan *draft, vox_correlation **correlation);
 /* Hands the draft to the caller if the status is VOX_OK, and otherwise frees it. */
 vox_status vox_correlation_finish(vox_status status, const vox_plan *draft, vox_plan **plan);

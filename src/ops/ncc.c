@@ -44,36 +44,42 @@ static vox_status mask_template(vox_correlation *pattern, const int64_t size[3],
   return finite ? VOX_OK : VOX_REFUSE("the template holds a NaN or an infinity; replace it, or mask it out");
 }
 
-static double sum_of(const vox_correlation *pattern, vox_term term) {
-  double sum = 0;
-  for (int64_t i = 0; i < pattern->count; ++i)
-    sum += vox_weight_term(pattern->weights[i], term);
-  return sum;
+/* What rounding leaves of the mean would be multiplied by the image's brightness, so it is taken out twice.
+ */
+static void centre_template(double *weights, int64_t count) {
+  for (int round = 0; round < 2; ++round) {
+    double sum = 0;
+    for (int64_t i = 0; i < count; ++i)
+      sum += weights[i];
+    for (int64_t i = 0; i < count; ++i)
+      weights[i] -= sum / (double)count;
+  }
+  double squares = 0;
+  for (int64_t i = 0; i < count; ++i)
+    squares += weights[i] * weights[i];
+  const double norm = sqrt(squares);
+  for (int64_t i = 0; i < count; ++i)
+    weights[i] /= norm;
 }
 
-static void subtract(vox_correlation *pattern, double level) {
-  for (int64_t i = 0; i < pattern->count; ++i)
-    pattern->weights[i] -= level;
-}
-
-/* Taking a voxel out first leaves a flat template exactly 0, and a bright one its digits. What rounding
- * leaves of the mean would be multiplied by the image's brightness, so it is taken out twice. */
-static vox_status centre_template(vox_correlation *pattern) {
-  double *weights = pattern->weights;
+static vox_status level_template(vox_correlation *pattern) {
+  double *weights = pattern->weights, lowest = INFINITY, highest = -INFINITY;
   vox_scale_to_unit(weights, pattern->count);
-  int64_t first = 0;
-  while (isnan(weights[first]))
-    ++first;
-  subtract(pattern, weights[first]);
-  for (int round = 0; round < 2; ++round)
-    subtract(pattern, sum_of(pattern, VOX_TERM_VALUE) / (double)pattern->present);
-  vox_scale_to_unit(weights, pattern->count);
-  const double norm = sqrt(sum_of(pattern, VOX_TERM_SQUARE));
-  if (norm == 0)
+  for (int64_t i = 0; i < pattern->count; ++i) {
+    lowest = weights[i] < lowest ? weights[i] : lowest;
+    highest = weights[i] > highest ? weights[i] : highest;
+  }
+  if (lowest == highest)
     return VOX_REFUSE("the template is flat: its voxels%s all have one value, which correlates with nothing",
                       pattern->present < pattern->count ? " inside its mask" : "");
-  for (int64_t i = 0; i < pattern->count && !pattern->masked; ++i)
-    weights[i] /= norm;
+  if (pattern->masked) {
+    pattern->levels = vox_levels_of(lowest, highest);
+    return VOX_OK;
+  }
+  /* So that a bright template keeps its digits. */
+  for (int64_t i = 0; i < pattern->count; ++i)
+    weights[i] -= lowest;
+  centre_template(weights, pattern->count);
   return VOX_OK;
 }
 
@@ -83,13 +89,17 @@ static vox_status read_overlap(vox_plan *draft, vox_correlation *pattern, const 
   VOX_TRY(vox_find_max_overlap(draft, &draft->max_overlap));
   pattern->least_overlap = vox_max((int64_t)(params->min_overlap * (double)draft->max_overlap),
                                    vox_min(params->min_overlap_voxels, draft->max_overlap));
+  /* A few voxels at a rim match anything. */
+  const bool is_given = params->min_overlap > 0 || params->min_overlap_voxels > 0;
+  pattern->least_peak_overlap = is_given ? pattern->least_overlap : draft->max_overlap * 3 / 10;
   return VOX_OK;
 }
 
 static void choose_methods(vox_plan *draft, bool masked, vox_method asked) {
-  const vox_chosen_methods chosen = vox_choose_correlation(draft, asked);
+  const vox_cpu_method *by_fft = masked ? &vox_cpu_masked_fft : &vox_cpu_ncc_fft;
+  const vox_chosen_methods chosen = vox_choose_correlation(draft, asked, by_fft);
   if (chosen.cpu == VOX_METHOD_FFT)
-    draft->cpu = masked ? &vox_cpu_masked_fft : &vox_cpu_ncc_fft;
+    draft->cpu = by_fft;
   else
     draft->cpu = masked ? &vox_cpu_masked_direct : &vox_cpu_ncc_direct;
   draft->cuda = VOX_IF_CUDA(masked ? &vox_cuda_masked_direct : &vox_cuda_ncc_direct);
@@ -108,7 +118,7 @@ static vox_status draft_ncc(vox_plan *draft, vox_correlation *pattern, const vox
   pattern->gain = 1;
   VOX_TRY(vox_read_shape(draft, params->shape ? params->shape : VOX_SHAPE_VALID, size, centre, "template"));
   VOX_TRY(mask_template(pattern, size, params->template_mask));
-  VOX_TRY(centre_template(pattern));
+  VOX_TRY(level_template(pattern));
   if (pattern->masked)
     VOX_TRY(read_overlap(draft, pattern, params));
   draft->is_ncc = true;

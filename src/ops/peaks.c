@@ -6,7 +6,7 @@
 #include "core/sized.h"
 #include "ops/kernel.h"
 #include "ops/peak_fit.h"
-#include "ops/score.h"
+#include "ops/window_score.h"
 
 typedef struct candidate {
   double score;
@@ -109,7 +109,7 @@ static void pick_separate(search *s) {
     if (!is_separate(s, c.at, cell))
       continue;
     c.score = vox_score_window(&s->scorer, c.at);
-    if (c.score > s->params.min_score) {
+    if (c.score > s->params.min_score && c.score != 0) {
       s->candidates[matches++] = c;
       *cell_at(s, cell) = (int32_t)matches;
     }
@@ -128,8 +128,10 @@ static vox_peak refine(const search *s, const candidate *match) {
   }
   vox_fit_peak(scores, offset);
   vox_peak peak = {.score = match->score};
-  for (int axis = 0; axis < 3; ++axis)
+  for (int axis = 0; axis < 3; ++axis) {
+    peak.index[axis] = match->at[axis];
     peak.position[axis] = (double)match->at[axis] + offset[axis];
+  }
   return peak;
 }
 
@@ -191,5 +193,6 @@ vox_status vox_find_peaks(const vox_plan *plan, const vox_view *input, const vox
   if (!vox_type_is_float(s.scores.type))
     return VOX_REFUSE("peaks need scores of float32 or float64, not %s", vox_type_name(s.scores.type));
   s.scorer = vox_scorer_of(plan, &image);
+  s.scorer.least_overlap = vox_correlation_of(plan)->least_peak_overlap;
   return find(&s, peaks, count);
 }

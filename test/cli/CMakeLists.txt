@@ -14,6 +14,7 @@ add_executable(VoxfiltCliGTestDriver
   usage_test.cxx)
 target_include_directories(VoxfiltCliGTestDriver PRIVATE ../core ../../apps)
 target_link_libraries(VoxfiltCliGTestDriver PRIVATE voxfilt_io voxfilt_reference GTest::gtest GTest::gtest_main)
+voxfilt_compile_as_one(VoxfiltCliGTestDriver)
 add_dependencies(VoxfiltCliGTestDriver voxfilt_cli voxfilt_demo)
 gtest_discover_tests(VoxfiltCliGTestDriver DISCOVERY_MODE PRE_TEST)
 

@@ -344,7 +344,8 @@ TEST_F(CliKernelCalls, TapsAsPeopleTypeThem) {
   const std::string call = "convolve in.nrrd out.nrrd --taps";
   ExpectSuccess(call, {"-0.25,0.5;1,2,1"});
   const std::string expected = LoadBytes("out.nrrd");
-  for (const char *taps : {"-.25 .5; 1 2 1;", "\u22121/4, 1/2 ; 1, 2, 1", "-0.25,0.5;1,2,1;1"}) {
+  for (const char *taps :
+       {"-.25 .5; 1 2 1;", "\u22121/4, 1/2 ; 1, 2, 1", "-0.25,0.5;1,2,1;1", "[-0.25 0.5]; [1 2 1]"}) {
     ExpectSuccess(call, {taps});
     EXPECT_EQ(LoadBytes("out.nrrd"), expected) << taps;
   }
@@ -355,7 +356,7 @@ TEST_F(CliKernelCalls, TapsAsPeopleTypeThem) {
       {"1,nan", "NaN"},
       {"0,25 0,5", "ambiguous"},
       {"1;1;1;1", "three"},
-      {"[1 2 1]", "not a number"},
+      {"1 two 1", "not a number"},
       {"1,2,1;2,4,2;1,2,1", "vector for z, but the image is 2D"}};
   for (const auto &[taps, cause] : causes)
     ExpectRefusal(2, cause, call, {taps});

@@ -78,7 +78,8 @@ TEST_F(TextMatrix, AsProgramsPrintIt) {
                    "[[1 -2.5\n  3]\n [0.25 5\n  -6]]", "[[1,-2.5,3],[0.25,5,-6]]",
                    "array([[ 1.  , -2.5 ,  3.  ],\n       [ 0.25,  5.  , -6.  ]], dtype=float32)\n",
                    "k = np.array([\n  [1, -2.5, 3],\n  [0.25, 5, -6],\n])\n",
-                   "double k[2][3] = {{1, -2.5, 3}, {0.25, 5, -6}};"});
+                   "double k[2][3] = {{1, -2.5, 3}, {0.25, 5, -6}};", "{{1.f, -2.5f, 3.f}, {.25f, 5, -6.0f}}",
+                   "# name: k\n# type: matrix\n# rows: 2\n# columns: 3\n 1 -2.5 3\n 0.25 5 -6\n\n\n"});
 }
 
 TEST_F(TextMatrix, Slices) {
@@ -104,7 +105,7 @@ TEST_F(TextMatrix, ALikelyReadingIsAnnounced) {
   const ImageReader pairs = Open("1,2\n3,4\n");
   EXPECT_EQ(ValuesOf(pairs.Read()), (std::vector<double>{1, 2, 3, 4}));
   EXPECT_TRUE(Contains(Join(pairs.Warnings(), ""), "line 1: '1,2' is read as two numbers"));
-  EXPECT_TRUE(Contains(Join(Open("0,1,2\n1,1,1\n1,1,1\n1,1,1\n").Warnings(), ""), "numbers the columns"));
+  EXPECT_TRUE(Contains(Join(Open("0,1,2\n1,2,1\n").Warnings(), ""), "numbers the columns"));
   const ImageReader indented = Open(",1,2,3\n,4,5,6\n");
   EXPECT_EQ(indented.Header().Sizes(), (std::vector<int64_t>{3, 2}));
   EXPECT_TRUE(Contains(Join(indented.Warnings(), ""), "empty cells"));
@@ -120,7 +121,10 @@ TEST_F(TextMatrix, RaggedOrIncomplete) {
                 {"1\t\t\n\t1\t\n\t\t1\n", "line 2: a number is missing"},
                 {"1,,\n,1,\n,,1\n", "line 2: a number is missing"},
                 {"1;;\n;1;\n;;1\n", "line 2: a number is missing"},
-                {",0,1\n0,5,6\n", "line 1: a number is missing"},
+                {",0,1\n0,5,6\n", "line 1: this looks like pandas' header"},
+                {"# name: k\n# type: double_range\n1 5 1\n",
+                 "line 2: '# type: double_range' marks a form of Octave's"},
+                {"# type: matrix\n# ndims: 3\n 1 1 2\n 5\n 6\n", "save it with -ascii"},
                 {"[[1 2]\n[3 4]", "line 2: a closing bracket is missing"},
                 {"1 2]", "line 1: a bracket closes"},
                 {"[[[[1]]]]", "deeper than 3D"},

@@ -3,6 +3,7 @@ add_executable(VoxfiltCoreGTestDriver
   arguments_test.cxx bounds_test.cxx calls_test.cxx convolution_test.cxx kernel_plans_test.cxx
   median_test.cxx ncc_test.cxx networks_test.cxx numerics_test.cxx octave_test.cxx pieces_test.cxx
   plan_test.cxx)
+voxfilt_compile_as_one(VoxfiltCoreGTestDriver)
 target_compile_features(VoxfiltCoreGTestDriver PRIVATE cxx_std_17)
 target_link_libraries(VoxfiltCoreGTestDriver PRIVATE
   voxfilt_core voxfilt_networks voxfilt_reference GTest::gtest GTest::gtest_main)

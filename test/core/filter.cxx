@@ -7,14 +7,14 @@
 
 namespace {
 
-std::string Describe(Edge edge) {
+std::string DescribeEdge(Edge edge) {
   const char *name = edge.boundary ? vox_boundary_name(edge.boundary) : "default edge";
   return std::string(" ") + name + " " + std::to_string(edge.value);
 }
 
-std::string Describe(Index width, vox_method method, vox_shape shape, Edge edge) {
-  return ::Describe(width) + " " + vox_method_name(method) + " " +
-         (shape ? vox_shape_name(shape) : "default shape") + Describe(edge);
+std::string DescribeKernel(Index width, vox_method method, vox_shape shape, Edge edge) {
+  return Describe(width) + " " + vox_method_name(method) + " " +
+         (shape ? vox_shape_name(shape) : "default shape") + DescribeEdge(edge);
 }
 
 Index WidthOf(const Taps &taps) {
@@ -36,7 +36,7 @@ Filter StatsFilter(const std::string &name, decltype(&vox_plan_stats) planner, I
   params.boundary = edge.boundary;
   params.value = edge.value;
   params.std_form = form;
-  return {name + " radius " + ::Describe(radius) + Describe(edge),
+  return {name + " radius " + Describe(radius) + DescribeEdge(edge),
           {2 * radius[0] + 1, 2 * radius[1] + 1, 2 * radius[2] + 1},
           [=](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
             return planner(context, image, type, &params, plan);
@@ -80,7 +80,7 @@ Filter NccFilter(const Image &pattern, vox_method method, vox_shape shape, Edge 
   own->params.template_mask = masking.template_mask ? own->Keep(*masking.template_mask) : nullptr;
   own->params.min_overlap = masking.least_fraction;
   own->params.min_overlap_voxels = masking.least_voxels;
-  return {"NCC " + Describe(pattern.Size(), method, shape, edge),
+  return {"NCC " + DescribeKernel(pattern.Size(), method, shape, edge),
           pattern.Size(),
           [own](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
             return vox_plan_ncc(context, image, type, &own->params, plan);
@@ -168,7 +168,7 @@ Filter Separable(const Taps &taps, Edge edge, vox_shape shape, bool normalize) {
     own->params.count[axis] = static_cast<int64_t>(taps[axis].size());
   }
   own->params.normalize = normalize;
-  return {"taps " + Describe(WidthOf(taps), VOX_METHOD_SEPARABLE, shape, edge),
+  return {"taps " + DescribeKernel(WidthOf(taps), VOX_METHOD_SEPARABLE, shape, edge),
           WidthOf(taps),
           [own](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
             return vox_plan_convolve_separable(context, image, type, &own->params, plan);
@@ -187,7 +187,7 @@ Filter Median(Index radius, Edge edge) {
   params.radius = Voxels(radius);
   params.boundary = edge.boundary;
   params.value = edge.value;
-  return {"median radius " + Describe(radius) + Describe(edge),
+  return {"median radius " + Describe(radius) + DescribeEdge(edge),
           {2 * radius[0] + 1, 2 * radius[1] + 1, 2 * radius[2] + 1},
           [=](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
             return vox_plan_median(context, image, type, &params, plan);
@@ -202,7 +202,7 @@ Filter Convolution(const Image &kernel, vox_method method, vox_shape shape, Edge
   own->params.kernel = own->Keep(kernel);
   own->params.method = method;
   own->params.normalize = normalize;
-  return {"convolution " + Describe(kernel.Size(), method, shape, edge),
+  return {"convolution " + DescribeKernel(kernel.Size(), method, shape, edge),
           kernel.Size(),
           [own](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
             return vox_plan_convolve(context, image, type, &own->params, plan);

@@ -191,6 +191,17 @@ TEST_P(GpuKernelPlans, LargeImagesAgreeWithTheCpuOnEveryVoxel) {
     }
   }
 }
+
+TEST_P(GpuKernelPlans, AnImageOfTwiceTheBudgetUnderALargeKernel) {
+  constexpr uint64_t budget = 512 << 20;
+  const Image input = Image(VOX_FLOAT32, {16384, 16384, 1}).FillWithNoise(1);
+  const Filter filter = Convolution(RandomKernel({255, 255, 1}, 1), VOX_METHOD_AUTO);
+  const Result gpu = Runner(GetParam(), 0, budget).Run(filter, input);
+  EXPECT_LE(gpu.report.gpu_memory, budget);
+  EXPECT_TRUE(MeetsBounds(filter, input, gpu));
+  const double tolerance = filter.expected_of(input.View())({9, 9, 0})[0].tolerance;
+  EXPECT_EQ(CountDifferent(Runner(kCpu, 0).Run(filter, input), gpu, tolerance), 0);
+}
 #endif
 
 TEST_P(GpuKernelPlans, ABudgetBelowOneWindowIsNamed) {
@@ -233,6 +244,22 @@ TEST(KernelPlanInfo, AutoIsDirectForSmallKernelsAndFftForLarge) {
       EXPECT_STREQ(info.cuda_method ? info.cuda_method : method, method) << filter.name;
     }
   }
+}
+
+TEST(KernelPlanInfo, AutoKnowsThatNarrowRowsLeaveLanesIdle) {
+  const vox_view column = vox_dense_view(nullptr, VOX_FLOAT32, 1, 200000, 1);
+  const Filter filter = Convolution(RandomKernel({1, 1001, 1}, 1), VOX_METHOD_AUTO);
+  EXPECT_STREQ(InfoOf(filter.MakePlan(nullptr, column)).cpu_method, "fft");
+}
+
+TEST(KernelPlanInfo, CpuTilesFitTheBudgetWhereTheyCan) {
+  for (const int threads : {1, 4, 16})
+    for (const int64_t side : {128, 512, 2048}) {
+      const Runner runner(kCpu, threads);
+      const vox_view image = vox_dense_view(nullptr, VOX_FLOAT32, side, side, 256);
+      const Filter filter = Ncc(RandomKernel({64, 64, 64}, 1), VOX_METHOD_AUTO);
+      EXPECT_LE(InfoOf(filter.MakePlan(runner.Context(), image)).cpu_scratch, 300U << 20) << side;
+    }
 }
 
 TEST(KernelPlanInfo, CpuScratchDoesNotGrowWithTheImage) {

@@ -8,14 +8,14 @@
 
 namespace {
 
-struct Shape {
+struct MedianCase {
   Index size, radius;
 };
 
 // The 3x3 network, another compiled one in 2D and in 3D, a general one, and ranks in 2D and 3D.
-const std::vector<Shape> kOnePerMethod = {{{131, 19, 2}, {1, 1, 0}}, {{37, 19, 1}, {2, 2, 0}},
-                                          {{13, 9, 5}, {1, 1, 1}},   {{21, 6, 5}, {1, 0, 2}},
-                                          {{35, 9, 1}, {16, 15, 0}}, {{9, 6, 5}, {5, 4, 5}}};
+const std::vector<MedianCase> kOnePerMethod = {{{131, 19, 2}, {1, 1, 0}}, {{37, 19, 1}, {2, 2, 0}},
+                                               {{13, 9, 5}, {1, 1, 1}},   {{21, 6, 5}, {1, 0, 2}},
+                                               {{35, 9, 1}, {16, 15, 0}}, {{9, 6, 5}, {5, 4, 5}}};
 
 Image &FillFrom(Image &&image, const std::vector<double> &values, unsigned seed) {
   std::mt19937 random(seed);
@@ -35,12 +35,12 @@ Image Hill(vox_type type, Index size) {
 using Medians = OnTarget;
 
 TEST_P(Medians, EveryTypeAndEdge) {
-  std::vector<Shape> shapes = {{{1, 1, 1}, {1, 2, 3}},    {{5, 4, 3}, {0, 0, 0}},   {{3, 2, 4}, {2, 2, 2}},
-                               {{131, 1, 1}, {3, 0, 0}},  {{1, 37, 9}, {0, 2, 1}},  {{9, 5, 21}, {0, 0, 8}},
-                               {{23, 3, 2}, {130, 1, 0}}, {{2, 3, 17}, {0, 0, 470}}};
+  std::vector<MedianCase> shapes = {
+      {{1, 1, 1}, {1, 2, 3}},  {{5, 4, 3}, {0, 0, 0}},  {{3, 2, 4}, {2, 2, 2}},    {{131, 1, 1}, {3, 0, 0}},
+      {{1, 37, 9}, {0, 2, 1}}, {{9, 5, 21}, {0, 0, 8}}, {{23, 3, 2}, {130, 1, 0}}, {{2, 3, 17}, {0, 0, 470}}};
   shapes.insert(shapes.end(), kOnePerMethod.begin(), kOnePerMethod.end());
   unsigned turn = 0;
-  for (const Shape &shape : shapes)
+  for (const MedianCase &shape : shapes)
     for (const vox_type type : kTypes)
       for (size_t edge = 0; edge < 5; ++edge, ++turn) {
         const Filter filter = Median(shape.radius, kEdges.at(edge));
@@ -67,7 +67,7 @@ TEST_P(Medians, ConstantAndTwoValuedImagesAndExtremes) {
       {VOX_FLOAT64, {-HUGE_VAL, HUGE_VAL}},
       {VOX_FLOAT32, {-FLT_MAX, -FLT_TRUE_MIN, FLT_TRUE_MIN, FLT_MAX}},
       {VOX_FLOAT64, {-DBL_MAX, -DBL_TRUE_MIN, DBL_TRUE_MIN, DBL_MAX}}};
-  for (const Shape &shape : kOnePerMethod)
+  for (const MedianCase &shape : kOnePerMethod)
     for (const auto &[type, values] : cases)
       EXPECT_TRUE(IsRight(Median(shape.radius, kEdges[2]), FillFrom(Image(type, shape.size), values, 1)));
 }
@@ -102,7 +102,7 @@ TEST_P(Medians, NanMarksExactlyTheWindowsThatHoldIt) {
 }
 
 TEST_P(Medians, TheEdgeValueIsRoundedToThePixelType) {
-  for (const Shape &shape : kOnePerMethod)
+  for (const MedianCase &shape : kOnePerMethod)
     for (const vox_type type : {VOX_UINT8, VOX_INT16, VOX_FLOAT32})
       for (const double value : {-2.7, 1e200, type == VOX_FLOAT32 ? double{NAN} : 0.5})
         EXPECT_TRUE(IsRight(Median(shape.radius, {VOX_BOUNDARY_CONSTANT, value}),
@@ -189,11 +189,11 @@ TEST_P(WholeMedians, EveryCompiledNetwork) {
 }
 
 TEST_P(WholeMedians, ManyBlocksAndPiecesGiveTheSameBits) {
-  const std::vector<Shape> shapes = {{{2111, 71, 1}, {1, 1, 0}}, {{301, 23, 19}, {2, 0, 1}},
-                                     {{139, 141, 1}, {9, 8, 0}}, {{139, 70, 1}, {50, 50, 0}},
-                                     {{41, 35, 35}, {3, 3, 3}},  {{35, 18, 17}, {10, 10, 10}}};
+  const std::vector<MedianCase> shapes = {{{2111, 71, 1}, {1, 1, 0}}, {{301, 23, 19}, {2, 0, 1}},
+                                          {{139, 141, 1}, {9, 8, 0}}, {{139, 70, 1}, {50, 50, 0}},
+                                          {{41, 35, 35}, {3, 3, 3}},  {{35, 18, 17}, {10, 10, 10}}};
   size_t turn = 0;
-  for (const Shape &shape : shapes)
+  for (const MedianCase &shape : shapes)
     for (const vox_type type : {VOX_UINT16, VOX_FLOAT32}) {
       const Filter filter = Median(shape.radius, kEdges.at(++turn % 5));
       const Image input = Hill(type, shape.size);
@@ -214,7 +214,7 @@ TEST_P(WholeMedians, ASmallGpuBudgetIsKept) {
 
 RUN_ON(WholeMedians, kCpu, kCudaHost, kCudaDevice);
 
-vox_plan_info InfoOf(const Filter &filter, vox_type type, Index size) {
+vox_plan_info MedianInfo(const Filter &filter, vox_type type, Index size) {
   const Runner runner(kCpu, 16);
   auto info = VOX_INIT(vox_plan_info);
   const vox_view image = vox_dense_view(nullptr, type, size[0], size[1], size[2]);
@@ -226,16 +226,16 @@ TEST(MedianPlans, TheShapesAboveReachEveryMethod) {
   const std::array methods = {"network", "network", "network", "general-network", "ranks", "ranks"};
   for (size_t i = 0; i < methods.size(); ++i)
     for (const vox_type type : {VOX_UINT8, VOX_INT16, VOX_FLOAT32}) {
-      const vox_plan_info info = InfoOf(Median(kOnePerMethod[i].radius), type, kOnePerMethod[i].size);
+      const vox_plan_info info = MedianInfo(Median(kOnePerMethod[i].radius), type, kOnePerMethod[i].size);
       EXPECT_STREQ(info.cpu_method, methods.at(i));
       EXPECT_STREQ(info.cuda_method ? info.cuda_method : info.cpu_method, methods.at(i));
     }
 }
 
 TEST(MedianPlans, ScratchIsSmallAndDoesNotGrowWithTheImage) {
-  EXPECT_LT(InfoOf(Median({9, 9, 9}), VOX_INT16, {20, 20, 20}).cpu_scratch, 1000000U);
+  EXPECT_LT(MedianInfo(Median({9, 9, 9}), VOX_INT16, {20, 20, 20}).cpu_scratch, 1000000U);
   for (const Index radius : {Index{1, 1, 1}, {3, 3, 3}, {10, 10, 10}, {50, 50, 0}, {50, 50, 50}}) {
-    const vox_plan_info info = InfoOf(Median(radius), VOX_FLOAT32, {9000, 9000, 900});
+    const vox_plan_info info = MedianInfo(Median(radius), VOX_FLOAT32, {9000, 9000, 900});
     EXPECT_LE(info.cpu_scratch, 224U << 20);
     EXPECT_LE(info.cuda_scratch, 256U << 20);
   }
@@ -251,7 +251,7 @@ TEST(MedianPlans, MillimetresFollowTheSpacing) {
   filter.make_plan = [&](vox_context *context, const vox_view *, vox_type type, vox_plan **plan) {
     return vox_plan_median(context, &image, type, &params, plan);
   };
-  const vox_plan_info info = InfoOf(filter, VOX_INT16, {64, 64, 8});
+  const vox_plan_info info = MedianInfo(filter, VOX_INT16, {64, 64, 8});
   EXPECT_EQ((Index{info.radius[0], info.radius[1], info.radius[2]}), (Index{2, 2, 0}));
   EXPECT_STREQ(info.cpu_method, "network");
 }

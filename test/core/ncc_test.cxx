@@ -170,6 +170,29 @@ TEST_P(NccValues, ALargeTemplateBesideAStepAHotPixelAndAFlatPart) {
   }
 }
 
+// The overlaps are of thousands of voxels, and all but a few are faint beside the outlier, or flat.
+TEST_P(NccValues, ANoDataValueSpoilsNoOtherWindow) {
+  Image input = Image(VOX_FLOAT32, {79, 67, 1}).FillWithNoise(1, 0, 1);
+  input.Paste({12, 0, 0}, Image(VOX_FLOAT32, {67, 67, 1}).Fill(0.3)).Set({0, 0, 0}, -FLT_MAX);
+  const Image pattern = input.Cut({3, 1, 0}, {65, 65, 1});
+  for (const Filter &filter :
+       {Ncc(pattern, VOX_METHOD_FFT), Ncc(pattern, VOX_METHOD_FFT, VOX_SHAPE_VALID, kCrop)})
+    EXPECT_TRUE(IsRightEverywhere(filter, input));
+}
+
+TEST_P(NccValues, TheTailsOfSmoothSpots) {
+  const auto spot = [](Index size, Index centre) {
+    return Image(VOX_FLOAT64, size).Fill([=](Index at) {
+      return std::exp(-std::pow(std::hypot(at[0] - centre[0], at[1] - centre[1], at[2] - centre[2]), 2) / 4);
+    });
+  };
+  Image raised = spot({29, 9, 3}, {3, 4, 1});
+  raised.Fill([&](Index at) { return raised.At(at) + 1; });
+  for (const Image &input : {spot({29, 9, 3}, {3, 4, 1}), raised})
+    for (const Filter &filter : Filters(spot({17, 4, 2}, {2, 2, 0}), VOX_SHAPE_FULL))
+      EXPECT_TRUE(IsRightEverywhere(filter, input));
+}
+
 TEST_P(NccValues, EveryMagnitude) {
   for (const auto &[type, largest] : {std::pair{VOX_FLOAT32, 1e-12},
                                       {VOX_FLOAT32, 1e15},
@@ -378,6 +401,18 @@ TEST_P(Peaks, MatchesKeepTheirDistance) {
         EXPECT_GE(peaks[earlier].score, peaks[later].score);
       }
   }
+}
+
+TEST_P(Peaks, ASliverOfOverlapIsListedOnlyOnRequest) {
+  const Image input = Image(VOX_FLOAT32, {40, 30, 1}).FillWithNoise(1);
+  Image pattern = input.Cut({20, 10, 0}, {8, 8, 1});
+  pattern.Set({3, 3, 0}, 0);
+  Masking masking = {Image(VOX_UINT8, input.Size()).Fill([](Index at) { return at[0] + at[1] > 25; })};
+  const vox_peak best = Find(MaskedNcc(pattern, VOX_METHOD_FFT, VOX_SHAPE_VALID, masking), input).at(0);
+  EXPECT_EQ((Index{best.index[0], best.index[1], best.index[2]}), (Index{20, 10, 0}));
+  masking.least_fraction = 0.01;
+  EXPECT_GT(Find(MaskedNcc(pattern, VOX_METHOD_FFT, VOX_SHAPE_VALID, masking), input).at(0).score,
+            best.score);
 }
 
 TEST_P(Peaks, FlatAndNearlyFlatWindowsNeverWin) {
