@@ -9,8 +9,8 @@ typedef struct cost {
 
 static const cost CPU_DIRECT = {0.8, 0.037}, CPU_SEPARABLE = {0.9, 0.05}, CPU_MASKED = {100, 5.5};
 static const cost GPU_DIRECT = {1.8e-3, 4.3e-5}, GPU_MASKED = {0.055, 6.2e-3};
-static const cost GPU_FUSED = {3.4e-3, 3e-5}, GPU_SEPARABLE = {8e-3, 3.7e-5},
-                  GPU_SEPARABLE_DOUBLE = {0.016, 1.7e-4};
+static const cost GPU_FUSED = {3.4e-3, 3e-5}, GPU_FUSED_SLICE = {5.4e-3, 4.5e-5};
+static const cost GPU_SEPARABLE = {8e-3, 3.7e-5}, GPU_SEPARABLE_DOUBLE = {0.016, 1.7e-4};
 static const double GPU_COPY = 3.4e-3;
 /* Fewer outputs leave multiprocessors idle. */
 static const double GPU_FILLING_OUTPUTS = 2e5, GPU_FILLING_MASKED_OUTPUTS = 6e4;
@@ -52,7 +52,8 @@ static double cpu_summing_time(const vox_plan *plan) {
 static double gpu_separable_time(const vox_plan *plan) {
   if (!vox_correlation_of(plan)->separable_block)
     return INFINITY;
-  const cost each = plan->cuda == VOX_IF_CUDA(&vox_cuda_separable_fused)   ? GPU_FUSED
+  const cost fused = plan->output_extent[2] > 1 ? GPU_FUSED : GPU_FUSED_SLICE;
+  const cost each = plan->cuda == VOX_IF_CUDA(&vox_cuda_separable_fused)   ? fused
                     : plan->cuda == VOX_IF_CUDA(&vox_cuda_separable_float) ? GPU_SEPARABLE
                                                                            : GPU_SEPARABLE_DOUBLE;
   return separable_time(plan, each, GPU_ROWS);
