@@ -30,6 +30,12 @@
 #define VOX_MAX_KERNEL_VOXELS 134217728
 #define VOX_MAX_PEAKS 1000000
 #define VOX_MAX_THREADS 1024
+/* Tracking: the most points and passes, the largest radius of a subset, and the most voxels that a point's
+ * search may cover (4095 x 4095, or 255 x 255 x 255). */
+#define VOX_MAX_POINTS 16777216
+#define VOX_MAX_PASSES 12
+#define VOX_MAX_SUBSET_RADIUS 127
+#define VOX_MAX_SEARCH_VOXELS 16777216
 
 /* vox_stats_params params = VOX_INIT(vox_stats_params); */
 #ifdef __cplusplus
@@ -427,6 +433,141 @@ typedef struct vox_peak_params {
 VOX_API vox_status vox_find_peaks(const vox_plan *plan, const vox_view *input, const vox_view *scores,
                                   const vox_peak_params *params, vox_peak *peaks, int64_t *count);
 
+/* ---- Tracking ---- */
+
+/* Positions are voxel indices in the reference, counted from 0, and need not be whole. Displacements are in
+ * voxels, from the reference to a frame. An image with one slice is 2D: z is then ignored. */
+typedef struct vox_point {
+  double position[3];
+  double guess[3]; /* the displacement round which the first frame is searched */
+} vox_point;
+
+typedef enum vox_point_status {
+  VOX_POINT_OK = 0,
+  VOX_POINT_OUTSIDE = 1,        /* the subset or its match leaves the image */
+  VOX_POINT_FLAT = 2,           /* the subset has no texture */
+  VOX_POINT_WEAK = 3,           /* the score is under min_score */
+  VOX_POINT_EDGE_OF_SEARCH = 4, /* the best match is on the rim of the search range */
+  VOX_POINT_NOT_CONVERGED = 5,  /* the fit found no optimum */
+  VOX_POINT_NON_FINITE = 6      /* the point, or a voxel near it, is NaN or infinite */
+} vox_point_status;
+
+/* "ok", "outside", "flat", "weak", "edge-of-search", "not-converged" or "non-finite"; NULL for any other
+ * value. */
+VOX_API const char *vox_point_status_name(vox_point_status status);
+
+typedef struct vox_motion {
+  double displacement[3]; /* NaN unless the status is ok */
+  double score;           /* NaN where nothing was matched */
+  vox_point_status status;
+  int32_t steps; /* of Gauss-Newton */
+} vox_motion;
+
+typedef enum vox_track_method {
+  VOX_TRACK_REFINED = 0,   /* the quadratic peak, then Gauss-Newton on an affine subset */
+  VOX_TRACK_QUADRATIC = 1, /* the highest NCC, and a quadratic fit to its neighbours */
+  VOX_TRACK_CPCORR = 2     /* the rules of MATLAB's cpcorr, with the radius as its half-size */
+} vox_track_method;
+
+/* "refined", "quadratic" or "cpcorr"; NULL for any other value. */
+VOX_API const char *vox_track_method_name(vox_track_method method);
+
+/* What each frame is compared with. Either way, displacements count from the reference. */
+typedef enum vox_track_reference { VOX_REFERENCE_FIXED = 0, VOX_REFERENCE_PREVIOUS = 1 } vox_track_reference;
+
+/* "fixed" or "previous"; NULL for any other value. */
+VOX_API const char *vox_track_reference_name(vox_track_reference reference);
+
+typedef struct vox_track_params {
+  size_t struct_size;
+  vox_track_method method;
+  vox_track_reference reference;
+  vox_lengths radius; /* of a subset; all 0 means 15 voxels in 2D, 10 in 3D and 5 for cpcorr */
+  vox_lengths search; /* either side of the guess; all 0 means 15 voxels in 2D and 5 in 3D. Not for cpcorr */
+  double min_score;   /* -1 to 1; 0 means 0.7, or 0.5 for cpcorr */
+  double round_step;  /* cpcorr only: 0.001 to 1; 0 means MATLAB's 0.1 */
+  int32_t passes;     /* each beyond the first starts from images half as large; 0 means 1 */
+  /* Nonzero: every image stays alive and unchanged for as long as the tracker, so the CPU copies none. */
+  int32_t images_persist;
+  int64_t frame_count; /* how many frames will follow, if known: auto weighs the GPU's start against them */
+} vox_track_params;
+
+/* Checks the parameters for an image, of which only the extent and the spacing are read. Writes them to
+ * `resolved` with the defaults filled in, and the lengths in voxels. */
+VOX_API vox_status vox_track_resolve(const vox_view *image, const vox_track_params *params,
+                                     vox_track_params *resolved);
+
+/* Points `step` apart, x fastest, that leave room for their subsets to move; the step is rounded to whole
+ * voxels. `count` gets their number. Call it with NULL for `points` first, to learn that. */
+VOX_API vox_status vox_track_grid(const vox_view *image, const vox_track_params *params,
+                                  const vox_lengths *step, vox_point *points, int64_t *count);
+
+/* Follows points through a series. Its memory does not grow with the number of frames. */
+typedef struct vox_tracker vox_tracker;
+
+/* Copies the points and the reference, a whole image. The options may be NULL, and hold for the tracker's
+ * life: the back end is chosen here, and the progress callback counts each frame from 0 to 1. */
+VOX_API vox_status vox_tracker_create(vox_context *context, const vox_view *reference,
+                                      const vox_point *points, int64_t count, const vox_track_params *params,
+                                      const vox_run_options *options, vox_tracker **tracker);
+VOX_API void vox_tracker_destroy(vox_tracker *tracker);
+
+/* Copies the next frame: a whole image of the reference's extent, of any type. Device memory is read in the
+ * order of the options' stream, and needs the cuda back end. Two frames may be loaded and not yet tracked,
+ * and one thread may load while another runs, so the next frame uploads while this one is tracked. */
+VOX_API vox_status vox_tracker_load(vox_tracker *tracker, const vox_view *frame);
+/* Tracks the oldest loaded frame, and writes each point's motion to host memory. The motions become the next
+ * frame's guesses. A failed or cancelled run drops its frame, and changes nothing else. report may be NULL.
+ */
+VOX_API vox_status vox_tracker_run(vox_tracker *tracker, vox_motion *motions, vox_report *report);
+/* Forgets all motion, so that the next frame is tracked as if it were the first. Not during a run. */
+VOX_API void vox_tracker_reset(vox_tracker *tracker);
+
+/* From the deformation gradient F, with G = F - I. */
+typedef enum vox_strain_form {
+  VOX_STRAIN_BIOT = 0,         /* sqrt(F'F) - I: change of length over length, whatever the rotation */
+  VOX_STRAIN_GREEN = 1,        /* (F'F - I) / 2 */
+  VOX_STRAIN_INFINITESIMAL = 2 /* (G + G') / 2, which takes a rotation for a small compression */
+} vox_strain_form;
+
+/* "biot", "green" or "infinitesimal"; NULL for any other value. */
+VOX_API const char *vox_strain_form_name(vox_strain_form form);
+
+typedef struct vox_strain_params {
+  size_t struct_size;
+  vox_strain_form form;
+  int32_t
+      neighbours; /* the nearest good points to fit, itself included, up to 1000; 0 means 21, or 27 in 3D */
+} vox_strain_params;
+
+/* A tensor along the image's axes: xy is half the engineering shear. In 2D, the parts with z are 0. */
+typedef struct vox_strain {
+  double xx, yy, zz, xy, xz, yz;
+} vox_strain;
+
+/* Each point's strain, from a least-squares fit to its good neighbours' displacements. It is NaN for a failed
+ * point, and where the neighbours lie on a line, or in 3D on a plane. Of `image`, only the extent and the
+ * spacing are read. */
+VOX_API vox_status vox_track_strain(vox_context *context, const vox_view *image, const vox_point *points,
+                                    const vox_motion *motions, int64_t count, const vox_strain_params *params,
+                                    vox_strain *strains);
+
+typedef struct vox_field_params {
+  size_t struct_size;
+  /* A displacement in voxels is multiplied by this, as a column: direction times spacing gives physical
+   * units. All 0 means the identity. */
+  double matrix[3][3];
+  /* 0: failed points are filled in from good neighbours. Nonzero: the field is NaN round them. */
+  int32_t keep_gaps;
+} vox_field_params;
+
+/* A displacement for every voxel of the reference: linear between the points of a grid, and from local affine
+ * fits elsewhere. `components` has a view for each axis, so 2 or 3: float32 or float64, in host memory, with
+ * the reference's extent and one box. They may interleave. It is an error if no point is good. */
+VOX_API vox_status vox_track_field(vox_context *context, const vox_point *points, const vox_motion *motions,
+                                   int64_t count, const vox_field_params *params,
+                                   const vox_view *const *components, int32_t component_count);
+
 /* ---- One call: plan and run, on the shared context. report may be NULL. ---- */
 
 VOX_API vox_status vox_mean(const vox_view *input, const vox_view *output, const vox_stats_params *params,
@@ -445,6 +586,9 @@ VOX_API vox_status vox_ncc(const vox_view *input, const vox_view *output, const 
                            vox_report *report);
 VOX_API vox_status vox_median(const vox_view *input, const vox_view *output, const vox_median_params *params,
                               vox_report *report);
+VOX_API vox_status vox_track(const vox_view *reference, const vox_view *frame, const vox_point *points,
+                             int64_t count, const vox_track_params *params, vox_motion *motions,
+                             vox_report *report);
 
 #ifdef __cplusplus
 }
