@@ -25,12 +25,14 @@ add_subdirectory(../networks networks)
 target_link_libraries(voxfilt_core_settings INTERFACE voxfilt_generated_networks)
 
 add_library(voxfilt_core SHARED
-  context.c error.c names.c pages.c plan.c pool.c region.c run.c sized.c view.c
+  context.c error.c names.c pages.c parallel.c plan.c pool.c region.c run.c sized.c view.c
   ../ops/convolve.c ../ops/correlation.c ../ops/correlation_costs.c ../ops/fft_tiles.c ../ops/gaussian.c
   ../ops/kernel.c ../ops/masks.c ../ops/median.c ../ops/ncc.c ../ops/parameters.c ../ops/peak_fit.c
   ../ops/peaks.c ../ops/separable.c ../ops/stats.c
+  ../track/field.c ../track/local_fit.c ../track/neighbours.c ../track/series.c ../track/setup.c ../track/strain.c
+  ../track/tracker.c
   ../cpu/convolve_direct.c ../cpu/convolve_fft.c ../cpu/direct_sums.c ../cpu/dispatch.c ../cpu/executor.c
-  ../cpu/faint_windows.c ../cpu/fft_sums.c ../cpu/median.c ../cpu/median_network.c ../cpu/median_ranks.c
+  ../cpu/faint_windows.c ../cpu/fft_sums.c ../cpu/matcher.c ../cpu/median.c ../cpu/median_network.c ../cpu/median_ranks.c
   ../cpu/median_strips.c ../cpu/ncc.c ../cpu/ncc_masked.c ../cpu/rows.c ../cpu/separable.c ../cpu/slices.c
   ../cpu/slide.c ../cpu/spread.c ../cpu/stats.c)
 set_target_properties(voxfilt_core PROPERTIES OUTPUT_NAME voxfilt SOVERSION 1)
@@ -44,10 +46,12 @@ endif()
 
 # The row kernels are compiled once per instruction set.
 function(voxfilt_add_cpu_kernels set)
-  add_library(voxfilt_kernels_${set} OBJECT ../cpu/kernels.c ../cpu/kernels_fft.c ../cpu/kernels_median.c)
+  add_library(voxfilt_kernels_${set} OBJECT ../cpu/kernels.c ../cpu/kernels_fft.c ../cpu/kernels_median.c
+    ../cpu/kernels_refine.c ../cpu/kernels_search.c)
   target_compile_definitions(voxfilt_kernels_${set} PRIVATE
     VOX_KERNEL_TABLE=vox_kernels_${set} VOX_FFT_KERNEL_TABLES=vox_fft_kernels_${set}
-    VOX_MEDIAN_KERNEL_TABLE=vox_median_kernels_${set})
+    VOX_MEDIAN_KERNEL_TABLE=vox_median_kernels_${set}
+    VOX_SEARCH_STAGE=vox_search_${set} VOX_REFINE_STAGE=vox_refine_${set})
   target_compile_options(voxfilt_kernels_${set} PRIVATE ${ARGN})
   # Jamming a loop over rows turns its loads into gathers, which are ten times slower.
   target_compile_options(voxfilt_kernels_${set} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-loop-unroll-and-jam>)

@@ -112,6 +112,18 @@ vox_status vox_context_resolve_backend(vox_context *context, vox_backend *backen
   return VOX_REFUSE("VOXFILT_BACKEND is '%.40s'; set it to auto, cpu or cuda", name);
 }
 
+vox_status vox_read_run_options(vox_run_options *ours, const vox_run_options *options, vox_context *context) {
+  *ours = (vox_run_options)VOX_INIT(vox_run_options);
+  if (options)
+    VOX_TRY(vox_sized_read(ours, sizeof *ours, options, "the run options"));
+  if (ours->max_threads < 0)
+    return VOX_REFUSE("max_threads, %d, is negative", ours->max_threads);
+  const int threads = vox_context_threads(context);
+  if (ours->max_threads == 0 || ours->max_threads > threads)
+    ours->max_threads = threads;
+  return vox_context_resolve_backend(context, &ours->backend);
+}
+
 vox_status vox_context_pool(vox_context *context, vox_pool **pool) {
   lock(context);
   if (!context->pool)

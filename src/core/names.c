@@ -40,6 +40,27 @@ const char *vox_method_name(vox_method method) {
   return NAME_OF(method, names);
 }
 
+const char *vox_point_status_name(vox_point_status status) {
+  static const char *const names[] = {
+      "ok", "outside", "flat", "weak", "edge-of-search", "not-converged", "non-finite"};
+  return NAME_OF(status, names);
+}
+
+const char *vox_track_method_name(vox_track_method method) {
+  static const char *const names[] = {"refined", "quadratic", "cpcorr"};
+  return NAME_OF(method, names);
+}
+
+const char *vox_track_reference_name(vox_track_reference reference) {
+  static const char *const names[] = {"fixed", "previous"};
+  return NAME_OF(reference, names);
+}
+
+const char *vox_strain_form_name(vox_strain_form form) {
+  static const char *const names[] = {"biot", "green", "infinitesimal"};
+  return NAME_OF(form, names);
+}
+
 const char *vox_warning_text(vox_warning warning) {
   switch (warning) {
   case VOX_WARNING_NAN_TO_ZERO:

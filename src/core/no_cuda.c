@@ -1,5 +1,5 @@
 /* Takes the CUDA executor's place in a build without nvcc. */
-#include "core/executor.h"
+#include "track/matcher.h"
 
 static vox_status built_without_cuda(void) {
   return VOX_FAIL(VOX_ERROR_UNAVAILABLE, "this build of Voxfilt has no CUDA back end; use the cpu or auto "
@@ -43,5 +43,12 @@ void vox_gpu_free(vox_gpu *gpu, void *kept) {
 vox_status vox_gpu_execute(vox_call *call, vox_gpu *gpu) {
   (void)call;
   (void)gpu;
+  return built_without_cuda();
+}
+
+vox_status vox_gpu_matcher(const vox_track_setup *setup, vox_gpu *gpu, vox_matcher **matcher) {
+  (void)setup;
+  (void)gpu;
+  (void)matcher;
   return built_without_cuda();
 }

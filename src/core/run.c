@@ -90,19 +90,13 @@ vox_status vox_run(const vox_plan *plan, const vox_view *input, const vox_view *
                    int32_t output_count, const vox_run_options *options, vox_report *report) {
   vox_call call = {.wants_report = report != NULL};
   VOX_TRY(read_job(&call.job, plan, input, outputs, output_count));
-  vox_run_options ours = VOX_INIT(vox_run_options);
-  if (options)
-    VOX_TRY(vox_sized_read(&ours, sizeof ours, options, "the run options"));
+  vox_run_options ours;
+  VOX_TRY(vox_read_run_options(&ours, options, plan->context));
   if (report)
     VOX_TRY(vox_sized_check(report, "the report"));
-  if (ours.max_threads < 0)
-    return VOX_REFUSE("max_threads, %d, is negative", ours.max_threads);
-  VOX_TRY(vox_context_resolve_backend(plan->context, &ours.backend));
   VOX_TRY(vox_context_pool(plan->context, &call.pool));
 
-  call.threads = vox_context_threads(plan->context);
-  if (ours.max_threads && ours.max_threads < call.threads)
-    call.threads = ours.max_threads;
+  call.threads = ours.max_threads;
   call.stream = ours.stream;
   call.progress.callback = ours.progress;
   call.progress.user = ours.progress_user;

@@ -7,9 +7,11 @@
 #include "cpu/kernels_separable.h"
 #include "cpu/kernels_spread.h"
 #include "cpu/kernels_stats.h"
+#include "cpu/kernels_track.h"
 
 extern const vox_fft_kernels VOX_FFT_KERNEL_TABLES[2];
 extern const vox_median_kernels VOX_MEDIAN_KERNEL_TABLE;
+extern const vox_track_stage VOX_SEARCH_STAGE, VOX_REFINE_STAGE;
 
 const vox_cpu_kernels VOX_KERNEL_TABLE = {
     .floats = {.size = sizeof(float),
@@ -51,4 +53,6 @@ const vox_cpu_kernels VOX_KERNEL_TABLE = {
     .merge_spreads = merge_spreads,
     .score = score_row,
     .add_steps = add_steps,
-    .median = &VOX_MEDIAN_KERNEL_TABLE};
+    .median = &VOX_MEDIAN_KERNEL_TABLE,
+    .search = &VOX_SEARCH_STAGE,
+    .refine = &VOX_REFINE_STAGE};

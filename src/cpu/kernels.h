@@ -76,6 +76,7 @@ typedef struct vox_cpu_kernels {
   /* Adds one row of the windows. */
   void (*add_steps)(vox_step_sums *run, const double *row, const double *weights, int64_t taps);
   const struct vox_median_kernels *median;
+  const struct vox_track_stage *search, *refine;
 } vox_cpu_kernels;
 
 const vox_cpu_kernels *vox_cpu_kernels_for(vox_instruction_set set);

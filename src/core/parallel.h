@@ -1,0 +1,14 @@
+/* A loop, shared among a context's threads. */
+#ifndef VOX_CORE_PARALLEL_H
+#define VOX_CORE_PARALLEL_H
+
+#include "core/error.h"
+
+typedef void (*vox_range_fn)(void *user, int64_t first, int64_t end, int worker);
+
+/* Calls `body` on ranges of `grain` indices that cover 0 to count, from workers 0 to threads - 1. Worker 0 is
+ * the calling thread. */
+vox_status vox_parallel_for(vox_context *context, int threads, int64_t count, int64_t grain,
+                            vox_range_fn body, void *user);
+
+#endif

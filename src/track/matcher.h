@@ -1,0 +1,26 @@
+/* What a tracker asks of a back end: to hold a few images at every size, and to match points between them. */
+#ifndef VOX_TRACK_MATCHER_H
+#define VOX_TRACK_MATCHER_H
+
+#include "core/executor.h"
+#include "track/setup.h"
+
+typedef struct vox_matcher vox_matcher;
+
+struct vox_matcher {
+  /* Each has room for the setup's batch. */
+  vox_match_request *requests;
+  vox_motion *matches;
+  /* One thread may load a slot while another matches with the others. */
+  vox_status (*load)(vox_matcher *matcher, int slot, const vox_view *image);
+  vox_status (*match)(vox_matcher *matcher, int level, int frame, int64_t count, vox_progress *progress);
+  /* The bytes moved are those since the last report. */
+  vox_report (*report)(vox_matcher *matcher);
+  void (*destroy)(vox_matcher *matcher);
+};
+
+/* The setup outlives the matcher. */
+vox_status vox_cpu_matcher(const vox_track_setup *setup, vox_matcher **matcher);
+vox_status vox_gpu_matcher(const vox_track_setup *setup, vox_gpu *gpu, vox_matcher **matcher);
+
+#endif

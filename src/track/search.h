@@ -1,0 +1,224 @@
+/* The rules of one point's search, for both back ends. Each screens the windows in float32 with a bound on
+ * the error, then scores in float64 those that could be the peak, and the peak's neighbours. */
+#ifndef VOX_TRACK_SEARCH_H
+#define VOX_TRACK_SEARCH_H
+
+#include "track/small_matrix.h"
+#include "voxfilt.h"
+
+/* For one size of the images. In 2D, the radius and the search along z are 0. */
+typedef struct vox_match_rules {
+  vox_track_method method;
+  int axes;
+  int extent[3], radius[3], search[3];
+  double min_score, round_step;
+  bool only_guesses; /* any strong peak will do, fitted or not */
+} vox_match_rules;
+
+enum { VOX_NO_SOURCE = -1 };
+
+typedef struct vox_match_request {
+  vox_point point;
+  int source; /* the slot of the image that the point lies in; VOX_NO_SOURCE skips it */
+} vox_match_request;
+
+/* Boxes are given by their first voxel. For cpcorr, the subset is the frame's and the source is searched. */
+typedef struct vox_search {
+  int subset[3];
+  int aim[3];                /* the window at the guess */
+  int first[3], count[3];    /* the windows */
+  int held[3], held_size[3]; /* the voxels that count; windows read 0 beyond them */
+} vox_search;
+
+VOX_INLINE int vox_subset_width(const vox_match_rules *rules, int axis) {
+  return 2 * rules->radius[axis] + 1;
+}
+
+VOX_INLINE int vox_subset_voxels(const vox_match_rules *rules) {
+  return vox_subset_width(rules, 0) * vox_subset_width(rules, 1) * vox_subset_width(rules, 2);
+}
+
+VOX_INLINE int vox_most_windows(const vox_match_rules *rules, int axis) {
+  return 2 * (rules->method == VOX_TRACK_CPCORR ? 3 * rules->radius[axis] : rules->search[axis]) + 1;
+}
+
+/* Far past any image is as good as further. */
+VOX_INLINE int vox_nearest_voxel(double place) { return (int)floor(fmax(-1e8, fmin(place, 1e8)) + 0.5); }
+
+VOX_INLINE vox_motion vox_failure(vox_point_status status, double score) {
+  const vox_motion failed = {{NAN, NAN, NAN}, score, status, 0};
+  return failed;
+}
+
+VOX_INLINE bool vox_fits(int first, int size, int extent) { return first >= 0 && first + size <= extent; }
+
+VOX_INLINE vox_point_status vox_plan_search(const vox_match_rules *rules, const vox_point *point,
+                                            vox_search *search) {
+  bool finite = true, inside = true;
+  VOX_UNROLLED
+  for (int a = 0; a < 3; ++a) {
+    const double position = a < rules->axes ? point->position[a] : 0;
+    const double guess = a < rules->axes ? point->guess[a] : 0;
+    const int radius = rules->radius[a], width = 2 * radius + 1, extent = rules->extent[a];
+    const int own = vox_nearest_voxel(position) - radius;
+    finite = finite && position * 0 == 0 && guess * 0 == 0;
+    if (rules->method == VOX_TRACK_CPCORR) {
+      search->subset[a] = vox_nearest_voxel(position + guess) - radius;
+      search->aim[a] = own;
+      search->first[a] = own - 3 * radius;
+      search->count[a] = 6 * radius + 1;
+      search->held[a] = own - radius;
+      search->held_size[a] = 4 * radius + 1;
+      inside = inside && vox_fits(search->subset[a], width, extent) &&
+               vox_fits(own - radius, 4 * radius + 1, extent);
+    } else {
+      const int rim = rules->method == VOX_TRACK_REFINED && a < rules->axes;
+      const int aim = own + vox_nearest_voxel(guess), first = (int)vox_max(aim - rules->search[a], 0);
+      const int count = (int)vox_min(aim + rules->search[a], extent - width) - first + 1;
+      search->subset[a] = own;
+      search->aim[a] = aim;
+      search->first[a] = search->held[a] = first;
+      search->count[a] = count;
+      search->held_size[a] = count + width - 1;
+      inside = inside && vox_fits(own - rim, width + 2 * rim, extent) && count > 0;
+    }
+  }
+  return !finite ? VOX_POINT_NON_FINITE : inside ? VOX_POINT_OK : VOX_POINT_OUTSIDE;
+}
+
+/* A box's voxels, as steps from a pivot that is one of them. */
+typedef struct vox_spread {
+  double pivot, mean_step, spread;
+} vox_spread;
+
+VOX_INLINE vox_spread vox_spread_from(double pivot, double steps, double squares, int voxels) {
+  const double mean_step = steps / voxels;
+  const vox_spread spread = {pivot, mean_step, squares - steps * mean_step};
+  return spread;
+}
+
+VOX_INLINE bool vox_is_finite(double value) { return value * 0 == 0; }
+
+/* What gives the box a std of 1. */
+VOX_INLINE double vox_unit_gain(double spread, int voxels) {
+  return spread > 0 ? sqrt(voxels) / sqrt(spread) : 1;
+}
+
+/* `products` is of the window's steps with the subset's deviations from its mean. */
+VOX_INLINE double vox_exact_score(double products, double subset_spread, double window_spread) {
+  const double score = products / (sqrt(subset_spread) * sqrt(window_spread));
+  return window_spread > 0 && vox_is_finite(score) ? fmax(-1.0, fmin(score, 1.0)) : 0;
+}
+
+/* The screen's error at most, for a window that is centred on the pivot. Several times the worst seen. */
+VOX_INLINE float vox_screen_error(const vox_match_rules *rules) {
+  return fmaxf(1e-5F, 1e-7F * sqrtf((float)vox_subset_voxels(rules)));
+}
+
+/* The scores round a peak, x fastest; 2D uses the first 9. */
+enum { VOX_MOST_NEIGHBOURS = 27 };
+
+VOX_INLINE int vox_neighbour_count(int axes) { return axes == 3 ? 27 : 9; }
+
+VOX_ALWAYS_INLINE int vox_neighbour_step(int neighbour, int axis, int axes) {
+  return axis < axes ? neighbour / (axis == 0 ? 1 : axis == 1 ? 3 : 9) % 3 - 1 : 0;
+}
+
+VOX_INLINE bool vox_has_neighbours(const vox_match_rules *rules, const vox_search *search,
+                                   const int peak[3]) {
+  bool inside = true;
+  VOX_UNROLLED
+  for (int a = 0; a < 3; ++a)
+    inside = inside && (a >= rules->axes || (peak[a] > 0 && peak[a] < search->count[a] - 1));
+  return inside;
+}
+
+typedef struct vox_quadratic {
+  double constant, slope[3];
+  vox_matrix bend;
+} vox_quadratic;
+
+/* On this grid the terms 1, x, xy and x x - 2/3 are orthogonal, so least squares is a sum for each. */
+VOX_ALWAYS_INLINE vox_quadratic vox_fit_quadratic(const double *scores, int axes) {
+  const int count = vox_neighbour_count(axes);
+  vox_quadratic fit = {0, {0, 0, 0}, {{{0, 0, 0}, {0, 0, 0}, {0, 0, axes == 3 ? 0.0 : -1.0}}}};
+  for (int n = 0; n < count; ++n) {
+    const double share = scores[n] * (1.0 / count);
+    fit.constant += share;
+    VOX_UNROLLED
+    for (int i = 0; i < axes; ++i) {
+      const int x = vox_neighbour_step(n, i, axes);
+      fit.slope[i] += share * 1.5 * x;
+      fit.bend.at[i][i] += share * (x ? 3 : -6);
+      VOX_UNROLLED
+      for (int j = 0; j < i; ++j)
+        fit.bend.at[j][i] = fit.bend.at[i][j] += share * 2.25 * (x * vox_neighbour_step(n, j, axes));
+    }
+  }
+  VOX_UNROLLED
+  for (int i = 0; i < axes; ++i)
+    fit.constant -= fit.bend.at[i][i] * (1.0 / 3);
+  return fit;
+}
+
+/* Returns whether the fit has a stationary point within a voxel that the method accepts. If so, it sets the
+ * offset, and cpcorr's score. */
+VOX_ALWAYS_INLINE bool vox_place_peak(const vox_match_rules *rules, const double *scores, double offset[3],
+                                      double *score) {
+  const vox_quadratic fit = rules->axes == 3 ? vox_fit_quadratic(scores, 3) : vox_fit_quadratic(scores, 2);
+  vox_matrix inverse;
+  const double determinant = vox_invert(&fit.bend, &inverse);
+  const bool cpcorr = rules->method == VOX_TRACK_CPCORR;
+  bool placed = cpcorr || (fit.bend.at[0][0] < 0 && inverse.at[2][2] < 0 && determinant < 0);
+  double at[3], value = fit.constant;
+  VOX_UNROLLED
+  for (int i = 0; i < 3; ++i) {
+    at[i] = -(inverse.at[i][0] * fit.slope[0] + inverse.at[i][1] * fit.slope[1] +
+              inverse.at[i][2] * fit.slope[2]);
+    placed = placed && fabs(at[i]) <= 1;
+    if (cpcorr)
+      at[i] = round(at[i] * (1 / rules->round_step)) / (1 / rules->round_step);
+  }
+  if (!placed)
+    return false;
+  VOX_UNROLLED
+  for (int i = 0; i < 3; ++i) {
+    const double *bend = fit.bend.at[i];
+    value += at[i] * (fit.slope[i] + (bend[0] * at[0] + bend[1] * at[1] + bend[2] * at[2]) / 2);
+    offset[i] = at[i];
+  }
+  if (cpcorr)
+    *score = fabs(value);
+  return true;
+}
+
+/* `scores` holds the peak's own, and its neighbours' if it has them. For refined, a motion that is ok is only
+ * the start. */
+VOX_INLINE vox_motion vox_conclude_search(const vox_match_rules *rules, const vox_search *search,
+                                          const int peak[3], const double *scores) {
+  const bool cpcorr = rules->method == VOX_TRACK_CPCORR, surrounded = vox_has_neighbours(rules, search, peak);
+  const double own = scores[vox_neighbour_count(rules->axes) / 2];
+  vox_motion motion = {{0, 0, 0}, cpcorr ? fabs(own) : own, VOX_POINT_OK, 0};
+  const bool placed = surrounded && vox_place_peak(rules, scores, motion.displacement, &motion.score);
+  bool at_rim = false;
+  VOX_UNROLLED
+  for (int a = 0; a < 3; ++a) {
+    const int window = search->first[a] + peak[a];
+    const double offset = motion.displacement[a],
+                 reach = fabs(window - search->aim[a] + (cpcorr ? offset : 0));
+    at_rim = at_rim || (a < rules->axes && reach > (cpcorr ? rules->radius[a] : rules->search[a]) - 1);
+    motion.displacement[a] =
+        cpcorr ? search->subset[a] - window - offset : window - search->subset[a] + offset;
+  }
+  const vox_point_status status = rules->only_guesses                              ? VOX_POINT_OK
+                                  : at_rim                                         ? VOX_POINT_EDGE_OF_SEARCH
+                                  : !surrounded                                    ? VOX_POINT_OUTSIDE
+                                  : placed || rules->method != VOX_TRACK_QUADRATIC ? VOX_POINT_OK
+                                                                                   : VOX_POINT_NOT_CONVERGED;
+  const bool may_improve = rules->method == VOX_TRACK_REFINED && status == VOX_POINT_OK;
+  if (motion.score < rules->min_score && !(may_improve && motion.score >= rules->min_score / 2))
+    return vox_failure(VOX_POINT_WEAK, motion.score);
+  return status == VOX_POINT_OK ? motion : vox_failure(status, motion.score);
+}
+
+#endif

@@ -1,0 +1,64 @@
+/* Solving with matrices of a few rows. */
+#ifndef VOX_TRACK_SMALL_MATRIX_H
+#define VOX_TRACK_SMALL_MATRIX_H
+
+#include "track/inline.h"
+
+typedef struct vox_matrix {
+  double at[3][3];
+} vox_matrix;
+
+/* Returns the determinant. If that is 0, the inverse is not finite. */
+VOX_ALWAYS_INLINE double vox_invert(const vox_matrix *m, vox_matrix *inverse) {
+  VOX_UNROLLED
+  for (int i = 0; i < 3; ++i) {
+    VOX_UNROLLED
+    for (int j = 0; j < 3; ++j)
+      inverse->at[j][i] = m->at[(i + 1) % 3][(j + 1) % 3] * m->at[(i + 2) % 3][(j + 2) % 3] -
+                          m->at[(i + 1) % 3][(j + 2) % 3] * m->at[(i + 2) % 3][(j + 1) % 3];
+  }
+  const double determinant =
+      m->at[0][0] * inverse->at[0][0] + m->at[0][1] * inverse->at[1][0] + m->at[0][2] * inverse->at[2][0];
+  const double scale = 1 / determinant;
+  VOX_UNROLLED
+  for (int i = 0; i < 9; ++i)
+    inverse->at[i / 3][i % 3] *= scale;
+  return determinant;
+}
+
+/* A symmetric matrix is kept as its lower triangle, row by row. */
+VOX_ALWAYS_INLINE int vox_triangle(int row, int column) { return row * (row + 1) / 2 + column; }
+
+/* Turns the next row into that of L D L', with 1 / D on the diagonal. An unknown whose pivot is not above
+ * `least` is held at 0, and false is returned. */
+VOX_ALWAYS_INLINE bool vox_factor_row(double *matrix, int index, double least) {
+  double *row = matrix + vox_triangle(index, 0), pivot = row[index];
+  for (int j = 0; j < index; ++j)
+    for (int k = 0; k < j; ++k)
+      row[j] -= row[k] * matrix[vox_triangle(j, k)];
+  for (int j = 0; j < index; ++j) {
+    const double factor = row[j] * matrix[vox_triangle(j, j)];
+    pivot -= factor * row[j];
+    row[j] = factor;
+  }
+  row[index] = pivot > least ? 1 / pivot : 0;
+  return pivot > least;
+}
+
+VOX_ALWAYS_INLINE void vox_solve_factored(const double *factors, int count, double *values) {
+  VOX_UNROLLED
+  for (int i = 0; i < count; ++i) {
+    VOX_UNROLLED
+    for (int j = 0; j < i; ++j)
+      values[i] -= factors[vox_triangle(i, j)] * values[j];
+  }
+  VOX_UNROLLED
+  for (int i = count - 1; i >= 0; --i) {
+    values[i] *= factors[vox_triangle(i, i)];
+    VOX_UNROLLED
+    for (int j = count - 1; j > i; --j)
+      values[i] -= factors[vox_triangle(j, i)] * values[j];
+  }
+}
+
+#endif

@@ -1,0 +1,268 @@
+/* A tracker's calls: it picks a back end, and keeps account of which slot holds which frame. */
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "core/context.h"
+#include "core/sized.h"
+#include "track/series.h"
+
+enum { LARGEST_BATCH = 1 << 20 };
+
+typedef enum slot_state { FREE, LOADING, WAITING, RUNNING, KEPT } slot_state;
+
+struct vox_tracker {
+  vox_track_setup setup;
+  vox_run_options options;
+  vox_series series;
+  vox_matcher *matcher;
+  bool on_gpu;
+  pthread_mutex_t lock; /* guards what follows */
+  int64_t loaded;
+  slot_state states[VOX_TRACK_SLOTS];
+  int64_t numbers[VOX_TRACK_SLOTS]; /* of the slots' frames */
+};
+
+static vox_status read_whole_image(vox_view *view, const vox_view *theirs, const char *name) {
+  VOX_TRY(vox_view_read(view, theirs, name));
+  if (vox_volume(view->box.size) != vox_volume(view->extent))
+    return VOX_REFUSE("%s holds only part of its image; tracking needs the whole", name);
+  return VOX_OK;
+}
+
+/* From rates measured on AVX-512 cores and an H100: see docs/performance.md. */
+static bool gpu_is_quicker(const vox_track_setup *setup) {
+  const vox_match_rules *rules = &setup->rules[0];
+  double windows = setup->levels, point = 5e-6;
+  for (int a = 0; a < 3; ++a)
+    windows *= vox_most_windows(rules, a);
+  point += vox_subset_voxels(rules) * (windows / 6e10 + (rules->method == VOX_TRACK_REFINED ? 2e-8 : 0));
+  const double frames = (double)vox_max(setup->params.frame_count, 1), work = point * (double)setup->count;
+  const double upload = (double)vox_level_voxels(rules) * (double)vox_type_size(setup->reference_type) / 1e10;
+  const double start = vox_context_open_gpu(setup->context) ? 2e-3 : 0.3;
+  return start + upload + frames * (upload + 1e-4 + work / 200) < frames * work / setup->threads;
+}
+
+static vox_status start_on(vox_tracker *tracker, bool on_gpu, const vox_view *reference) {
+  vox_gpu *gpu = NULL;
+  if (on_gpu)
+    VOX_TRY(vox_context_gpu(tracker->setup.context, &gpu));
+  tracker->on_gpu = on_gpu;
+  VOX_TRY(on_gpu ? vox_gpu_matcher(&tracker->setup, gpu, &tracker->matcher)
+                 : vox_cpu_matcher(&tracker->setup, &tracker->matcher));
+  const vox_status status = tracker->matcher->load(tracker->matcher, VOX_REFERENCE_SLOT, reference);
+  if (status != VOX_OK) {
+    tracker->matcher->destroy(tracker->matcher);
+    tracker->matcher = NULL;
+  }
+  return status;
+}
+
+static vox_status start(vox_tracker *tracker, const vox_view *reference) {
+  const vox_backend backend = tracker->options.backend;
+  const bool on_device = reference->memory == VOX_MEMORY_DEVICE;
+  if (on_device && backend == VOX_BACKEND_CPU)
+    return VOX_REFUSE("the cpu back end cannot read device memory; use the cuda or auto back end");
+  if (on_device || backend == VOX_BACKEND_CUDA)
+    return start_on(tracker, true, reference);
+  if (backend == VOX_BACKEND_AUTO && gpu_is_quicker(&tracker->setup)) {
+    const vox_status status = start_on(tracker, true, reference);
+    if (status != VOX_ERROR_UNAVAILABLE && status != VOX_ERROR_MEMORY)
+      return status;
+  }
+  return start_on(tracker, false, reference);
+}
+
+static vox_status set_up(vox_tracker *tracker, const vox_view *reference, const vox_point *points,
+                         const vox_track_params *params, const vox_run_options *options) {
+  vox_track_setup *setup = &tracker->setup;
+  vox_run_options *ours = &tracker->options;
+  vox_view image;
+  VOX_TRY(read_whole_image(&image, reference, "the reference"));
+  VOX_TRY(vox_read_track_params(setup, &image, params));
+  VOX_TRY(vox_check_points(points, setup->count, "points"));
+  VOX_TRY(vox_read_run_options(ours, options, setup->context));
+  const int slots = setup->params.reference == VOX_REFERENCE_FIXED ? 1 + VOX_WAITING_FRAMES : VOX_TRACK_SLOTS;
+  const int64_t frames = setup->params.frame_count;
+  setup->expected_slots = frames > 0 && frames < slots ? (int)frames + 1 : slots;
+  setup->reference_type = image.type;
+  setup->batch = vox_max(1, vox_min(setup->count, LARGEST_BATCH));
+  setup->threads = ours->max_threads;
+  setup->stream = ours->stream;
+  tracker->states[VOX_REFERENCE_SLOT] = KEPT;
+  VOX_TRY(vox_series_create(&tracker->series, setup, points));
+  return start(tracker, &image);
+}
+
+vox_status vox_tracker_create(vox_context *context, const vox_view *reference, const vox_point *points,
+                              int64_t count, const vox_track_params *params, const vox_run_options *options,
+                              vox_tracker **tracker) {
+  if (!tracker)
+    return VOX_REFUSE("the pointer that receives the tracker is null");
+  vox_tracker *made = *tracker = calloc(1, sizeof **tracker);
+  if (!made)
+    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a tracker");
+  pthread_mutex_init(&made->lock, NULL);
+  made->setup.context = vox_context_or_shared(context);
+  made->setup.count = count;
+  const vox_status status = set_up(made, reference, points, params, options);
+  if (status != VOX_OK) {
+    vox_tracker_destroy(made);
+    *tracker = NULL;
+  }
+  return status;
+}
+
+void vox_tracker_destroy(vox_tracker *tracker) {
+  if (!tracker)
+    return;
+  if (tracker->matcher)
+    tracker->matcher->destroy(tracker->matcher);
+  vox_series_destroy(&tracker->series);
+  pthread_mutex_destroy(&tracker->lock);
+  free(tracker);
+}
+
+static int count_slots(const vox_tracker *tracker, slot_state state) {
+  int count = 0;
+  for (int slot = 1; slot < VOX_TRACK_SLOTS; ++slot)
+    count += tracker->states[slot] == state;
+  return count;
+}
+
+static vox_status claim_free_slot(vox_tracker *tracker, int *slot) {
+  if (count_slots(tracker, LOADING))
+    return VOX_REFUSE("another thread is loading a frame; frames are loaded one at a time, in order");
+  if (count_slots(tracker, WAITING) + count_slots(tracker, RUNNING) == VOX_WAITING_FRAMES)
+    return VOX_REFUSE("two frames are loaded and not yet tracked; let a run finish before loading another");
+  for (*slot = 1; tracker->states[*slot] != FREE;)
+    ++*slot;
+  tracker->states[*slot] = LOADING;
+  tracker->numbers[*slot] = tracker->loaded++;
+  return VOX_OK;
+}
+
+static vox_status claim_oldest_frame(vox_tracker *tracker, int *slot) {
+  if (count_slots(tracker, RUNNING))
+    return VOX_REFUSE("the tracker is already running; frames are tracked one at a time");
+  if (!count_slots(tracker, WAITING))
+    return VOX_REFUSE("no frame is loaded; call vox_tracker_load first");
+  *slot = 0;
+  for (int i = 1; i < VOX_TRACK_SLOTS; ++i)
+    if (tracker->states[i] == WAITING && (*slot == 0 || tracker->numbers[i] < tracker->numbers[*slot]))
+      *slot = i;
+  tracker->states[*slot] = RUNNING;
+  return VOX_OK;
+}
+
+static vox_status claim(vox_tracker *tracker, vox_status (*choose)(vox_tracker *, int *), int *slot) {
+  pthread_mutex_lock(&tracker->lock);
+  const vox_status status = choose(tracker, slot);
+  pthread_mutex_unlock(&tracker->lock);
+  return status;
+}
+
+vox_status vox_tracker_load(vox_tracker *tracker, const vox_view *frame) {
+  if (!tracker)
+    return VOX_REFUSE("the tracker is null");
+  vox_view image;
+  VOX_TRY(read_whole_image(&image, frame, "the frame"));
+  for (int a = 0; a < 3; ++a)
+    if (image.extent[a] != tracker->setup.rules[0].extent[a])
+      return VOX_REFUSE("the frame has extent %" PRId64 " along %c, but the reference has %d",
+                        image.extent[a], vox_axis_name(a), tracker->setup.rules[0].extent[a]);
+  if (image.memory == VOX_MEMORY_DEVICE && !tracker->on_gpu)
+    return VOX_REFUSE(
+        "the frame is in device memory, but the tracker runs on the cpu back end; create it with cuda");
+  int slot = 0;
+  VOX_TRY(claim(tracker, claim_free_slot, &slot));
+  const vox_status status = tracker->matcher->load(tracker->matcher, slot, &image);
+  pthread_mutex_lock(&tracker->lock);
+  tracker->states[slot] = status == VOX_OK ? WAITING : FREE;
+  pthread_mutex_unlock(&tracker->lock);
+  return status;
+}
+
+/* Keeps the frames that points were last found in. Where there are too many, age counts against a frame, or
+ * points that are gone for good would hold every slot. */
+static void retire(vox_tracker *tracker, int frame) {
+  int64_t sightings[VOX_TRACK_SLOTS];
+  vox_series_count_sightings(&tracker->series, sightings);
+  pthread_mutex_lock(&tracker->lock);
+  int least_useful = frame;
+  double least_use = INFINITY;
+  tracker->states[frame] = KEPT;
+  for (int slot = 1; slot < VOX_TRACK_SLOTS; ++slot) {
+    if (tracker->states[slot] != KEPT)
+      continue;
+    const double use =
+        (double)sightings[slot] / (double)(tracker->numbers[frame] - tracker->numbers[slot] + 1);
+    if (sightings[slot] == 0) {
+      tracker->states[slot] = FREE;
+    } else if (use < least_use) {
+      least_useful = slot;
+      least_use = use;
+    }
+  }
+  if (count_slots(tracker, KEPT) > VOX_KEPT_FRAMES) {
+    vox_series_forget(&tracker->series, least_useful);
+    tracker->states[least_useful] = FREE;
+  }
+  pthread_mutex_unlock(&tracker->lock);
+}
+
+vox_status vox_tracker_run(vox_tracker *tracker, vox_motion *motions, vox_report *report) {
+  if (!tracker)
+    return VOX_REFUSE("the tracker is null");
+  VOX_TRY(vox_check_points(motions, tracker->setup.count, "motions"));
+  if (report)
+    VOX_TRY(vox_sized_check(report, "the report"));
+  int frame = 0;
+  VOX_TRY(claim(tracker, claim_oldest_frame, &frame));
+  vox_progress progress = {.callback = tracker->options.progress, .user = tracker->options.progress_user};
+  const vox_status status =
+      vox_progress_tell(&progress, 0)
+          ? vox_series_track(&tracker->series, tracker->matcher, frame, motions, &progress)
+          : VOX_FAIL(VOX_ERROR_CANCELLED, "the run was cancelled");
+  retire(tracker, frame);
+  VOX_TRY(status);
+  vox_progress_tell(&progress, 1);
+  vox_report ours = tracker->matcher->report(tracker->matcher);
+  ours.method = vox_track_method_name(tracker->setup.params.method);
+  ours.host_memory += vox_series_bytes(&tracker->series) +
+                      (uint64_t)tracker->setup.batch * (sizeof(vox_match_request) + sizeof(vox_motion));
+  return report ? vox_sized_write(report, &ours, sizeof ours, "the report") : VOX_OK;
+}
+
+void vox_tracker_reset(vox_tracker *tracker) {
+  if (!tracker)
+    return;
+  pthread_mutex_lock(&tracker->lock);
+  vox_series_reset(&tracker->series);
+  for (int slot = 1; slot < VOX_TRACK_SLOTS; ++slot)
+    if (tracker->states[slot] == KEPT)
+      tracker->states[slot] = FREE;
+  pthread_mutex_unlock(&tracker->lock);
+}
+
+vox_status vox_track(const vox_view *reference, const vox_view *frame, const vox_point *points, int64_t count,
+                     const vox_track_params *params, vox_motion *motions, vox_report *report) {
+  vox_track_params ours;
+  vox_view image;
+  VOX_TRY(vox_sized_read(&ours, sizeof ours, params, "the tracking parameters"));
+  VOX_TRY(read_whole_image(&image, frame, "the frame"));
+  ours.struct_size = sizeof ours;
+  ours.images_persist = 1;
+  ours.frame_count = 1;
+  vox_run_options options = VOX_INIT(vox_run_options);
+  VOX_TRY(vox_context_resolve_backend(NULL, &options.backend));
+  if (options.backend == VOX_BACKEND_AUTO && image.memory == VOX_MEMORY_DEVICE)
+    options.backend = VOX_BACKEND_CUDA;
+  vox_tracker *tracker = NULL;
+  VOX_TRY(vox_tracker_create(NULL, reference, points, count, &ours, &options, &tracker));
+  vox_status status = vox_tracker_load(tracker, frame);
+  if (status == VOX_OK)
+    status = vox_tracker_run(tracker, motions, report);
+  vox_tracker_destroy(tracker);
+  return status;
+}
