@@ -193,24 +193,10 @@ static vox_status run(vox_call *call, vox_gpu *gpu, cudaStream_t stream) {
   return vox_transforms_status(&w.transforms);
 }
 
-/* A pointer of the wrong kind would crash the process, or spoil its CUDA context for good. */
-static vox_status check_pointer(const vox_view *view, const vox_gpu *gpu, const char *name) {
-  struct cudaPointerAttributes pointer;
-  VOX_TRY(vox_cuda_status(cudaPointerGetAttributes(&pointer, view->data), "looking up a buffer"));
-  const bool on_a_device = pointer.type == cudaMemoryTypeDevice;
-  if (view->memory == VOX_MEMORY_HOST && on_a_device)
-    return VOX_REFUSE("%s is in device memory, but its view says host", name);
-  if (view->memory == VOX_MEMORY_DEVICE && pointer.type == cudaMemoryTypeUnregistered)
-    return VOX_REFUSE("%s is in host memory, but its view says device", name);
-  if (on_a_device && pointer.device != gpu->device)
-    return VOX_REFUSE("%s is on GPU %d, but the context uses GPU %d", name, pointer.device, gpu->device);
-  return VOX_OK;
-}
-
 static vox_status execute(vox_call *call, vox_gpu *gpu) {
-  VOX_TRY(check_pointer(&call->job.input, gpu, "the input"));
+  VOX_TRY(vox_gpu_check_pointer(gpu, &call->job.input, "the input"));
   for (int i = 0; i < call->job.plan->output_count; ++i)
-    VOX_TRY(check_pointer(&call->job.outputs[i], gpu, "an output"));
+    VOX_TRY(vox_gpu_check_pointer(gpu, &call->job.outputs[i], "an output"));
   if (call->job.input.memory == VOX_MEMORY_DEVICE)
     return run(call, gpu, call->stream);
 

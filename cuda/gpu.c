@@ -92,6 +92,19 @@ void vox_gpu_leave(const vox_gpu *gpu, int previous) {
     cudaSetDevice(previous);
 }
 
+vox_status vox_gpu_check_pointer(const vox_gpu *gpu, const vox_view *view, const char *name) {
+  struct cudaPointerAttributes pointer;
+  VOX_TRY(vox_cuda_status(cudaPointerGetAttributes(&pointer, view->data), "looking up a buffer"));
+  const bool on_a_device = pointer.type == cudaMemoryTypeDevice;
+  if (view->memory == VOX_MEMORY_HOST && on_a_device)
+    return VOX_REFUSE("%s is in device memory, but its view says host", name);
+  if (view->memory == VOX_MEMORY_DEVICE && pointer.type == cudaMemoryTypeUnregistered)
+    return VOX_REFUSE("%s is in host memory, but its view says device", name);
+  if (on_a_device && pointer.device != gpu->device)
+    return VOX_REFUSE("%s is on GPU %d, but the context uses GPU %d", name, pointer.device, gpu->device);
+  return VOX_OK;
+}
+
 static vox_status start(vox_gpu *gpu, const struct cudaDeviceProp *properties) {
   struct cudaFuncAttributes attributes;
   cudaError_t error = cudaFuncGetAttributes(&attributes, vox_cuda_probe_kernel());

@@ -40,6 +40,9 @@ vox_status vox_cuda_status(cudaError_t error, const char *doing);
 int vox_gpu_enter(const vox_gpu *gpu);
 void vox_gpu_leave(const vox_gpu *gpu, int previous);
 
+/* A pointer of the wrong kind would crash the process, or spoil its CUDA context for good. */
+vox_status vox_gpu_check_pointer(const vox_gpu *gpu, const vox_view *view, const char *name);
+
 /* Waits for the ring, and sets it up if need be. The caller has entered the GPU. */
 vox_status vox_ring_acquire(vox_gpu *gpu);
 void vox_ring_release(vox_gpu *gpu);

@@ -129,38 +129,37 @@ static vox_status load_image(vox_matcher *base, int slot, const vox_view *image)
 
 typedef struct match_job {
   const cpu_matcher *matcher;
-  int level, frame;
-  vox_progress *progress;
+  const vox_match_call *call;
 } match_job;
 
 static void match_range(void *user, int64_t first, int64_t end, int worker) {
-  const match_job *job = user;
-  const cpu_matcher *matcher = job->matcher;
+  const cpu_matcher *matcher = ((const match_job *)user)->matcher;
+  const vox_match_call *call = ((const match_job *)user)->call;
   char *aligned =
       matcher->scratch + (VOX_ARENA_ALIGNMENT - (uintptr_t)matcher->scratch % VOX_ARENA_ALIGNMENT);
-  vox_point_job point = {.rules = &matcher->setup->rules[job->level],
-                         .frame = &matcher->images[job->frame].levels[job->level],
+  vox_point_job point = {.rules = &matcher->setup->rules[call->level],
+                         .frame = &matcher->images[call->frame].levels[call->level],
                          .doubles = &matcher->kernels->doubles,
                          .scratch = aligned + worker * matcher->scratch_per_thread};
-  for (int64_t i = first; i < end && !job->progress->cancelled; ++i) {
+  for (int64_t i = first; i < end && !call->progress->cancelled; ++i) {
     const vox_match_request *request = &matcher->base.requests[i];
     vox_motion *motion = &matcher->base.matches[i];
     if (request->source == VOX_NO_SOURCE)
       continue;
     point.point = &request->point;
-    point.source = &matcher->images[request->source].levels[job->level];
+    point.source = &matcher->images[request->source].levels[call->level];
     matcher->kernels->search->run(&point, motion);
     if (point.rules->method == VOX_TRACK_REFINED && motion->status == VOX_POINT_OK)
       matcher->kernels->refine->run(&point, motion);
   }
-  vox_progress_add(job->progress, end - first, worker);
+  vox_progress_add(call->progress, end - first, worker);
 }
 
-static vox_status match(vox_matcher *base, int level, int frame, int64_t count, vox_progress *progress) {
+static vox_status match(vox_matcher *base, const vox_match_call *call) {
   const cpu_matcher *matcher = (cpu_matcher *)base;
-  match_job job = {matcher, level, frame, progress};
-  const int64_t grain = vox_max(1, vox_min(count / (16 * matcher->threads), 32));
-  return vox_parallel_for(matcher->setup->context, matcher->threads, count, grain, match_range, &job);
+  match_job job = {matcher, call};
+  const int64_t grain = vox_max(1, vox_min(call->count / (16 * matcher->threads), 32));
+  return vox_parallel_for(matcher->setup->context, matcher->threads, call->count, grain, match_range, &job);
 }
 
 static vox_report report(vox_matcher *base) {

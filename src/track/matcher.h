@@ -5,6 +5,14 @@
 #include "core/executor.h"
 #include "track/setup.h"
 
+/* For the first `count` requests. */
+typedef struct vox_match_call {
+  int level, frame;
+  int64_t count;
+  bool reads[VOX_TRACK_SLOTS]; /* the frame's slot and the sources'; others may be loading */
+  vox_progress *progress;
+} vox_match_call;
+
 typedef struct vox_matcher vox_matcher;
 
 struct vox_matcher {
@@ -13,7 +21,7 @@ struct vox_matcher {
   vox_motion *matches;
   /* One thread may load a slot while another matches with the others. */
   vox_status (*load)(vox_matcher *matcher, int slot, const vox_view *image);
-  vox_status (*match)(vox_matcher *matcher, int level, int frame, int64_t count, vox_progress *progress);
+  vox_status (*match)(vox_matcher *matcher, const vox_match_call *call);
   /* The bytes moved are those since the last report. */
   vox_report (*report)(vox_matcher *matcher);
   void (*destroy)(vox_matcher *matcher);

@@ -101,7 +101,7 @@ VOX_INLINE bool vox_is_finite(double value) { return value * 0 == 0; }
 
 /* What gives the box a std of 1. */
 VOX_INLINE double vox_unit_gain(double spread, int voxels) {
-  return spread > 0 ? sqrt(voxels) / sqrt(spread) : 1;
+  return spread > 0 ? sqrt((double)voxels) / sqrt(spread) : 1;
 }
 
 /* `products` is of the window's steps with the subset's deviations from its mean. */

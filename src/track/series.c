@@ -107,12 +107,15 @@ static vox_status match_points(frame_job *job, int level, guess_list guesses, bo
   for (int64_t first = 0; first < setup->count; first += setup->batch) {
     const int64_t count = vox_min(setup->batch, setup->count - first);
     vox_motion *motions = job->motions + first;
+    vox_match_call call = {.level = level, .frame = job->frame, .count = count, .progress = job->progress};
+    call.reads[job->frame] = true;
     for (int64_t i = 0; i < count; ++i) {
       write_request(&matcher->requests[i], series, first + i, guesses[first + i], level);
+      call.reads[matcher->requests[i].source] = true;
       if (again && motions[i].status == VOX_POINT_OK)
         matcher->requests[i].source = VOX_NO_SOURCE;
     }
-    VOX_TRY(matcher->match(matcher, level, job->frame, count, job->progress));
+    VOX_TRY(matcher->match(matcher, &call));
     if (job->progress->cancelled)
       return VOX_FAIL(VOX_ERROR_CANCELLED, "the run was cancelled");
     for (int64_t i = 0; i < count; ++i) {

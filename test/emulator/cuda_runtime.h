@@ -55,7 +55,10 @@ inline unsigned __ballot_sync(unsigned /*lanes*/, int predicate) {
 }
 template <typename T>
 T __shfl_sync(unsigned /*lanes*/, T value, unsigned lane) {
-  return static_cast<T>(ShareInWarp(value)[lane % 32]);
+  uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof value);
+  std::memcpy(&value, ShareInWarp(bits) + lane % 32, sizeof value);
+  return value;
 }
 template <typename T>
 T __shfl_xor_sync(unsigned lanes, T value, unsigned bits) {
@@ -81,6 +84,7 @@ inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline float __int_as_float(int bits) { return __builtin_bit_cast(float, bits); }
 inline double __longlong_as_double(int64_t bits) { return __builtin_bit_cast(double, bits); }
 inline int64_t __double_as_longlong(double value) { return __builtin_bit_cast(int64_t, value); }
+inline unsigned __umulhi(unsigned a, unsigned b) { return static_cast<unsigned>(uint64_t{a} * b >> 32); }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __clzll(int64_t bits) { return __builtin_clzll(bits); }
 inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {

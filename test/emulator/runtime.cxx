@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <deque>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <utility>
 
@@ -36,6 +37,7 @@ constexpr size_t kDeviceBytes = size_t{2} << 30;
 struct Device {
   std::recursive_mutex lock;
   EmulatedStream default_stream;
+  std::deque<std::unique_ptr<EmulatedStream>> retired_streams; // events may outlive their stream
   std::map<const char *, size_t, std::greater<>> allocations;
   size_t allocated = 0;
 };
@@ -182,8 +184,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned /*flags*/) 
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   cudaStreamSynchronize(stream);
-  delete stream;
-  return cudaSuccess;
+  return Locked([&] { TheDevice().retired_streams.emplace_back(stream); });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
@@ -206,6 +207,10 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return Locked([&] { *event = {&StreamOf(stream), StreamOf(stream).queued}; });
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return Locked([&] { event->Reach(); });
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
