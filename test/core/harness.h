@@ -33,6 +33,7 @@ public:
   explicit Runner(Target target, int threads = 3, uint64_t gpu_memory = 0);
 
   vox_context *Context() const { return context_.get(); }
+  Target GetTarget() const { return target_; }
   // With pieces, the output is cut into that many boxes per axis, and each run sees only the input it needs.
   Result Run(const Filter &filter, const Image &input, vox_type output_type = VOX_TYPE_DEFAULT,
              Layout layout = Layout::Dense, Index pieces = {1, 1, 1}) const;

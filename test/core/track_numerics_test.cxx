@@ -1,0 +1,187 @@
+// Tracking against the reference on images that are hard on float32.
+#include <cmath>
+
+#include "tracker.h"
+
+namespace {
+
+class TrackNumerics : public TrackingOnTarget {
+protected:
+  struct Scene {
+    ImagePair images;
+    Points points;
+    Index radius, search;
+  };
+  using Change = std::function<ImagePair(const ImagePair &)>;
+
+  static Scene Slice(Texture texture = {}) {
+    const Index size = {72, 64, 1};
+    return {{Speckle(size, {}, texture), Speckle(size, {{1.3, -0.6, 0}, Turn(1), {36, 32, 0}}, texture)},
+            Lattice({30, 30, 0}, {6, 3, 0}, {3, 2, 1}),
+            {7, 7, 0},
+            {12, 12, 0}};
+  }
+  static Scene Block(Texture texture = {}) {
+    const Index size = {24, 22, 21};
+    return {{Speckle(size, {}, texture), Speckle(size, {{0.3, -0.8, 0.6}}, texture)},
+            {PointAt({12, 11, 10})},
+            {4, 3, 3},
+            {5, 2, 2}};
+  }
+  static Change Rescaling(vox_type type, double offset, double gain) {
+    return [=](const ImagePair &images) {
+      return ImagePair{Rescaled(images.reference, type, offset, gain),
+                       Rescaled(images.frame, type, offset, gain)};
+    };
+  }
+  static Image Mapped(const Image &image, const std::function<double(Index, double)> &change) {
+    return Image(VOX_FLOAT32, image.Size()).Fill([&](Index at) { return change(at, image.At(at)); });
+  }
+
+  int Found(const Scene &scene, const ImagePair &images, vox_track_method method) const {
+    return CountOf(VOX_POINT_OK,
+                   TrackAndCheck(images, scene.points, TrackParams(method, scene.radius, scene.search)));
+  }
+  void ExpectAllFound(const Scene &scene, const ImagePair &images) const {
+    for (const vox_track_method method : kTrackMethods)
+      EXPECT_EQ(Found(scene, images, method), static_cast<int>(scene.points.size()))
+          << vox_track_method_name(method);
+  }
+  void ExpectAllFound(const Change &change) const {
+    for (const Scene &scene : {Slice(), Block()})
+      ExpectAllFound(scene, change(scene.images));
+  }
+};
+
+TEST_P(TrackNumerics, FaintTextureOnABrightOffset) {
+  ExpectAllFound(Rescaling(VOX_UINT16, 30000, 4));
+  ExpectAllFound(Rescaling(VOX_FLOAT32, 30000, 0.1));
+}
+
+TEST_P(TrackNumerics, AnOffsetPastThePrecisionOfFloat32) {
+  ExpectAllFound(Rescaling(VOX_FLOAT64, 1e9, 1));
+  ExpectAllFound(Rescaling(VOX_UINT32, 4e9, 20));
+  ExpectAllFound(Rescaling(VOX_INT32, -2e9, 20));
+}
+
+TEST_P(TrackNumerics, TinyAndHugeValues) {
+  for (const double magnitude : {1e-12, 1e15, 1e30}) {
+    SCOPED_TRACE(magnitude);
+    ExpectAllFound(Rescaling(VOX_FLOAT32, magnitude / 2, magnitude / 8));
+  }
+}
+
+TEST_P(TrackNumerics, Float64PastTheRangeOfFloat32) { ExpectAllFound(Rescaling(VOX_FLOAT64, 0, 1e100)); }
+
+TEST_P(TrackNumerics, AChangeOfGainAndOffset) {
+  ExpectAllFound([](const ImagePair &images) {
+    return ImagePair{Rescaled(images.reference, VOX_FLOAT32, 0, 1e-12),
+                     Rescaled(images.frame, VOX_FLOAT32, 1e15, 1e13)};
+  });
+  ExpectAllFound([](const ImagePair &images) {
+    return ImagePair{Rescaled(images.reference, VOX_UINT8, 128, 35),
+                     Rescaled(images.frame, VOX_UINT8, 40, 9)};
+  });
+}
+
+TEST_P(TrackNumerics, InvertedContrastMatchesOnlyForCpcorr) {
+  for (const Scene &scene : {Slice(), Block()}) {
+    const ImagePair images = {InType(scene.images.reference, VOX_FLOAT32),
+                              Rescaled(scene.images.frame, VOX_FLOAT32, 100, -30)};
+    EXPECT_EQ(Found(scene, images, VOX_TRACK_CPCORR), static_cast<int>(scene.points.size()));
+    EXPECT_EQ(Found(scene, images, VOX_TRACK_QUADRATIC), 0);
+    EXPECT_EQ(Found(scene, images, VOX_TRACK_REFINED), 0);
+  }
+}
+
+// The voxel is in the first searched window, or the last, and outside the match.
+TEST_P(TrackNumerics, AHotPixelInTheSearchCostsOtherWindowsNothing) {
+  Scene scene = Slice();
+  scene.points = {PointAt({36, 32, 0})};
+  for (const double hot : {65535.0, 1e9, -3e38})
+    for (const int64_t side : {-1, 1}) {
+      SCOPED_TRACE(testing::Message() << hot << " on side " << side);
+      const ImagePair clean = Rescaling(VOX_FLOAT32, 100, 3)(scene.images);
+      ImagePair in_frame = clean, in_reference = clean;
+      in_frame.frame.Set({36 + 19 * side, 32 + 19 * side, 0}, hot);
+      in_reference.reference.Set({36 + 14 * side, 32 + 14 * side, 0}, hot);
+      EXPECT_EQ(Found(scene, in_frame, VOX_TRACK_QUADRATIC), 1);
+      EXPECT_EQ(Found(scene, in_reference, VOX_TRACK_CPCORR), 1);
+      // The spline itself rings all the way from the largest.
+      EXPECT_EQ(Found(scene, in_frame, VOX_TRACK_REFINED), hot > 0);
+    }
+}
+
+TEST_P(TrackNumerics, AHotVoxelInTheSearchOfAVolume) {
+  const Scene scene = Block();
+  for (const double hot : {65535.0, -3e38}) {
+    ImagePair images = Rescaling(VOX_FLOAT32, 100, 3)(scene.images);
+    images.frame.Set({3, 6, 5}, hot);
+    images.reference.Set({4, 5, 4}, hot);
+    EXPECT_EQ(Found(scene, images, VOX_TRACK_QUADRATIC), 1);
+    EXPECT_EQ(Found(scene, images, VOX_TRACK_CPCORR), 1);
+    EXPECT_EQ(Found(scene, images, VOX_TRACK_REFINED), hot > 0);
+  }
+}
+
+TEST_P(TrackNumerics, FaintTextureBesideAStep) {
+  Scene scene = Slice();
+  scene.points = {PointAt({24, 30, 0}), PointAt({48, 33, 0})};
+  for (const double height : {300, 30000}) {
+    const auto stepped = [&](Index at, double value) { return (at[0] < 36 ? 100 : height) + 2 * value; };
+    const ImagePair images = {Mapped(scene.images.reference, stepped), Mapped(scene.images.frame, stepped)};
+    EXPECT_EQ(Found(scene, images, VOX_TRACK_QUADRATIC), 2);
+    EXPECT_EQ(Found(scene, images, VOX_TRACK_CPCORR), 2);
+    // The spline's ringing from the higher step drowns the texture.
+    EXPECT_EQ(Found(scene, images, VOX_TRACK_REFINED), height == 300 ? 2 : 0);
+  }
+}
+
+TEST_P(TrackNumerics, AStepThroughTheSubset) {
+  Scene scene = Slice();
+  scene.points = Lattice({34, 30, 0}, {2, 3, 0}, {3, 2, 1});
+  const auto stepped = [](double place) {
+    return [=](Index at, double value) { return 20 * std::tanh((AsVector(at)[0] - place) / 2) + value; };
+  };
+  ExpectAllFound(scene,
+                 {Mapped(scene.images.reference, stepped(36)), Mapped(scene.images.frame, stepped(37.3))});
+}
+
+// Neighbouring scores differ by little, so the fit magnifies their errors.
+TEST_P(TrackNumerics, VerySmoothImages) {
+  for (const double shortest_wave : {20, 60})
+    for (const Scene &scene : {Slice({2, shortest_wave}), Block({2, shortest_wave / 2})}) {
+      SCOPED_TRACE(shortest_wave);
+      const ImagePair images = Rescaling(VOX_FLOAT32, 100, 30)(scene.images);
+      int found = 0;
+      for (const vox_track_method method : kTrackMethods)
+        found += Found(scene, images, method);
+      EXPECT_GT(found, 0);
+    }
+}
+
+TEST_P(TrackNumerics, FlatWindowsBesideTexture) {
+  Scene scene = Slice();
+  scene.points = Lattice({34, 30, 0}, {4, 0, 0}, {3, 1, 1});
+  for (const double level : {0.0, 0.1, 30000.7}) {
+    const auto faded_from = [&](double place) {
+      return [=](Index at, double value) {
+        return level + value * std::clamp((AsVector(at)[0] - place) / 4, 0.0, 1.0);
+      };
+    };
+    ExpectAllFound(scene, {Mapped(scene.images.reference, faded_from(32)),
+                           Mapped(scene.images.frame, faded_from(33.3))});
+  }
+}
+
+TEST_P(TrackNumerics, NoisyFrames) {
+  ExpectAllFound([](const ImagePair &images) {
+    const Image noise = Image(VOX_FLOAT64, images.frame.Size()).FillWithNoise(3, -0.4, 0.4);
+    return ImagePair{InType(images.reference, VOX_FLOAT32),
+                     Mapped(images.frame, [&](Index at, double value) { return value + noise.At(at); })};
+  });
+}
+
+RUN_ON_EVERY_TARGET(TrackNumerics);
+
+} // namespace
