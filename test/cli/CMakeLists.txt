@@ -30,4 +30,10 @@ if(VOXFILT_SCIPY_PYTHON)
                      $<TARGET_FILE:voxfilt_cli> ${peer})
     set_tests_properties(ConvolutionAgreesWith.${peer} PROPERTIES SKIP_RETURN_CODE 77)
   endforeach()
+  foreach(sample sample5 sample14)
+    add_test(NAME TrackFollowsDicChallenge.${sample}
+             COMMAND ${VOXFILT_SCIPY_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/dic_challenge_test.py
+                     $<TARGET_FILE:voxfilt_cli> ${sample})
+    set_tests_properties(TrackFollowsDicChallenge.${sample} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
 endif()
