@@ -7,7 +7,7 @@
 #include "reference.h"
 #include "spline.h"
 
-enum { MAX_TERMS = 12, MAX_STEPS = 30 };
+enum { MAX_TERMS = 12, MAX_STEPS = 30, CREEPING_STEPS = 20 };
 /* A sample this far away weighs under 1e-11 in the spline. */
 enum { SPLINE_MARGIN_2D = 32, SPLINE_MARGIN_3D = 20 };
 static const double settled_step = 1e-4;
@@ -20,7 +20,7 @@ typedef struct warp {
   ref_matrix3 gradient;
 } warp;
 
-/* The terms are the translations, then each component's slopes, per radius. */
+/* The terms are the translations, then their slopes along x, y and z, per radius. */
 typedef struct fit {
   const vox_view *reference;
   int dimensions, terms;
@@ -62,7 +62,7 @@ static int corners_stay_inside(const fit *f, const warp *w, const vox_view *fram
   return 1;
 }
 
-static int slope_term(const fit *f, int axis, int along) { return f->dimensions * (1 + axis) + along; }
+static int slope_term(const fit *f, int axis, int along) { return f->dimensions * (1 + along) + axis; }
 
 static void steepest_descent(const fit *f, int64_t voxel, double row[MAX_TERMS]) {
   int64_t at[3];
@@ -78,9 +78,31 @@ static void steepest_descent(const fit *f, int64_t voxel, double row[MAX_TERMS])
   }
 }
 
+/* The textbook takes the subset's mean and length for constants. This is the part of each term's derivative
+ * that they absorb: its components along the constant image and along the subset. */
+static void absorbed_parts(const fit *f, double by_mean[MAX_TERMS], double by_gain[MAX_TERMS]) {
+  const int64_t count = ref_box_volume(f->subset.box);
+  double row[MAX_TERMS] = {0};
+  for (int64_t voxel = 0; voxel < count; ++voxel) {
+    steepest_descent(f, voxel, row);
+    for (int i = 0; i < f->terms; ++i) {
+      by_mean[i] += row[i] / sqrt((double)count);
+      by_gain[i] += row[i] * f->subset.values[voxel] / f->subset_length;
+    }
+  }
+}
+
 /* Returns 0 if the subset has no gradient along some direction. */
-static int factor_hessian(fit *f) {
+static int factor_hessian(fit *f, int textbook) {
   double hessian[MAX_TERMS][MAX_TERMS] = {{0}}, row[MAX_TERMS] = {0}, scale = 0;
+  double by_mean[MAX_TERMS] = {0}, by_gain[MAX_TERMS] = {0};
+  if (!textbook)
+    absorbed_parts(f, by_mean, by_gain);
+  for (int i = 0; i < f->terms; ++i)
+    for (int j = 0; j <= i; ++j) {
+      hessian[i][j] = -by_mean[i] * by_mean[j] - by_gain[i] * by_gain[j];
+      f->factor[i][j] = 0;
+    }
   for (int64_t voxel = 0; voxel < ref_box_volume(f->subset.box); ++voxel) {
     steepest_descent(f, voxel, row);
     for (int i = 0; i < f->terms; ++i)
@@ -238,7 +260,13 @@ vox_motion ref_gauss_newton(const vox_view *reference, const vox_view *frame, co
            .warped = ref_block_new(subset),
            .spline = spline_round(frame, match, patch)};
   f.subset_length = ref_block_centre(&f.subset);
-  motion.status = factor_hessian(&f) ? iterate(&f, &w, whole, slack, &motion.steps) : VOX_POINT_FLAT;
+  const warp first = w;
+  motion.status = factor_hessian(&f, 1) ? iterate(&f, &w, whole, slack, &motion.steps) : VOX_POINT_FLAT;
+  /* On tiny or smooth subsets the textbook's steps creep. The exact Hessian has the same fixed point. */
+  if (motion.steps > CREEPING_STEPS) {
+    w = first;
+    motion.status = factor_hessian(&f, 0) ? iterate(&f, &w, whole, slack, &motion.steps) : VOX_POINT_FLAT;
+  }
   if (motion.status == VOX_POINT_OK && !corners_stay_inside(&f, &w, frame))
     motion.status = VOX_POINT_OUTSIDE;
   if (motion.status == VOX_POINT_OK)
