@@ -26,7 +26,7 @@ protected:
 
   const ImagePair images = SpecklePair({40, 40, 1}, {});
   vox_view reference = images.reference.View(), frame = images.frame.View();
-  const vox_view slice = Extent({100, 90, 1}), volume = Extent({100, 90, 80});
+  vox_view slice = Extent({100, 90, 1}), volume = Extent({100, 90, 80});
   const Points points = {PointAt({20, 20, 0})};
   int64_t count = 1;
   Motions motions = Motions(1);
@@ -84,6 +84,7 @@ TEST_F(TrackArguments, BadLengths) {
 }
 
 TEST_F(TrackArguments, TheLargestRadiusAndSearch) {
+  slice = Extent({300, 300, 1});
   params.radius = {{127, 127, 0}, VOX_UNITS_VOXELS};
   params.search = {{1920, 1920, 0}, VOX_UNITS_VOXELS};
   EXPECT_EQ(Resolve(slice), VOX_OK);
@@ -97,6 +98,14 @@ TEST_F(TrackArguments, TheLargestRadiusAndSearch) {
   params.search = {};
   params.radius = {{3, 128, 0}, VOX_UNITS_VOXELS};
   EXPECT_TRUE(Refused(Resolve(slice), "127"));
+}
+
+TEST_F(TrackArguments, AnImageTooSmallForAnySubset) {
+  for (const vox_track_method method : kTrackMethods)
+    for (const Index size : {Index{1, 1, 1}, {14, 40, 1}, {40, 40, 2}}) {
+      params = TrackParams(method, {7, 7, 1}, {2, 2, 1});
+      EXPECT_TRUE(Refused(Resolve(Extent(size)), "too small"));
+    }
 }
 
 TEST_F(TrackArguments, BadScoresStepsAndPasses) {

@@ -101,6 +101,20 @@ protected:
       return std::nullopt;
     return nearest[0] < nearest[1] ? deformation.DisplacementAt(place) : Vector{NAN, NAN, NAN};
   }
+  // Looks only at the voxels in the gaps, or only at the others.
+  void ExpectGapsToBeKept(bool in_gaps) {
+    params.keep_gaps = 1;
+    for (int dimensions = 2; dimensions <= 3; ++dimensions) {
+      for (const Points &points : {grid, Scattered(30)}) {
+        const Motions motions = Losing(MotionsOf(points, deformation), {0, 14, 17});
+        EXPECT_TRUE(Holds(FieldOf(points, motions), [&](Index at) {
+          const std::optional<Vector> expected = WithGaps(points, motions, at);
+          return expected && std::isnan((*expected)[0]) == in_gaps ? expected : std::nullopt;
+        }));
+      }
+      UseAVolume();
+    }
+  }
   double Share() { return static_cast<double>(random() >> 11) * 0x1p-53; }
 
   Index size = {53, 41, 1};
@@ -154,16 +168,9 @@ TEST_F(TrackField, FollowsCurvedMotionBetweenScatteredPoints) {
       FieldOf(points, motions), [&](Index at) { return wave(AsVector(at)); }, 0.06));
 }
 
-TEST_F(TrackField, KeepsGapsWhereTheNearestPointFailed) {
-  params.keep_gaps = 1;
-  for (int dimensions = 2; dimensions <= 3; ++dimensions) {
-    for (const Points &points : {grid, Scattered(30)}) {
-      const Motions motions = Losing(MotionsOf(points, deformation), {0, 14, 17});
-      EXPECT_TRUE(Holds(FieldOf(points, motions), [&](Index at) { return WithGaps(points, motions, at); }));
-    }
-    UseAVolume();
-  }
-}
+TEST_F(TrackField, KeepsGapsWhereTheNearestPointFailed) { ExpectGapsToBeKept(true); }
+
+TEST_F(TrackField, KeepsNoGapsWhereTheNearestPointIsGood) { ExpectGapsToBeKept(false); }
 
 TEST_F(TrackField, TheMatrixGivesPhysicalUnits) {
   const Matrix matrix = {{{0, -0.5, 0.1}, {0.4, 0, 0.2}, {0.3, 0.7, 2}}};

@@ -119,6 +119,11 @@ TEST_P(TrackJump, ALonePointWhoseMatchIsNearTheEdge) {
 }
 
 TEST_P(TrackJump, Cpcorr) {
+  ExpectPassesToFind({{60.3, -20.4, 0}}, {320, 280, 1}, {PointAt({140, 150, 0})},
+                     TrackParams(VOX_TRACK_CPCORR, {10, 10, 0}, {}), 4);
+}
+
+TEST_P(TrackJump, CpcorrNearTheEdge) {
   ExpectPassesToFind({{60.3, -20.4, 0}}, {320, 280, 1}, {PointAt({140, 150, 0}), PointAt({240, 40, 0})},
                      TrackParams(VOX_TRACK_CPCORR, {10, 10, 0}, {}), 4);
 }

@@ -107,8 +107,19 @@ TEST_P(TrackNumerics, AHotPixelInTheSearchCostsOtherWindowsNothing) {
       in_reference.reference.Set({36 + 14 * side, 32 + 14 * side, 0}, hot);
       EXPECT_EQ(Found(scene, in_frame, VOX_TRACK_QUADRATIC), 1);
       EXPECT_EQ(Found(scene, in_reference, VOX_TRACK_CPCORR), 1);
-      // The spline itself rings all the way from the largest.
-      EXPECT_EQ(Found(scene, in_frame, VOX_TRACK_REFINED), hot > 0);
+    }
+}
+
+// The exact spline rings from it, by a factor of 0.43 a voxel.
+TEST_P(TrackNumerics, AHotPixelNearARefinedMatch) {
+  Scene scene = Slice();
+  scene.points = {PointAt({36, 32, 0})};
+  for (const double hot : {65535.0, 1e9, -3e38})
+    for (const int64_t side : {-1, 1}) {
+      SCOPED_TRACE(testing::Message() << hot << " on side " << side);
+      ImagePair images = Rescaling(VOX_FLOAT32, 100, 3)(scene.images);
+      images.frame.Set({36 + 19 * side, 32 + 19 * side, 0}, hot);
+      EXPECT_EQ(Found(scene, images, VOX_TRACK_REFINED), hot > 0);
     }
 }
 

@@ -77,16 +77,6 @@ TEST_P(TrackStatuses, ASliceIgnoresZ) {
   }
 }
 
-TEST_P(TrackStatuses, AnImageSmallerThanTheSubset) {
-  for (const Index size : {Index{1, 1, 1}, {14, 40, 1}, {20, 20, 2}})
-    for (const vox_track_method method : kTrackMethods) {
-      const int64_t deep = size[2] > 1;
-      const Motions motions = TrackAndCheck(SpecklePair(size, {}), {PointAt({0, 0, 0}), PointAt({7, 10, 1})},
-                                            TrackParams(method, {7, 7, deep}, {2, 2, deep}));
-      EXPECT_EQ(CountOf(VOX_POINT_OUTSIDE, motions), 2);
-    }
-}
-
 TEST_P(TrackStatuses, AFlatSubset) {
   for (const double level : {0.0, 0.1, 30000.7, -1e30}) {
     const Image patch = Image(VOX_FLOAT32, {15, 15, 1}).Fill(level);
