@@ -58,12 +58,46 @@ public:
     FFT = VOX_METHOD_FFT,            ///< on the GPU it needs cuFFT
     Separable = VOX_METHOD_SEPARABLE ///< for convolution only, with a kernel of rank one
   };
+
+  /** \ingroup Voxfilt
+   * How a point's match is placed between pixels. */
+  enum class TrackingMethod : std::uint8_t
+  {
+    Refined = VOX_TRACK_REFINED,     ///< the quadratic peak, then Gauss-Newton on an affine block
+    Quadratic = VOX_TRACK_QUADRATIC, ///< the highest correlation, and a quadratic fit to its neighbours
+    Cpcorr = VOX_TRACK_CPCORR        ///< the rules of MATLAB's cpcorr, with the block's radius as its half-size
+  };
+
+  /** \ingroup Voxfilt
+   * Whether a point was found, or why not. */
+  enum class PointStatus : std::uint8_t
+  {
+    Ok = VOX_POINT_OK,
+    Outside = VOX_POINT_OUTSIDE,             ///< the block or its match leaves the image
+    Flat = VOX_POINT_FLAT,                   ///< the block has no texture
+    Weak = VOX_POINT_WEAK,                   ///< the score is under the minimum
+    EdgeOfSearch = VOX_POINT_EDGE_OF_SEARCH, ///< the best match is on the rim of the search range
+    NotConverged = VOX_POINT_NOT_CONVERGED,  ///< the fit found no optimum
+    NonFinite = VOX_POINT_NON_FINITE         ///< the point, its guess or a pixel near it is NaN or infinite
+  };
+
+  /** \ingroup Voxfilt
+   * A strain in terms of the deformation gradient F, with G = F - I. */
+  enum class StrainForm : std::uint8_t
+  {
+    Biot = VOX_STRAIN_BIOT,                  ///< sqrt(F'F) - I: change of length over length, whatever the rotation
+    Green = VOX_STRAIN_GREEN,                ///< (F'F - I) / 2
+    Infinitesimal = VOX_STRAIN_INFINITESIMAL ///< (G + G') / 2, which takes a rotation for a small compression
+  };
 };
 
 using VoxBackendEnum = VoxEnums::Backend;
 using VoxBoundaryEnum = VoxEnums::Boundary;
 using VoxShapeEnum = VoxEnums::Shape;
 using VoxMethodEnum = VoxEnums::Method;
+using VoxTrackingMethodEnum = VoxEnums::TrackingMethod;
+using VoxPointStatusEnum = VoxEnums::PointStatus;
+using VoxStrainFormEnum = VoxEnums::StrainForm;
 
 /** These print the names that the command line uses, such as "cuda" and "nearest". */
 extern Voxfilt_EXPORT std::ostream &
@@ -74,6 +108,12 @@ extern Voxfilt_EXPORT std::ostream &
                       operator<<(std::ostream & out, VoxEnums::Shape value);
 extern Voxfilt_EXPORT std::ostream &
                       operator<<(std::ostream & out, VoxEnums::Method value);
+extern Voxfilt_EXPORT std::ostream &
+                      operator<<(std::ostream & out, VoxEnums::TrackingMethod value);
+extern Voxfilt_EXPORT std::ostream &
+                      operator<<(std::ostream & out, VoxEnums::PointStatus value);
+extern Voxfilt_EXPORT std::ostream &
+                      operator<<(std::ostream & out, VoxEnums::StrainForm value);
 } // namespace itk
 
 #endif

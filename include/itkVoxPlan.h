@@ -61,9 +61,6 @@ public:
   DemandsCUDA(vox_context * context, VoxBackendEnum backend);
 
 private:
-  void
-  Check(vox_status status) const;
-
   ProcessObject &           m_Filter;
   VoxImageBuffer            m_Input;
   ImageIORegion             m_OutputLargest;

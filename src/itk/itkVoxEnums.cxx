@@ -41,4 +41,25 @@ operator<<(std::ostream & out, VoxEnums::Method value)
   const char * name = vox_method_name(static_cast<vox_method>(value));
   return out << (name ? name : "invalid");
 }
+
+std::ostream &
+operator<<(std::ostream & out, VoxEnums::TrackingMethod value)
+{
+  const char * name = vox_track_method_name(static_cast<vox_track_method>(value));
+  return out << (name ? name : "invalid");
+}
+
+std::ostream &
+operator<<(std::ostream & out, VoxEnums::PointStatus value)
+{
+  const char * name = vox_point_status_name(static_cast<vox_point_status>(value));
+  return out << (name ? name : "invalid");
+}
+
+std::ostream &
+operator<<(std::ostream & out, VoxEnums::StrainForm value)
+{
+  const char * name = vox_strain_form_name(static_cast<vox_strain_form>(value));
+  return out << (name ? name : "invalid");
+}
 } // namespace itk

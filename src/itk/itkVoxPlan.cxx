@@ -1,106 +1,22 @@
 #include "itkVoxPlan.h"
 
-#include "itkMultiThreaderBase.h"
+#include "itkVoxBridge.h"
 
 #include <algorithm>
-#include <exception>
 #include <string_view>
 #include <utility>
 
 namespace itk
 {
+using namespace VoxBridge;
+
 namespace
 {
-constexpr unsigned int CoreDimension = 3;
-
-unsigned int
-CountCoreAxes(const ImageIORegion & region)
-{
-  return std::min(region.GetImageDimension(), CoreDimension);
-}
-
-template <typename TException = ExceptionObject>
-[[noreturn]] void
-Throw(const ProcessObject & filter, const std::string & cause)
-{
-  TException exception(__FILE__, __LINE__);
-  exception.SetLocation(filter.GetNameOfClass());
-  exception.SetDescription(std::string(filter.GetNameOfClass()) + ": " + cause);
-  throw TException(exception);
-}
-
-vox_box
-ToBox(const ImageIORegion & region, const ImageIORegion & largest)
-{
-  vox_box box{ { 0, 0, 0 }, { 1, 1, 1 } };
-  for (unsigned int axis = 0; axis < CountCoreAxes(region); ++axis)
-  {
-    box.start[axis] = region.GetIndex(axis) - largest.GetIndex(axis);
-    box.size[axis] = static_cast<int64_t>(region.GetSize(axis));
-  }
-  return box;
-}
-
-/** The type, extent and spacing: all that a plan reads. */
-vox_view
-DescribeImage(const VoxImageBuffer & image)
-{
-  const vox_box whole = ToBox(image.Largest, image.Largest);
-  vox_view      view = vox_dense_view(nullptr, image.Type, whole.size[0], whole.size[1], whole.size[2]);
-  std::copy_n(image.Spacing.begin(), CountCoreAxes(image.Largest), view.spacing);
-  return view;
-}
-
-/** A batch's items count through the components, then through the region's axes past the third. */
-SizeValueType
-CountItems(const VoxImageBuffer & image, const ImageIORegion & region)
-{
-  SizeValueType count = image.Components;
-  for (unsigned int axis = CoreDimension; axis < region.GetImageDimension(); ++axis)
-  {
-    count *= region.GetSize(axis);
-  }
-  return count;
-}
-
-vox_view
-ViewItem(const VoxImageBuffer & image, const ImageIORegion & region, SizeValueType item)
-{
-  vox_view view = DescribeImage(image);
-  view.box = ToBox(region, image.Largest);
-
-  auto    offset = static_cast<int64_t>(item % image.Components);
-  int64_t stride = image.Components;
-  item /= image.Components;
-  for (unsigned int axis = 0; axis < std::max(region.GetImageDimension(), CoreDimension); ++axis)
-  {
-    if (axis < CoreDimension)
-    {
-      view.stride[axis] = stride;
-    }
-    else
-    {
-      offset += stride * static_cast<int64_t>(item % region.GetSize(axis));
-      item /= region.GetSize(axis);
-    }
-    if (axis < region.GetImageDimension())
-    {
-      offset += stride * (region.GetIndex(axis) - image.Buffered.GetIndex(axis));
-      stride *= static_cast<int64_t>(image.Buffered.GetSize(axis));
-    }
-  }
-  view.data = static_cast<char *>(image.Data) + offset * static_cast<int64_t>(vox_type_size(image.Type));
-  return view;
-}
-
 std::string_view
 ViewPixels(const ProcessObject & filter, const VoxOperation::Operand & operand)
 {
   const VoxImageBuffer & image = operand.Buffer;
-  if (image.Data == nullptr || image.Buffered != image.Largest)
-  {
-    Throw(filter, "the " + operand.Name + "'s buffer is not allocated, or does not hold the whole of it");
-  }
+  VerifyWhole(filter, image, operand.Name);
   return { static_cast<const char *>(image.Data), image.Largest.GetNumberOfPixels() * vox_type_size(image.Type) };
 }
 
@@ -121,31 +37,6 @@ ListSettings(const VoxOperation & operation, const vox_view & image, vox_type ou
   }
   return settings;
 }
-
-/** Passes the core's progress to a filter's observers, and holds what they throw until the C call is over. */
-struct ProgressRelay
-{
-  ProcessObject &    filter;
-  SizeValueType      itemCount;
-  SizeValueType      item;
-  std::exception_ptr thrown;
-
-  static int
-  Report(void * user, double fraction) noexcept
-  {
-    auto & relay = *static_cast<ProgressRelay *>(user);
-    try
-    {
-      const double done = (static_cast<double>(relay.item) + fraction) / static_cast<double>(relay.itemCount);
-      relay.filter.UpdateProgress(static_cast<float>(done));
-    }
-    catch (...)
-    {
-      relay.thrown = std::current_exception();
-    }
-    return relay.thrown || relay.filter.GetAbortGenerateData();
-  }
-};
 } // namespace
 
 VoxPlan::VoxPlan(ProcessObject &        filter,
@@ -175,7 +66,7 @@ VoxPlan::VoxPlan(ProcessObject &        filter,
 
   cache = {}; // First, so that two spectra are never held at once.
   vox_plan * plan = nullptr;
-  this->Check(operation.CreatePlan(context, &image, output.Type, &plan));
+  Check(m_Filter, operation.CreatePlan(context, &image, output.Type, &plan));
   m_Plan.reset(plan, vox_plan_destroy);
   if (!pixels.empty())
   {
@@ -229,7 +120,7 @@ vox_plan_info
 VoxPlan::GetInfo() const
 {
   auto info = VOX_INIT(vox_plan_info);
-  this->Check(vox_plan_get_info(m_Plan.get(), &info));
+  Check(m_Filter, vox_plan_get_info(m_Plan.get(), &info));
   return info;
 }
 
@@ -247,7 +138,7 @@ VoxPlan::GetInputRegion(const ImageIORegion & outputRegion) const
 
   const vox_box outputBox = ToBox(outputRegion, m_OutputLargest);
   vox_box       inputBox{};
-  this->Check(vox_plan_input_box(m_Plan.get(), &outputBox, &inputBox));
+  Check(m_Filter, vox_plan_input_box(m_Plan.get(), &outputBox, &inputBox));
 
   ImageIORegion region = outputRegion;
   for (unsigned int axis = 0; axis < CountCoreAxes(region); ++axis)
@@ -268,13 +159,8 @@ VoxPlan::Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend
     Throw(m_Filter, "the input's buffer is not allocated, or does not hold the region that the output depends on");
   }
 
-  ProgressRelay relay{ m_Filter, CountItems(m_Input, outputRegion), 0, nullptr };
-  auto          options = VOX_INIT(vox_run_options);
-  options.backend = static_cast<vox_backend>(backend);
-  options.max_threads = static_cast<int32_t>(
-    std::min(m_Filter.GetNumberOfWorkUnits(), m_Filter.GetMultiThreader()->GetMaximumNumberOfThreads()));
-  options.progress = ProgressRelay::Report;
-  options.progress_user = &relay;
+  ProgressRelay         relay{ m_Filter, CountItems(m_Input, outputRegion) };
+  const vox_run_options options = relay.MakeOptions(backend);
 
   std::vector<vox_view>         views(outputs.size());
   std::vector<const vox_view *> viewPointers(outputs.size());
@@ -288,18 +174,9 @@ VoxPlan::Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend
       viewPointers[i] = &views[i];
     }
 
-    auto             report = VOX_INIT(vox_report);
-    const vox_status status =
-      vox_run(m_Plan.get(), &input, viewPointers.data(), static_cast<int32_t>(views.size()), &options, &report);
-    if (relay.thrown)
-    {
-      std::rethrow_exception(relay.thrown);
-    }
-    if (status == VOX_ERROR_CANCELLED || m_Filter.GetAbortGenerateData())
-    {
-      Throw<ProcessAborted>(m_Filter, "the update was aborted");
-    }
-    this->Check(status);
+    auto report = VOX_INIT(vox_report);
+    relay.Finish(
+      vox_run(m_Plan.get(), &input, viewPointers.data(), static_cast<int32_t>(views.size()), &options, &report));
 
     report.warnings |= total.warnings;
     report.bytes_uploaded += total.bytes_uploaded;
@@ -316,7 +193,7 @@ VoxPlan::FindPeaks(const VoxImageBuffer & scores, const vox_peak_params & parame
   const vox_view        output = ViewItem(scores, scores.Largest, 0);
   std::vector<vox_peak> peaks(static_cast<size_t>(parameters.max_count));
   int64_t               count = 0;
-  this->Check(vox_find_peaks(m_Plan.get(), &input, &output, &parameters, peaks.data(), &count));
+  Check(m_Filter, vox_find_peaks(m_Plan.get(), &input, &output, &parameters, peaks.data(), &count));
   peaks.resize(static_cast<size_t>(count));
   return peaks;
 }
@@ -327,18 +204,5 @@ VoxPlan::DemandsCUDA(vox_context * context, VoxBackendEnum backend)
   auto resolved = static_cast<vox_backend>(backend);
   return backend != VoxBackendEnum::Stock && vox_context_resolve_backend(context, &resolved) == VOX_OK &&
          resolved == VOX_BACKEND_CUDA;
-}
-
-void
-VoxPlan::Check(vox_status status) const
-{
-  if (status == VOX_ERROR_MEMORY)
-  {
-    Throw<MemoryAllocationError>(m_Filter, vox_last_error());
-  }
-  if (status != VOX_OK)
-  {
-    Throw(m_Filter, vox_last_error());
-  }
 }
 } // namespace itk

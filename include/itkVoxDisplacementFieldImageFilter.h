@@ -1,0 +1,107 @@
+#ifndef itkVoxDisplacementFieldImageFilter_h
+#define itkVoxDisplacementFieldImageFilter_h
+
+#include "itkImageToImageFilter.h"
+#include "itkVoxTrackingFilterBase.h"
+
+#include <type_traits>
+
+namespace itk
+{
+/** \class VoxDisplacementFieldImageFilter
+ * \brief Tracks a grid of points from a fixed image to a moving one, and gives a displacement for every pixel.
+ *
+ * The field lies on the fixed image's grid, and is physical: a point p of the fixed image is at p plus the field in the
+ * moving one. So with it in a DisplacementFieldTransform, resampling the moving image gives back the fixed one.
+ *
+ * It is linear between the grid's points. At failed points and beyond the grid it comes from affine fits to the
+ * nearest good points. It is an error if no point is good.
+ *
+ * When the output is streamed, the points are tracked only once.
+ *
+ * \sa VoxPointTrackingFilter
+ * \ingroup Voxfilt
+ */
+template <typename TFixedImage,
+          typename TMovingImage = TFixedImage,
+          typename TDisplacementField = Image<Vector<double, TFixedImage::ImageDimension>, TFixedImage::ImageDimension>>
+class ITK_TEMPLATE_EXPORT VoxDisplacementFieldImageFilter
+  : public VoxTrackingFilterBase<TFixedImage, TMovingImage, ImageToImageFilter<TFixedImage, TDisplacementField>>
+{
+public:
+  ITK_DISALLOW_COPY_AND_MOVE(VoxDisplacementFieldImageFilter);
+
+  using Self = VoxDisplacementFieldImageFilter;
+  using Superclass =
+    VoxTrackingFilterBase<TFixedImage, TMovingImage, ImageToImageFilter<TFixedImage, TDisplacementField>>;
+  using Pointer = SmartPointer<Self>;
+  using ConstPointer = SmartPointer<const Self>;
+
+  itkNewMacro(Self);
+  itkTypeMacro(VoxDisplacementFieldImageFilter, VoxTrackingFilterBase);
+
+  static constexpr unsigned int ImageDimension = TFixedImage::ImageDimension;
+  using DisplacementFieldType = TDisplacementField;
+  using ImageSizeType = typename Superclass::ImageSizeType;
+  using LengthsType = typename Superclass::LengthsType;
+
+  static_assert(std::is_same_v<TDisplacementField, Image<Vector<double, ImageDimension>, ImageDimension>> ||
+                  std::is_same_v<TDisplacementField, Image<Vector<float, ImageDimension>, ImageDimension>>,
+                "The field must be an Image of Vectors of float or double, both of the fixed image's dimension");
+
+  /** The distance between the tracked points. 0, the default, means the block's radius. */
+  itkSetMacro(GridStep, LengthsType);
+  itkGetConstReferenceMacro(GridStep, LengthsType);
+
+  void
+  SetGridStep(double step)
+  {
+    this->SetGridStep(LengthsType::Filled(step));
+  }
+
+  void
+  SetGridStep(const ImageSizeType & step)
+  {
+    this->SetGridStep(Superclass::FromSize(step));
+  }
+
+  /** Whether the field is NaN wherever the nearest point failed, or is filled in there, as by default. */
+  itkSetMacro(KeepGaps, bool);
+  itkGetConstMacro(KeepGaps, bool);
+  itkBooleanMacro(KeepGaps);
+
+  /** The same as GetOutput(). */
+  DisplacementFieldType *
+  GetDisplacementField()
+  {
+    return this->GetOutput();
+  }
+
+protected:
+  VoxDisplacementFieldImageFilter();
+  ~VoxDisplacementFieldImageFilter() override = default;
+
+  void
+  VerifyInputInformation() const override
+  {
+    this->VerifyImages(this->GetCoordinateTolerance(), this->GetDirectionTolerance());
+  }
+
+  void
+  GenerateData() override;
+
+  void
+  PrintSelf(std::ostream & os, Indent indent) const override;
+
+private:
+  LengthsType m_GridStep{ LengthsType::Filled(0.0) };
+  bool        m_KeepGaps{ false };
+  TimeStamp   m_TrackingTime;
+};
+} // namespace itk
+
+#ifndef ITK_MANUAL_INSTANTIATION
+#  include "itkVoxDisplacementFieldImageFilter.hxx"
+#endif
+
+#endif

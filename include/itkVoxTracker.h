@@ -1,0 +1,107 @@
+#ifndef itkVoxTracker_h
+#define itkVoxTracker_h
+
+#include "VoxfiltExport.h"
+#include "itkProcessObject.h"
+#include "itkVoxEnums.h"
+#include "itkVoxImageBuffer.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace itk
+{
+/** \class VoxTracker
+ * \brief The core's tracking in ITK's terms: physical space, events and exceptions. For the Vox filters' own use.
+ *
+ * Its vectors and matrices have three axes, whatever the images have.
+ *
+ * \ingroup Voxfilt
+ */
+class Voxfilt_EXPORT VoxTracker
+{
+public:
+  using VectorType = Vector<double, 3>;
+  using MatrixType = Matrix<double, 3, 3>;
+
+  /** A buffer, and where it lies in physical space. */
+  struct PlacedImage : VoxImageBuffer
+  {
+    template <typename TImage>
+    explicit PlacedImage(const TImage & image)
+      : VoxImageBuffer(image)
+    {
+      typename TImage::PointType first;
+      image.TransformIndexToPhysicalPoint(image.GetLargestPossibleRegion().GetIndex(), first);
+      FirstPixel = Pad(first);
+      Direction.SetIdentity();
+      for (unsigned int row = 0; row < TImage::ImageDimension; ++row)
+      {
+        std::copy_n(image.GetDirection()[row], TImage::ImageDimension, Direction[row]);
+      }
+    }
+
+    VectorType FirstPixel;
+    MatrixType Direction;
+  };
+
+  /** The points of one run and their motions, in pixels counted from the fixed image's first. */
+  struct Tracks
+  {
+    std::vector<vox_point>  Points;
+    std::vector<vox_motion> Motions;
+    vox_report              Report;
+  };
+
+  /** The filter gives the thread limit, receives progress and is named in exceptions. */
+  VoxTracker(ProcessObject & filter, vox_context * context, PlacedImage fixed, const vox_track_params & parameters);
+
+  template <typename TArray>
+  static VectorType
+  Pad(const TArray & values)
+  {
+    VectorType padded(0.0);
+    std::copy(values.Begin(), values.End(), padded.Begin());
+    return padded;
+  }
+
+  /** Throws unless both images can be tracked, and lie on one grid. The tolerances are ImageToImageFilter's. */
+  static void
+  VerifyImages(const ProcessObject & filter,
+               const PlacedImage &   fixed,
+               const PlacedImage &   moving,
+               double                coordinateTolerance,
+               double                directionTolerance);
+
+  vox_point
+  ToPixels(const VectorType & position, const VectorType & guess) const;
+
+  VectorType
+  ToPhysical(const vox_motion & motion) const;
+
+  /** A step of all 0 means the block's radius. */
+  std::vector<vox_point>
+  MakeGrid(vox_lengths step) const;
+
+  Tracks
+  Track(const VoxImageBuffer & moving, std::vector<vox_point> points, VoxBackendEnum backend) const;
+
+  /** Along the axes of physical space. */
+  std::vector<MatrixType>
+  ComputeStrains(const Tracks & tracks, const vox_strain_params & parameters) const;
+
+  /** Fills the field's requested region with physical displacements. */
+  void
+  FillField(const Tracks & tracks, bool keepGaps, const VoxImageBuffer & field) const;
+
+private:
+  ProcessObject &  m_Filter;
+  vox_context *    m_Context;
+  PlacedImage      m_Fixed;
+  vox_track_params m_Parameters;
+  MatrixType       m_PixelsToPhysical;
+  MatrixType       m_PhysicalToPixels;
+};
+} // namespace itk
+
+#endif

@@ -1,0 +1,205 @@
+#ifndef itkVoxTrackingFilterBase_h
+#define itkVoxTrackingFilterBase_h
+
+#include "itkVoxTracker.h"
+
+#include <string>
+
+namespace itk
+{
+/** \class VoxTrackingFilterBase
+ * \brief Base of the filters that follow points from a fixed image to a moving one.
+ *
+ * The block of the fixed image round each point is looked for in the moving image by normalized cross-correlation, and
+ * is placed to a fraction of a pixel. The images have scalar pixels, lie on one grid and are read whole.
+ *
+ * A radius, a score or a step left at 0 takes the method's default.
+ *
+ * \ingroup Voxfilt
+ */
+template <typename TFixedImage, typename TMovingImage, typename TParentFilter>
+class ITK_TEMPLATE_EXPORT VoxTrackingFilterBase : public TParentFilter
+{
+public:
+  ITK_DISALLOW_COPY_AND_MOVE(VoxTrackingFilterBase);
+
+  using Self = VoxTrackingFilterBase;
+  using Superclass = TParentFilter;
+  using Pointer = SmartPointer<Self>;
+  using ConstPointer = SmartPointer<const Self>;
+
+  itkTypeMacro(VoxTrackingFilterBase, TParentFilter);
+
+  static constexpr unsigned int ImageDimension = TFixedImage::ImageDimension;
+  using FixedImageType = TFixedImage;
+  using MovingImageType = TMovingImage;
+  using ImageSizeType = Size<ImageDimension>;
+  using LengthsType = FixedArray<double, ImageDimension>;
+  using ContextPointer = vox_context *;
+
+  static_assert(ImageDimension == 2 || ImageDimension == 3, "The images must have 2 or 3 dimensions");
+  static_assert(TMovingImage::ImageDimension == ImageDimension, "The images must have the same dimension");
+
+  /** The reference, in which the points lie. */
+  itkSetInputMacro(FixedImage, FixedImageType);
+  itkGetInputMacro(FixedImage, FixedImageType);
+
+  /** The deformed image. */
+  itkSetInputMacro(MovingImage, MovingImageType);
+  itkGetInputMacro(MovingImage, MovingImageType);
+
+  /** The default is Refined. */
+  itkSetMacro(Method, VoxTrackingMethodEnum);
+  itkGetConstMacro(Method, VoxTrackingMethodEnum);
+
+  /** A block is 2 radius + 1 pixels wide. The default is 15 pixels in 2D, 10 in 3D, and 5 for Cpcorr. */
+  itkSetMacro(BlockRadius, LengthsType);
+  itkGetConstReferenceMacro(BlockRadius, LengthsType);
+
+  void
+  SetBlockRadius(double radius)
+  {
+    this->SetBlockRadius(LengthsType::Filled(radius));
+  }
+
+  void
+  SetBlockRadius(const ImageSizeType & radius)
+  {
+    this->SetBlockRadius(FromSize(radius));
+  }
+
+  /** How far either side of the guess a match is looked for. The default is 15 pixels in 2D and 5 in 3D. Not for
+   * Cpcorr, whose search is its block's radius. */
+  itkSetMacro(SearchRadius, LengthsType);
+  itkGetConstReferenceMacro(SearchRadius, LengthsType);
+
+  void
+  SetSearchRadius(double radius)
+  {
+    this->SetSearchRadius(LengthsType::Filled(radius));
+  }
+
+  void
+  SetSearchRadius(const ImageSizeType & radius)
+  {
+    this->SetSearchRadius(FromSize(radius));
+  }
+
+  /** Whether the radii and a grid's step are in physical units, rounded to the nearest pixel, or in whole pixels, as
+   * by default. */
+  itkSetMacro(UseImageSpacing, bool);
+  itkGetConstMacro(UseImageSpacing, bool);
+  itkBooleanMacro(UseImageSpacing);
+
+  /** A match that scores less is Weak; -1 accepts any. The default is 0.7, or 0.5 for Cpcorr. */
+  itkSetMacro(MinimumScore, double);
+  itkGetConstMacro(MinimumScore, double);
+
+  /** For Cpcorr only: the fraction of a pixel, from 0.001 to 1, to which it rounds. The default is MATLAB's 0.1. */
+  itkSetMacro(RoundingStep, double);
+  itkGetConstMacro(RoundingStep, double);
+
+  /** Each pass beyond the first starts from images half as large, and so doubles the reach. The default is 1. */
+  itkSetMacro(NumberOfPasses, unsigned int);
+  itkGetConstMacro(NumberOfPasses, unsigned int);
+
+  itkSetMacro(Backend, VoxBackendEnum);
+  itkGetConstMacro(Backend, VoxBackendEnum);
+
+  /** A context chooses the GPU and its memory budget. It stays the caller's, and must outlive the filter or
+   * be replaced first. The default, null, is the context that the process shares. */
+  itkSetMacro(Context, ContextPointer);
+  itkGetConstMacro(Context, ContextPointer);
+
+  /** CPU or CUDA once the points are tracked, and Default otherwise. */
+  VoxBackendEnum
+  GetBackendUsed() const
+  {
+    return static_cast<VoxBackendEnum>(m_Tracks.Report.backend);
+  }
+
+  /** The name of the algorithm that ran. */
+  std::string
+  GetMethodUsed() const
+  {
+    return m_Tracks.Report.method ? m_Tracks.Report.method : "";
+  }
+
+  /** The core's account of the tracking: threads, memory and bytes moved. */
+  const vox_report &
+  GetReport() const
+  {
+    return m_Tracks.Report;
+  }
+
+  /** How many points the last update tracked, the failed ones included. */
+  SizeValueType
+  GetNumberOfPoints() const
+  {
+    return m_Tracks.Motions.size();
+  }
+
+  /** How many of them have a status other than Ok. */
+  SizeValueType
+  GetNumberOfFailedPoints() const;
+
+protected:
+  VoxTrackingFilterBase() = default;
+  ~VoxTrackingFilterBase() override = default;
+
+  static LengthsType
+  FromSize(const ImageSizeType & size);
+
+  vox_lengths
+  ToCoreLengths(const LengthsType & lengths) const;
+
+  void
+  VerifyImages(double coordinateTolerance, double directionTolerance) const;
+
+  VoxTracker
+  MakeTracker();
+
+  /** Replaces the tracks by those of the points that makePoints() gives, or by none if anything throws. */
+  template <typename TMakePoints>
+  void
+  Track(const VoxTracker & tracker, TMakePoints makePoints)
+  {
+    m_Tracks = {};
+    m_Tracks = tracker.Track(VoxImageBuffer(*this->GetMovingImage()), makePoints(), m_Backend);
+  }
+
+  const VoxTracker::Tracks &
+  GetTracks() const
+  {
+    return m_Tracks;
+  }
+
+  void
+  GenerateInputRequestedRegion() override
+  {
+    // It asks for the whole of every input.
+    this->ProcessObject::GenerateInputRequestedRegion();
+  }
+
+  void
+  PrintSelf(std::ostream & os, Indent indent) const override;
+
+private:
+  VoxTrackingMethodEnum m_Method{ VoxTrackingMethodEnum::Refined };
+  LengthsType           m_BlockRadius{ LengthsType::Filled(0.0) };
+  LengthsType           m_SearchRadius{ LengthsType::Filled(0.0) };
+  bool                  m_UseImageSpacing{ false };
+  double                m_MinimumScore{ 0.0 };
+  double                m_RoundingStep{ 0.0 };
+  unsigned int          m_NumberOfPasses{ 1 };
+  VoxBackendEnum        m_Backend{ VoxBackendEnum::Default };
+  ContextPointer        m_Context{};
+  VoxTracker::Tracks    m_Tracks{};
+};
+} // namespace itk
+
+#ifndef ITK_MANUAL_INSTANTIATION
+#  include "itkVoxTrackingFilterBase.hxx"
+#endif
+
+#endif

@@ -1,0 +1,242 @@
+#include "itkVoxTracker.h"
+
+#include "itkVoxBridge.h"
+#include "vnl/vnl_inverse.h"
+
+#include <cmath>
+#include <memory>
+#include <sstream>
+#include <utility>
+
+namespace itk
+{
+using namespace VoxBridge;
+
+namespace
+{
+/** Files keep directions to about six digits. */
+constexpr double RightAngleTolerance = 1e-4;
+
+void
+VerifyPixels(const ProcessObject & filter, const VoxImageBuffer & image, const std::string & name)
+{
+  if (!image.Unsupported.empty())
+  {
+    Throw(filter, "Voxfilt does not read " + image.Unsupported + ", so cast the " + name + " first");
+  }
+  if (image.Components != 1)
+  {
+    Throw(filter,
+          "tracking needs scalar pixels, but the " + name + "'s have " + std::to_string(image.Components) +
+            " components; RGBToLuminanceImageFilter makes one of a colour");
+  }
+}
+
+template <typename TNumbers>
+std::string
+ListNumbers(const TNumbers & numbers)
+{
+  std::ostringstream text;
+  text.precision(12);
+  for (const auto number : numbers)
+  {
+    text << (text.tellp() > 0 ? ", " : "") << number;
+  }
+  return '[' + text.str() + ']';
+}
+
+std::vector<double>
+ListSize(const VoxImageBuffer & image)
+{
+  return { image.Largest.GetSize().begin(), image.Largest.GetSize().end() };
+}
+
+std::vector<double>
+ListFirstPixel(const VoxTracker::PlacedImage & image)
+{
+  return { image.FirstPixel.Begin(), image.FirstPixel.Begin() + image.Spacing.size() };
+}
+
+std::vector<double>
+ListDirection(const VoxTracker::PlacedImage & image)
+{
+  std::vector<double> cosines;
+  for (unsigned int row = 0; row < image.Spacing.size(); ++row)
+  {
+    cosines.insert(cosines.end(), image.Direction[row], image.Direction[row] + image.Spacing.size());
+  }
+  return cosines;
+}
+
+int64_t
+CountOf(const std::vector<vox_point> & points)
+{
+  return static_cast<int64_t>(points.size());
+}
+} // namespace
+
+VoxTracker::VoxTracker(ProcessObject &          filter,
+                       vox_context *            context,
+                       PlacedImage              fixed,
+                       const vox_track_params & parameters)
+  : m_Filter(filter)
+  , m_Context(context)
+  , m_Fixed(std::move(fixed))
+  , m_Parameters(parameters)
+{
+  m_Parameters.images_persist = 1;
+  m_Parameters.frame_count = 1;
+
+  MatrixType spacing;
+  for (unsigned int axis = 0; axis < CoreDimension; ++axis)
+  {
+    spacing(axis, axis) = axis < m_Fixed.Spacing.size() ? m_Fixed.Spacing[axis] : 1.0;
+  }
+  m_PixelsToPhysical = m_Fixed.Direction * spacing;
+  m_PhysicalToPixels = vnl_inverse(m_PixelsToPhysical.GetVnlMatrix());
+}
+
+void
+VoxTracker::VerifyImages(const ProcessObject & filter,
+                         const PlacedImage &   fixed,
+                         const PlacedImage &   moving,
+                         double                coordinateTolerance,
+                         double                directionTolerance)
+{
+  VerifyPixels(filter, fixed, "fixed image");
+  VerifyPixels(filter, moving, "moving image");
+
+  using Numbers = std::vector<double>;
+  const auto compare = [&](const std::string & what, const Numbers & inFixed, const Numbers & inMoving, double limit) {
+    const auto close = [limit](double a, double b) { return std::abs(a - b) <= limit; };
+    if (!std::equal(inFixed.begin(), inFixed.end(), inMoving.begin(), close))
+    {
+      Throw(filter,
+            "the images must lie on one grid, but the " + what + " is " + ListNumbers(inFixed) +
+              " in the fixed image and " + ListNumbers(inMoving) +
+              " in the moving one; resample the moving image onto the fixed one's grid");
+    }
+  };
+  const double lengthTolerance = std::abs(coordinateTolerance * fixed.Spacing.front());
+  compare("size", ListSize(fixed), ListSize(moving), 0);
+  compare("spacing", fixed.Spacing, moving.Spacing, lengthTolerance);
+  compare("direction", ListDirection(fixed), ListDirection(moving), directionTolerance);
+  compare("first pixel's position", ListFirstPixel(fixed), ListFirstPixel(moving), lengthTolerance);
+}
+
+vox_point
+VoxTracker::ToPixels(const VectorType & position, const VectorType & guess) const
+{
+  VectorType index = m_PhysicalToPixels * (position - m_Fixed.FirstPixel);
+  // The core ignores z in a single slice, and would track a point that lies beside it.
+  if (ToBox(m_Fixed.Largest, m_Fixed.Largest).size[2] == 1 && std::abs(index[2]) > 0.5)
+  {
+    index[0] = -1;
+  }
+  const VectorType step = m_PhysicalToPixels * guess;
+  return { { index[0], index[1], index[2] }, { step[0], step[1], step[2] } };
+}
+
+auto
+VoxTracker::ToPhysical(const vox_motion & motion) const -> VectorType
+{
+  return m_PixelsToPhysical * VectorType(motion.displacement);
+}
+
+std::vector<vox_point>
+VoxTracker::MakeGrid(vox_lengths step) const
+{
+  const vox_view image = DescribeImage(m_Fixed);
+  if (std::all_of(std::begin(step.along), std::end(step.along), [](double length) { return length == 0; }))
+  {
+    auto resolved = VOX_INIT(vox_track_params);
+    Check(m_Filter, vox_track_resolve(&image, &m_Parameters, &resolved));
+    step = resolved.radius;
+  }
+
+  int64_t count = 0;
+  Check(m_Filter, vox_track_grid(&image, &m_Parameters, &step, nullptr, &count));
+  std::vector<vox_point> points(static_cast<size_t>(count));
+  Check(m_Filter, vox_track_grid(&image, &m_Parameters, &step, points.data(), &count));
+  return points;
+}
+
+auto
+VoxTracker::Track(const VoxImageBuffer & moving, std::vector<vox_point> points, VoxBackendEnum backend) const -> Tracks
+{
+  if (backend == VoxBackendEnum::Stock)
+  {
+    Throw(m_Filter, "the back end is set to stock, and this filter has no stock code to run instead");
+  }
+  VerifyWhole(m_Filter, m_Fixed, "fixed image");
+  VerifyWhole(m_Filter, moving, "moving image");
+  const vox_view reference = ViewItem(m_Fixed, m_Fixed.Largest, 0);
+  const vox_view frame = ViewItem(moving, moving.Largest, 0);
+
+  ProgressRelay         relay{ m_Filter };
+  const vox_run_options options = relay.MakeOptions(backend);
+  vox_tracker *         made = nullptr;
+  const vox_status      status =
+    vox_tracker_create(m_Context, &reference, points.data(), CountOf(points), &m_Parameters, &options, &made);
+  const std::unique_ptr<vox_tracker, decltype(&vox_tracker_destroy)> tracker(made, vox_tracker_destroy);
+  relay.Finish(status);
+  relay.Finish(vox_tracker_load(tracker.get(), &frame));
+
+  Tracks tracks{ std::move(points), {}, VOX_INIT(vox_report) };
+  tracks.Motions.resize(tracks.Points.size());
+  relay.Finish(vox_tracker_run(tracker.get(), tracks.Motions.data(), &tracks.Report));
+  return tracks;
+}
+
+auto
+VoxTracker::ComputeStrains(const Tracks & tracks, const vox_strain_params & parameters) const -> std::vector<MatrixType>
+{
+  const auto & direction = m_Fixed.Direction.GetVnlMatrix();
+  if (!(direction.transpose() * direction).is_identity(RightAngleTolerance))
+  {
+    Throw(m_Filter,
+          "strains need image axes at right angles, but the direction is " + ListNumbers(ListDirection(m_Fixed)));
+  }
+
+  const vox_view          image = DescribeImage(m_Fixed);
+  std::vector<vox_strain> strains(tracks.Points.size());
+  Check(m_Filter,
+        vox_track_strain(m_Context,
+                         &image,
+                         tracks.Points.data(),
+                         tracks.Motions.data(),
+                         CountOf(tracks.Points),
+                         &parameters,
+                         strains.data()));
+
+  std::vector<MatrixType> tensors(strains.size());
+  std::transform(strains.begin(), strains.end(), tensors.begin(), [&](const vox_strain & e) {
+    const double alongImage[] = { e.xx, e.xy, e.xz, e.xy, e.yy, e.yz, e.xz, e.yz, e.zz };
+    return MatrixType(direction * MatrixType::InternalMatrixType(alongImage) * direction.transpose());
+  });
+  return tensors;
+}
+
+void
+VoxTracker::FillField(const Tracks & tracks, bool keepGaps, const VoxImageBuffer & field) const
+{
+  auto parameters = VOX_INIT(vox_field_params);
+  parameters.keep_gaps = keepGaps;
+  vox_view         views[CoreDimension];
+  const vox_view * components[CoreDimension];
+  for (unsigned int axis = 0; axis < field.Components; ++axis)
+  {
+    std::copy_n(m_PixelsToPhysical[axis], CoreDimension, parameters.matrix[axis]);
+    views[axis] = ViewItem(field, field.Requested, axis);
+    components[axis] = &views[axis];
+  }
+  Check(m_Filter,
+        vox_track_field(m_Context,
+                        tracks.Points.data(),
+                        tracks.Motions.data(),
+                        CountOf(tracks.Points),
+                        &parameters,
+                        components,
+                        static_cast<int32_t>(field.Components)));
+}
+} // namespace itk
