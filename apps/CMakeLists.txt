@@ -12,9 +12,12 @@ target_link_libraries(voxfilt_app INTERFACE voxfilt_io Voxfilt ${filters_LIBRARI
 add_executable(voxfilt_cli
   bench/bench.cxx
   bench/itk_modes.cxx
+  bench/speckle.cxx
   bench/spot_check.cxx
   bench/stock_filters.cxx
   bench/stock_median.cxx
+  bench/tracking_check.cxx
+  bench/tracking_workload.cxx
   bench/workload.cxx
   cli/batch.cxx
   cli/batch_names.cxx

@@ -32,7 +32,8 @@ std::vector<std::string> StartModes(const BenchRequest &request, vox_context *co
   return modes;
 }
 
-Timing Time(const Trial &trial, const std::string &mode, [[maybe_unused]] int device) {
+template <typename AnyTrial>
+Timing Time(const AnyTrial &trial, const std::string &mode, [[maybe_unused]] int device) {
   if (mode != "device")
     return TimeItkFilter(trial, mode == "cpu" ? VOX_BACKEND_CPU : VOX_BACKEND_CUDA);
 #ifdef VOXFILT_HAVE_CUDA
@@ -40,14 +41,6 @@ Timing Time(const Trial &trial, const std::string &mode, [[maybe_unused]] int de
 #else
   throw std::runtime_error("this program was built without nvcc, so it cannot put images in GPU memory");
 #endif
-}
-
-double TimePlan(const Trial &trial) {
-  return MedianOfFive([&] {
-    Stopwatch stopwatch;
-    const Plan plan = trial.workload.MakePlan(trial.context);
-    return stopwatch.Lap();
-  });
 }
 
 std::string Mebibytes(uint64_t bytes) { return Fixed(static_cast<double>(bytes) / (1 << 20), 1); }
@@ -61,17 +54,21 @@ StockTiming TimeStockIfItFits(const Trial &trial) {
   }
 }
 
+// Stock ITK tracks nothing to a fraction of a voxel.
+StockTiming TimeStockIfItFits(const TrackingTrial &) { return {0, ""}; }
+
 // Returns how many rows failed.
-int PrintRows(const Trial &trial, const std::vector<std::string> &modes, const BenchRequest &request) {
+template <typename AnyTrial>
+int PrintRows(const AnyTrial &trial, const std::vector<std::string> &modes, const BenchRequest &request) {
   int failures = 0;
   std::optional<StockTiming> stock;
   for (const std::string &mode : modes)
     try {
-      const auto [ms, report, first_ms] = Time(trial, mode, request.options.device);
+      const auto [ms, report, plan_ms, first_ms] = Time(trial, mode, request.options.device);
       std::vector<std::string> row = {trial.workload.name,
                                       mode,
                                       Fixed(ms, 5),
-                                      Fixed(TimePlan(trial), 4),
+                                      Fixed(plan_ms, 4),
                                       first_ms ? Fixed(*first_ms, 4) : "-",
                                       report.method,
                                       Mebibytes(report.host_memory),
@@ -94,7 +91,7 @@ int PrintRows(const Trial &trial, const std::vector<std::string> &modes, const B
 } // namespace
 
 void RunBench(const BenchRequest &request) {
-  const std::vector<Workload> workloads = SelectWorkloads(request.selection);
+  const std::vector<AnyWorkload> workloads = SelectWorkloads(request.selection);
   const Context context = MakeContext(request.options);
   const int threads = CpuOf(context.get()).threads;
   SetItkThreads(threads);
@@ -104,14 +101,22 @@ void RunBench(const BenchRequest &request) {
 
   int failures = 0;
   std::optional<Image> input;
-  for (const Workload &workload : workloads) {
+  for (const AnyWorkload &any : workloads) {
+    if (const auto *tracking = std::get_if<TrackingWorkload>(&any)) {
+      input.reset();
+      const SpecklePair images = tracking->MakeImages(threads);
+      const TrackingCheck check(*tracking, images, threads);
+      failures += PrintRows(TrackingTrial{*tracking, images, check, context.get()}, modes, request);
+      continue;
+    }
+    const auto &workload = std::get<Workload>(any);
     if (!input || input->Header().type != workload.image.type ||
         input->Header().Sizes() != workload.image.Sizes()) {
       input.reset();
       input = MakeNoise(workload.image, threads);
     }
     const SpotCheck check(workload, *input, threads);
-    failures += PrintRows({workload, *input, check, context.get()}, modes, request);
+    failures += PrintRows(Trial{workload, *input, check, context.get()}, modes, request);
   }
   if (failures > 0)
     throw std::runtime_error(Text(failures, " of ", workloads.size() * modes.size(), " rows failed"));

@@ -1,4 +1,3 @@
-#include "common/stopwatch.h"
 #include "modes.h"
 
 #include <cuda_runtime_api.h>
@@ -36,10 +35,50 @@ struct DeviceImage {
     memory.reset(view.data);
     view.memory = VOX_MEMORY_DEVICE;
   }
+  explicit DeviceImage(const Image &image) : DeviceImage(image.Header()) {
+    CheckCuda(cudaMemcpy(view.data, image.Data(), image.Header().ByteCount(), cudaMemcpyHostToDevice));
+  }
 
   vox_view view;
   DeviceMemory memory{nullptr, cudaFree};
 };
+
+vox_run_options OnStream(const Stream &stream) {
+  auto options = VOX_INIT(vox_run_options);
+  options.backend = VOX_BACKEND_CUDA;
+  options.stream = stream.get();
+  return options;
+}
+
+// `run` takes a plan or a tracker: the one that has run before, or a new one from `make`.
+template <typename Handle, typename Make, typename Run>
+Timing TimeRuns(const Stream &stream, vox_report report, const Handle &warm, Make make, Run run) {
+  const Event start = MakeEvent(), stop = MakeEvent();
+  const auto time_batch = [&](int runs) {
+    CheckCuda(cudaEventRecord(start.get(), stream.get()));
+    for (int done = 0; done < runs; ++done)
+      run(warm);
+    CheckCuda(cudaEventRecord(stop.get(), stream.get()));
+    CheckCuda(cudaEventSynchronize(stop.get()));
+    float ms = 0;
+    CheckCuda(cudaEventElapsedTime(&ms, start.get(), stop.get()));
+    return static_cast<double>(ms) / runs;
+  };
+  const auto runs_to_fill_batch = [](double ms) {
+    return static_cast<int>(std::clamp(batch_ms / ms, 3.0, 10000.0));
+  };
+  // One short run alone is mostly the events' own time. The batch after it also brings the clocks up.
+  const int runs = runs_to_fill_batch(time_batch(runs_to_fill_batch(time_batch(1))));
+  const double ms = MedianOfFive([&] { return time_batch(runs); });
+
+  const double first_ms = TimeMaking([&] {
+    Handle fresh = make();
+    run(fresh);
+    CheckCuda(cudaStreamSynchronize(stream.get()));
+    return fresh;
+  });
+  return {ms, report, TimeMaking(make), first_ms};
+}
 
 } // namespace
 
@@ -47,9 +86,7 @@ Timing TimeOnDevice(const Trial &trial, int device) {
   CheckCuda(cudaSetDevice(device));
   const Plan plan = trial.workload.MakePlan(trial.context);
   const int32_t output_count = InfoOf(plan).output_count;
-  const DeviceImage input(trial.input.Header());
-  CheckCuda(cudaMemcpy(input.view.data, trial.input.Data(), trial.input.Header().ByteCount(),
-                       cudaMemcpyHostToDevice));
+  const DeviceImage input(trial.input);
 
   const ImageHeader header = trial.workload.Output();
   std::vector<DeviceImage> outputs;
@@ -65,9 +102,7 @@ Timing TimeOnDevice(const Trial &trial, int device) {
   CheckCuda(cudaDeviceSynchronize());
 
   const Stream stream = MakeStream();
-  auto options = VOX_INIT(vox_run_options);
-  options.backend = VOX_BACKEND_CUDA;
-  options.stream = stream.get();
+  const vox_run_options options = OnStream(stream);
   auto report = VOX_INIT(vox_report);
   Check(vox_run(plan.get(), &input.view, views.data(), output_count, &options, &report));
   CheckCuda(cudaStreamSynchronize(stream.get()));
@@ -75,32 +110,33 @@ Timing TimeOnDevice(const Trial &trial, int device) {
     CheckCuda(cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost));
   });
 
-  const Event start = MakeEvent(), stop = MakeEvent();
-  const auto time_batch = [&](int runs) {
-    CheckCuda(cudaEventRecord(start.get(), stream.get()));
-    for (int run = 0; run < runs; ++run)
-      Check(vox_run(plan.get(), &input.view, views.data(), output_count, &options, nullptr));
-    CheckCuda(cudaEventRecord(stop.get(), stream.get()));
-    CheckCuda(cudaEventSynchronize(stop.get()));
-    float ms = 0;
-    CheckCuda(cudaEventElapsedTime(&ms, start.get(), stop.get()));
-    return static_cast<double>(ms) / runs;
+  const auto run = [&](const Plan &which) {
+    Check(vox_run(which.get(), &input.view, views.data(), output_count, &options, nullptr));
   };
-  const auto runs_to_fill_batch = [](double ms) {
-    return static_cast<int>(std::clamp(batch_ms / ms, 3.0, 10000.0));
-  };
-  // One short run alone is mostly the events' own time. The batch after it also brings the clocks up.
-  const int runs = runs_to_fill_batch(time_batch(runs_to_fill_batch(time_batch(1))));
-  const double ms = MedianOfFive([&] { return time_batch(runs); });
+  const auto make = [&] { return trial.workload.MakePlan(trial.context); };
+  return TimeRuns(stream, report, plan, make, run);
+}
 
-  const double first_ms = MedianOfFive([&] {
-    Stopwatch stopwatch;
-    const Plan fresh = trial.workload.MakePlan(trial.context);
-    Check(vox_run(fresh.get(), &input.view, views.data(), output_count, &options, nullptr));
-    CheckCuda(cudaStreamSynchronize(stream.get()));
-    return stopwatch.Lap();
-  });
-  return {ms, report, first_ms};
+Timing TimeOnDevice(const TrackingTrial &trial, int device) {
+  CheckCuda(cudaSetDevice(device));
+  const DeviceImage reference(trial.images.reference), frame(trial.images.frame);
+  CheckCuda(cudaDeviceSynchronize());
+
+  const Stream stream = MakeStream();
+  const auto make = [&] {
+    return trial.workload.MakeTracker(trial.context, reference.view, OnStream(stream));
+  };
+  std::vector<vox_motion> motions(trial.workload.points.size());
+  auto report = VOX_INIT(vox_report);
+  const auto run = [&](const auto &tracker) {
+    vox_tracker_reset(tracker.get());
+    Check(vox_tracker_load(tracker.get(), &frame.view));
+    Check(vox_tracker_run(tracker.get(), motions.data(), &report));
+  };
+  const auto tracker = make();
+  run(tracker);
+  trial.check.Verify(motions);
+  return TimeRuns(stream, report, tracker, make, run);
 }
 
 } // namespace voxfilt

@@ -5,6 +5,7 @@
 #include "itkVoxGaussianImageFilter.h"
 #include "itkVoxLocalStatisticsImageFilter.h"
 #include "itkVoxMedianImageFilter.h"
+#include "itkVoxPointTrackingFilter.h"
 #include "itkVoxTemplateMatchingImageFilter.h"
 
 #include <cstring>
@@ -32,7 +33,8 @@ Timing TimeFilter(const Trial &trial, vox_backend backend, Configure configure) 
   trial.check.Verify(results, [](void *to, const void *from, size_t bytes) { std::memcpy(to, from, bytes); });
   const vox_report report = first->GetReport();
   first = nullptr;
-  return {MedianOfFive([&] { return TimeUpdate(*make()); }), report};
+  return {MedianOfFive([&] { return TimeUpdate(*make()); }), report,
+          TimeMaking([&] { return trial.workload.MakePlan(trial.context); })};
 }
 
 template <typename Pixel>
@@ -62,11 +64,57 @@ Timing TimeWorkload(const Trial &trial, vox_backend backend) {
       trial, backend, [&](auto &filter) { filter.SetSigmaArray(length); });
 }
 
+template <typename Pixel>
+Timing TimePointTracking(const TrackingTrial &trial, vox_backend backend) {
+  using Filter = itk::VoxPointTrackingFilter<Volume<Pixel>>;
+  const TrackingWorkload &workload = trial.workload;
+  const auto reference = AsItkImage<Pixel>(trial.images.reference),
+             frame = AsItkImage<Pixel>(trial.images.frame);
+  const auto points = Filter::FeaturePointsType::New();
+  for (const vox_point &point : workload.points)
+    points->SetPoint(points->GetNumberOfPoints(), itk::Point<double, 3>(point.position));
+  const auto make = [&] {
+    const auto filter = Filter::New();
+    filter->SetFixedImage(reference);
+    filter->SetMovingImage(frame);
+    filter->SetFeaturePoints(points);
+    filter->SetContext(trial.context);
+    filter->SetBackend(static_cast<itk::VoxBackendEnum>(backend));
+    filter->SetMethod(static_cast<itk::VoxTrackingMethodEnum>(workload.params.method));
+    filter->SetBlockRadius(AsItkSize<3>(workload.params.radius.along));
+    filter->SetSearchRadius(AsItkSize<3>(workload.params.search.along));
+    filter->SetRoundingStep(workload.params.round_step);
+    return filter;
+  };
+
+  const auto first = make();
+  TimeUpdate(*first);
+  std::vector<vox_motion> motions(workload.points.size());
+  for (size_t id = 0; id < motions.size(); ++id) {
+    std::copy_n(first->GetDisplacements()->GetPointData()->GetElement(id).Begin(), 3,
+                motions[id].displacement);
+    motions[id].score = first->GetScores()->GetPointData()->GetElement(id);
+    motions[id].status = static_cast<vox_point_status>(first->GetStatuses()->GetPointData()->GetElement(id));
+  }
+  trial.check.Verify(motions);
+
+  auto options = VOX_INIT(vox_run_options);
+  options.backend = backend;
+  return {MedianOfFive([&] { return TimeUpdate(*make()); }), first->GetReport(), TimeMaking([&] {
+            return workload.MakeTracker(trial.context, trial.images.reference.Volume(0), options);
+          })};
+}
+
 } // namespace
 
 Timing TimeItkFilter(const Trial &trial, vox_backend backend) {
   return VisitWorkloadType(trial.input.Header().type,
                            [&](auto zero) { return TimeWorkload<decltype(zero)>(trial, backend); });
+}
+
+Timing TimeItkFilter(const TrackingTrial &trial, vox_backend backend) {
+  return VisitWorkloadType(trial.workload.image.type,
+                           [&](auto zero) { return TimePointTracking<decltype(zero)>(trial, backend); });
 }
 
 void SetItkThreads(int threads) {

@@ -2,7 +2,9 @@
 #ifndef VOXFILT_APPS_MODES_H
 #define VOXFILT_APPS_MODES_H
 
+#include "common/stopwatch.h"
 #include "spot_check.h"
+#include "tracking_check.h"
 
 #include <algorithm>
 #include <optional>
@@ -16,9 +18,18 @@ struct Trial {
   vox_context *context;
 };
 
+struct TrackingTrial {
+  const TrackingWorkload &workload;
+  const SpecklePair &images;
+  const TrackingCheck &check;
+  vox_context *context;
+};
+
 struct Timing {
   double ms;
   vox_report report;
+  // Making the plan, or the tracker.
+  double plan_ms;
   // A new plan and its first run, where `ms` leaves out what that run prepares.
   std::optional<double> first_ms{};
 };
@@ -31,11 +42,23 @@ double MedianOfFive(Measure measure) {
   return times[2];
 }
 
-// vox_run on images in GPU memory. Only builds with the CUDA back end define it.
+// Destroying what `make` returns does not count.
+template <typename Make>
+double TimeMaking(Make make) {
+  return MedianOfFive([&] {
+    Stopwatch stopwatch;
+    const auto made = make();
+    return stopwatch.Lap();
+  });
+}
+
+// The C interface on images in GPU memory. Only builds with the CUDA back end define these.
 Timing TimeOnDevice(const Trial &trial, int device);
+Timing TimeOnDevice(const TrackingTrial &trial, int device);
 
 // Update() of a new Vox filter.
 Timing TimeItkFilter(const Trial &trial, vox_backend backend);
+Timing TimeItkFilter(const TrackingTrial &trial, vox_backend backend);
 
 void SetItkThreads(int threads);
 

@@ -8,28 +8,42 @@
 #include <map>
 #include <optional>
 #include <regex>
+#include <set>
 
 namespace voxfilt {
 namespace {
 
 // Those with the same image are neighbours, so that it is made once.
 constexpr std::array standard_workloads = {
-    "stats-900-f32-r2",   "stats-ct-i16-r2",    "stats-ct-i16-r15",   "gauss-slab-s2",
-    "gauss-slab-s2-x",    "gauss-slab-s2-z",    "gauss-512-s1",       "gauss-512-s2",
-    "gauss-512-s2-x",     "gauss-512-s2-z",     "gauss-512-s8",       "median-xray-u16-k3",
-    "median-xray-u16-k5", "median-xray-u16-k7", "median-xray-u16-k9", "median-4k-u16-k3",
-    "median-4k-u16-k5",   "median-4k-u16-k9",   "median-4k-u16-k15",  "median-4k-u16-k31",
-    "median-ct-i16-k3",   "median-ct-i16-k5",   "median-ct-i16-k7",   "median-ct-f32-k3",
-    "conv-ct-k5",         "conv-ct-k31",        "ncc-ct-t32",         "conv-4k-k7",
-    "conv-4k-k15",        "conv-4k-k63",        "conv-4k-k255",       "ncc-4k-t64"};
+    "stats-900-f32-r2",   "stats-ct-i16-r2",      "stats-ct-i16-r15",   "gauss-slab-s2",
+    "gauss-slab-s2-x",    "gauss-slab-s2-z",      "gauss-512-s1",       "gauss-512-s2",
+    "gauss-512-s2-x",     "gauss-512-s2-z",       "gauss-512-s8",       "median-xray-u16-k3",
+    "median-xray-u16-k5", "median-xray-u16-k7",   "median-xray-u16-k9", "median-4k-u16-k3",
+    "median-4k-u16-k5",   "median-4k-u16-k9",     "median-4k-u16-k15",  "median-4k-u16-k31",
+    "median-ct-i16-k3",   "median-ct-i16-k5",     "median-ct-i16-k7",   "median-ct-f32-k3",
+    "conv-ct-k5",         "conv-ct-k31",          "ncc-ct-t32",         "conv-4k-k7",
+    "conv-4k-k15",        "conv-4k-k63",          "conv-4k-k255",       "ncc-4k-t64",
+    "track-2d-10k",       "track-2d-10k-refined", "track-3d-1k"};
 
 constexpr double widest_median = 9999;
 
 const char *const grammar =
     "stats-SIZE[-TYPE]-rRADIUS[-AXES], gauss-SIZE[-TYPE]-sSIGMA[-AXES], median-SIZE[-TYPE]-kWIDTH[-AXES], "
-    "conv-SIZE[-TYPE]-kWIDTH[-AXES][-METHOD] or ncc-SIZE[-TYPE]-tWIDTH[-AXES][-METHOD], where SIZE is ct, "
-    "slab, xray, 4k, N (a cube), XxY or XxYxZ, TYPE is u8, u16, i16 or f32, WIDTH is K, KxK or KxKxK (odd "
-    "for the median), AXES is any of xyz, and METHOD is direct or fft";
+    "conv-SIZE[-TYPE]-kWIDTH[-AXES][-METHOD], ncc-SIZE[-TYPE]-tWIDTH[-AXES][-METHOD] or "
+    "track-2d|3d-COUNT[-SIZE][-TYPE][-rRADIUS][-sSEARCH][-refined|-cpcorr], where SIZE is ct, slab, xray, "
+    "4k, "
+    "N (a cube), XxY or XxYxZ, TYPE is u8, u16, i16 or f32, WIDTH is K, KxK or KxKxK (odd for the median), "
+    "AXES is any of xyz, METHOD is direct or fft, and COUNT is N or Nk";
+
+const std::string numbers_pattern = R"([1-9]\d{0,5}(?:x[1-9]\d{0,5}){0,2})";
+const std::string size_pattern = "(ct|slab|xray|4k|" + numbers_pattern + ")";
+const std::string type_pattern = "(?:-(u8|u16|i16|f32))?";
+
+vox_type ParseWorkloadType(const std::string &text) {
+  static const std::map<std::string, vox_type> types = {
+      {"", VOX_FLOAT32}, {"u8", VOX_UINT8}, {"u16", VOX_UINT16}, {"i16", VOX_INT16}, {"f32", VOX_FLOAT32}};
+  return types.at(text);
+}
 
 std::vector<double> SplitAtX(const std::string &text) {
   std::vector<double> numbers;
@@ -62,19 +76,16 @@ std::shared_ptr<const Image> MakeKernel(const Workload &workload, const std::arr
       MakeNoise(ImageHeader::Plain(ncc ? workload.image.type : VOX_FLOAT32, size), 1, 1));
 }
 
-std::optional<Workload> Parse(const std::string &name) {
-  static const std::string numbers = R"([1-9]\d{0,5}(?:x[1-9]\d{0,5}){0,2})";
-  static const std::regex pattern("(stats|gauss|median|conv|ncc)-(ct|slab|xray|4k|" + numbers +
-                                  R"()(?:-(u8|u16|i16|f32))?-(r\d{1,4}|s\d{1,3}(?:\.\d{1,6})?|[kt])" +
-                                  numbers + ")(?:-([xyz]{1,3}))?(?:-(direct|fft))?");
+std::optional<AnyWorkload> ParseFilterWorkload(const std::string &name) {
+  static const std::regex pattern("(stats|gauss|median|conv|ncc)-" + size_pattern + type_pattern +
+                                  R"(-(r\d{1,4}|s\d{1,3}(?:\.\d{1,6})?|[kt])" + numbers_pattern +
+                                  ")(?:-([xyz]{1,3}))?(?:-(direct|fft))?");
   static const std::map<std::string, std::pair<Family, char>> families = {
       {"stats", {Family::Statistics, 'r'}},
       {"gauss", {Family::Gaussian, 's'}},
       {"median", {Family::Median, 'k'}},
       {"conv", {Family::Convolution, 'k'}},
       {"ncc", {Family::Ncc, 't'}}};
-  static const std::map<std::string, vox_type> types = {
-      {"", VOX_FLOAT32}, {"u8", VOX_UINT8}, {"u16", VOX_UINT16}, {"i16", VOX_INT16}, {"f32", VOX_FLOAT32}};
   std::smatch part;
   if (!std::regex_match(name, part, pattern))
     return std::nullopt;
@@ -83,7 +94,7 @@ std::optional<Workload> Parse(const std::string &name) {
   if (part.str(4).front() != length_letter || (part[6].matched && !has_kernel))
     return std::nullopt;
 
-  Workload workload{name, family, ImageHeader::Plain(types.at(part[3]), ParseSize(part[2]))};
+  Workload workload{name, family, ImageHeader::Plain(ParseWorkloadType(part[3]), ParseSize(part[2]))};
   std::vector<double> lengths = SplitAtX(part.str(4).substr(1));
   const std::string all_axes = workload.image.Size(2) > 1 ? "xyz" : "xy";
   lengths.resize(3, lengths.size() == 1 ? lengths[0] : 1);
@@ -100,6 +111,36 @@ std::optional<Workload> Parse(const std::string &name) {
   if (part[6].matched)
     workload.method = part[6] == "fft" ? VOX_METHOD_FFT : VOX_METHOD_DIRECT;
   return workload;
+}
+
+std::optional<AnyWorkload> ParseTrackingWorkload(const std::string &name) {
+  static const std::regex pattern(R"(track-([23])d-([1-9]\d{0,7})(k)?(?:-)" + size_pattern + ")?" +
+                                  type_pattern +
+                                  R"((?:-r([1-9]\d{0,3}))?(?:-s([1-9]\d{0,3}))?(?:-(refined|cpcorr))?)");
+  std::smatch part;
+  if (!std::regex_match(name, part, pattern))
+    return std::nullopt;
+  const size_t axes = std::stoul(part[1]);
+  const std::vector<int64_t> size = ParseSize(part[4].matched ? part.str(4)
+                                              : axes == 2     ? "2048x2048"
+                                                              : "256");
+  if ((size[2] > 1) != (axes == 3))
+    throw UsageError(Text(name, ": the size ", Join(size, "x"), " is not ", axes, "D"));
+
+  auto params = VOX_INIT(vox_track_params);
+  params.images_persist = 1;
+  params.method = part[8] == "refined" ? VOX_TRACK_REFINED : VOX_TRACK_QUADRATIC;
+  if (part[8] == "cpcorr") {
+    if (part[7].matched)
+      throw UsageError(name + ": cpcorr has no search but its radius");
+    params.method = VOX_TRACK_CPCORR;
+    params.round_step = 0.001;
+  }
+  std::fill_n(params.radius.along, axes, part[6].matched ? std::stod(part[6]) : axes == 2 ? 15 : 10);
+  if (part[7].matched)
+    std::fill_n(params.search.along, axes, std::stod(part[7]));
+  return TrackingWorkload(name, ImageHeader::Plain(ParseWorkloadType(part[5]), size), params,
+                          std::stoll(part[2]) * (part[3].matched ? 1000 : 1));
 }
 
 } // namespace
@@ -141,12 +182,14 @@ Plan Workload::MakePlan(vox_context *context) const {
   return plan(vox_plan_gaussian, params);
 }
 
-std::vector<Workload> SelectWorkloads(const std::vector<std::string> &names) {
-  std::vector<Workload> selected;
+std::vector<AnyWorkload> SelectWorkloads(const std::vector<std::string> &names) {
+  std::vector<AnyWorkload> selected;
+  std::set<std::string> seen;
   const auto select = [&](const std::string &name) {
-    const std::optional<Workload> workload = Parse(name);
-    const auto same = [&](const Workload &other) { return other.name == name; };
-    if (workload && std::none_of(selected.begin(), selected.end(), same))
+    std::optional<AnyWorkload> workload = ParseFilterWorkload(name);
+    if (!workload)
+      workload = ParseTrackingWorkload(name);
+    if (workload && seen.insert(name).second)
       selected.push_back(*workload);
     return workload.has_value();
   };
