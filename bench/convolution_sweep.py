@@ -7,7 +7,6 @@ chose over that of the fastest. Needs NumPy.
 """
 
 import argparse
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +21,7 @@ from sweeps import (
     numbers,
     print_machine,
     run_script,
+    threads_of,
     time_checked,
     voxels_of,
 )
@@ -230,8 +230,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_arguments()
-    machine = "\n".join(print_machine(options.voxfilt))
-    options.threads = options.threads or int(re.findall(r"(\d+) thread", machine)[0])
+    options.threads = threads_of(print_machine(options.voxfilt), options.threads)
     print(f"# mode: {options.mode}; threads: {options.threads}")
     peers = list(find_peers(options.threads)) if options.peers else []
 

@@ -2,6 +2,7 @@
 
 import csv
 import importlib
+import re
 import statistics
 import subprocess
 import sys
@@ -56,6 +57,11 @@ def print_machine(voxfilt: str) -> list[str]:
     for line in machine:
         print("#", *line.split())
     return machine
+
+
+def threads_of(machine: list[str], asked: int) -> int:
+    """All of the machine's, if 0 are asked for."""
+    return asked or int(re.findall(r"(\d+) thread", "\n".join(machine))[0])
 
 
 def installed(name: str) -> Any:

@@ -23,11 +23,26 @@ protected:
   }
 
   void ExpectARowForEach(const std::string &mode) const {
-    const Words names = {
-        "stats-33x20x9-i16-r2", "stats-24-f32-r30",  "stats-50x40-u8-r1",   "gauss-24-u16-s1.5",
-        "gauss-24-s2-x",        "gauss-24-s2-z",     "median-51x37-u16-k9", "median-17x15x9-i16-k5x5x3",
-        "median-12-u8-k3-xy",   "median-13-f32-k11", "conv-51x37-k6",       "conv-13-u8-k4x3x17",
-        "conv-24-i16-k5-yz",    "ncc-51x37-u16-t8",  "ncc-17x15x9-t5x4x9"};
+    const Words names = {"stats-33x20x9-i16-r2",
+                         "stats-24-f32-r30",
+                         "stats-50x40-u8-r1",
+                         "gauss-24-u16-s1.5",
+                         "gauss-24-s2-x",
+                         "gauss-24-s2-z",
+                         "median-51x37-u16-k9",
+                         "median-17x15x9-i16-k5x5x3",
+                         "median-12-u8-k3-xy",
+                         "median-13-f32-k11",
+                         "conv-51x37-k6",
+                         "conv-13-u8-k4x3x17",
+                         "conv-24-i16-k5-yz",
+                         "ncc-51x37-u16-t8",
+                         "ncc-17x15x9-t5x4x9",
+                         "track-2d-50-170x131",
+                         "track-2d-7-90x80-u8-r9-s4-refined",
+                         "track-2d-9-90x80-u16-cpcorr",
+                         "track-3d-5-30-i16-r5-s3",
+                         "track-3d-2-33x30x28-r6-s2-refined"};
     const std::vector<Words> rows = Table(Join(names, " ") + " --threads 3 --gpu-memory 256M --mode " + mode);
     ASSERT_EQ(rows.size(), names.size() + 1);
     EXPECT_EQ(Join(rows[0], " "), "workload mode ms plan_ms first_ms method host_mib gpu_mib");
@@ -58,14 +73,15 @@ TEST_F(CliBench, ASuffixForcesTheMethod) {
 
 TEST_F(CliBench, BesideStockItk) {
   const std::vector<Words> rows = Table("stats-24-i16-r2 gauss-24-s1 gauss-24-u8-s1 median-40x30-u16-k3 "
-                                        "median-12-k3 conv-12-k3 --mode cpu --stock");
-  ASSERT_EQ(rows.size(), 7U);
+                                        "median-12-k3 conv-12-k3 track-2d-1-70x70 --mode cpu --stock");
+  ASSERT_EQ(rows.size(), 8U);
   EXPECT_EQ(rows[1].back(), "BoxMean+BoxSigma");
   EXPECT_TRUE(Contains(rows[2].back(), "Gaussian"));
   EXPECT_EQ(rows[3].back(), "-");
   EXPECT_EQ(rows[4].back(), "Median");
   EXPECT_EQ(rows[5].back(), "Median");
   EXPECT_EQ(rows[6].back(), "-");
+  EXPECT_EQ(rows[7].back(), "-");
 }
 
 TEST_F(CliBench, APrefixSelectsStandardWorkloads) {
@@ -73,6 +89,13 @@ TEST_F(CliBench, APrefixSelectsStandardWorkloads) {
   for (const Words &row : Table("gauss-slab-s2- gauss-slab-s2-z --mode cpu"))
     names.push_back(row[0]);
   EXPECT_EQ(names, (Words{"workload", "gauss-slab-s2-x", "gauss-slab-s2-z"}));
+}
+
+TEST_F(CliBench, TrackingThatLosesPointsIsNotTimed) {
+  const Outcome outcome = Voxfilt("bench track-2d-1k-90x90-r1 --mode cpu");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_TRUE(Contains(outcome.err, "only a run that finds every point is timed"));
+  EXPECT_EQ(outcome.out.find("track-2d"), std::string::npos);
 }
 
 TEST_F(CliBench, WithoutAGpu) {
@@ -90,6 +113,12 @@ TEST_F(CliBench, WrongCalls) {
   ExpectRefusal(2, "no workload", "bench median-24-k3-fft");
   ExpectRefusal(2, "larger than the image", "bench ncc-24-t25");
   ExpectRefusal(2, "past the limit", "bench conv-24-k999999");
+  ExpectRefusal(2, "is not 3D", "bench track-3d-10-90x80");
+  ExpectRefusal(2, "larger than the image", "bench track-2d-10-90x60");
+  ExpectRefusal(2, "a search of 2 voxels or more", "bench track-2d-10-s1");
+  ExpectRefusal(2, "no search but its radius", "bench track-2d-10-s5-cpcorr");
+  ExpectRefusal(2, "radius", "bench track-2d-10-r128");
+  ExpectRefusal(2, "past the limit", "bench track-2d-20000k");
   ExpectRefusal(2, "--mode", "bench --mode gpu");
 }
 
