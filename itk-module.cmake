@@ -8,9 +8,11 @@ itk_module(
   COMPILE_DEPENDS
   ITKImageFilterBase
   TEST_DEPENDS
+  ITKDisplacementField
   ITKFFT
   ITKGoogleTest
   ITKImageAdaptors
+  ITKImageGrid
   EXCLUDE_FROM_DEFAULT
   DESCRIPTION
   "Fast neighbourhood filters for the CPU and for CUDA GPUs.")

@@ -4,7 +4,8 @@ set(VoxfiltGTests
     itkVoxMedianGTest.cxx
     itkVoxPipelineGTest.cxx
     itkVoxPixelTypesGTest.cxx
-    itkVoxResultsGTest.cxx)
+    itkVoxResultsGTest.cxx
+    itkVoxTrackingGTest.cxx)
 CreateGoogleTestDriver(Voxfilt "${Voxfilt-Test_LIBRARIES};voxfilt_reference" "${VoxfiltGTests}")
 target_include_directories(VoxfiltGTestDriver PRIVATE ../core)
 voxfilt_compile_as_one(VoxfiltGTestDriver)
