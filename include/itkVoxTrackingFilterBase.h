@@ -154,6 +154,9 @@ protected:
   ToCoreLengths(const LengthsType & lengths) const;
 
   void
+  VerifyPreconditions() const override;
+
+  void
   VerifyImages(double coordinateTolerance, double directionTolerance) const;
 
   VoxTracker

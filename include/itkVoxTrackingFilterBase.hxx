@@ -44,13 +44,20 @@ VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::VerifyImages(do
 }
 
 template <typename TFixedImage, typename TMovingImage, typename TParentFilter>
-VoxTracker
-VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::MakeTracker()
+void
+VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::VerifyPreconditions() const
 {
+  Superclass::VerifyPreconditions();
   if (m_NumberOfPasses < 1 || m_NumberOfPasses > VOX_MAX_PASSES)
   {
     itkExceptionMacro("NumberOfPasses must be from 1 to " << VOX_MAX_PASSES << ", but is " << m_NumberOfPasses);
   }
+}
+
+template <typename TFixedImage, typename TMovingImage, typename TParentFilter>
+VoxTracker
+VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::MakeTracker()
+{
   auto parameters = VOX_INIT(vox_track_params);
   parameters.method = static_cast<vox_track_method>(m_Method);
   parameters.radius = this->ToCoreLengths(m_BlockRadius);

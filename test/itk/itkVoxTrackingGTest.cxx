@@ -402,7 +402,7 @@ TEST_P(VoxTracking, MapsKeepTheirIdentifiersAndPixelTypesMayDiffer)
 {
   using Counts = Image<unsigned short, 2>;
   using Features = PointSet<char, 2, DefaultDynamicMeshTraits<char, 2, 2, double>>;
-  using Filter = VoxPointTrackingFilter<Picture, Counts, Features>;
+  using Tracker = VoxPointTrackingFilter<Picture, Counts, Features>;
   const Specimen<2> & specimen = ShiftedPicture();
 
   // The same grid, counted from another index.
@@ -416,13 +416,13 @@ TEST_P(VoxTracking, MapsKeepTheirIdentifiersAndPixelTypesMayDiffer)
                  [](float value) { return static_cast<unsigned short>(20 * value); });
 
   auto features = Features::New();
-  auto guesses = Filter::DisplacementsType::New();
+  auto guesses = Tracker::DisplacementsType::New();
   for (const auto & [id, x] : std::map<IdentifierType, double>{ { 7, 80.0 }, { 1000000, 40.0 }, { 42, 61.3 } })
   {
     features->SetPoint(id, specimen.Place(x, 50));
     guesses->SetPointData(id, specimen.shift);
   }
-  auto filter = Filter::New();
+  auto filter = Tracker::New();
   filter->SetFixedImage(specimen.fixed);
   filter->SetMovingImage(counts);
   filter->SetFeaturePoints(features);
@@ -549,7 +549,7 @@ TEST_P(VoxTracking, TheFieldFillsOrKeepsGaps)
   EXPECT_LT(errorAt(100, 20), TrackingTolerance);
 
   filter->SetFixedImage(Specimen<2>::MakeGrid(specimen.fixed->GetBufferedRegion().GetSize()));
-  EXPECT_TRUE(FailsWith(filter, "point"));
+  EXPECT_TRUE(FailsWith(filter, "no point is good"));
   EXPECT_EQ(filter->GetNumberOfFailedPoints(), filter->GetNumberOfPoints());
   EXPECT_EQ(filter->GetOutput()->GetBufferPointer(), nullptr);
 }
@@ -589,7 +589,7 @@ TEST_P(VoxTracking, AStreamedFieldIsTrackedOnce)
   EXPECT_GT(filter->GetNumberOfFailedPoints(), 0U);
   moving->FillBuffer(0);
   moving->Modified();
-  EXPECT_TRUE(FailsWith(filter, "point"));
+  EXPECT_TRUE(FailsWith(filter, "no point is good"));
 }
 
 TEST_P(VoxTracking, ThePipelineTracksWhenSomethingChanges)
@@ -724,6 +724,33 @@ TEST(VoxTracker, RefusesPixelsThatItCannotTrack)
   };
   expectRefused(Image<Vector<double, 3>, 3>::New(), "scalar pixels, but the moving image's have 3 components");
   expectRefused(Image<int64_t, 3>::New(), "pixels of type int64, so cast the moving image");
+}
+
+TEST(VoxTracker, TheContextChoosesTheBackend)
+{
+  auto options = VOX_INIT(vox_context_options);
+  options.backend = VOX_BACKEND_CUDA;
+  vox_context * context = nullptr;
+  ASSERT_EQ(vox_context_create(&options, &context), VOX_OK);
+
+  auto filter = PictureFieldFilter::New();
+  filter->SetFixedImage(ShiftedPicture().fixed);
+  filter->SetMovingImage(ShiftedPicture().moving);
+  filter->SetContext(context);
+  if (CudaIsUsable())
+  {
+    filter->Update();
+    EXPECT_EQ(filter->GetBackendUsed(), VoxBackendEnum::CUDA);
+  }
+  else
+  {
+    ASSERT_EQ(vox_context_prepare(context, VOX_BACKEND_CUDA), VOX_ERROR_UNAVAILABLE);
+    EXPECT_TRUE(FailsWith(filter, vox_last_error()));
+  }
+  filter->SetBackend(VoxBackendEnum::CPU);
+  filter->Update();
+  EXPECT_EQ(filter->GetBackendUsed(), VoxBackendEnum::CPU);
+  vox_context_destroy(context);
 }
 
 TEST(VoxTracker, FiltersPrintTheirSettings)
