@@ -24,7 +24,18 @@ add_executable(voxfilt_cli
   cli/operands.cxx
   cli/operations.cxx
   cli/parameters.cxx
-  cli/raw_flags.cxx)
+  cli/raw_flags.cxx
+  cli/track/failures.cxx
+  cli/track/field.cxx
+  cli/track/frame_order.cxx
+  cli/track/frames.cxx
+  cli/track/job.cxx
+  cli/track/output_guard.cxx
+  cli/track/parameters.cxx
+  cli/track/preview.cxx
+  cli/track/recorder.cxx
+  cli/track/table.cxx
+  common/canvas.cxx)
 voxfilt_compile_as_one(voxfilt_cli)
 set_target_properties(voxfilt_cli PROPERTIES OUTPUT_NAME voxfilt)
 target_link_libraries(voxfilt_cli PRIVATE voxfilt_app voxfilt_reference Threads::Threads)

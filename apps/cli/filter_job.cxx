@@ -52,14 +52,6 @@ void WarnOfBits(uint32_t warnings, const std::string &name, const Log &log) {
                     warning == VOX_WARNING_KERNEL_CAPPED ? " (--radius lifts the cap)" : ""));
 }
 
-std::string DescribeRun(const vox_report &report) {
-  const std::string resources =
-      report.backend == VOX_BACKEND_CPU
-          ? Text(vox_instruction_set_name(report.instruction_set), ", threads ", report.threads)
-          : Text(report.gpu_memory >> 20, " MiB of GPU memory");
-  return Text("back end ", vox_backend_name(report.backend), " (", resources, "), method ", report.method);
-}
-
 } // namespace
 
 FilterJob::FilterJob(const JobSettings &settings, const JobFiles &files)
@@ -137,15 +129,6 @@ std::string FilterJob::Run(const Log &log) {
   log.Detail(Text("read ", Fixed(read_ms, 1), " ms, filter ", Fixed(filter_ms, 1), " ms, write ",
                   Fixed(stopwatch_.Lap(), 1), " ms"));
   return peaks;
-}
-
-void StartBackend(vox_context *context, const Log &log) {
-  Stopwatch stopwatch;
-  vox_backend backend = VOX_BACKEND_DEFAULT;
-  Check(vox_context_resolve_backend(context, &backend));
-  Check(vox_context_prepare(context, backend));
-  if (backend == VOX_BACKEND_CUDA)
-    log.Detail(Text("the GPU started in ", Fixed(stopwatch.Lap(), 1), " ms"));
 }
 
 } // namespace voxfilt

@@ -1,8 +1,7 @@
 #ifndef VOXFILT_APPS_FILTER_JOB_H
 #define VOXFILT_APPS_FILTER_JOB_H
 
-#include "common/log.h"
-#include "common/stopwatch.h"
+#include "backend.h"
 #include "io/reader.h"
 #include "io/writer.h"
 #include "operations.h"
@@ -56,9 +55,6 @@ private:
   std::vector<std::string> losses_;
   double open_ms_ = 0;
 };
-
-// Starts the GPU if the context demands it, or throws.
-void StartBackend(vox_context *context, const Log &log);
 
 } // namespace voxfilt
 

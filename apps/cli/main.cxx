@@ -5,6 +5,8 @@
 #include "filter_job.h"
 #include "info.h"
 #include "raw_flags.h"
+#include "track/job.h"
+#include "track/parameters.h"
 
 namespace voxfilt {
 namespace {
@@ -25,7 +27,9 @@ std::string ValueName(const Parameter &parameter) {
   case Kind::Count: return "N";
   case Kind::Choice: return Join(parameter.ChoiceNames(), "|");
   case Kind::Taps: return "TAPS";
-  case Kind::Image: return "FILE";
+  case Kind::Image: return parameter.output ? "OUT" : "FILE";
+  case Kind::Table: return "CSV";
+  case Kind::Picture: return "PNG";
   default: return "NUMBER";
   }
 }
@@ -38,7 +42,7 @@ void AddParameter(CLI::App &command, const Parameter &parameter, Typed &typed) {
   else if (!parameter.positional)
     command.add_option_function<std::string>(parameter.Label(), keep, parameter.help)
         ->type_name(ValueName(parameter))
-        ->required(parameter.required)
+        ->required(parameter.required && parameter.excludes.empty())
         ->default_str(parameter.default_text);
 }
 
@@ -93,14 +97,33 @@ const Parameter &BackendParameter() {
   return backend;
 }
 
-struct FilterCall {
+// What the filters and track take alike.
+struct Call {
   std::vector<std::string> files;
-  // By result, where there are several.
-  std::vector<std::string> named_outputs;
-  std::optional<std::string> out_dir, format;
   Typed typed;
   vox_context_options options = VOX_INIT(vox_context_options);
   Log log;
+};
+
+void AddSharedFlags(CLI::App &command, Call &call) {
+  command.footer("Formats, by extension: " + KnownExtensions());
+  AddParameters(command, RawParameters(), call.typed);
+  AddParameter(command, BackendParameter(), call.typed);
+  AddResourceFlags(command, call.options);
+  AddLogFlags(command, call.log);
+}
+
+Context ContextFor(const Call &call) {
+  vox_context_options options = call.options;
+  if (const Arguments where({BackendParameter()}, call.typed); where.Has("backend"))
+    options.backend = where.Chosen<vox_backend>("backend");
+  return MakeContext(options);
+}
+
+struct FilterCall : Call {
+  // By result, where there are several.
+  std::vector<std::string> named_outputs;
+  std::optional<std::string> out_dir, format;
 };
 
 // Moves KERNEL or TEMPLATE from the files, where it follows the inputs, to what was typed.
@@ -146,9 +169,7 @@ void RunFilter(const Operation &operation, FilterCall &call) {
     if (parameter.positional)
       TakePositional(parameter, call);
   const Arguments arguments(operation.parameters, call.typed);
-  if (const Arguments where({BackendParameter()}, call.typed); where.Has("backend"))
-    call.options.backend = where.Chosen<vox_backend>("backend");
-  const Context context = MakeContext(call.options);
+  const Context context = ContextFor(call);
   const RawLayout raw = ReadRawFlags(call.typed);
   const Operands operands(operation.parameters, arguments, call.log);
   PlanCache plans(arguments.UseMillimetres());
@@ -204,14 +225,38 @@ void AddFileOptions(CLI::App &command, const Operation &operation, FilterCall &c
 void AddFilter(CLI::App &app, const Operation &operation) {
   const auto call = std::make_shared<FilterCall>();
   CLI::App &command = AddCommand(app, operation.name, operation.summary);
-  command.footer("Formats, by extension: " + KnownExtensions());
   AddFileOptions(command, operation, *call);
   AddParameters(command, operation.parameters, call->typed);
-  AddParameters(command, RawParameters(), call->typed);
-  AddParameter(command, BackendParameter(), call->typed);
-  AddResourceFlags(command, call->options);
-  AddLogFlags(command, call->log);
+  AddSharedFlags(command, *call);
   command.callback([call, &operation] { RunFilter(operation, *call); });
+}
+
+void RunTrack(const Call &call) {
+  const Arguments arguments(TrackParameters(), call.typed);
+  const Context context = ContextFor(call);
+  const RawLayout raw = ReadRawFlags(call.typed);
+  std::vector<JobFiles> inputs(call.files.size());
+  std::transform(call.files.begin(), call.files.end(), inputs.begin(), [](const std::string &file) {
+    return JobFiles{file, {}};
+  });
+  CheckRawFlagsFit(raw, inputs, arguments.UseMillimetres());
+  TrackSeries({{call.files.begin(), call.files.end()}, arguments, raw, context.get(), call.log});
+}
+
+void AddTrack(CLI::App &app) {
+  const auto call = std::make_shared<Call>();
+  CLI::App &command =
+      AddCommand(app, "track", "Follows points through a series of images, to a fraction of a voxel");
+  command
+      .add_option(
+          "FILE", call->files,
+          "REFERENCE DEFORMED..., in the order of time. Each is an image file or a DICOM folder; a 4D file "
+          "gives each of its time points")
+      ->required()
+      ->type_name("");
+  AddParameters(command, TrackParameters(), call->typed);
+  AddSharedFlags(command, *call);
+  command.callback([call] { RunTrack(*call); });
 }
 
 void AddInfo(CLI::App &app) {
@@ -250,9 +295,11 @@ void AddBench(CLI::App &app) {
 }
 
 void DefineProgram(CLI::App &app) {
-  app.description("Fast neighbourhood filters for 2D and 3D images, on the CPU or a CUDA GPU");
+  app.description(
+      "Fast neighbourhood filters and point tracking for 2D and 3D images, on the CPU or a CUDA GPU");
   for (const Operation &operation : Operations())
     AddFilter(app, operation);
+  AddTrack(app);
   AddInfo(app);
   AddBench(app);
   // With a least count of 1, CLI11 would not name a mistyped command.

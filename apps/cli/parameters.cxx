@@ -17,12 +17,6 @@ std::string Trimmed(std::string text) {
   return text.erase(0, text.find_first_not_of(" \t"));
 }
 
-std::string Lowered(std::string text) {
-  std::transform(text.begin(), text.end(), text.begin(),
-                 [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
-  return text;
-}
-
 struct Quantity {
   double number;
   std::string unit;
@@ -80,6 +74,11 @@ Parameter Parameter::Positional() && {
   return std::move(*this);
 }
 
+Parameter Parameter::Output() && {
+  output = true;
+  return std::move(*this);
+}
+
 Parameter Parameter::AtMost(int64_t count) && {
   most = count;
   return std::move(*this);
@@ -92,6 +91,11 @@ Parameter Parameter::Implies(std::string other, std::string choice) && {
 
 Parameter Parameter::Needs(std::string other, std::string choice) && {
   needs = {std::move(other), std::move(choice)};
+  return std::move(*this);
+}
+
+Parameter Parameter::NotWith(std::string other, std::string choice) && {
+  not_with = {std::move(other), std::move(choice)};
   return std::move(*this);
 }
 
@@ -192,7 +196,9 @@ Arguments::Value Arguments::Parse(const Parameter &parameter, const std::string 
   case Kind::Choice: return {{static_cast<double>(parameter.Choose(text))}};
   case Kind::Flag: return {};
   case Kind::Taps: return ParseTaps(text);
-  case Kind::Image: return {{}, VOX_UNITS_VOXELS, {}, text};
+  case Kind::Image:
+  case Kind::Table:
+  case Kind::Picture: return {{}, VOX_UNITS_VOXELS, {}, text};
   default: return {{ParsePlainNumber(parameter, text)}};
   }
 }
@@ -204,14 +210,19 @@ Arguments::Arguments(const std::vector<Parameter> &parameters, const Typed &type
       values_[parameter.name] = Explained(parameter.Label() + " '" + text->second + "'",
                                           [&] { return Parse(parameter, text->second); });
     else if (parameter.required && typed.count(parameter.excludes) == 0)
-      throw UsageError(parameter.Label() + " is required");
+      throw UsageError(Text(parameter.Label(),
+                            parameter.excludes.empty() ? "" : " or --" + parameter.excludes, " is required"));
   }
   for (const Parameter &parameter : parameters) {
     if (typed.count(parameter.name) == 0)
       continue;
     const auto &[other, choice] = parameter.needs;
-    if (!other.empty() && Lowered(Trimmed(texts[other])) != choice)
-      throw UsageError(Text("--", parameter.name, " has no effect without --", other, " ", choice));
+    if (!other.empty() && (choice.empty() ? !Has(other) : Lowered(Trimmed(texts[other])) != choice))
+      throw UsageError(
+          Text("--", parameter.name, " has no effect without --", other, choice.empty() ? "" : " ", choice));
+    if (const auto &[rival, rival_choice] = parameter.not_with;
+        !rival.empty() && Lowered(Trimmed(texts[rival])) == rival_choice)
+      throw UsageError(Text("--", parameter.name, " has no effect with --", rival, " ", rival_choice));
     if (typed.count(parameter.excludes) != 0)
       throw UsageError(Text("give either ", parameter.Label(), " or --", parameter.excludes, ", not both"));
   }

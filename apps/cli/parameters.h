@@ -21,8 +21,10 @@ enum class Kind : uint8_t {
   Count,    // from 1 to the parameter's `most`
   Choice,
   Flag,
-  Taps, // a vector of numbers for each axis
-  Image // the name of an image or of a text matrix
+  Taps,   // a vector of numbers for each axis
+  Image,  // the name of an image or of a text matrix
+  Table,  // the name of a CSV file
+  Picture // the name of a PNG file
 };
 
 struct Choice {
@@ -50,9 +52,14 @@ struct Parameter {
   bool required = false;
   // Named between IN and OUT, in place of a flag.
   bool positional = false;
+  // Names a file that is written, not read.
+  bool output = false;
   int64_t most = 0;
-  // Another parameter, and the choice that it must have for this one to mean anything.
+  // Another parameter that must be given for this one to mean anything, and the choice, if any, that it must
+  // have.
   std::pair<std::string, std::string> needs{};
+  // Another parameter, and the choice with which this one means nothing.
+  std::pair<std::string, std::string> not_with{};
   // Another parameter, and the choice that this one makes for it.
   std::pair<std::string, std::string> implies{};
   // A parameter that cannot be given together with this one.
@@ -60,9 +67,11 @@ struct Parameter {
 
   Parameter Required() &&;
   Parameter Positional() &&;
+  Parameter Output() &&;
   Parameter AtMost(int64_t count) &&;
   Parameter Implies(std::string other, std::string choice) &&;
-  Parameter Needs(std::string other, std::string choice) &&;
+  Parameter Needs(std::string other, std::string choice = "") &&;
+  Parameter NotWith(std::string other, std::string choice) &&;
   Parameter Excludes(std::string other) &&;
   // --radius, or KERNEL.
   std::string Label() const;

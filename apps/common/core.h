@@ -18,6 +18,7 @@ inline void Check(vox_status status) {
 
 using Context = std::unique_ptr<vox_context, decltype(&vox_context_destroy)>;
 using Plan = std::unique_ptr<vox_plan, decltype(&vox_plan_destroy)>;
+using Tracker = std::unique_ptr<vox_tracker, decltype(&vox_tracker_destroy)>;
 
 inline Context MakeContext(const vox_context_options &options) {
   vox_context *context = nullptr;

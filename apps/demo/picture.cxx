@@ -2,36 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <functional>
-#include <iterator>
 
 namespace voxfilt {
-namespace {
-
-struct Window {
-  double black = 0, white = 0;
-
-  uint8_t Grey(float value) const {
-    const double level = (value - black) / (white - black);
-    return level > 0 ? static_cast<uint8_t>(std::lround(255 * std::min(level, 1.0))) : 0;
-  }
-};
-
-// Percentiles, so that metal or a few hot voxels do not darken the rest.
-Window FitWindow(const Slice &slice) {
-  std::vector<float> finite;
-  std::copy_if(slice.values.begin(), slice.values.end(), std::back_inserter(finite),
-               [](float value) { return std::isfinite(value); });
-  if (finite.empty())
-    return {};
-  std::sort(finite.begin(), finite.end());
-  const size_t outliers = finite.size() / 100;
-  const Window window{finite[outliers], finite[finite.size() - 1 - outliers]};
-  return window.white > window.black ? window : Window{finite.front(), finite.back()};
-}
-
-} // namespace
 
 Slice MiddleSlice(const vox_view &volume) {
   const auto count = static_cast<size_t>(volume.stride[2]);

@@ -1,14 +1,10 @@
 #ifndef VOXFILT_APPS_PICTURE_H
 #define VOXFILT_APPS_PICTURE_H
 
+#include "common/slice.h"
 #include "io/image.h"
 
 namespace voxfilt {
-
-struct Slice {
-  int64_t width = 0, height = 0;
-  std::vector<float> values;
-};
 
 // `volume` is dense.
 Slice MiddleSlice(const vox_view &volume);

@@ -4,15 +4,19 @@ add_library(voxfilt_io STATIC
   dicom_series.cxx
   dicom_slice.cxx
   formats.cxx
+  growing_file.cxx
   image.cxx
   itk_file.cxx
+  luminance.cxx
   nifti_file.cxx
+  points_file.cxx
   raw_file.cxx
   reader.cxx
   staging.cxx
   text_file.cxx
   text_matrix.cxx
   text_numbers.cxx
+  text_table.cxx
   tiff_file.cxx
   writer.cxx)
 voxfilt_compile_as_one(voxfilt_io)

@@ -14,19 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void CheckReadable(const fs::path &path) {
-  if (!fs::exists(path))
-    throw std::runtime_error("there is no such file or folder");
-  if (fs::is_directory(path))
-    return;
-  if (!fs::is_regular_file(path))
-    throw std::runtime_error("it is a pipe or a device; save it to a file");
-  if (!std::ifstream(path))
-    throw std::runtime_error(std::generic_category().message(errno));
-  if (fs::file_size(path) == 0)
-    throw std::runtime_error("the file is empty");
-}
-
 ImageSource Open(const fs::path &path, Format format, const RawLayout &raw) {
   switch (format) {
   case Format::Dicom: return OpenDicom(path);
@@ -39,6 +26,19 @@ ImageSource Open(const fs::path &path, Format format, const RawLayout &raw) {
 }
 
 } // namespace
+
+void CheckReadable(const fs::path &path) {
+  if (!fs::exists(path))
+    throw std::runtime_error("there is no such file or folder");
+  if (fs::is_directory(path))
+    return;
+  if (!fs::is_regular_file(path))
+    throw std::runtime_error("it is a pipe or a device; save it to a file");
+  if (!std::ifstream(path))
+    throw std::runtime_error(std::generic_category().message(errno));
+  if (fs::file_size(path) == 0)
+    throw std::runtime_error("the file is empty");
+}
 
 Format InputFormat(const fs::path &path, const RawLayout &raw) {
   if (std::error_code ignored; fs::is_directory(path, ignored))

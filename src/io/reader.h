@@ -5,6 +5,9 @@
 
 namespace voxfilt {
 
+// Throws the cause, unless this is a folder or a file that holds something and may be read.
+void CheckReadable(const std::filesystem::path &path);
+
 // Goes by the name. One that names no format is raw if the layout has a size, and otherwise DICOM.
 Format InputFormat(const std::filesystem::path &path, const RawLayout &raw);
 

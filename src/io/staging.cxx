@@ -53,4 +53,12 @@ void Staging::Commit() {
   }
 }
 
+void CheckFolderTakes(const fs::path &destination) {
+  const fs::path folder = destination.has_parent_path() ? destination.parent_path() : ".";
+  if (!fs::is_directory(folder))
+    throw std::runtime_error("the folder " + Quoted(folder) + " does not exist; create it first");
+  // Only trying tells whether a folder can be written.
+  Staging().NewFolderBeside(destination);
+}
+
 } // namespace voxfilt

@@ -29,6 +29,9 @@ private:
   std::vector<Move> moves_;
 };
 
+// Throws the cause, unless a file could be made at `destination`.
+void CheckFolderTakes(const std::filesystem::path &destination);
+
 } // namespace voxfilt
 
 #endif

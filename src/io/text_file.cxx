@@ -43,21 +43,21 @@ bool HasDicomMark(const std::filesystem::path &path) {
   return FirstBytes(path, preamble + 4).find("DICM", preamble) != std::string::npos;
 }
 
+std::string ReadText(const std::filesystem::path &path, const std::string &cure) {
+  std::string text = FirstBytes(path, std::filesystem::file_size(path));
+  if (text.rfind("\xFF\xFE", 0) == 0 || text.rfind("\xFE\xFF", 0) == 0)
+    text = FromUtf16(std::move(text));
+  if (text.find('\0') != std::string::npos)
+    throw std::runtime_error("it is not text, in UTF-8 or in UTF-16 with a byte order mark; " + cure);
+  return text;
+}
+
 ImageSource OpenText(const std::filesystem::path &path) {
   const uintmax_t size = std::filesystem::file_size(path);
   if (size > most_mebibytes << 20)
     throw std::runtime_error(Text("it is not named as an image, and a text matrix holds at most ",
                                   most_mebibytes, " MiB; save it as one of ", KnownExtensions()));
-  std::string text = FirstBytes(path, size);
-  if (text.rfind("\xFF\xFE", 0) == 0 || text.rfind("\xFE\xFF", 0) == 0)
-    text = FromUtf16(std::move(text));
-  if (text.find('\0') != std::string::npos)
-    throw std::runtime_error(
-        "it is not text, in UTF-8 or in UTF-16 with a byte order mark; save it as CSV, or as "
-        "an image: " +
-        KnownExtensions());
-
-  TextMatrix matrix = ParseMatrix(text);
+  TextMatrix matrix = ParseMatrix(ReadText(path, "save it as CSV, or as an image: " + KnownExtensions()));
   ImageSource source;
   source.header = ImageHeader::Plain(VOX_FLOAT64, matrix.size);
   source.warnings = std::move(matrix.warnings);

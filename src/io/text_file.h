@@ -9,6 +9,9 @@ namespace voxfilt {
 // Whether a file whose name tells nothing starts as DICOM does.
 bool HasDicomMark(const std::filesystem::path &path);
 
+// A whole file as UTF-8, from that or UTF-16. `cure` ends the message for anything else.
+std::string ReadText(const std::filesystem::path &path, const std::string &cure);
+
 // A float64 image of two or three axes, from UTF-8 or UTF-16.
 ImageSource OpenText(const std::filesystem::path &path);
 

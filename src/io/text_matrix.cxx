@@ -1,10 +1,8 @@
 #include "text_matrix.h"
 
-#include "errors.h"
-#include "text_numbers.h"
+#include "text_table.h"
 
 #include <algorithm>
-#include <cctype>
 #include <iterator>
 #include <utility>
 
@@ -15,115 +13,11 @@ using Warnings = std::vector<std::string>;
 
 constexpr size_t most_lines = 250000;
 
-// What lies between a line and the one before it.
-enum class Gap : uint8_t { None, Comment, Blank };
-
-// A line that holds more than a comment, a name or separators.
-struct Line {
-  size_t number;
-  std::string_view text;
-  Gap gap;
-};
-
 struct Row {
   size_t line;
   std::vector<double> values;
   bool starts_slice;
 };
-
-template <typename... Parts>
-[[noreturn]] void Refuse(size_t line, Parts... cause) {
-  throw std::runtime_error(Text("line ", line, ": ", cause...));
-}
-
-template <typename Work>
-auto AtLine(size_t line, Work work) {
-  try {
-    return work();
-  } catch (const std::runtime_error &error) {
-    Refuse(line, error.what());
-  }
-}
-
-template <typename Range, typename Test>
-bool Any(const Range &items, Test test) {
-  return std::any_of(std::begin(items), std::end(items), test);
-}
-
-template <typename Range, typename Test>
-bool All(const Range &items, Test test) {
-  return std::all_of(std::begin(items), std::end(items), test);
-}
-
-bool Has(std::string_view text, const char *letters) { return text.find_first_of(letters) != nowhere; }
-bool Starts(std::string_view text, std::string_view start) { return text.substr(0, start.size()) == start; }
-bool IsLetter(char letter) { return std::isalpha(static_cast<unsigned char>(letter)) != 0; }
-
-// ---- Lines ----
-
-bool IsSpreadsheetError(std::string_view text) {
-  const char *const errors[] = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
-  return Any(errors, [text](const char *error) { return Starts(text, error); });
-}
-
-size_t CommentStart(std::string_view text) {
-  for (size_t at = text.find_first_of("#%/`"); at != nowhere; at = text.find_first_of("#%/`", at + 1)) {
-    const std::string_view rest = text.substr(at);
-    const bool percentage = at > 0 && std::isdigit(static_cast<unsigned char>(text[at - 1])) != 0;
-    if (Starts(rest, "//") || Starts(rest, "```") || (rest[0] == '#' && !IsSpreadsheetError(rest)) ||
-        (rest[0] == '%' && !percentage))
-      return at > 0 && text[at - 1] == '"' ? at - 1 : at;
-  }
-  return nowhere;
-}
-
-bool IsBlank(std::string_view text) { return Strip(text, " \t,;\"").empty(); }
-
-// The length of "k =" or "k(:,:,2) =" at the start of a line, or 0.
-size_t NameLength(std::string_view text) {
-  const size_t sign = text.find('=');
-  if (sign == nowhere || !IsLetter(Strip(text)[0]))
-    return 0;
-  const std::string_view rest = text.substr(sign + 1);
-  return IsBlank(rest) || Has(rest, "[{") ? sign + 1 : 0;
-}
-
-// Octave saves a range or a diagonal matrix as a few numbers, and says so only in a comment.
-void CheckOctaveType(size_t line, std::string_view comment) {
-  const std::string_view packed[] = {"range", "diagonal", "sparse", "permutation"};
-  const bool is_packed = Starts(comment, "# type: ") && Any(packed, [comment](std::string_view word) {
-                           return comment.find(word) != nowhere;
-                         });
-  if (is_packed || Starts(comment, "# ndims: "))
-    Refuse(line, Excerpt(comment),
-           " marks a form of Octave's that is not rows of numbers; save it with -ascii");
-}
-
-std::vector<Line> FindLines(std::string_view text) {
-  std::vector<Line> lines;
-  Gap gap = Gap::None;
-  for (size_t number = 1; !text.empty(); ++number) {
-    if (number > most_lines)
-      Refuse(number, "a text matrix has at most ", most_lines, " lines; save it as an image");
-    std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    const size_t comment = CommentStart(line);
-    if (comment == 0)
-      CheckOctaveType(number, line);
-    line = line.substr(0, comment);
-    if (const size_t name = NameLength(line); name > 0) {
-      if (!lines.empty() && !Has(line.substr(0, name), ":"))
-        Refuse(number, Excerpt(line), " starts a second matrix; keep one in each file");
-      line.remove_prefix(name);
-      gap = Gap::Blank;
-    }
-    if (IsBlank(line))
-      gap = std::max(gap, comment == nowhere ? Gap::Blank : Gap::Comment);
-    else
-      lines.push_back({number, line, std::exchange(gap, Gap::None)});
-  }
-  return lines;
-}
 
 Row ReadRow(size_t line, const Cells &cells, bool starts_slice) {
   Row row{line, {}, starts_slice};
@@ -216,13 +110,6 @@ std::vector<Row> ReadBrackets(const std::vector<Line> &lines, int row_depth) {
 
 // ---- Tables ----
 
-std::string_view Inner(const Line &line) { return Strip(line.text, " \t,;"); }
-
-// Separators that end a line separate nothing, but those that start it follow empty cells.
-std::string_view Body(const Line &line) {
-  return line.text.substr(0, line.text.find_last_not_of(" \t,;") + 1);
-}
-
 bool IsDecimalWithComma(std::string_view word) {
   return HasCommaBetweenDigits(word) && IsNumber(word) && !Has(word, "\"'");
 }
@@ -234,16 +121,6 @@ bool LookDecimal(const Cells &words) {
   };
   const auto padded = [](std::string_view word) { return word.find(",0") < word.size() - 2; };
   return All(words, below_one) || Any(words, padded);
-}
-
-bool CommasSeparate(const std::vector<Line> &lines) {
-  const auto has_commas = [](const Line &line) { return Has(Body(line), ","); };
-  const auto decimal = [](std::string_view word) {
-    return !Has(word, ",") || (HasCommaBetweenDigits(word) && std::count(word.begin(), word.end(), ',') == 1);
-  };
-  const auto spaced = [](const Line &line) { return SplitAtSpaces(Inner(line)).size() > 1; };
-  const auto all_decimal = [&](const Line &line) { return All(SplitAtSpaces(Inner(line)), decimal); };
-  return Any(lines, has_commas) && !(Any(lines, spaced) && All(lines, all_decimal));
 }
 
 // Where the commas that separate could as well be decimal marks.
@@ -270,50 +147,6 @@ void CheckCommas(const std::vector<Line> &lines, Warnings &warnings) {
   if (decimals.size() == lines.size())
     warnings.push_back(Text("line ", first_line, ": ", Excerpt(decimals[0]),
                             " is read as two numbers; write a point if it is one"));
-}
-
-// Spaces, where nothing else separates.
-char FindSeparator(const std::vector<Line> &lines) {
-  if (Any(lines, [](const Line &line) { return Has(Body(line), ";"); }))
-    return ';';
-  if (CommasSeparate(lines))
-    return ',';
-  const auto tabs_alone = [](const Line &line) {
-    return All(Split(line.text, '\t'), [](std::string_view cell) { return SplitAtSpaces(cell).size() < 2; });
-  };
-  return Any(lines, [](const Line &line) { return Has(Body(line), "\t"); }) && All(lines, tabs_alone) ? '\t'
-                                                                                                      : ' ';
-}
-
-Cells SplitLine(const Line &line, char separator) {
-  const std::string_view text = Body(line);
-  Cells cells = separator == ','   ? SplitList(text)
-                : separator == ' ' ? SplitAtSpaces(Inner(line))
-                                   : Split(text, separator);
-  while (!cells.empty() && cells.back().empty())
-    cells.pop_back();
-  return cells;
-}
-
-// Either mark may group thousands, so a table must show which one is its decimal mark.
-void CheckDecimalMark(const std::vector<Line> &lines, const std::vector<Cells> &table) {
-  const auto grouped = [](std::string_view cell) {
-    const std::string_view digits = Strip(cell, "\"' +-");
-    const size_t comma = digits.find(',');
-    return comma <= 3 && digits.size() == comma + 4 && digits[0] != '0' && !Has(digits, "eE/");
-  };
-  const auto any_cell = [&](auto test) {
-    return Any(table, [&](const Cells &cells) { return Any(cells, test); });
-  };
-  const bool points = any_cell([](std::string_view cell) { return Has(cell, "."); });
-  if (!points && any_cell([&](std::string_view cell) { return Has(cell, ",") && !grouped(cell); }))
-    return;
-  for (size_t index = 0; index < table.size(); ++index)
-    for (const std::string_view cell : table[index])
-      if (Has(cell, ","))
-        Refuse(lines[index].number, Excerpt(cell), " is ambiguous",
-               points ? " among numbers with points" : "",
-               "; write decimal points, and no thousands separator");
 }
 
 void CheckGaps(const std::vector<Line> &lines) {
@@ -370,7 +203,11 @@ std::vector<Row> ReadTable(const std::vector<Line> &lines, Warnings &warnings) {
   for (size_t index = 0; index < lines.size(); ++index)
     rows.push_back(ReadRow(lines[index].number, {table[index].begin() + margin, table[index].end()},
                            lines[index].gap == Gap::Blank));
-  CheckDecimalMark(lines, table);
+  DecimalMarks marks;
+  for (size_t index = 0; index < lines.size(); ++index)
+    for (const std::string_view cell : table[index])
+      marks.See(lines[index].number, cell);
+  marks.Check();
   CheckGaps(lines);
   if (margin > 0 && separator != '\t')
     warnings.push_back(Text("line ", first.number,
@@ -413,7 +250,7 @@ void Assemble(const std::vector<Row> &rows, TextMatrix &matrix) {
 
 TextMatrix ParseMatrix(const std::string &utf8) {
   const std::string text = PlainText(utf8);
-  const std::vector<Line> lines = FindLines(text);
+  const std::vector<Line> lines = FindLines(text, most_lines, "a text matrix", "save it as an image");
   TextMatrix matrix;
   std::vector<Row> rows;
   if (const int depth = DeepestBracket(lines); depth > 0)

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <cmath>
 #include <cstdlib>
 #include <iterator>
-#include <optional>
 
 namespace voxfilt {
 namespace {
@@ -30,16 +30,6 @@ std::optional<double> ReadDecimal(std::string_view text) {
   if (digits.empty() || *end != '\0' || digits.find_first_of("xX") != nowhere)
     return {};
   return value;
-}
-
-std::optional<double> ReadNumber(std::string_view cell) {
-  const std::string_view text = Unquoted(cell);
-  const size_t bar = text.find('/');
-  if (bar == nowhere)
-    return ReadDecimal(text);
-  const std::optional<double> above = ReadDecimal(text.substr(0, bar)),
-                              below = ReadDecimal(text.substr(bar + 1));
-  return above && below ? std::optional(*above / *below) : std::nullopt;
 }
 
 // "1,000" and "0,05" are single numbers, cut in two.
@@ -79,6 +69,12 @@ std::string PlainText(std::string_view utf8) {
 std::string_view Strip(std::string_view text, const char *letters) {
   text.remove_prefix(std::min(text.find_first_not_of(letters), text.size()));
   return text.substr(0, text.find_last_not_of(letters) + 1);
+}
+
+std::string Lowered(std::string text) {
+  std::transform(text.begin(), text.end(), text.begin(),
+                 [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
+  return text;
 }
 
 std::string Excerpt(std::string_view text) {
@@ -147,6 +143,22 @@ bool HasCommaBetweenDigits(std::string_view text) {
     if (text[at] == ',' && IsDigit(text[at - 1]) && IsDigit(text[at + 1]))
       return true;
   return false;
+}
+
+std::optional<double> ReadNumber(std::string_view cell) {
+  // Most cells are plain, and a table may have millions.
+  double plain = 0;
+  const char *const last = cell.data() + cell.size();
+  if (const auto [end, error] = std::from_chars(cell.data(), last, plain);
+      error == std::errc() && end == last)
+    return plain;
+  const std::string_view text = Unquoted(cell);
+  const size_t bar = text.find('/');
+  if (bar == nowhere)
+    return ReadDecimal(text);
+  const std::optional<double> above = ReadDecimal(text.substr(0, bar)),
+                              below = ReadDecimal(text.substr(bar + 1));
+  return above && below ? std::optional(*above / *below) : std::nullopt;
 }
 
 bool IsNumber(std::string_view cell) { return ReadNumber(cell).has_value(); }

@@ -2,6 +2,7 @@
 #ifndef VOXFILT_IO_TEXT_NUMBERS_H
 #define VOXFILT_IO_TEXT_NUMBERS_H
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,7 @@ using Cells = std::vector<std::string_view>;
 std::string PlainText(std::string_view utf8);
 
 std::string_view Strip(std::string_view text, const char *letters = " \t");
+std::string Lowered(std::string text);
 // In quotes, and short enough for a message.
 std::string Excerpt(std::string_view text);
 
@@ -27,6 +29,8 @@ Cells SplitAtSpaces(std::string_view text);
 Cells SplitList(std::string_view text);
 
 bool HasCommaBetweenDigits(std::string_view text);
+// As ParseNumber, but NaN and infinities count, and it does not throw.
+std::optional<double> ReadNumber(std::string_view cell);
 bool IsNumber(std::string_view cell);
 // A finite decimal number, with a point or a comma, or a fraction of two. It may be in quotes.
 double ParseNumber(std::string_view cell);

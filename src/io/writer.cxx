@@ -25,8 +25,6 @@ bool HeaderCanName(const fs::path &path) {
          name.find_first_of(" =:~") != 0 && name.rfind("LIST", 0) != 0 && name.find(':') != 1;
 }
 
-fs::path Folder(const fs::path &path) { return path.has_parent_path() ? path.parent_path() : "."; }
-
 } // namespace
 
 ImageWriter::Output ImageWriter::Name(const fs::path &path) {
@@ -44,9 +42,6 @@ ImageWriter::Output ImageWriter::Name(const fs::path &path) {
 }
 
 void ImageWriter::CheckPlace(const Output &output) {
-  if (!fs::is_directory(Folder(output.path)))
-    throw std::runtime_error("the folder " + Quoted(Folder(output.path)) +
-                             " does not exist; create it first");
   for (const fs::path &file : {output.path, output.data_path})
     if (fs::exists(file) && !fs::is_regular_file(file))
       throw std::runtime_error(Quoted(file) + " is a folder or a device; choose another name");
@@ -55,8 +50,7 @@ void ImageWriter::CheckPlace(const Output &output) {
                              ", which belongs to another image; choose another name");
   if (const fs::path header = HeaderFileOf(output.path); !header.empty())
     throw std::runtime_error("it holds the voxels of " + Quoted(header) + "; choose another name");
-  // Only trying tells whether a folder can be written.
-  Staging().NewFolderBeside(output.path);
+  CheckFolderTakes(output.path);
 }
 
 ImageWriter::ImageWriter(const std::vector<fs::path> &paths, RawLayout raw) : raw_(std::move(raw)) {

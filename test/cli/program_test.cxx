@@ -64,11 +64,13 @@ Outcome ProgramTest::RunProgram(const std::string &program, Words words) const {
   if (child == 0) {
     const rlimit limit{file_size_limit_, file_size_limit_};
     if (chdir(folder_.c_str()) == 0 && dup2(creat(out.c_str(), 0600), STDOUT_FILENO) >= 0 &&
-        dup2(creat(err.c_str(), 0600), STDERR_FILENO) >= 0 &&
+        dup2(creat(terminal_.empty() ? err.c_str() : terminal_.c_str(), 0600), STDERR_FILENO) >= 0 &&
         (file_size_limit_ == 0 || setrlimit(RLIMIT_FSIZE, &limit) == 0))
       execve(argv[0], argv.data(), envp.data());
     _exit(127);
   }
+  if (while_running_)
+    while_running_(child);
   int status = 0;
   rusage usage{};
   EXPECT_EQ(wait4(child, &status, 0, &usage), child);

@@ -7,6 +7,7 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <map>
 
 namespace voxfilt {
@@ -44,6 +45,10 @@ protected:
   std::map<std::string, std::string> environment_ = {{"VOXFILT_BACKEND", "cpu"}};
   // 0 for none.
   size_t file_size_limit_ = 0;
+  // A terminal that takes standard error, in place of the outcome.
+  std::string terminal_;
+  // Gets the process's number.
+  std::function<void(int)> while_running_;
 };
 
 // A name in each format that holds a volume, and the file that gets its voxels.

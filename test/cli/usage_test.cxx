@@ -22,7 +22,7 @@ TEST_F(CliUsage, HelpAndVersion) {
   const Outcome help = Voxfilt("--help");
   EXPECT_EQ(help.status, 0);
   for (const std::string command :
-       {"mean", "std", "stats", "median", "gaussian", "convolve", "ncc", "info", "bench"}) {
+       {"mean", "std", "stats", "median", "gaussian", "convolve", "ncc", "track", "info", "bench"}) {
     EXPECT_TRUE(Contains(help.out, command));
     EXPECT_TRUE(Contains(Voxfilt(command + " --help").out, "voxfilt " + command));
   }

@@ -1,0 +1,15 @@
+#ifndef VOXFILT_APPS_TRACK_FRAME_ORDER_H
+#define VOXFILT_APPS_TRACK_FRAME_ORDER_H
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace voxfilt {
+
+// A warning if the names after the first look sorted as text, with frame10 before frame2; else "".
+std::string CheckFrameOrder(const std::vector<std::filesystem::path> &files);
+
+} // namespace voxfilt
+
+#endif

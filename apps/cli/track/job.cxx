@@ -1,0 +1,298 @@
+#include "job.h"
+
+#include "cli/backend.h"
+#include "common/interruption.h"
+#include "common/progress_bar.h"
+#include "failures.h"
+#include "field.h"
+#include "frame_order.h"
+#include "frames.h"
+#include "io/points_file.h"
+#include "io/writer.h"
+#include "parameters.h"
+#include "preview.h"
+#include "recorder.h"
+
+namespace voxfilt {
+namespace {
+
+OutputGuard GuardInputs(const TrackRequest &request, const ImageHeader &reference) {
+  std::vector<std::filesystem::path> inputs = request.files;
+  if (request.arguments.Has("points"))
+    inputs.emplace_back(request.arguments.Path("points"));
+  OutputGuard guard(inputs, reference, request.raw);
+  guard.CheckTable(request.arguments.Path("out"));
+  if (request.arguments.Has("preview")) {
+    const std::filesystem::path path = request.arguments.Path("preview");
+    guard.CheckImage("--preview", path);
+    if (const Extension *extension = FindExtension(path);
+        extension == nullptr || extension->format != Format::Png)
+      throw UsageError("--preview " + Quoted(path) + " must end in .png");
+  }
+  return guard;
+}
+
+std::string Milliseconds(double ms) { return Fixed(ms, 1) + " ms"; }
+
+class TrackJob {
+public:
+  // Whatever can be refused is refused here, before any voxel is read or any output touched.
+  explicit TrackJob(const TrackRequest &request);
+
+  void Run();
+
+private:
+  // What a loaded frame leaves once its voxels are gone.
+  struct Loaded {
+    std::vector<std::string> warnings;
+    int64_t frame_count;
+  };
+  // On the tracking thread, but for the last three.
+  struct Times {
+    double start = 0, track = 0, wait_for_frames = 0, wait_for_output = 0, wait_for_reads = 0, load = 0,
+           field = 0;
+  };
+
+  void Announce() const;
+  Tracker StartTracker();
+  Recorder::Steps RecorderSteps();
+  std::optional<Loaded> LoadNext(vox_tracker *tracker);
+  void TrackFrames(vox_tracker *tracker, Recorder &recorder);
+  bool ShowProgress(double share_of_frame);
+  void WriteField(int64_t frame, const std::vector<vox_motion> &motions);
+  void WriteLastFrame();
+  void TellTimes(const Recorder::Totals &written);
+  std::string WhatTheTableHolds(int64_t frames) const;
+
+  Stopwatch stopwatch_;
+  const TrackRequest &request_;
+  const Arguments &arguments_ = request_.arguments;
+  const Log &log_ = request_.log;
+  FrameSeries series_;
+  const ImageHeader &header_ = series_.Reference().Header();
+  vox_track_params params_;
+  OutputGuard guard_;
+  GrowingFile table_file_;
+  std::optional<FieldFiles> fields_;
+  std::optional<ImageWriter> preview_file_;
+  std::vector<vox_point> points_;
+
+  ProgressBar bar_;
+  std::optional<TrackPreview> preview_;
+  int64_t frames_tracked_ = 0, frame_count_;
+  Motions last_motions_;
+  Failures failures_;
+  vox_report report_ = VOX_INIT(vox_report);
+  Times ms_;
+};
+
+TrackJob::TrackJob(const TrackRequest &request)
+    : request_(request), series_(request.files, request.raw),
+      params_(ResolveTrackParams(arguments_, header_)), guard_(GuardInputs(request, header_)),
+      table_file_(arguments_.Path("out")),
+      // Rows on the same terminal would run into the bar.
+      bar_(!log_.quiet && !(table_file_.IsStandardOutput() && isatty(STDOUT_FILENO) != 0)),
+      frame_count_(series_.FrameCount()) {
+  params_.frame_count = frame_count_;
+  if (arguments_.Has("field"))
+    fields_.emplace(arguments_, header_, frame_count_, guard_);
+  if (arguments_.Has("preview"))
+    preview_file_.emplace(std::vector<std::filesystem::path>{arguments_.Path("preview")});
+  if (arguments_.Has("grid")) {
+    points_ = GridPoints(arguments_, header_, params_);
+  } else {
+    PointsFile file = ReadPoints(arguments_.Path("points"), TrackedAxes(header_));
+    log_.WarnOfEach(file.warnings);
+    points_ = std::move(file.points);
+  }
+}
+
+void TrackJob::Announce() const {
+  const size_t axes = TrackedAxes(header_);
+  const auto per_axis = [axes](const auto &values) { return std::vector<double>(values, values + axes); };
+  const vox_view layout = header_.VolumeLayout();
+  const std::vector<double> spacing = per_axis(layout.spacing);
+  const std::string name = Quoted(request_.files.front()) + ": ", &doubt = series_.Reference().SpacingDoubt();
+  if (!doubt.empty() && arguments_.UseMillimetres())
+    log_.Warn(name + doubt + "; give lengths in voxels to be sure of them");
+  else if (!doubt.empty() && ((fields_ && spacing != std::vector<double>(axes, 1)) ||
+                              (arguments_.Has("strain") && spacing != std::vector<double>(axes, spacing[0]))))
+    log_.Warn(Text(name, doubt, "; strains and fields follow its spacing of ", Join(spacing, " x ")));
+  if (const std::string warning = CheckFrameOrder(request_.files); !warning.empty())
+    log_.Warn(warning);
+  log_.Detail(
+      Text(name, points_.size(), " points in ", Join(per_axis(layout.extent), " x "), " ",
+           vox_type_name(header_.type), ", radius ", Join(per_axis(params_.radius.along), ","),
+           params_.method == VOX_TRACK_CPCORR ? "" : ", search " + Join(per_axis(params_.search.along), ","),
+           " voxels"));
+}
+
+Tracker TrackJob::StartTracker() {
+  // The first frames are read while the GPU starts.
+  series_.ReadAhead(CpuOf(request_.context).threads);
+  StartBackend(request_.context, log_);
+  const Frame reference = series_.Next().value();
+  log_.WarnOfEach(reference.warnings);
+  if (preview_file_) {
+    vox_view shown = reference.grey;
+    if (!series_.Reference().SpacingDoubt().empty())
+      std::fill_n(shown.spacing, 3, 1);
+    preview_.emplace(shown, params_.radius);
+  }
+  auto options = VOX_INIT(vox_run_options);
+  options.progress = [](void *job, double share) {
+    return static_cast<TrackJob *>(job)->ShowProgress(share) ? 0 : 1;
+  };
+  options.progress_user = this;
+  vox_tracker *tracker = nullptr;
+  Check(vox_tracker_create(request_.context, &reference.grey, points_.data(),
+                           static_cast<int64_t>(points_.size()), &params_, &options, &tracker));
+  return {tracker, vox_tracker_destroy};
+}
+
+// Returns whether to go on.
+bool TrackJob::ShowProgress(double share_of_frame) {
+  bar_.Show((static_cast<double>(frames_tracked_) + share_of_frame) / static_cast<double>(frame_count_),
+            Text("frame ", frames_tracked_ + 1, " of ", frame_count_));
+  return !Interruption::Requested();
+}
+
+Recorder::Steps TrackJob::RecorderSteps() {
+  Recorder::Steps steps;
+  if (arguments_.Has("strain"))
+    steps.strain = [this, params = StrainParams(arguments_),
+                    image = header_.VolumeLayout()](const std::vector<vox_motion> &motions) {
+      std::vector<vox_strain> strains(motions.size());
+      Check(vox_track_strain(request_.context, &image, points_.data(), motions.data(),
+                             static_cast<int64_t>(motions.size()), &params, strains.data()));
+      return strains;
+    };
+  if (fields_ && fields_->ForEachFrame())
+    steps.after_rows = [this](int64_t frame, const std::vector<vox_motion> &motions) {
+      WriteField(frame, motions);
+    };
+  return steps;
+}
+
+std::optional<TrackJob::Loaded> TrackJob::LoadNext(vox_tracker *tracker) {
+  Stopwatch stopwatch;
+  std::optional<Frame> frame = series_.Next();
+  ms_.wait_for_reads += stopwatch.Lap();
+  if (!frame)
+    return {};
+  Check(vox_tracker_load(tracker, &frame->grey));
+  ms_.load += stopwatch.Lap();
+  return Loaded{std::move(frame->warnings), frame->frame_count};
+}
+
+// Each frame is loaded while the one before it is tracked.
+void TrackJob::TrackFrames(vox_tracker *tracker, Recorder &recorder) {
+  const auto load_next = [&] { return std::async(std::launch::async, &TrackJob::LoadNext, this, tracker); };
+  auto loading = load_next();
+  while (const std::optional<Loaded> frame = loading.get()) {
+    ms_.wait_for_frames += stopwatch_.Lap();
+    loading = load_next();
+    frame_count_ = frame->frame_count;
+    if (!frame->warnings.empty())
+      bar_.Clear();
+    log_.WarnOfEach(frame->warnings);
+
+    const auto motions = std::make_shared<std::vector<vox_motion>>(points_.size());
+    const vox_status status =
+        ShowProgress(0) ? vox_tracker_run(tracker, motions->data(), &report_) : VOX_ERROR_CANCELLED;
+    if (status == VOX_ERROR_CANCELLED)
+      throw std::runtime_error(Text("interrupted at frame ", frames_tracked_ + 1));
+    Explained(Text("cannot track frame ", frames_tracked_ + 1), [status] { Check(status); });
+    ++frames_tracked_;
+    failures_.Add(*motions);
+    last_motions_ = motions;
+    ms_.track += stopwatch_.Lap();
+    recorder.Add(motions);
+    ms_.wait_for_output += stopwatch_.Lap();
+  }
+}
+
+void TrackJob::WriteField(int64_t frame, const std::vector<vox_motion> &motions) {
+  Stopwatch stopwatch;
+  if (fields_)
+    fields_->Write(request_.context, frame, points_, motions);
+  ms_.field += stopwatch.Lap();
+}
+
+void TrackJob::WriteLastFrame() {
+  if (preview_ && preview_file_) {
+    std::vector<Image> picture;
+    picture.push_back(preview_->Draw(frames_tracked_, points_, *last_motions_));
+    preview_file_->Write(picture);
+  }
+  if (!fields_)
+    return;
+  if (!fields_->ForEachFrame())
+    WriteField(frames_tracked_, *last_motions_);
+  fields_->Finish(log_);
+}
+
+void TrackJob::TellTimes(const Recorder::Totals &written) {
+  const double series_ms = ms_.track + ms_.wait_for_frames + ms_.wait_for_output;
+  log_.Detail(DescribeRun(report_));
+  log_.Detail(Text("start ", Milliseconds(ms_.start), ", then ", frames_tracked_,
+                   frames_tracked_ == 1 ? " frame in " : " frames in ", Milliseconds(series_ms),
+                   ": tracking ", Milliseconds(ms_.track), ", waiting for frames ",
+                   Milliseconds(ms_.wait_for_frames), ", waiting for the output ",
+                   Milliseconds(ms_.wait_for_output)));
+  log_.Detail(Text("input, alongside: reading ", Milliseconds(series_.ReadMs()), " over ",
+                   series_.ReaderCount(), " threads; on one thread, loading ", Milliseconds(ms_.load),
+                   " and waiting for reads ", Milliseconds(ms_.wait_for_reads)));
+  log_.Detail(Text("output, alongside: ",
+                   arguments_.Has("strain") ? "strain " + Milliseconds(written.strain_ms) + ", " : "",
+                   "formatting ", Milliseconds(written.format_ms), ", writing ",
+                   Milliseconds(written.write_ms), fields_ ? ", fields " + Milliseconds(ms_.field) : ""));
+}
+
+std::string TrackJob::WhatTheTableHolds(int64_t frames) const {
+  if (frames == 0)
+    return "no frame was written to " + table_file_.Name();
+  return Text(table_file_.Name(), frames == 1 ? " holds frame 1" : Text(" holds frames 1 to ", frames));
+}
+
+void TrackJob::Run() {
+  Announce();
+  Tracker tracker = StartTracker();
+  Recorder recorder(table_file_, TrackTable(points_, TrackedAxes(header_), arguments_.Has("strain")),
+                    RecorderSteps(), CpuOf(request_.context).threads);
+  ms_.start = stopwatch_.Lap();
+
+  // A later failure replaces an earlier: the output's is about an earlier frame.
+  std::string failure;
+  const auto attempt = [&failure](auto work) {
+    try {
+      work();
+    } catch (const std::bad_alloc &) {
+      failure = "out of memory";
+    } catch (const std::exception &error) {
+      failure = error.what();
+    }
+  };
+  {
+    const Interruption interruption;
+    attempt([&] { TrackFrames(tracker.get(), recorder); });
+    attempt([&] { recorder.Finish(); });
+  }
+  ms_.wait_for_output += stopwatch_.Lap();
+  bar_.Clear();
+  // A field needs the memory.
+  tracker.reset();
+  if (const std::string summary = failures_.Summary(params_); !summary.empty())
+    log_.Warn(summary);
+  if (failure.empty())
+    attempt([&] { WriteLastFrame(); });
+  if (!failure.empty())
+    throw std::runtime_error(failure + "\n  " + WhatTheTableHolds(recorder.Written().frames));
+  TellTimes(recorder.Written());
+}
+
+} // namespace
+
+void TrackSeries(const TrackRequest &request) { TrackJob(request).Run(); }
+
+} // namespace voxfilt

@@ -1,0 +1,108 @@
+#include "parameters.h"
+
+#include "common/core.h"
+
+#include <limits>
+
+namespace voxfilt {
+namespace {
+
+// The library takes lengths of 0 for its defaults.
+vox_lengths PositiveLengths(const Arguments &arguments, const std::string &name, const ImageHeader &image) {
+  const vox_lengths lengths = arguments.Lengths(name, image.Sizes());
+  for (size_t axis = 0; axis < TrackedAxes(image); ++axis)
+    if (lengths.along[axis] == 0)
+      throw UsageError(Text("--", name, " must be above 0 along every axis"));
+  return lengths;
+}
+
+} // namespace
+
+const std::vector<Parameter> &TrackParameters() {
+  static const std::vector<Parameter> parameters = {
+      Parameter{"out", Kind::Table, "The table of displacements; - is standard output"}.Output().Required(),
+      Parameter{"grid", Kind::WholeLengths,
+                "Track a grid of points this far apart: 10, 10,10,4 (x, y, z) or 1.5mm"}
+          .Required()
+          .Excludes("points"),
+      {"points", Kind::Table,
+       "Track these points: x,y[,z] counted from 0, and perhaps dx,dy[,dz] as guesses"},
+      {"radius", Kind::WholeLengths,
+       "A subset is 2 radius + 1 voxels wide; 15 in 2D, 10 in 3D and 5 for cpcorr by default"},
+      Parameter{"search", Kind::WholeLengths,
+                "How far either side of the guess to look; 15 in 2D and 5 in 3D by default"}
+          .NotWith("method", "cpcorr"),
+      {"method", Kind::Choice, "An affine subset, a quadratic fit to the peak, or MATLAB's rules", "refined",
+       NamedByCore(vox_track_method_name, VOX_TRACK_REFINED, VOX_TRACK_CPCORR)},
+      Parameter{"round", Kind::PositiveNumber, "cpcorr rounds to this step, from 0.001 to 1", "0.1"}.Needs(
+          "method", "cpcorr"),
+      {"min-score", Kind::Number, "A match under this score is weak; 0.7, or 0.5 for cpcorr, by default"},
+      Parameter{"passes", Kind::Count, "Each further pass, on images half as large, doubles the reach", "1"}
+          .AtMost(VOX_MAX_PASSES),
+      {"reference", Kind::Choice,
+       "What each frame is compared with; displacements always count from REFERENCE", "fixed",
+       NamedByCore(vox_track_reference_name, VOX_REFERENCE_FIXED, VOX_REFERENCE_PREVIOUS)},
+      {"strain", Kind::Flag, "Add each point's strain to the table"},
+      Parameter{"strain-form", Kind::Choice, "The measure of strain", "biot",
+                NamedByCore(vox_strain_form_name, VOX_STRAIN_BIOT, VOX_STRAIN_INFINITESIMAL)}
+          .Needs("strain"),
+      Parameter{"strain-neighbours", Kind::Count,
+                "How many points each strain is fitted to; 21 in 2D and 27 in 3D by default"}
+          .AtMost(1000)
+          .Needs("strain"),
+      Parameter{"field", Kind::Image,
+                "The last frame's displacement field, in physical units; with {} in the name, every frame's"}
+          .Output(),
+      Parameter{"keep-gaps", Kind::Flag, "Leave the field NaN round failed points, in place of filling it in"}
+          .Needs("field"),
+      Parameter{"output-type", Kind::Choice, "The field's pixel type", "float64",
+                NamedByCore(vox_type_name, VOX_FLOAT32, VOX_FLOAT64)}
+          .Needs("field"),
+      Parameter{"preview", Kind::Picture,
+                "A picture of the last frame's displacements, as arrows over REFERENCE"}
+          .Output()};
+  return parameters;
+}
+
+vox_track_params ResolveTrackParams(const Arguments &arguments, const ImageHeader &reference) {
+  auto params = VOX_INIT(vox_track_params);
+  params.method = arguments.Chosen<vox_track_method>("method");
+  params.reference = arguments.Chosen<vox_track_reference>("reference");
+  params.passes = static_cast<int32_t>(arguments.Number("passes"));
+  if (arguments.Has("radius"))
+    params.radius = PositiveLengths(arguments, "radius", reference);
+  if (arguments.Has("search"))
+    params.search = PositiveLengths(arguments, "search", reference);
+  if (params.method == VOX_TRACK_CPCORR)
+    params.round_step = arguments.Number("round");
+  if (arguments.Has("min-score")) {
+    // To the library, exactly 0 means its default.
+    const double score = arguments.Number("min-score");
+    params.min_score = score == 0 ? std::numeric_limits<float>::min() : score;
+  }
+  const vox_view image = reference.VolumeLayout();
+  auto resolved = VOX_INIT(vox_track_params);
+  Check(vox_track_resolve(&image, &params, &resolved));
+  return resolved;
+}
+
+std::vector<vox_point> GridPoints(const Arguments &arguments, const ImageHeader &reference,
+                                  const vox_track_params &params) {
+  const vox_view image = reference.VolumeLayout();
+  const vox_lengths step = PositiveLengths(arguments, "grid", reference);
+  int64_t count = 0;
+  Check(vox_track_grid(&image, &params, &step, nullptr, &count));
+  std::vector<vox_point> points(static_cast<size_t>(count));
+  Check(vox_track_grid(&image, &params, &step, points.data(), &count));
+  return points;
+}
+
+vox_strain_params StrainParams(const Arguments &arguments) {
+  auto params = VOX_INIT(vox_strain_params);
+  params.form = arguments.Chosen<vox_strain_form>("strain-form");
+  if (arguments.Has("strain-neighbours"))
+    params.neighbours = static_cast<int32_t>(arguments.Number("strain-neighbours"));
+  return params;
+}
+
+} // namespace voxfilt
