@@ -36,6 +36,10 @@ struct Headings {
   bool NamePositions() const { return Find("x") != nowhere && Find("y") != nowhere; }
 };
 
+bool NamesQuantity(const Heading &cell) {
+  return std::find(quantities.begin(), quantities.end(), cell.name) != quantities.end();
+}
+
 Heading ReadHeading(std::string_view text) {
   static const std::regex with_unit(
       R"((d?[xyz]) *(?:[(\[](.*)[)\]]|[_/ ] *(px|pix|pixels?|vox|voxels?|[mcun]m)))");
@@ -101,7 +105,8 @@ Headings TakeHeader(std::string_view text, std::vector<Line> &lines) {
   const Line top = lines.front();
   const Headings first = ReadHeadings(top);
   if (Headings comment = CommentAbove(text, top); comment.NamePositions())
-    if (comment.cells.size() == SplitLine(top, FindSeparator({top})).size())
+    if (All(comment.cells, NamesQuantity) ||
+        comment.cells.size() == SplitLine(top, FindSeparator({top})).size())
       return comment;
   if (OnlyNumberColumns(first))
     lines.erase(lines.begin());
@@ -130,7 +135,7 @@ void CheckHeading(const Headings &header, size_t column, std::vector<std::string
   static const std::regex harmless("|id|index|n|no|name|label|point|frame|score|status|e[xyz][xyz]");
   static const std::regex in_voxels("|px|pix|pixels?|vox|voxels?");
   const Heading &cell = header.cells[column];
-  if (!Any(quantities, [&](std::string_view quantity) { return quantity == cell.name; })) {
+  if (!NamesQuantity(cell)) {
     if (!std::regex_match(cell.name, harmless))
       ignored.push_back(Excerpt(cell.text));
   } else if (header.Find(cell.name) != column) {
@@ -223,7 +228,12 @@ public:
     return point;
   }
 
-  void Finish() const { marks_.Check(); }
+  void Finish() const {
+    marks_.Check();
+    if (!grouped_.empty() && !decimal_points_ && (separator_ == ';' || separator_ == '\t'))
+      Refuse(grouped_line_, Excerpt(grouped_),
+             " is ambiguous; write no thousands separator, or a fourth decimal");
+  }
 
 private:
   Cells CellsOf(const Line &line) const {
@@ -259,7 +269,19 @@ private:
       Refuse(line.number, quantities[quantity], " is ", Excerpt(cells[column]),
              ", which is not a number such as 120, 85.25 or 1.2e3");
     marks_.See(line.number, cells[column]);
+    SeePoint(line, Strip(cells[column], "\" "), quantity < 3);
     return *value;
+  }
+
+  // Where the comma is the decimal mark, a spreadsheet may save a position of 1050 as 1.050.
+  void SeePoint(const Line &line, std::string_view number, bool position) {
+    const size_t point = number.find('.');
+    const bool may_group = position && point == 1 && number.size() == 5 && number[0] != '0';
+    decimal_points_ = decimal_points_ || (point != nowhere && !may_group);
+    if (may_group && grouped_.empty()) {
+      grouped_line_ = line.number;
+      grouped_ = number;
+    }
   }
 
   void CheckSameFrame(const Line &line, std::string_view frame) {
@@ -274,7 +296,9 @@ private:
   char separator_ = ' ';
   PointColumns columns_;
   DecimalMarks marks_;
-  std::string_view frame_;
+  bool decimal_points_ = false;
+  size_t grouped_line_ = 0;
+  std::string_view grouped_, frame_;
 };
 
 } // namespace

@@ -68,6 +68,8 @@ TEST(PointsFiles, RefusalsNameTheLine) {
       {"1,2\n3,#N/A", "line 2: y is '#N/A'"},
       {"1;2\n3;1/5", "line 2: y is '1/5'"},
       {"1,234;5,678", "line 1: '1,234' is ambiguous"},
+      {"40;20\n1.200;44", "line 2: '1.200' is ambiguous"},
+      {"# y x\n1 2 3 4", "line 2: '1 2 3 4' has 4 columns, but line 1 has 2"},
       {"1.5;2\n3;4,5", "line 2: '4,5' is ambiguous"},
       {"row,col\n1,2", "line 1: 'row,col' names no columns x and y"},
       {"x1,y1,x2,y2\n1,2,3,4", "names no columns x and y"},
