@@ -20,7 +20,9 @@ std::string HintFor(vox_point_status status, const vox_track_params &params, boo
                     ? "; if they changed much, try --reference previous or lower --min-score"
                     : "; if the images are noisy, lower --min-score");
   case VOX_POINT_EDGE_OF_SEARCH: return Text("they moved too far; raise ", reach);
-  case VOX_POINT_NOT_CONVERGED: return "no clear optimum; try another --radius";
+  case VOX_POINT_NOT_CONVERGED:
+    return Text("no clear optimum; try another --radius",
+                params.method == VOX_TRACK_REFINED ? ", or --method quadratic" : "");
   default: return "a NaN or an infinity in the point or near it";
   }
 }

@@ -71,6 +71,7 @@ private:
   FrameSeries series_;
   const ImageHeader &header_ = series_.Reference().Header();
   vox_track_params params_;
+  std::optional<vox_strain_params> strain_ = StrainParams(arguments_, header_);
   OutputGuard guard_;
   GrowingFile table_file_;
   std::optional<FieldFiles> fields_;
@@ -116,7 +117,7 @@ void TrackJob::Announce() const {
   if (!doubt.empty() && arguments_.UseMillimetres())
     log_.Warn(name + doubt + "; give lengths in voxels to be sure of them");
   else if (!doubt.empty() && ((fields_ && spacing != std::vector<double>(axes, 1)) ||
-                              (arguments_.Has("strain") && spacing != std::vector<double>(axes, spacing[0]))))
+                              (strain_ && spacing != std::vector<double>(axes, spacing[0]))))
     log_.Warn(Text(name, doubt, "; strains and fields follow its spacing of ", Join(spacing, " x ")));
   if (const std::string warning = CheckFrameOrder(request_.files); !warning.empty())
     log_.Warn(warning);
@@ -159,8 +160,8 @@ bool TrackJob::ShowProgress(double share_of_frame) {
 
 Recorder::Steps TrackJob::RecorderSteps() {
   Recorder::Steps steps;
-  if (arguments_.Has("strain"))
-    steps.strain = [this, params = StrainParams(arguments_),
+  if (strain_)
+    steps.strain = [this, params = *strain_,
                     image = header_.VolumeLayout()](const std::vector<vox_motion> &motions) {
       std::vector<vox_strain> strains(motions.size());
       Check(vox_track_strain(request_.context, &image, points_.data(), motions.data(),
@@ -220,6 +221,8 @@ void TrackJob::WriteField(int64_t frame, const std::vector<vox_motion> &motions)
 }
 
 void TrackJob::WriteLastFrame() {
+  if (Interruption::Requested())
+    throw std::runtime_error("interrupted after the last frame");
   if (preview_ && preview_file_) {
     std::vector<Image> picture;
     picture.push_back(preview_->Draw(frames_tracked_, points_, *last_motions_));
@@ -243,8 +246,7 @@ void TrackJob::TellTimes(const Recorder::Totals &written) {
   log_.Detail(Text("input, alongside: reading ", Milliseconds(series_.ReadMs()), " over ",
                    series_.ReaderCount(), " threads; on one thread, loading ", Milliseconds(ms_.load),
                    " and waiting for reads ", Milliseconds(ms_.wait_for_reads)));
-  log_.Detail(Text("output, alongside: ",
-                   arguments_.Has("strain") ? "strain " + Milliseconds(written.strain_ms) + ", " : "",
+  log_.Detail(Text("output, alongside: ", strain_ ? "strain " + Milliseconds(written.strain_ms) + ", " : "",
                    "formatting ", Milliseconds(written.format_ms), ", writing ",
                    Milliseconds(written.write_ms), fields_ ? ", fields " + Milliseconds(ms_.field) : ""));
 }
@@ -258,7 +260,7 @@ std::string TrackJob::WhatTheTableHolds(int64_t frames) const {
 void TrackJob::Run() {
   Announce();
   Tracker tracker = StartTracker();
-  Recorder recorder(table_file_, TrackTable(points_, TrackedAxes(header_), arguments_.Has("strain")),
+  Recorder recorder(table_file_, TrackTable(points_, TrackedAxes(header_), strain_.has_value()),
                     RecorderSteps(), CpuOf(request_.context).threads);
   ms_.start = stopwatch_.Lap();
 

@@ -97,11 +97,16 @@ std::vector<vox_point> GridPoints(const Arguments &arguments, const ImageHeader 
   return points;
 }
 
-vox_strain_params StrainParams(const Arguments &arguments) {
+std::optional<vox_strain_params> StrainParams(const Arguments &arguments, const ImageHeader &reference) {
+  if (!arguments.Has("strain"))
+    return {};
   auto params = VOX_INIT(vox_strain_params);
   params.form = arguments.Chosen<vox_strain_form>("strain-form");
   if (arguments.Has("strain-neighbours"))
     params.neighbours = static_cast<int32_t>(arguments.Number("strain-neighbours"));
+  // With no points, this only checks the parameters.
+  const vox_view image = reference.VolumeLayout();
+  Check(vox_track_strain(nullptr, &image, nullptr, nullptr, 0, &params, nullptr));
   return params;
 }
 

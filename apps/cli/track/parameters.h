@@ -5,6 +5,8 @@
 #include "cli/parameters.h"
 #include "io/image.h"
 
+#include <optional>
+
 namespace voxfilt {
 
 const std::vector<Parameter> &TrackParameters();
@@ -16,7 +18,8 @@ inline size_t TrackedAxes(const ImageHeader &image) { return image.Size(2) > 1 ?
 vox_track_params ResolveTrackParams(const Arguments &arguments, const ImageHeader &reference);
 std::vector<vox_point> GridPoints(const Arguments &arguments, const ImageHeader &reference,
                                   const vox_track_params &params);
-vox_strain_params StrainParams(const Arguments &arguments);
+// Nothing without --strain.
+std::optional<vox_strain_params> StrainParams(const Arguments &arguments, const ImageHeader &reference);
 
 } // namespace voxfilt
 

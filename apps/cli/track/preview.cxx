@@ -73,17 +73,24 @@ struct Marks {
 void ThinOut(std::vector<Mark> &marks, const Slice &slice, int64_t gap) {
   std::stable_sort(marks.begin(), marks.end(),
                    [](const Mark &a, const Mark &b) { return a.distance < b.distance; });
-  const int64_t pitch = slice.width + 2 * gap;
-  std::vector<bool> taken(static_cast<size_t>(pitch * (slice.height + 2 * gap)));
+  // A square of that side holds one mark at most. A rim of squares stays empty.
+  const int64_t pitch = slice.width / gap + 3;
+  std::vector<const Mark *> squares(static_cast<size_t>(pitch * (slice.height / gap + 3)));
   std::vector<Mark> kept;
   for (const Mark &mark : marks) {
-    const auto centre = taken.begin() + (std::llround(mark.place.imag()) + gap) * pitch +
-                        std::llround(mark.place.real()) + gap;
-    if (*centre)
-      continue;
-    kept.push_back(mark);
-    for (int64_t row = 1 - gap; row < gap; ++row)
-      std::fill_n(centre + row * pitch + 1 - gap, 2 * gap - 1, true);
+    const auto crowds = [&](const Mark *other) {
+      const Spot apart = other == nullptr ? Spot(static_cast<double>(gap)) : other->place - mark.place;
+      return std::max(std::abs(apart.real()), std::abs(apart.imag())) < static_cast<double>(gap) - 1e-6;
+    };
+    const auto above_left = squares.begin() + static_cast<int64_t>(mark.place.imag()) / gap * pitch +
+                            static_cast<int64_t>(mark.place.real()) / gap;
+    bool crowded = false;
+    for (int64_t row = 0; row < 3; ++row)
+      crowded = crowded || std::any_of(above_left + row * pitch, above_left + row * pitch + 3, crowds);
+    if (!crowded) {
+      above_left[pitch + 1] = &mark;
+      kept.push_back(mark);
+    }
   }
   marks = std::move(kept);
 }
