@@ -14,7 +14,7 @@ public:
     for (size_t index = 0; index < signals.size(); ++index) {
       struct sigaction action {};
       action.sa_handler = [](int) { requested_ = true; };
-      action.sa_flags = signals[index] == SIGINT ? SA_RESTART | SA_RESETHAND : SA_RESTART;
+      action.sa_flags = SA_RESTART | (signals[index] == SIGINT ? static_cast<int>(SA_RESETHAND) : 0);
       sigaction(signals[index], nullptr, &before_[index]);
       // nohup and the like must keep their effect.
       if (before_[index].sa_handler != SIG_IGN)

@@ -2,9 +2,9 @@
 
 #include <csignal>
 #include <cstring>
-#include <fstream>
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +12,15 @@ namespace voxfilt {
 namespace {
 
 std::string Repeated(const std::string &text, size_t count) { return Join(Words(count, text), ""); }
+
+std::string ReadAndClose(int descriptor) {
+  std::string text;
+  std::array<char, 4096> block{};
+  for (ssize_t count = 0; (count = read(descriptor, block.data(), block.size())) > 0;)
+    text.append(block.data(), static_cast<size_t>(count));
+  close(descriptor);
+  return text;
+}
 
 TEST_F(CliTrack, FollowsASeriesBeyondTheSearch) {
   std::string files = "ref.nrrd ";
@@ -88,15 +97,18 @@ TEST_F(CliTrack, AnInterruptLeavesWholeFrames) {
   constexpr size_t points = 5000, frames = 40;
   SaveBytes("points.csv", Repeated("1,1\n", points));
   ASSERT_EQ(mkfifo((folder_ / "pipe").c_str(), 0600), 0);
-  std::ostringstream rows;
+  std::string rows;
   while_running_ = [&](int process) {
-    std::ifstream pipe(folder_ / "pipe");
+    // The limit only keeps a program that never writes from hanging the test.
+    pollfd pipe{open((folder_ / "pipe").c_str(), O_RDONLY | O_NONBLOCK), POLLIN, 0};
+    EXPECT_EQ(poll(&pipe, 1, 120000), 1);
     kill(process, SIGTERM);
-    rows << pipe.rdbuf();
+    fcntl(pipe.fd, F_SETFL, 0);
+    rows = ReadAndClose(pipe.fd);
   };
   const Outcome outcome =
       Voxfilt("track --points points.csv --out pipe ref.nrrd " + Repeated("f1.nrrd ", frames));
-  const CsvTable table(rows.str());
+  const CsvTable table(rows);
   EXPECT_EQ(outcome.status, 1);
   EXPECT_EQ(table.rows % points, 0U);
   EXPECT_TRUE(Contains(outcome.err,
@@ -144,11 +156,7 @@ TEST_F(CliTrack, ATerminalGetsAProgressBar) {
     EXPECT_TRUE(screen >= 0 && grantpt(screen) == 0 && unlockpt(screen) == 0);
     terminal_ = ptsname(screen);
     ExpectSuccess("track --grid 20 --out out.csv " + pair_ + "f1.nrrd " + flags);
-    std::string text;
-    for (char letter = 0; read(screen, &letter, 1) == 1;)
-      text += letter;
-    close(screen);
-    return text;
+    return ReadAndClose(screen);
   };
   const std::string bar = shown("");
   EXPECT_TRUE(Contains(bar, "0 %  frame 1 of 2"));
