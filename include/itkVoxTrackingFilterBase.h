@@ -177,12 +177,9 @@ protected:
     return m_Tracks;
   }
 
+  /** Asks for the whole of every input. */
   void
-  GenerateInputRequestedRegion() override
-  {
-    // It asks for the whole of every input.
-    this->ProcessObject::GenerateInputRequestedRegion();
-  }
+  GenerateInputRequestedRegion() override;
 
   void
   PrintSelf(std::ostream & os, Indent indent) const override;

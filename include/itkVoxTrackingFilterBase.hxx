@@ -55,6 +55,19 @@ VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::VerifyPrecondit
 }
 
 template <typename TFixedImage, typename TMovingImage, typename TParentFilter>
+void
+VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::GenerateInputRequestedRegion()
+{
+  for (const auto & input : this->GetInputs())
+  {
+    if (input)
+    {
+      input->SetRequestedRegionToLargestPossibleRegion();
+    }
+  }
+}
+
+template <typename TFixedImage, typename TMovingImage, typename TParentFilter>
 VoxTracker
 VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::MakeTracker()
 {

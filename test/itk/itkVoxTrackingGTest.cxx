@@ -192,8 +192,8 @@ ShiftedVolume()
 Picture::Pointer
 WithPatch(const Picture * source, float value)
 {
-  const Picture::RegionType whole = source->GetBufferedRegion();
-  auto                      copy = Specimen<2>::MakeGrid(whole.GetSize());
+  const Picture::RegionType & whole = source->GetBufferedRegion();
+  auto                        copy = Specimen<2>::MakeGrid(whole.GetSize());
   std::copy_n(source->GetBufferPointer(), whole.GetNumberOfPixels(), copy->GetBufferPointer());
   for (const auto & index : Indices(Picture::RegionType(whole.GetIndex() + Size<2>::Filled(35), Size<2>::Filled(40))))
   {
