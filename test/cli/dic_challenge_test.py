@@ -53,11 +53,15 @@ def sample14(voxfilt: str, folder: Path) -> Iterator[Check]:
     images = folder / "Sample14_Reference.tif", folder / "Sample14_L5_Amp0.1b.tif"
     columns = defaultdict(list)
     for row in track(voxfilt, *images):
-        x = float(row["x"])
-        columns[x].append(float(row["dx"]) - commanded[x])
-    # The curve's amplitude is 0.1. The images' noise averages out along a column.
-    yield "RMS error", rms([e for errors in columns.values() for e in errors]), 0.015
-    yield "RMS error of columns", rms([fmean(e) for e in columns.values()]), 0.005
+        columns[float(row["x"])].append(float(row["dx"]))
+    errors = [dx - commanded[x] for x, column in columns.items() for dx in column]
+    yield "RMS error, on an amplitude of 0.1", rms(errors), 0.015
+    # Noise averages out along a column. An affine subset sees the curve's mean over its width.
+    errors = [
+        fmean(column) - fmean(commanded[x + offset] for offset in range(-15, 16))
+        for x, column in columns.items()
+    ]
+    yield "RMS error of the columns' means", rms(errors), 0.005
 
 
 def main(voxfilt: str, sample: str) -> int:
