@@ -252,7 +252,7 @@ TEST_P(TrackGpuBudget, TooLittleIsAnErrorAndEnoughIsKeptTo) {
   status = status ? status : vox_tracker_load(tracker, &frame);
   status = status ? status : vox_tracker_run(tracker, motions.data(), nullptr);
   EXPECT_EQ(status, VOX_ERROR_MEMORY);
-  EXPECT_NE(std::string(vox_last_error()).find("GPU memory"), std::string::npos) << vox_last_error();
+  EXPECT_NE(std::string(vox_last_error()).find("budget"), std::string::npos) << vox_last_error();
   vox_tracker_destroy(tracker);
 
   const Runner frugal(GetParam(), 3, 1 << 20);
