@@ -263,6 +263,24 @@ TEST_P(TrackGpuBudget, TooLittleIsAnErrorAndEnoughIsKeptTo) {
 
 RUN_ON(TrackGpuBudget, kCudaHost);
 
+class TrackCrowds : public TrackCalls {};
+
+// More than go in one batch. All but a few lie outside, which costs little.
+TEST_P(TrackCrowds, OverAMillionPoints) {
+  constexpr size_t kBatch = size_t{1} << 20;
+  Points crowd = Lattice({100, 0, 0}, {1, 1, 0}, {1024, 1025, 1});
+  const std::array<size_t, 4> places = {0, kBatch - 1, kBatch, crowd.size() - 1};
+  for (size_t i = 0; i < places.size(); ++i)
+    crowd[places[i]] = points[i];
+  const Motions motions = Track({frames[0], frames[1]}, crowd, params);
+  const Motions alone = Track({frames[0], frames[1]}, points, params);
+  EXPECT_EQ(CountOf(VOX_POINT_OUTSIDE, motions), static_cast<int>(crowd.size() - places.size()));
+  for (size_t i = 0; i < places.size(); ++i)
+    EXPECT_TRUE(SameBits({motions[places[i]]}, {alone[i]}));
+}
+
+RUN_ON(TrackCrowds, kCpu, kCudaDevice);
+
 TEST(TrackOneCall, TracksOneFrameOnTheSharedContext) {
   const ImagePair images = SpecklePair({64, 48, 1}, {{1.3, 0.4, 0}});
   const vox_view reference = images.reference.View(), frame = images.frame.View();
