@@ -27,6 +27,7 @@ public:
     return view;
   }
   void CopyTo(Image &image) const { Copy(image.Bytes().data(), device_); }
+  void CopyFrom(const Image &image) const { Copy(device_, image.Bytes().data()); }
 
 private:
 #ifdef VOX_HAVE_CUDA

@@ -22,7 +22,12 @@ vox_status WithViewOn(Target target, const Image &image, const Call &call) {
   if (target.memory == VOX_MEMORY_HOST)
     return call(image.View());
   const DeviceCopy copy(image);
-  return call(copy.View(image.View()));
+  const vox_status status = call(copy.View(image.View()));
+  // The library reads it in the stream's order, so the next work on that stream may reuse it.
+  Image blank = image;
+  std::fill(blank.Bytes().begin(), blank.Bytes().end(), 0);
+  copy.CopyFrom(blank);
+  return status;
 }
 
 bool DisplacementsAgree(const vox_motion &a, const vox_motion &b, double tolerance) {
