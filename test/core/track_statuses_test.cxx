@@ -177,6 +177,14 @@ TEST_P(TrackStatuses, AWarpThatLeavesTheFrame) {
   EXPECT_TRUE(FailedAs(VOX_POINT_OUTSIDE, TrackAndCheck(stretched, point, params)[0]));
 }
 
+// Steps overshoot on fine speckle. The first one leaves the frame, and the warp settles inside it.
+TEST_P(TrackStatuses, AStepThatOvershootsTheEdge) {
+  const Deformation stretch = {{-0.2, 0, 0}, {{{1.1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, {8, 30, 0}};
+  const Points point = {PointAt({8, 30, 0})};
+  const ImagePair stretched = SpecklePair(kSize, stretch, VOX_FLOAT32, {1, 3});
+  EXPECT_EQ(TrackAndCheck(stretched, point, Params(VOX_TRACK_REFINED))[0].status, VOX_POINT_OK);
+}
+
 // One bad voxel, and a row of points whose reach ends on either side of it.
 TEST_P(TrackStatuses, AVoxelThatIsNotFiniteFailsOnlyThePointsThatReachIt) {
   const ImagePair clean = SpecklePair({80, 24, 1}, {{1.2, -0.7, 0}});
