@@ -26,8 +26,8 @@ typedef struct gpu_matcher {
   vox_gpu *gpu;
   cudaStream_t loading, matching;
   held_image images[VOX_TRACK_SLOTS];
-  buffer staging; /* a host image in its own type, which is fewer bytes to send */
-  buffer requests, matches, scratch;
+  buffer staging;        /* a host image in its own type, which is fewer bytes to send */
+  buffer lists, scratch; /* the lists are laid out as on the host */
   _Atomic int64_t bytes, uploaded;
   int64_t downloaded;
 } gpu_matcher;
@@ -138,23 +138,35 @@ static vox_status load_image(vox_matcher *base, int slot, const vox_view *image)
   return status;
 }
 
-static cudaError_t run_batch(gpu_matcher *matcher, int level, int frame, int64_t count,
-                             const bool reads[VOX_TRACK_SLOTS]) {
+static void *on_gpu(const gpu_matcher *matcher, const void *list) {
+  return (char *)matcher->lists.data + ((const char *)list - (const char *)matcher->base.places);
+}
+
+static cudaError_t send_list(gpu_matcher *matcher, const void *list, size_t bytes) {
+  matcher->uploaded += (int64_t)bytes;
+  return cudaMemcpyAsync(on_gpu(matcher, list), list, bytes, cudaMemcpyHostToDevice, matcher->matching);
+}
+
+static cudaError_t run_batch(gpu_matcher *matcher, const vox_match_call *call) {
+  const vox_matcher *lists = &matcher->base;
+  const size_t count = (size_t)call->count;
   cudaStream_t stream = matcher->matching;
   const vox_cuda_launch launch = {.stream = stream,
                                   .limits = matcher->gpu->limits,
                                   .scratch = matcher->scratch.data,
                                   .scratch_bytes = matcher->scratch.bytes};
-  vox_track_job job = {.rules = matcher->setup->rules[level],
-                       .frame = frame,
+  vox_track_job job = {.rules = matcher->setup->rules[call->level],
+                       .frame = call->frame,
                        .count = (int)count,
-                       .requests = matcher->requests.data,
-                       .matches = matcher->matches.data};
-  cudaError_t error = cudaMemcpyAsync(matcher->requests.data, matcher->base.requests,
-                                      (size_t)count * sizeof *job.requests, cudaMemcpyHostToDevice, stream);
+                       .places = on_gpu(matcher, lists->places),
+                       .guesses = on_gpu(matcher, lists->guesses),
+                       .matches = on_gpu(matcher, lists->matches)};
+  cudaError_t error = send_list(matcher, lists->guesses, count * sizeof *job.guesses);
+  if (error == cudaSuccess && call->places_changed)
+    error = send_list(matcher, lists->places, count * sizeof *job.places);
   for (int slot = 0; slot < VOX_TRACK_SLOTS && error == cudaSuccess; ++slot)
-    if (reads[slot]) {
-      job.planes[slot] = matcher->images[slot].levels[level];
+    if (call->reads[slot]) {
+      job.planes[slot] = matcher->images[slot].levels[call->level];
       error = cudaStreamWaitEvent(stream, matcher->images[slot].ready, 0);
     }
   if (error == cudaSuccess) {
@@ -164,8 +176,8 @@ static cudaError_t run_batch(gpu_matcher *matcher, int level, int frame, int64_t
     error = cudaGetLastError();
   }
   if (error == cudaSuccess)
-    error = cudaMemcpyAsync(matcher->base.matches, job.matches, (size_t)count * sizeof *job.matches,
-                            cudaMemcpyDeviceToHost, stream);
+    error = cudaMemcpyAsync(lists->matches, job.matches, count * sizeof *job.matches, cudaMemcpyDeviceToHost,
+                            stream);
   const cudaError_t finished = cudaStreamSynchronize(stream);
   return error ? error : finished;
 }
@@ -174,10 +186,9 @@ static vox_status match(vox_matcher *base, const vox_match_call *call) {
   gpu_matcher *matcher = (gpu_matcher *)base;
   VOX_TRY(check_process(matcher));
   const int previous = vox_gpu_enter(matcher->gpu);
-  const cudaError_t error = run_batch(matcher, call->level, call->frame, call->count, call->reads);
+  const cudaError_t error = run_batch(matcher, call);
   vox_gpu_leave(matcher->gpu, previous);
   VOX_TRY(vox_cuda_status(error, "tracking"));
-  matcher->uploaded += call->count * (int64_t)sizeof *base->requests;
   matcher->downloaded += call->count * (int64_t)sizeof *base->matches;
   vox_progress_add(call->progress, call->count, 0);
   return VOX_OK;
@@ -201,8 +212,7 @@ static void release_all(gpu_matcher *matcher) {
     release(matcher, &held->memory);
   }
   release(matcher, &matcher->staging);
-  release(matcher, &matcher->requests);
-  release(matcher, &matcher->matches);
+  release(matcher, &matcher->lists);
   release(matcher, &matcher->scratch);
   if (matcher->loading) {
     cudaStreamSynchronize(matcher->loading);
@@ -210,8 +220,8 @@ static void release_all(gpu_matcher *matcher) {
   }
   if (matcher->matching)
     cudaStreamDestroy(matcher->matching);
-  if (matcher->base.requests)
-    cudaFreeHost(matcher->base.requests);
+  if (matcher->base.places)
+    cudaFreeHost(matcher->base.places);
 }
 
 static void destroy(vox_matcher *base) {
@@ -227,19 +237,18 @@ static void destroy(vox_matcher *base) {
 /* All that a series should need is taken now, while auto can still turn to the CPU. */
 static vox_status set_up(gpu_matcher *matcher) {
   const vox_track_setup *setup = matcher->setup;
-  const int64_t requests = setup->batch * (int64_t)sizeof(vox_match_request),
-                matches = setup->batch * (int64_t)sizeof(vox_motion);
+  const size_t lists = (size_t)setup->batch * (sizeof(vox_place) + sizeof(vox_shift) + sizeof(vox_motion));
   cudaError_t error = cudaStreamCreateWithFlags(&matcher->loading, cudaStreamNonBlocking);
   if (error == cudaSuccess)
     error = cudaStreamCreateWithFlags(&matcher->matching, cudaStreamNonBlocking);
   for (int slot = 0; slot < VOX_TRACK_SLOTS && error == cudaSuccess; ++slot)
     error = cudaEventCreateWithFlags(&matcher->images[slot].ready, cudaEventDisableTiming);
   if (error == cudaSuccess)
-    error = cudaMallocHost((void **)&matcher->base.requests, (size_t)(requests + matches));
+    error = cudaMallocHost((void **)&matcher->base.places, lists);
   VOX_TRY(vox_cuda_status(error, "setting up a tracker"));
-  matcher->base.matches = (vox_motion *)(matcher->base.requests + setup->batch);
-  VOX_TRY(reserve(matcher, &matcher->requests, requests));
-  VOX_TRY(reserve(matcher, &matcher->matches, matches));
+  matcher->base.guesses = (vox_shift *)(matcher->base.places + setup->batch);
+  matcher->base.matches = (vox_motion *)(matcher->base.guesses + setup->batch);
+  VOX_TRY(reserve(matcher, &matcher->lists, (int64_t)lists));
   if (setup->params.method == VOX_TRACK_REFINED)
     VOX_TRY(reserve(matcher, &matcher->scratch,
                     vox_cuda_refine_scratch(setup->rules, &matcher->gpu->limits, setup->batch)));
@@ -252,7 +261,7 @@ vox_status vox_gpu_matcher(const vox_track_setup *setup, vox_gpu *gpu, vox_match
   gpu_matcher *matcher = calloc(1, sizeof *matcher);
   if (!matcher)
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a tracker");
-  matcher->base = (vox_matcher){NULL, NULL, load_image, match, report, destroy};
+  matcher->base = (vox_matcher){NULL, NULL, NULL, load_image, match, report, destroy};
   matcher->setup = setup;
   matcher->gpu = gpu;
   const int previous = vox_gpu_enter(gpu);

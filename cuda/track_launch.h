@@ -17,7 +17,8 @@ typedef struct vox_track_job {
   vox_match_rules rules;
   vox_plane planes[VOX_TRACK_SLOTS]; /* at the rules' level */
   int frame, count;
-  const vox_match_request *requests;
+  const vox_place *places;
+  const vox_shift *guesses;
   vox_motion *matches;
 } vox_track_job;
 

@@ -87,23 +87,27 @@ __device__ __forceinline__ bool load_box(const Params &p, const vox_plane &plane
   with_voxels(plane, [&](auto *voxels) {
     for (int z = 0; z < box.size(2); ++z) {
       auto *slice = voxels + offset_of(rules, 0, 0, mirrored(centre[2] - box.radius[2] + z, rules.extent[2]));
-      const auto load = [&](auto offset_at) {
-#pragma unroll 4
-        for (int i = thread_index(); i < box.slice(); i += kThreads<Axes>) {
-          const int y = box.rows.row(i), x = box.rows.column(i);
-          const auto voxel = __ldg(slice + offset_at(left + x, top + y));
-          const bool finite = voxel * 0 == 0;
-          spoiled |= !finite && is_read(x, 0) && is_read(y, 1) && is_read(z, 2);
-          values[z * box.slice() + i] =
-              finite ? static_cast<float>((voxel - middle.pivot - middle.mean_step) * gain) : 0;
-        }
+      const auto load = [&](int i, int64_t offset) {
+        const auto voxel = __ldg(slice + offset);
+        const bool finite = voxel * 0 == 0;
+        values[z * box.slice() + i] =
+            finite ? static_cast<float>((voxel - middle.pivot - middle.mean_step) * gain) : 0;
+        return finite;
       };
-      if (inside)
-        load([&](int x, int y) { return offset_of(rules, x, y, 0); });
-      else
-        load([&](int x, int y) {
-          return offset_of(rules, mirrored(x, rules.extent[0]), mirrored(y, rules.extent[1]), 0);
-        });
+      bool plain = inside;
+      if (inside) {
+        const int64_t corner = offset_of(rules, left, top, 0);
+#pragma unroll 8
+        for (int i = thread_index(); i < box.slice(); i += kThreads<Axes>)
+          plain &= load(i, corner + (box.rows.row(i) * rules.extent[0] + box.rows.column(i)));
+      }
+#pragma unroll 1
+      for (int i = thread_index(); !plain && i < box.slice(); i += kThreads<Axes>) {
+        const int y = box.rows.row(i), x = box.rows.column(i);
+        const bool finite = load(
+            i, offset_of(rules, mirrored(left + x, rules.extent[0]), mirrored(top + y, rules.extent[1]), 0));
+        spoiled |= !finite && is_read(x, 0) && is_read(y, 1) && is_read(z, 2);
+      }
     }
   });
   return spoiled;
@@ -244,21 +248,18 @@ __device__ __forceinline__ void sum_residual(const Params &p, Shared<Axes> &shar
 
 template <int Axes>
 __device__ __forceinline__ void refine_point(const Params &p, Shared<Axes> &shared, float *values,
-                                             const vox_match_request &request, vox_motion *motion) {
+                                             const vox_place &place, vox_motion *motion) {
   const vox_match_rules &rules = p.job.rules;
   vox_affine_fit &fit = shared.fit;
   float *coefficients = values + p.subset.voxels();
   if (thread_index() == 0)
-    vox_begin_fit(&fit, &rules, &request.point, motion);
+    vox_begin_fit(&fit, &rules, &place, motion);
   __syncthreads();
-  bool spoiled = false;
-#pragma unroll 1
-  for (int which = 0; which < 2; ++which)
-    spoiled |= load_box<Axes>(p, p.job.planes[which ? p.job.frame : request.source],
-                              which ? p.patch : p.subset, which ? fit.patch_centre : fit.centre,
-                              which ? coefficients : values, which ? p.spline_gain : 1,
-                              which ? vox_spline_margin(Axes) : 0, shared.spread_parts[which]);
-  spoiled = __syncthreads_or(spoiled);
+  const bool in_subset = load_box<Axes>(p, p.job.planes[place.source], p.subset, fit.centre, values, 1, 0,
+                                        shared.spread_parts[0]);
+  const bool in_patch = load_box<Axes>(p, p.job.planes[p.job.frame], p.patch, fit.patch_centre, coefficients,
+                                       p.spline_gain, vox_spline_margin(Axes), shared.spread_parts[1]);
+  const bool spoiled = __syncthreads_or(in_subset || in_patch);
   prefilter<Axes>(p.patch, coefficients);
 
   float sums[kSubsetSums<Axes>] = {};
@@ -290,8 +291,8 @@ __global__ void __launch_bounds__(kThreads<Axes>, Axes == 2 ? REFINE_BLOCKS : 2)
   auto &shared = *shared_memory<Shared<Axes>>();
   float *values = InShared ? reinterpret_cast<float *>(&shared + 1) : p.scratch + blockIdx.x * p.floats();
   for (int i = static_cast<int>(blockIdx.x); i < p.job.count; i += static_cast<int>(gridDim.x))
-    if (p.job.requests[i].source != VOX_NO_SOURCE && p.job.matches[i].status == VOX_POINT_OK)
-      refine_point(p, shared, values, p.job.requests[i], &p.job.matches[i]);
+    if (p.job.places[i].source != VOX_NO_SOURCE && p.job.matches[i].status == VOX_POINT_OK)
+      refine_point(p, shared, values, p.job.places[i], &p.job.matches[i]);
 }
 
 // A volume's patch is too large but for the smallest radii, which are not worth a kernel of their own.

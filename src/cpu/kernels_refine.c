@@ -259,7 +259,7 @@ static void run_refinement(const vox_point_job *job, vox_motion *motion) {
   const int axes = job->rules->axes;
   workspace w;
   lay_out(&w, job->rules, job->scratch);
-  vox_begin_fit(&w.fit, job->rules, job->point, motion);
+  vox_begin_fit(&w.fit, job->rules, job->place, motion);
   if (!load_box(&w, job, job->source, &w.subset, w.fit.centre, w.values, 1, 0) ||
       !load_box(&w, job, job->frame, &w.patch, w.fit.patch_centre, w.coefficients, vox_spline_gain(axes),
                 vox_spline_margin(axes)))

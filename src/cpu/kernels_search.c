@@ -281,7 +281,7 @@ static vox_motion search(const vox_point_job *job) {
   const vox_match_rules *rules = job->rules;
   const bool swapped = rules->method == VOX_TRACK_CPCORR;
   workspace w;
-  const vox_point_status status = vox_plan_search(rules, job->point, &w.search);
+  const vox_point_status status = vox_plan_search(rules, job->place, job->guess, &w.search);
   if (status != VOX_POINT_OK)
     return vox_failure(status, NAN);
   lay_out(&w, rules, job->scratch);

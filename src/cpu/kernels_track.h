@@ -9,7 +9,8 @@
 
 typedef struct vox_point_job {
   const vox_match_rules *rules;
-  const vox_point *point;
+  const vox_place *place;
+  const vox_shift *guess;
   const vox_view *source, *frame;
   const vox_real_kernels *doubles;
   char *scratch;

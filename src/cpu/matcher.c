@@ -142,12 +142,12 @@ static void match_range(void *user, int64_t first, int64_t end, int worker) {
                          .doubles = &matcher->kernels->doubles,
                          .scratch = aligned + worker * matcher->scratch_per_thread};
   for (int64_t i = first; i < end && !call->progress->cancelled; ++i) {
-    const vox_match_request *request = &matcher->base.requests[i];
+    point.place = &matcher->base.places[i];
+    point.guess = &matcher->base.guesses[i];
     vox_motion *motion = &matcher->base.matches[i];
-    if (request->source == VOX_NO_SOURCE)
+    if (point.place->source == VOX_NO_SOURCE)
       continue;
-    point.point = &request->point;
-    point.source = &matcher->images[request->source].levels[call->level];
+    point.source = &matcher->images[point.place->source].levels[call->level];
     matcher->kernels->search->run(&point, motion);
     if (point.rules->method == VOX_TRACK_REFINED && motion->status == VOX_POINT_OK)
       matcher->kernels->refine->run(&point, motion);
@@ -175,7 +175,8 @@ static void destroy(vox_matcher *base) {
   for (int slot = 0; slot < VOX_TRACK_SLOTS; ++slot)
     free(matcher->images[slot].block);
   free(matcher->scratch);
-  free(base->requests);
+  free(base->places);
+  free(base->guesses);
   free(base->matches);
   free(matcher);
 }
@@ -196,13 +197,14 @@ vox_status vox_cpu_matcher(const vox_track_setup *setup, vox_matcher **made) {
   matcher->scratch_per_thread = scratch;
   matcher->bytes = bytes;
   matcher->scratch = calloc((size_t)bytes, 1);
-  matcher->base = (vox_matcher){calloc((size_t)setup->batch, sizeof(vox_match_request)),
+  matcher->base = (vox_matcher){calloc((size_t)setup->batch, sizeof(vox_place)),
+                                calloc((size_t)setup->batch, sizeof(vox_shift)),
                                 calloc((size_t)setup->batch, sizeof(vox_motion)),
                                 load_image,
                                 match,
                                 report,
                                 destroy};
-  if (!matcher->scratch || !matcher->base.requests || !matcher->base.matches) {
+  if (!matcher->scratch || !matcher->base.places || !matcher->base.guesses || !matcher->base.matches) {
     destroy(&matcher->base);
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for %" PRId64 " bytes of scratch", bytes);
   }

@@ -85,10 +85,10 @@ typedef struct vox_affine_fit {
   bool finished;
 } vox_affine_fit;
 
-VOX_INLINE void vox_begin_fit(vox_affine_fit *fit, const vox_match_rules *rules, const vox_point *point,
+VOX_INLINE void vox_begin_fit(vox_affine_fit *fit, const vox_match_rules *rules, const vox_place *place,
                               const vox_motion *start) {
   for (int a = 0; a < 3; ++a) {
-    const double position = a < rules->axes ? point->position[a] : 0;
+    const double position = a < rules->axes ? place->position[a] : 0;
     const int whole = vox_nearest_voxel(start->displacement[a]);
     fit->centre[a] = vox_nearest_voxel(position);
     fit->patch_centre[a] = fit->centre[a] + whole;
@@ -194,7 +194,7 @@ VOX_ALWAYS_INLINE void vox_step_fit(vox_affine_fit *fit, const vox_match_rules *
   ++fit->motion.steps;
 
   const vox_point_status status = vox_check_warp(fit, rules, axes);
-  if (status != VOX_POINT_OK)
+  if (status == VOX_POINT_NOT_CONVERGED || (settled && status != VOX_POINT_OK))
     vox_fail_fit(fit, rules, status);
   else if (!settled && fit->motion.steps == VOX_MOST_STEPS)
     vox_fail_fit(fit, rules, VOX_POINT_NOT_CONVERGED);

@@ -104,13 +104,13 @@ static void find_nodes(void *user, int64_t first, int64_t end, int worker) {
                                 lattice[1].places[row % lattice[1].count],
                                 lattice[2].places[row / lattice[1].count]};
     vox_neighbour nearest = {INFINITY, 0};
-    vox_tree_nearest(&job->tracked.tree, position, !job->params.keep_gaps, 1, &nearest);
+    vox_tree_nearest(&job->tracked.tree, position, true, 1, &nearest);
     const vox_motion *motion = &job->tracked.motions[nearest.point];
-    double voxels[3] = {NAN, NAN, NAN};
+    double voxels[3];
     vox_matrix gradient;
-    if (motion->status == VOX_POINT_OK && nearest.distance < 1e-10)
+    if (nearest.distance < 1e-10)
       memcpy(voxels, motion->displacement, sizeof voxels);
-    else if (motion->status == VOX_POINT_OK)
+    else
       vox_fit_locally(&job->tracked, position, vox_usual_neighbours(job->axes), voxels, &gradient);
     for (int i = 0; i < 3; ++i) {
       job->nodes[n][i] = 0;
@@ -133,7 +133,7 @@ static double share_of_next(const lattice_axis *axis, int64_t node, int64_t voxe
   return past > 0 ? past / (axis->places[node + 1] - axis->places[node]) : 0;
 }
 
-/* The rows of nodes round a row of voxels. One with no weight is left out, as it may be NaN or not be there.
+/* The rows of nodes round a row of voxels. One with no weight is left out, as it may not be there.
  */
 typedef struct node_rows {
   int count;
@@ -164,6 +164,13 @@ static double blend(const node_rows *round, int64_t node, int component) {
   return sum;
 }
 
+static void put(const vox_view *view, void *row, int64_t i, double value) {
+  if (view->type == VOX_FLOAT32)
+    ((float *)row)[i * view->stride[0]] = (float)value;
+  else
+    ((double *)row)[i * view->stride[0]] = value;
+}
+
 static void fill_row(const field_job *job, const node_rows *round, int component, int64_t y, int64_t z) {
   const vox_view *view = &job->components[component];
   const lattice_axis *axis = &job->lattice[0];
@@ -174,13 +181,23 @@ static void fill_row(const field_job *job, const node_rows *round, int component
     const double value = blend(round, node, component), place = axis->places[node];
     const double next = last ? INFINITY : axis->places[node + 1];
     const double slope = last ? 0 : (blend(round, node + 1, component) - value) / (next - place);
-    for (; x < end && (double)x < next; ++x) {
-      const double between = (double)x > place ? value + slope * ((double)x - place) : value;
-      if (view->type == VOX_FLOAT32)
-        ((float *)row)[(x - start) * view->stride[0]] = (float)between;
-      else
-        ((double *)row)[(x - start) * view->stride[0]] = between;
-    }
+    for (; x < end && (double)x < next; ++x)
+      put(view, row, x - start, value + slope * ((double)x - place));
+  }
+}
+
+/* The tree now marks the failed points. A voxel much nearer to a good one vouches for the next few. */
+static void blank_gaps(const field_job *job, int64_t y, int64_t z) {
+  const vox_box *box = &job->components[0].box;
+  for (int64_t x = box->start[0]; x < box->start[0] + box->size[0]; ++x) {
+    const double position[3] = {(double)x, (double)y, (double)z};
+    vox_neighbour failed, any;
+    if (!vox_tree_nearest(&job->tracked.tree, position, true, 1, &failed) ||
+        !vox_tree_nearest(&job->tracked.tree, position, false, 1, &any))
+      return;
+    for (int i = 0; i < job->written && failed.distance <= any.distance; ++i)
+      put(&job->components[i], vox_view_at(&job->components[i], x, y, z), 0, NAN);
+    x += (int64_t)fmin((sqrt(failed.distance) - sqrt(any.distance)) * 0.499, (double)box->size[0]);
   }
 }
 
@@ -193,6 +210,8 @@ static void fill_rows(void *user, int64_t first, int64_t end, int worker) {
     const node_rows round = rows_round(job, y, z);
     for (int component = 0; component < job->written; ++component)
       fill_row(job, &round, component, y, z);
+    if (job->params.keep_gaps)
+      blank_gaps(job, y, z);
   }
 }
 
@@ -226,7 +245,7 @@ static vox_status read_field_params(vox_field_params *ours, const vox_field_para
 }
 
 static vox_status fill(field_job *job, vox_context *context, int64_t count) {
-  if (!vox_tree_mark_good(&job->tracked.tree, job->tracked.motions))
+  if (!vox_tree_mark(&job->tracked.tree, job->tracked.motions, true))
     return VOX_REFUSE("no point is good, so there is nothing to make a field from");
   VOX_TRY(lay_out(job, count));
   const int threads = vox_context_threads(context);
@@ -234,6 +253,7 @@ static vox_status fill(field_job *job, vox_context *context, int64_t count) {
   VOX_TRY(vox_parallel_for(context, threads,
                            job->lattice[0].count * job->lattice[1].count * job->lattice[2].count, 256,
                            find_nodes, job));
+  vox_tree_mark(&job->tracked.tree, job->tracked.motions, false);
   return vox_parallel_for(context, threads, size[1] * size[2], vox_divide_up(1 << 17, size[0]), fill_rows,
                           job);
 }

@@ -5,10 +5,11 @@
 #include "core/executor.h"
 #include "track/setup.h"
 
-/* For the first `count` requests. */
+/* For the first `count` points. */
 typedef struct vox_match_call {
   int level, frame;
   int64_t count;
+  bool places_changed;
   bool reads[VOX_TRACK_SLOTS]; /* the frame's slot and the sources'; others may be loading */
   vox_progress *progress;
 } vox_match_call;
@@ -17,7 +18,8 @@ typedef struct vox_matcher vox_matcher;
 
 struct vox_matcher {
   /* Each has room for the setup's batch. */
-  vox_match_request *requests;
+  vox_place *places;
+  vox_shift *guesses;
   vox_motion *matches;
   /* One thread may load a slot while another matches with the others. */
   vox_status (*load)(vox_matcher *matcher, int slot, const vox_view *image);

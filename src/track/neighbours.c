@@ -71,24 +71,25 @@ vox_status vox_tree_build(vox_point_tree *tree, const vox_point *points, int64_t
   return VOX_OK;
 }
 
-static bool mark(vox_tree_node *nodes, int64_t count, const vox_motion *motions) {
+static bool mark(vox_tree_node *nodes, int64_t count, const vox_motion *motions, bool good) {
   if (count == 0)
     return false;
   vox_tree_node *root = nodes + count / 2;
-  const bool before = mark(nodes, count / 2, motions), after = mark(root + 1, (count - 1) / 2, motions);
-  root->good = motions[root->point].status == VOX_POINT_OK;
-  return root->any_good = root->good || before || after;
+  const bool before = mark(nodes, count / 2, motions, good),
+             after = mark(root + 1, (count - 1) / 2, motions, good);
+  root->marked = (motions[root->point].status == VOX_POINT_OK) == good;
+  return root->any_marked = root->marked || before || after;
 }
 
-bool vox_tree_mark_good(vox_point_tree *tree, const vox_motion *motions) {
-  return mark(tree->nodes, tree->count, motions);
+bool vox_tree_mark(vox_point_tree *tree, const vox_motion *motions, bool good) {
+  return mark(tree->nodes, tree->count, motions, good);
 }
 
 typedef struct query {
   double place[3];
   double limit;   /* only what is nearer counts */
   double gaps[3]; /* squared, from the place to the cell that is being searched */
-  bool only_good;
+  bool only_marked;
   vox_neighbour *heap;
   int wanted, found;
   vox_visit_fn visit;
@@ -117,7 +118,7 @@ static void keep(query *q, vox_neighbour offered) {
 
 static void search(query *q, const vox_tree_node *nodes, int64_t count) {
   const vox_tree_node *root = nodes + count / 2;
-  if (count == 0 || (q->only_good && !root->any_good))
+  if (count == 0 || (q->only_marked && !root->any_marked))
     return;
   const double steps[3] = {q->place[0] - root->place[0], q->place[1] - root->place[1],
                            q->place[2] - root->place[2]};
@@ -127,7 +128,7 @@ static void search(query *q, const vox_tree_node *nodes, int64_t count) {
   search(q, sides[step > 0], counts[step > 0]);
 
   const double distance = steps[0] * steps[0] + steps[1] * steps[1] + steps[2] * steps[2];
-  if (distance < q->limit && (root->good || !q->only_good)) {
+  if (distance < q->limit && (root->marked || !q->only_marked)) {
     if (q->visit)
       q->visit(q->user, root->point);
     else
@@ -139,9 +140,9 @@ static void search(query *q, const vox_tree_node *nodes, int64_t count) {
   q->gaps[root->axis] = gap;
 }
 
-int vox_tree_nearest(const vox_point_tree *tree, const double position[3], bool only_good, int wanted,
+int vox_tree_nearest(const vox_point_tree *tree, const double position[3], bool only_marked, int wanted,
                      vox_neighbour *found) {
-  query q = {.limit = INFINITY, .only_good = only_good, .heap = found, .wanted = wanted};
+  query q = {.limit = INFINITY, .only_marked = only_marked, .heap = found, .wanted = wanted};
   if (place_of(tree, position, q.place))
     search(&q, tree->nodes, tree->count);
   return q.found;
@@ -149,7 +150,7 @@ int vox_tree_nearest(const vox_point_tree *tree, const double position[3], bool 
 
 void vox_tree_visit(const vox_point_tree *tree, const double position[3], double distance, vox_visit_fn visit,
                     void *user) {
-  query q = {.limit = nextafter(distance, INFINITY), .only_good = true, .visit = visit, .user = user};
+  query q = {.limit = nextafter(distance, INFINITY), .only_marked = true, .visit = visit, .user = user};
   if (place_of(tree, position, q.place))
     search(&q, tree->nodes, tree->count);
 }

@@ -1,4 +1,4 @@
-/* Finds the points near a place, or the good ones among them: a k-d tree. */
+/* Finds the points near a place, or the marked ones among them: a k-d tree. */
 #ifndef VOX_TRACK_NEIGHBOURS_H
 #define VOX_TRACK_NEIGHBOURS_H
 
@@ -8,7 +8,7 @@ typedef struct vox_tree_node {
   double place[3];
   int32_t point;
   int8_t axis;
-  bool good, any_good; /* itself, and anywhere in its subtree */
+  bool marked, any_marked; /* itself, and anywhere in its subtree */
 } vox_tree_node;
 
 /* The root of any run of nodes is its middle one. */
@@ -22,8 +22,8 @@ typedef struct vox_point_tree {
 /* Distances are in voxels times the scale. Points that are not finite are left out. Free the nodes. */
 vox_status vox_tree_build(vox_point_tree *tree, const vox_point *points, int64_t count, int axes,
                           const double scale[3]);
-/* Returns whether any point is good. */
-bool vox_tree_mark_good(vox_point_tree *tree, const vox_motion *motions);
+/* Marks the good points, or else the failed ones. Returns whether there are any. */
+bool vox_tree_mark(vox_point_tree *tree, const vox_motion *motions, bool good);
 
 typedef struct vox_neighbour {
   double distance; /* squared */
@@ -31,11 +31,11 @@ typedef struct vox_neighbour {
 } vox_neighbour;
 
 /* Returns how many it found, the furthest first. */
-int vox_tree_nearest(const vox_point_tree *tree, const double position[3], bool only_good, int wanted,
+int vox_tree_nearest(const vox_point_tree *tree, const double position[3], bool only_marked, int wanted,
                      vox_neighbour *found);
 
 typedef void (*vox_visit_fn)(void *user, int32_t point);
-/* The good points within a squared distance. */
+/* The marked points within a squared distance. */
 void vox_tree_visit(const vox_point_tree *tree, const double position[3], double distance, vox_visit_fn visit,
                     void *user);
 

@@ -17,10 +17,15 @@ typedef struct vox_match_rules {
 
 enum { VOX_NO_SOURCE = -1 };
 
-typedef struct vox_match_request {
-  vox_point point;
-  int source; /* the slot of the image that the point lies in; VOX_NO_SOURCE skips it */
-} vox_match_request;
+/* A point, less its guess. Places seldom change from frame to frame, so they have a list of their own. */
+typedef struct vox_place {
+  double position[3];
+  int source; /* the slot of the image that it lies in; VOX_NO_SOURCE skips it */
+} vox_place;
+
+typedef struct vox_shift {
+  double along[3];
+} vox_shift;
 
 /* Boxes are given by their first voxel. For cpcorr, the subset is the frame's and the source is searched. */
 typedef struct vox_search {
@@ -52,13 +57,13 @@ VOX_INLINE vox_motion vox_failure(vox_point_status status, double score) {
 
 VOX_INLINE bool vox_fits(int first, int size, int extent) { return first >= 0 && first + size <= extent; }
 
-VOX_INLINE vox_point_status vox_plan_search(const vox_match_rules *rules, const vox_point *point,
-                                            vox_search *search) {
+VOX_INLINE vox_point_status vox_plan_search(const vox_match_rules *rules, const vox_place *place,
+                                            const vox_shift *guesses, vox_search *search) {
   bool finite = true, inside = true;
   VOX_UNROLLED
   for (int a = 0; a < 3; ++a) {
-    const double position = a < rules->axes ? point->position[a] : 0;
-    const double guess = a < rules->axes ? point->guess[a] : 0;
+    const double position = a < rules->axes ? place->position[a] : 0;
+    const double guess = a < rules->axes ? guesses->along[a] : 0;
     const int radius = rules->radius[a], width = 2 * radius + 1, extent = rules->extent[a];
     const int own = vox_nearest_voxel(position) - radius;
     finite = finite && position * 0 == 0 && guess * 0 == 0;

@@ -5,23 +5,23 @@
 
 enum { FOLLOWED_NEIGHBOURS = 5 };
 
-typedef const double (*guess_list)[3];
-
 vox_status vox_series_create(vox_series *series, const vox_track_setup *setup, const vox_point *points) {
   const size_t room = (size_t)setup->count + 1;
-  const bool follows = setup->params.reference == VOX_REFERENCE_PREVIOUS, has_passes = setup->levels > 1;
+  const bool follows = setup->params.reference == VOX_REFERENCE_PREVIOUS;
   *series = (vox_series){.setup = setup,
                          .points = malloc(room * sizeof *series->points),
                          .guesses = malloc(room * sizeof *series->guesses),
-                         .trials = has_passes ? malloc(room * sizeof *series->trials) : NULL,
+                         .trials = malloc(room * sizeof *series->trials),
+                         .first_guesses = malloc(room * sizeof *series->first_guesses),
                          .sightings = follows ? malloc(room * sizeof *series->sightings) : NULL};
-  if (!series->points || !series->guesses || (has_passes && !series->trials) ||
+  if (!series->points || !series->guesses || !series->trials || !series->first_guesses ||
       (follows && !series->sightings))
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the points");
   for (int64_t i = 0; i < setup->count; ++i) {
     series->points[i] = points[i];
     if (setup->rules[0].axes == 2)
       series->points[i].position[2] = series->points[i].guess[2] = 0;
+    memcpy(&series->first_guesses[i], series->points[i].guess, sizeof(vox_shift));
   }
   vox_series_reset(series);
   return VOX_OK;
@@ -29,6 +29,7 @@ vox_status vox_series_create(vox_series *series, const vox_track_setup *setup, c
 
 void vox_series_destroy(vox_series *series) {
   free(series->points);
+  free(series->first_guesses);
   free(series->guesses);
   free(series->trials);
   free(series->sightings);
@@ -36,18 +37,14 @@ void vox_series_destroy(vox_series *series) {
 }
 
 void vox_series_reset(vox_series *series) {
-  for (int64_t i = 0; i < series->setup->count; ++i) {
-    memcpy(series->guesses[i], series->points[i].guess, sizeof *series->guesses);
-    if (series->sightings)
-      series->sightings[i] = (vox_sighting){.slot = VOX_REFERENCE_SLOT};
-  }
+  series->started = false;
+  for (int64_t i = 0; series->sightings && i < series->setup->count; ++i)
+    series->sightings[i] = (vox_sighting){.slot = VOX_REFERENCE_SLOT};
 }
 
 uint64_t vox_series_bytes(const vox_series *series) {
-  return (uint64_t)series->setup->count *
-         (sizeof *series->points + sizeof *series->guesses + sizeof *series->tree.nodes +
-          (series->trials ? sizeof *series->trials : 0) +
-          (series->sightings ? sizeof *series->sightings : 0));
+  return (uint64_t)series->setup->count * (sizeof(vox_point) + 3 * sizeof(vox_shift) + sizeof(vox_tree_node) +
+                                           (series->sightings ? sizeof(vox_sighting) : 0));
 }
 
 void vox_series_count_sightings(const vox_series *series, int64_t counts[VOX_TRACK_SLOTS]) {
@@ -68,7 +65,8 @@ typedef struct frame_job {
   int frame;
   vox_motion *motions;
   vox_progress *progress;
-  int64_t lost; /* in the last pass */
+  const vox_shift *guesses; /* as the frame began */
+  int64_t lost;             /* in the last pass */
 } frame_job;
 
 static const vox_sighting *sighting_of(const vox_series *series, int64_t point) {
@@ -76,58 +74,84 @@ static const vox_sighting *sighting_of(const vox_series *series, int64_t point) 
   return series->sightings ? &series->sightings[point] : &in_reference;
 }
 
-/* A subset in a smaller image covers more, so near the edge it moves inwards. It only has to give a guess. */
-static void shrink_request(vox_point *point, const vox_track_setup *setup, int level) {
+/* A subset in a smaller image covers more, so near the edge it moves inwards, until a match that the full
+ * one could find lies inside too. It only has to give a guess. */
+static void shrink_point(double position[3], double guess[3], const vox_track_setup *setup, int level) {
   const vox_match_rules *rules = &setup->rules[level];
   for (int a = 0; a < rules->axes; ++a) {
-    const double place = (point->position[a] + 0.5) / setup->shrink[level][a] - 0.5;
-    point->position[a] = fmax(rules->radius[a], fmin(place, rules->extent[a] - 1 - rules->radius[a]));
-    point->guess[a] /= setup->shrink[level][a];
+    const double radius = rules->radius[a], middle = (rules->extent[a] - 1) / 2.0;
+    const double place = (position[a] + 0.5) / setup->shrink[level][a] - 0.5;
+    guess[a] /= setup->shrink[level][a];
+    const double aim = place + guess[a] - middle, room = fmax(middle - radius - rules->search[a], 0);
+    const double moved = place - copysign(fmin(fmax(fabs(aim) - room, 0), radius), aim);
+    position[a] = fmax(radius, fmin(moved, 2 * middle - radius));
   }
 }
 
-static void write_request(vox_match_request *request, const vox_series *series, int64_t point,
-                          const double guess[3], int level) {
-  const vox_sighting *seen = sighting_of(series, point);
-  request->source = seen->slot;
-  for (int a = 0; a < 3; ++a) {
-    request->point.position[a] = series->points[point].position[a] + seen->displacement[a];
-    request->point.guess[a] = guess[a] - seen->displacement[a];
+/* The host's share of a frame on the GPU is mostly these lists, so what has not changed is not written. */
+static void write_lists(const frame_job *job, vox_match_call *call, int64_t first, const vox_shift *guesses,
+                        bool again) {
+  vox_series *series = job->series;
+  vox_matcher *matcher = job->matcher;
+  call->places_changed = !series->places_sent;
+  call->reads[job->frame] = call->reads[VOX_REFERENCE_SLOT] = true;
+  memcpy(matcher->guesses, guesses + first, (size_t)call->count * sizeof *guesses);
+  for (int64_t i = 0; call->places_changed && i < call->count; ++i) {
+    const vox_sighting *seen = sighting_of(series, first + i);
+    vox_place *place = &matcher->places[i];
+    place->source = again && job->motions[first + i].status == VOX_POINT_OK ? VOX_NO_SOURCE : seen->slot;
+    call->reads[seen->slot] = true;
+    for (int a = 0; a < 3; ++a) {
+      place->position[a] = series->points[first + i].position[a] + seen->displacement[a];
+      matcher->guesses[i].along[a] -= seen->displacement[a];
+    }
+    if (call->level > 0)
+      shrink_point(place->position, matcher->guesses[i].along, series->setup, call->level);
   }
-  if (level > 0)
-    shrink_request(&request->point, series->setup, level);
+}
+
+static void read_matches(frame_job *job, const vox_match_call *call, int64_t first, const vox_shift *guesses,
+                         bool again) {
+  const vox_series *series = job->series;
+  const int *shrink = series->setup->shrink[call->level];
+  const vox_motion *matches = job->matcher->matches;
+  vox_motion *motions = job->motions + first;
+  vox_shift *trials = series->trials + first;
+  const bool as_found = call->level == 0 && !series->sightings;
+  int64_t lost = 0;
+  for (int64_t i = 0; i < call->count; ++i) {
+    if (!again || (motions[i].status != VOX_POINT_OK && matches[i].status == VOX_POINT_OK)) {
+      motions[i] = matches[i];
+      for (int a = 0; a < 3 && !as_found; ++a)
+        motions[i].displacement[a] =
+            sighting_of(series, first + i)->displacement[a] + matches[i].displacement[a] * shrink[a];
+    }
+    if (motions[i].status == VOX_POINT_OK) {
+      memcpy(&trials[i], motions[i].displacement, sizeof *trials);
+    } else {
+      trials[i] = guesses[first + i];
+      ++lost;
+    }
+  }
+  job->lost += lost;
 }
 
 /* With `again`, only the points that failed are tried, and only a success replaces their motion. */
-static vox_status match_points(frame_job *job, int level, guess_list guesses, bool again) {
-  const vox_series *series = job->series;
+static vox_status match_points(frame_job *job, int level, const vox_shift *guesses, bool again) {
+  vox_series *series = job->series;
   const vox_track_setup *setup = series->setup;
-  vox_matcher *matcher = job->matcher;
   job->lost = 0;
   for (int64_t first = 0; first < setup->count; first += setup->batch) {
-    const int64_t count = vox_min(setup->batch, setup->count - first);
-    vox_motion *motions = job->motions + first;
-    vox_match_call call = {.level = level, .frame = job->frame, .count = count, .progress = job->progress};
-    call.reads[job->frame] = true;
-    for (int64_t i = 0; i < count; ++i) {
-      write_request(&matcher->requests[i], series, first + i, guesses[first + i], level);
-      call.reads[matcher->requests[i].source] = true;
-      if (again && motions[i].status == VOX_POINT_OK)
-        matcher->requests[i].source = VOX_NO_SOURCE;
-    }
-    VOX_TRY(matcher->match(matcher, &call));
+    vox_match_call call = {.level = level,
+                           .frame = job->frame,
+                           .count = vox_min(setup->batch, setup->count - first),
+                           .progress = job->progress};
+    write_lists(job, &call, first, guesses, again);
+    VOX_TRY(job->matcher->match(job->matcher, &call));
+    series->places_sent = !series->sightings && setup->levels == 1 && call.count == setup->count;
     if (job->progress->cancelled)
       return VOX_FAIL(VOX_ERROR_CANCELLED, "the run was cancelled");
-    for (int64_t i = 0; i < count; ++i) {
-      const vox_motion *match = &matcher->matches[i];
-      if (!again || (motions[i].status != VOX_POINT_OK && match->status == VOX_POINT_OK)) {
-        const double *before = sighting_of(series, first + i)->displacement;
-        motions[i] = *match;
-        for (int a = 0; a < 3; ++a)
-          motions[i].displacement[a] = before[a] + match->displacement[a] * setup->shrink[level][a];
-      }
-      job->lost += motions[i].status != VOX_POINT_OK;
-    }
+    read_matches(job, &call, first, guesses, again);
   }
   return VOX_OK;
 }
@@ -143,7 +167,7 @@ static double median_of(double *values, int count) {
 }
 
 /* Each lost point's next guess is the frame's first, moved as far as its neighbours were from theirs. */
-static vox_status follow_neighbours(const frame_job *job, double (*next)[3]) {
+static vox_status follow_neighbours(const frame_job *job) {
   vox_series *series = job->series;
   const vox_track_setup *setup = series->setup;
   if (job->lost == 0 || job->lost == setup->count)
@@ -151,7 +175,7 @@ static vox_status follow_neighbours(const frame_job *job, double (*next)[3]) {
   if (!series->tree.nodes)
     VOX_TRY(vox_tree_build(&series->tree, series->points, setup->count, setup->rules[0].axes,
                            (const double[]){1, 1, 1}));
-  vox_tree_mark_good(&series->tree, job->motions);
+  vox_tree_mark(&series->tree, job->motions, true);
   for (int64_t i = 0; i < setup->count; ++i) {
     vox_neighbour nearest[FOLLOWED_NEIGHBOURS];
     const int found =
@@ -161,42 +185,38 @@ static vox_status follow_neighbours(const frame_job *job, double (*next)[3]) {
     for (int a = 0; a < 3 && found; ++a) {
       double moves[FOLLOWED_NEIGHBOURS];
       for (int n = 0; n < found; ++n)
-        moves[n] = job->motions[nearest[n].point].displacement[a] - series->guesses[nearest[n].point][a];
-      next[i][a] = series->guesses[i][a] + median_of(moves, found);
+        moves[n] = job->motions[nearest[n].point].displacement[a] - job->guesses[nearest[n].point].along[a];
+      series->trials[i].along[a] = job->guesses[i].along[a] + median_of(moves, found);
     }
   }
   return VOX_OK;
 }
 
-static vox_status update_guesses(const frame_job *job, double (*next)[3]) {
-  VOX_TRY(follow_neighbours(job, next));
-  for (int64_t i = 0; i < job->series->setup->count; ++i)
-    if (job->motions[i].status == VOX_POINT_OK)
-      memcpy(next[i], job->motions[i].displacement, sizeof *next);
-  return VOX_OK;
-}
-
-static vox_status match_in_passes(frame_job *job) {
-  const vox_series *series = job->series;
-  const vox_track_setup *setup = series->setup;
-  memcpy(series->trials, series->guesses, (size_t)setup->count * sizeof *series->trials);
-  for (int level = setup->levels - 1; level >= 0; --level) {
-    VOX_TRY(match_points(job, level, (guess_list)series->trials, false));
-    VOX_TRY(update_guesses(job, series->trials));
-  }
-  /* A false match in a small image leads a point astray, and its neighbours know better. */
-  return job->lost > 0 && job->lost < setup->count ? match_points(job, 0, (guess_list)series->trials, true)
-                                                   : VOX_OK;
+static vox_status run_pass(frame_job *job, int level, const vox_shift *guesses, bool again) {
+  VOX_TRY(match_points(job, level, guesses, again));
+  return follow_neighbours(job);
 }
 
 vox_status vox_series_track(vox_series *series, vox_matcher *matcher, int frame, vox_motion *motions,
                             vox_progress *progress) {
   const vox_track_setup *setup = series->setup;
-  frame_job job = {series, matcher, frame, motions, progress, 0};
+  frame_job job = {series,  matcher,  frame,
+                   motions, progress, series->started ? series->guesses : series->first_guesses,
+                   0};
   progress->total = setup->count * setup->levels;
-  VOX_TRY(setup->levels > 1 ? match_in_passes(&job)
-                            : match_points(&job, 0, (guess_list)series->guesses, false));
-  VOX_TRY(update_guesses(&job, series->guesses));
+  for (int level = setup->levels - 1; level >= 0; --level)
+    VOX_TRY(run_pass(&job, level, level == setup->levels - 1 ? job.guesses : series->trials, false));
+  /* A false match in a small image leads a point astray, and its neighbours know better. */
+  if (setup->levels > 1 && job.lost > 0 && job.lost < setup->count)
+    VOX_TRY(run_pass(&job, 0, series->trials, true));
+  /* If every point is lost, small images' matches are no guide. */
+  if (job.lost == setup->count)
+    return VOX_OK;
+
+  vox_shift *spent = series->guesses;
+  series->guesses = series->trials;
+  series->trials = spent;
+  series->started = true;
   for (int64_t i = 0; series->sightings && i < setup->count; ++i)
     if (motions[i].status == VOX_POINT_OK) {
       memcpy(series->sightings[i].displacement, motions[i].displacement, sizeof motions[i].displacement);

@@ -14,8 +14,10 @@ typedef struct vox_sighting {
 typedef struct vox_series {
   const vox_track_setup *setup;
   vox_point *points;
-  double (*guesses)[3];    /* for the next frame */
-  double (*trials)[3];     /* those, as a frame's passes improve them */
+  /* For the first frame, for the next one, and as its passes improve them. The last two trade places. */
+  vox_shift *first_guesses, *guesses, *trials;
+  bool started;            /* else the first guesses stand for the next */
+  bool places_sent;        /* the matcher holds every point's place in the reference */
   vox_sighting *sightings; /* NULL under the reference fixed */
   vox_point_tree tree;     /* built when a point is first lost */
 } vox_series;

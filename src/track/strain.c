@@ -95,7 +95,7 @@ vox_status vox_track_strain(vox_context *context, const vox_view *image, const v
       return VOX_REFUSE("strain needs a positive spacing, but along %c it is %g", vox_axis_name(a),
                         format.spacing[a]);
   VOX_TRY(vox_tree_build(&job.tracked.tree, points, count, axes, format.spacing));
-  vox_tree_mark_good(&job.tracked.tree, motions);
+  vox_tree_mark(&job.tracked.tree, motions, true);
   context = vox_context_or_shared(context);
   const vox_status status =
       vox_parallel_for(context, vox_context_threads(context), count, 256, find_strains, &job);

@@ -229,8 +229,9 @@ vox_status vox_tracker_run(vox_tracker *tracker, vox_motion *motions, vox_report
   vox_progress_tell(&progress, 1);
   vox_report ours = tracker->matcher->report(tracker->matcher);
   ours.method = vox_track_method_name(tracker->setup.params.method);
-  ours.host_memory += vox_series_bytes(&tracker->series) +
-                      (uint64_t)tracker->setup.batch * (sizeof(vox_match_request) + sizeof(vox_motion));
+  ours.host_memory +=
+      vox_series_bytes(&tracker->series) +
+      (uint64_t)tracker->setup.batch * (sizeof(vox_place) + sizeof(vox_shift) + sizeof(vox_motion));
   return report ? vox_sized_write(report, &ours, sizeof ours, "the report") : VOX_OK;
 }
 
