@@ -2,10 +2,6 @@
 #include "cuda/track.cuh"
 #include "track/affine_fit.h"
 
-#ifndef REFINE_BLOCKS
-#define REFINE_BLOCKS 8
-#endif
-
 namespace vox {
 namespace {
 
@@ -286,7 +282,7 @@ __device__ __forceinline__ void refine_point(const Params &p, Shared<Axes> &shar
 }
 
 template <int Axes, bool InShared>
-__global__ void __launch_bounds__(kThreads<Axes>, Axes == 2 ? REFINE_BLOCKS : 2)
+__global__ void __launch_bounds__(kThreads<Axes>, Axes == 2 ? 8 : 2)
     refine_points(const __grid_constant__ Params p) {
   auto &shared = *shared_memory<Shared<Axes>>();
   float *values = InShared ? reinterpret_cast<float *>(&shared + 1) : p.scratch + blockIdx.x * p.floats();

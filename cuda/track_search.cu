@@ -7,11 +7,8 @@ namespace {
 // Three blocks then fit a multiprocessor of the H100.
 constexpr int kMostSharedBytes = 74 << 10;
 // Few blocks fit where each needs much shared memory, so those get more threads.
-#ifndef SMALL_BYTES
-#define SMALL_BYTES 56
-#endif
 constexpr int kFewThreads = 128, kManyThreads = 256, kMostWarps = kManyThreads / kWarp;
-constexpr size_t kMostBytesForFew = SMALL_BYTES << 10;
+constexpr size_t kMostBytesForFew = 56 << 10;
 
 struct Params {
   vox_track_job job;

@@ -517,7 +517,8 @@ VOX_API void vox_tracker_destroy(vox_tracker *tracker);
  * and one thread may load while another runs, so the next frame uploads while this one is tracked. */
 VOX_API vox_status vox_tracker_load(vox_tracker *tracker, const vox_view *frame);
 /* Tracks the oldest loaded frame, and writes each point's motion to host memory. The motions become the next
- * frame's guesses. A failed or cancelled run drops its frame, and changes nothing else. report may be NULL.
+ * frame's guesses. A failed or cancelled run drops its frame and leaves `motions` undefined, but keeps the
+ * guesses. report may be NULL.
  */
 VOX_API vox_status vox_tracker_run(vox_tracker *tracker, vox_motion *motions, vox_report *report);
 /* Forgets all motion, so that the next frame is tracked as if it were the first. Not during a run. */
@@ -557,7 +558,8 @@ typedef struct vox_field_params {
   /* A displacement in voxels is multiplied by this, as a column: direction times spacing gives physical
    * units. All 0 means the identity. */
   double matrix[3][3];
-  /* 0: failed points are filled in from good neighbours. Nonzero: the field is NaN round them. */
+  /* 0: failed points are filled in from good neighbours. Nonzero: the field is NaN where the nearest point
+   * failed. */
   int32_t keep_gaps;
 } vox_field_params;
 

@@ -159,7 +159,9 @@ static vox_status match(vox_matcher *base, const vox_match_call *call) {
   const cpu_matcher *matcher = (cpu_matcher *)base;
   match_job job = {matcher, call};
   const int64_t grain = vox_max(1, vox_min(call->count / (16 * matcher->threads), 32));
-  return vox_parallel_for(matcher->setup->context, matcher->threads, call->count, grain, match_range, &job);
+  VOX_TRY(vox_parallel_for(matcher->setup->context, matcher->threads, call->count, grain, match_range, &job));
+  vox_progress_add(call->progress, 0, 0); /* the other workers may have taken every point */
+  return VOX_OK;
 }
 
 static vox_report report(vox_matcher *base) {

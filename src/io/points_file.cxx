@@ -301,6 +301,21 @@ private:
   std::string_view grouped_, frame_;
 };
 
+// A row labelled #1 is a comment, and an empty one is blank. Either shifts the rows after it.
+void WarnOfSkippedRows(std::string_view text, size_t first, size_t last, std::vector<std::string> &warnings) {
+  for (size_t number = 1; number < last; ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(line.size() + 1);
+    const bool labelled = Starts(line, "#") && Has(line.substr(1, 1), "0123456789");
+    if (number > first && (labelled || Strip(line, " \t,;\"").empty()) && Has(line, ",;\t")) {
+      warnings.push_back(
+          Text("line ", number, " gives no point: ",
+               labelled ? "# starts a comment, so take it out of the labels" : "its cells are empty"));
+      return;
+    }
+  }
+}
+
 } // namespace
 
 PointsFile ParsePoints(const std::string &utf8, size_t axes) {
@@ -315,6 +330,8 @@ PointsFile ParsePoints(const std::string &utf8, size_t axes) {
   for (const Line &line : lines)
     file.points.push_back(rows.Read(line));
   rows.Finish();
+  WarnOfSkippedRows(text, header.cells.empty() ? lines.front().number : header.line, lines.back().number,
+                    file.warnings);
   return file;
 }
 

@@ -10,6 +10,7 @@
 #include "track/spline.h"
 
 enum {
+  VOX_PLAIN_STEPS = 5,
   VOX_MOST_STEPS = 30,
   VOX_MOST_UNKNOWNS = 12,
   VOX_MOST_SUBSET_SUMS = VOX_MOST_UNKNOWNS * (VOX_MOST_UNKNOWNS + 5) / 2
@@ -80,6 +81,7 @@ typedef struct vox_affine_fit {
   double shift[3];
   vox_matrix slopes;
   double subset_sums[VOX_MOST_SUBSET_SUMS];
+  double last_step[VOX_MOST_UNKNOWNS], relaxation;
   double peak_score;
   vox_motion motion;
   bool finished;
@@ -97,6 +99,7 @@ VOX_INLINE void vox_begin_fit(vox_affine_fit *fit, const vox_match_rules *rules,
     for (int j = 0; j < 3; ++j)
       fit->slopes.at[a][j] = a == j;
   }
+  fit->relaxation = 1;
   fit->peak_score = start->score;
   fit->motion = *start;
   fit->finished = false;
@@ -176,6 +179,39 @@ VOX_ALWAYS_INLINE vox_point_status vox_check_warp(const vox_affine_fit *fit, con
   return !within_slack ? VOX_POINT_NOT_CONVERGED : inside ? VOX_POINT_OK : VOX_POINT_OUTSIDE;
 }
 
+/* Central differences make the steps too long on fine speckle, and noise makes them too short. Where they
+ * swing or have not soon settled, Aitken's rule scales them, which leaves their fixed point where it is. */
+VOX_ALWAYS_INLINE void vox_relax_step(vox_affine_fit *fit, double *step, int axes) {
+  double last_squared = 0, along = 0, change_squared = 0;
+  VOX_UNROLLED
+  for (int i = 0; i < vox_unknowns(axes); ++i) {
+    const double last = fit->motion.steps ? fit->last_step[i] : 0;
+    last_squared += last * last;
+    along += last * step[i];
+    change_squared += (step[i] - last) * (step[i] - last);
+    fit->last_step[i] = step[i];
+  }
+  if (fit->motion.steps >= VOX_PLAIN_STEPS || fit->relaxation != 1 || along < -0.5 * last_squared) {
+    const double estimate = fit->relaxation * (last_squared - along) / change_squared;
+    fit->relaxation = estimate > 0 ? fmax(0.3, fmin(estimate, 4.0)) : 1;
+  }
+  VOX_UNROLLED
+  for (int i = 0; i < vox_unknowns(axes); ++i)
+    step[i] *= fit->relaxation;
+}
+
+/* Whether the gradient along some direction is both faint and no more than the match's own noise. The subset
+ * could then slide along an edge or a stripe, and score as well. */
+VOX_ALWAYS_INLINE bool vox_can_slide(const vox_affine_fit *fit, const vox_match_rules *rules, int axes) {
+  const double *factors = fit->subset_sums + 2 * vox_unknowns(axes);
+  double least = INFINITY, most = 0;
+  for (int a = 0; a < axes; ++a) {
+    least = fmin(least, 1 / factors[vox_triangle(a, a)]);
+    most = fmax(most, 1 / factors[vox_triangle(a, a)]);
+  }
+  return least < 0.02 * most && least < 4 * (1 - fit->motion.score) * vox_subset_voxels(rules);
+}
+
 /* Takes one step, from the residual's sums. */
 VOX_ALWAYS_INLINE void vox_step_fit(vox_affine_fit *fit, const vox_match_rules *rules, const double *sums,
                                     int axes) {
@@ -188,7 +224,8 @@ VOX_ALWAYS_INLINE void vox_step_fit(vox_affine_fit *fit, const vox_match_rules *
   for (int i = 0; i < count; ++i)
     step[i] = gain * (weighted[i] + sums[i] - mean * plain[i]) - weighted[i];
   vox_solve_factored(weighted + count, count, step);
-  const bool settled = vox_compose_inverse(fit, rules, step, axes) < 1e-4;
+  vox_relax_step(fit, step, axes);
+  const bool settled = vox_compose_inverse(fit, rules, step, axes) < 1e-4 * fmin(fit->relaxation, 1.0);
   if (vox_is_finite(gain * along))
     fit->motion.score = fmax(-1.0, fmin((1 + along) * gain, 1.0));
   ++fit->motion.steps;
@@ -200,6 +237,8 @@ VOX_ALWAYS_INLINE void vox_step_fit(vox_affine_fit *fit, const vox_match_rules *
     vox_fail_fit(fit, rules, VOX_POINT_NOT_CONVERGED);
   else if (settled && fit->motion.score < rules->min_score)
     vox_fail_fit(fit, rules, VOX_POINT_WEAK);
+  else if (settled && vox_can_slide(fit, rules, axes))
+    vox_fail_fit(fit, rules, VOX_POINT_FLAT);
   if (fit->finished || !settled)
     return;
   for (int a = 0; a < axes; ++a) {

@@ -111,7 +111,7 @@ static void find_nodes(void *user, int64_t first, int64_t end, int worker) {
     if (nearest.distance < 1e-10)
       memcpy(voxels, motion->displacement, sizeof voxels);
     else
-      vox_fit_locally(&job->tracked, position, vox_usual_neighbours(job->axes), voxels, &gradient);
+      vox_fit_locally(&job->tracked, position, vox_usual_neighbours(job->axes), true, voxels, &gradient);
     for (int i = 0; i < 3; ++i) {
       job->nodes[n][i] = 0;
       for (int j = 0; j < job->axes; ++j)

@@ -6,6 +6,7 @@ enum { MOST_WIDENING = 8 };
 typedef struct normal_equations {
   const vox_tracked_points *tracked;
   const double *position;
+  double core;                   /* a squared distance beyond which weights fall; 0 for equal weights */
   double matrix[10], sums[3][4]; /* for the terms 1, x, y and z */
 } normal_equations;
 
@@ -16,11 +17,14 @@ static void add_point(void *user, int32_t point) {
   double terms[4] = {1, 0, 0, 0};
   for (int a = 0; a < axes; ++a)
     terms[a + 1] = (tracked->points[point].position[a] - equations->position[a]) * tracked->tree.scale[a];
+  const double distance = terms[1] * terms[1] + terms[2] * terms[2] + terms[3] * terms[3];
+  const double nearness = equations->core > 0 ? equations->core / (equations->core + distance) : 1;
   for (int i = 0; i <= axes; ++i) {
+    const double weighted = terms[i] * nearness * nearness;
     for (int j = 0; j <= i; ++j)
-      equations->matrix[vox_triangle(i, j)] += terms[i] * terms[j];
+      equations->matrix[vox_triangle(i, j)] += weighted * terms[j];
     for (int a = 0; a < axes; ++a)
-      equations->sums[a][i] += terms[i] * tracked->motions[point].displacement[a];
+      equations->sums[a][i] += weighted * tracked->motions[point].displacement[a];
   }
 }
 
@@ -39,7 +43,7 @@ static bool factor(double *matrix, int axes) {
 }
 
 bool vox_fit_locally(const vox_tracked_points *tracked, const double position[3], int neighbours,
-                     double displacement[3], vox_matrix *gradient) {
+                     bool interpolates, double displacement[3], vox_matrix *gradient) {
   const vox_point_tree *tree = &tracked->tree;
   vox_neighbour nearest[MOST_WIDENING * VOX_MOST_FITTED_POINTS];
   normal_equations equations;
@@ -47,6 +51,8 @@ bool vox_fit_locally(const vox_tracked_points *tracked, const double position[3]
   for (int wanted = neighbours;; wanted *= 2) {
     const int found = vox_tree_nearest(tree, position, true, wanted, nearest);
     equations = (normal_equations){.tracked = tracked, .position = position};
+    if (found && interpolates)
+      equations.core = nearest[0].distance / 200;
     if (found)
       vox_tree_visit(tree, position, nearest[0].distance * (1 + 1e-9), add_point, &equations);
     determined = factor(equations.matrix, tree->axes);

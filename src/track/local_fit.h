@@ -16,8 +16,9 @@ typedef struct vox_tracked_points {
 /* Whole shells of a grid: 5 x 5 less its corners, and 3 x 3 x 3. */
 static inline int vox_usual_neighbours(int axes) { return axes == 2 ? 21 : 27; }
 
-/* Both in voxels. Returns false where the points leave a direction open; the gradient along it is then 0. */
+/* Both in voxels. Returns false where the points leave a direction open; the gradient along it is then 0. To
+ * interpolate, near points count for far more than the rest. */
 bool vox_fit_locally(const vox_tracked_points *tracked, const double position[3], int neighbours,
-                     double displacement[3], vox_matrix *gradient);
+                     bool interpolates, double displacement[3], vox_matrix *gradient);
 
 #endif

@@ -110,6 +110,16 @@ static void write_lists(const frame_job *job, vox_match_call *call, int64_t firs
   }
 }
 
+/* A point that has left the picture finds only poor matches in what remains of its search. */
+static bool aims_outside(const vox_matcher *matcher, const vox_match_rules *rules, int64_t i) {
+  vox_search search;
+  vox_plan_search(rules, &matcher->places[i], &matcher->guesses[i], &search);
+  bool inside = true;
+  for (int a = 0; a < 3; ++a)
+    inside = inside && vox_fits(search.aim[a], vox_subset_width(rules, a), rules->extent[a]);
+  return !inside;
+}
+
 static void read_matches(frame_job *job, const vox_match_call *call, int64_t first, const vox_shift *guesses,
                          bool again) {
   const vox_series *series = job->series;
@@ -131,6 +141,9 @@ static void read_matches(frame_job *job, const vox_match_call *call, int64_t fir
     } else {
       trials[i] = guesses[first + i];
       ++lost;
+      if (motions[i].status == VOX_POINT_WEAK &&
+          aims_outside(job->matcher, &series->setup->rules[call->level], i))
+        motions[i].status = VOX_POINT_OUTSIDE;
     }
   }
   job->lost += lost;
@@ -170,7 +183,9 @@ static double median_of(double *values, int count) {
 static vox_status follow_neighbours(const frame_job *job) {
   vox_series *series = job->series;
   const vox_track_setup *setup = series->setup;
-  if (job->lost == 0 || job->lost == setup->count)
+  /* MATLAB's loop leaves a refused point where it was, and cpcorr's result depends on the guess. */
+  const bool as_matlab = setup->params.method == VOX_TRACK_CPCORR && setup->levels == 1;
+  if (job->lost == 0 || job->lost == setup->count || as_matlab)
     return VOX_OK;
   if (!series->tree.nodes)
     VOX_TRY(vox_tree_build(&series->tree, series->points, setup->count, setup->rules[0].axes,

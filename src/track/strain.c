@@ -55,7 +55,8 @@ static void find_strains(void *user, int64_t first, int64_t end, int worker) {
     double displacement[3];
     vox_matrix m;
     if (tracked->motions[p].status != VOX_POINT_OK ||
-        !vox_fit_locally(tracked, tracked->points[p].position, job->params.neighbours, displacement, &m)) {
+        !vox_fit_locally(tracked, tracked->points[p].position, job->params.neighbours, false, displacement,
+                         &m)) {
       job->strains[p] = (vox_strain){NAN, NAN, NAN, NAN, NAN, NAN};
       continue;
     }

@@ -90,6 +90,9 @@ TEST(PointsFiles, RefusalsNameTheLine) {
 TEST(PointsFiles, WarnsOfWhatMayBeMisread) {
   EXPECT_TRUE(Contains(ParsePoints("id,x,y,u,v\n1,2,3,4,5", 2).warnings.at(0), "line 1: ignoring 'u', 'v'"));
   EXPECT_TRUE(Contains(ParsePoints("0,1\n20,30", 2).warnings.at(0), "line 1 is read as a point"));
+  EXPECT_TRUE(
+      Contains(ParsePoints("id,x,y\n#1,50,60\nA,70,70", 2).warnings.at(0), "line 2 gives no point: #"));
+  EXPECT_TRUE(Contains(ParsePoints("50,60\n,\n70,70", 2).warnings.at(0), "line 2 gives no point: its cells"));
 }
 
 class CliPointsFile : public ProgramTest {};

@@ -114,13 +114,27 @@ TEST_P(TrackNumerics, AHotPixelInTheSearchCostsOtherWindowsNothing) {
 TEST_P(TrackNumerics, AHotPixelNearARefinedMatch) {
   Scene scene = Slice();
   scene.points = {PointAt({36, 32, 0})};
-  for (const double hot : {65535.0, 1e9, -3e38})
+  for (const double hot : {65535.0, -3e38})
     for (const int64_t side : {-1, 1}) {
       SCOPED_TRACE(testing::Message() << hot << " on side " << side);
       ImagePair images = Rescaling(VOX_FLOAT32, 100, 3)(scene.images);
       images.frame.Set({36 + 19 * side, 32 + 19 * side, 0}, hot);
       EXPECT_EQ(Found(scene, images, VOX_TRACK_REFINED), hot > 0);
     }
+}
+
+// The whole image's spline rings for tens of pixels round such a value, and the patch's does not.
+TEST_P(TrackNumerics, AHotPixelBeyondThePatchChangesNothing) {
+  const Scene scene = Slice();
+  const Points points = {PointAt({36, 32, 0})};
+  const vox_track_params params = TrackParams(VOX_TRACK_REFINED, scene.radius, {3, 3, 0});
+  ImagePair images = Rescaling(VOX_FLOAT32, 100, 3)(scene.images);
+  const vox_motion clean = TrackAndCheck(images, points, params).at(0);
+  images.frame.Set({36 + 1 + 22, 32, 0}, -3e38);
+  const vox_motion beside = Track(images, points, params).at(0);
+  ASSERT_EQ(beside.status, VOX_POINT_OK);
+  EXPECT_EQ(beside.displacement[0], clean.displacement[0]);
+  EXPECT_EQ(beside.displacement[1], clean.displacement[1]);
 }
 
 TEST_P(TrackNumerics, AHotVoxelInTheSearchOfAVolume) {

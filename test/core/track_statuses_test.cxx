@@ -52,6 +52,34 @@ TEST_P(TrackStatuses, PointsOutside) {
                      PointAt({32, 0x1p63, 0})});
 }
 
+TEST_P(TrackStatuses, SlantedStripesOfEightBitsCanSlide) {
+  const auto shifted = [](double by) {
+    return Drawn([by](double x, double y) {
+      return std::round(128 + 80 * std::sin((0.906 * x + 0.423 * y - by) / 7));
+    });
+  };
+  const ImagePair stripes = {shifted(0).reference, shifted(0.16).reference};
+  const Motions motions = Track(stripes, Lattice({28, 27, 0}, {2, 2, 0}, {4, 4, 1}),
+                                TrackParams(VOX_TRACK_REFINED, {15, 15, 0}, {10, 10, 0}));
+  EXPECT_EQ(CountOf(VOX_POINT_OK, motions), 0);
+  EXPECT_GT(CountOf(VOX_POINT_FLAT, motions), 0);
+}
+
+TEST_P(TrackStatuses, AWeakMatchForAGuessBeyondTheFrameIsOutside) {
+  const ImagePair unrelated = {images.reference, Image(VOX_FLOAT32, kSize).FillWithNoise(1)};
+  const Motions motions = TrackAndCheck(unrelated, {PointAt({32, 30, 0}, {26, 0, 0}), PointAt({32, 30, 0})},
+                                        Params(VOX_TRACK_REFINED));
+  EXPECT_TRUE(FailedAs(VOX_POINT_OUTSIDE, motions[0]));
+  EXPECT_TRUE(FailedAs(VOX_POINT_WEAK, motions[1]));
+}
+
+TEST_P(TrackStatuses, WhiteNoiseConverges) {
+  const Image noise = Image(VOX_UINT8, {67, 60, 1}).FillWithNoise(1);
+  const ImagePair moved = {noise.Cut({3, 0, 0}, kSize), noise.Cut({0, 0, 0}, kSize)};
+  const Points points = Lattice({20, 20, 0}, {8, 8, 0}, {3, 3, 1});
+  EXPECT_TRUE(Follows({{3, 0, 0}}, points, TrackAndCheck(moved, points, Params(VOX_TRACK_REFINED)), 1e-3));
+}
+
 TEST_P(TrackStatuses, GuessesOutside) {
   Points points;
   for (const double guess : {300.0, -300.0, 0x1p31, 0x1p32, 1e300, -1e300})

@@ -7,7 +7,7 @@
 #include "reference.h"
 #include "spline.h"
 
-enum { MAX_TERMS = 12, MAX_STEPS = 30, CREEPING_STEPS = 20 };
+enum { MAX_TERMS = 12, MAX_STEPS = 30, CREEPING_STEPS = 20, PLAIN_STEPS = 5 };
 /* A sample this far away weighs under 1e-11 in the spline. */
 enum { SPLINE_MARGIN_2D = 32, SPLINE_MARGIN_3D = 20 };
 static const double settled_step = 1e-4;
@@ -28,6 +28,8 @@ typedef struct fit {
   ref_block subset, warped, spline;
   double subset_length;
   double factor[MAX_TERMS][MAX_TERMS]; /* Cholesky's; a held term's column is 0 */
+  int relaxes;
+  double relaxation, last_terms[MAX_TERMS];
 } fit;
 
 static double moved_by(const warp *w, int axis, const double offset[3]) {
@@ -152,7 +154,22 @@ static double sample_frame(fit *f, const warp *w) {
   return ref_block_centre(&f->warped);
 }
 
-static warp step_from(fit *f, const warp *w) {
+/* Aitken's factor for the terms of step `number`, counted from 1. */
+static void relax(fit *f, const double terms[MAX_TERMS], int number) {
+  double before = 0, across = 0, after = 0;
+  for (int i = 0; i < f->terms; ++i) {
+    before += f->last_terms[i] * f->last_terms[i];
+    across += f->last_terms[i] * terms[i];
+    after += terms[i] * terms[i];
+    f->last_terms[i] = terms[i];
+  }
+  if (number == 1 || (number <= PLAIN_STEPS && f->relaxation == 1 && across >= -before / 2))
+    return;
+  const double factor = f->relaxation * (before - across) / (before - 2 * across + after);
+  f->relaxation = factor > 0 ? fmin(fmax(factor, 0.3), 4) : 1;
+}
+
+static warp step_from(fit *f, const warp *w, int number) {
   const double gain = f->subset_length / sample_frame(f, w);
   double terms[MAX_TERMS] = {0}, row[MAX_TERMS] = {0};
   for (int64_t voxel = 0; voxel < ref_box_volume(f->subset.box); ++voxel) {
@@ -161,6 +178,10 @@ static warp step_from(fit *f, const warp *w) {
       terms[i] += row[i] * (gain * f->warped.values[voxel] - f->subset.values[voxel]);
   }
   solve_in_place(f, terms);
+  if (f->relaxes)
+    relax(f, terms, number);
+  for (int i = 0; i < f->terms; ++i)
+    terms[i] *= f->relaxation;
   warp step = {{0}, {{{0}}}};
   for (int axis = 0; axis < f->dimensions; ++axis) {
     step.shift[axis] = terms[axis];
@@ -218,15 +239,27 @@ static ref_block spline_round(const vox_view *frame, vox_box match, vox_box patc
 static vox_point_status iterate(fit *f, warp *w, const double whole[3], double slack, int32_t *steps) {
   static const double still[3] = {0, 0, 0};
   for (*steps = 1;; ++*steps) {
-    const warp step = step_from(f, w);
+    const warp step = step_from(f, w, *steps);
     *w = composed(w, step);
     if (!corners_stay_within(f, w, whole, slack))
       return VOX_POINT_NOT_CONVERGED;
-    if (corners_stay_within(f, &step, still, settled_step))
+    if (corners_stay_within(f, &step, still, settled_step * fmin(f->relaxation, 1)))
       return VOX_POINT_OK;
     if (*steps == MAX_STEPS)
       return VOX_POINT_NOT_CONVERGED;
   }
+}
+
+/* Whether the weakest translation is both faint and within the match's noise. */
+static int can_slide(fit *f, double score) {
+  if (!factor_hessian(f, 0))
+    return 1;
+  double weakest = INFINITY, strongest = 0;
+  for (int axis = 0; axis < f->dimensions; ++axis) {
+    weakest = fmin(weakest, pow(f->factor[axis][axis], 2));
+    strongest = fmax(strongest, pow(f->factor[axis][axis], 2));
+  }
+  return weakest < strongest / 50 && weakest < 4 * (1 - score) * pow(f->subset_length, 2);
 }
 
 vox_motion ref_gauss_newton(const vox_view *reference, const vox_view *frame, const int64_t centre[3],
@@ -254,6 +287,7 @@ vox_motion ref_gauss_newton(const vox_view *reference, const vox_view *frame, co
   fit f = {.reference = reference,
            .dimensions = dimensions,
            .terms = dimensions * (dimensions + 1),
+           .relaxation = 1,
            .centre = centre,
            .radius = radius,
            .subset = ref_block_read(reference, subset),
@@ -262,8 +296,10 @@ vox_motion ref_gauss_newton(const vox_view *reference, const vox_view *frame, co
   f.subset_length = ref_block_centre(&f.subset);
   const warp first = w;
   motion.status = factor_hessian(&f, 1) ? iterate(&f, &w, whole, slack, &motion.steps) : VOX_POINT_FLAT;
-  /* On tiny or smooth subsets the textbook's steps creep. The exact Hessian has the same fixed point. */
-  if (motion.steps > CREEPING_STEPS) {
+  /* On tiny or smooth subsets the textbook's steps creep, and on fine speckle they swing. Relaxed steps with
+   * the exact Hessian have the same fixed point. */
+  if (motion.steps > CREEPING_STEPS || motion.status == VOX_POINT_NOT_CONVERGED) {
+    f.relaxes = 1;
     w = first;
     motion.status = factor_hessian(&f, 0) ? iterate(&f, &w, whole, slack, &motion.steps) : VOX_POINT_FLAT;
   }
@@ -271,6 +307,8 @@ vox_motion ref_gauss_newton(const vox_view *reference, const vox_view *frame, co
     motion.status = VOX_POINT_OUTSIDE;
   if (motion.status == VOX_POINT_OK)
     motion.score = score_of(&f, &w);
+  if (motion.status == VOX_POINT_OK && can_slide(&f, motion.score))
+    motion.status = VOX_POINT_FLAT;
   for (int axis = 0; axis < 3; ++axis)
     motion.displacement[axis] = moved_by(&w, axis, offset);
   free(f.subset.values);

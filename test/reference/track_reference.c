@@ -238,8 +238,10 @@ static vox_motion track_by_search(const job *j) {
 
   const ref_block area = ref_block_read(j->frame, searched);
   const ref_block scores = score_windows(j->reference, subset, &area);
-  const vox_motion motion = scores.values ? searched_motion(j, &scores, ref_box_round(guessed, search))
-                                          : failure(VOX_POINT_FLAT, NAN);
+  vox_motion motion = scores.values ? searched_motion(j, &scores, ref_box_round(guessed, search))
+                                    : failure(VOX_POINT_FLAT, NAN);
+  if (motion.status == VOX_POINT_WEAK && !ref_box_is_inside(ref_box_round(guessed, j->radius), j->frame))
+    motion.status = VOX_POINT_OUTSIDE;
   free(area.values);
   free(scores.values);
   return motion;

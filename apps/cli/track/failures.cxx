@@ -12,8 +12,8 @@ std::string HintFor(vox_point_status status, const vox_track_params &params, boo
   const bool cpcorr = params.method == VOX_TRACK_CPCORR;
   const char *const reach = cpcorr ? "--radius or --passes" : "--search or --passes";
   switch (status) {
-  case VOX_POINT_OUTSIDE: return "too near the image's edge; a smaller --radius gets closer";
-  case VOX_POINT_FLAT: return "no texture; raise --radius to take in some";
+  case VOX_POINT_OUTSIDE: return "beyond the image or too near its edge; a smaller --radius gets closer";
+  case VOX_POINT_FLAT: return "no texture, or only an edge or stripes; raise --radius to take in some";
   case VOX_POINT_WEAK:
     return Text("no good match; if they moved far, raise ", reach,
                 series && params.reference == VOX_REFERENCE_FIXED
@@ -21,8 +21,9 @@ std::string HintFor(vox_point_status status, const vox_track_params &params, boo
                     : "; if the images are noisy, lower --min-score");
   case VOX_POINT_EDGE_OF_SEARCH: return Text("they moved too far; raise ", reach);
   case VOX_POINT_NOT_CONVERGED:
-    return Text("no clear optimum; try another --radius",
-                params.method == VOX_TRACK_REFINED ? ", or --method quadratic" : "");
+    return Text("no clear optimum; raise --radius",
+                params.method == VOX_TRACK_REFINED ? ", smooth the images a little, or try --method quadratic"
+                                                   : "");
   default: return "a NaN or an infinity in the point or near it";
   }
 }

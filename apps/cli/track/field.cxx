@@ -84,9 +84,11 @@ void FieldFiles::Finish(const Log &log) const {
                   params_.keep_gaps != 0 ? "NaN in the field"
                                          : "filled in from good neighbours; --keep-gaps leaves NaN there"));
   if (frames_without_ > 0)
-    throw std::runtime_error(
-        Text("cannot make ", Quoted(PathOf(first_without_)), ": no point was found in frame ", first_without_,
-             frames_without_ > 1 ? Text(", nor in ", frames_without_ - 1, " more") : ""));
+    throw std::runtime_error(Text(
+        "cannot make ", Quoted(PathOf(first_without_)), ": no point was found in frame ", first_without_,
+        frames_without_ > 1 ? Text(", nor in ", frames_without_ - 1, " more") : "",
+        std::filesystem::exists(PathOf(first_without_)) ? "; the file of that name is from an earlier run"
+                                                        : ""));
 }
 
 } // namespace voxfilt

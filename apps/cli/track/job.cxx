@@ -13,6 +13,9 @@
 #include "preview.h"
 #include "recorder.h"
 
+#include <atomic>
+#include <cmath>
+
 namespace voxfilt {
 namespace {
 
@@ -78,6 +81,7 @@ private:
   std::optional<ImageWriter> preview_file_;
   std::vector<vox_point> points_;
 
+  std::atomic<int64_t> rows_without_strain_{0};
   ProgressBar bar_;
   std::optional<TrackPreview> preview_;
   int64_t frames_tracked_ = 0, frame_count_;
@@ -166,6 +170,9 @@ Recorder::Steps TrackJob::RecorderSteps() {
       std::vector<vox_strain> strains(motions.size());
       Check(vox_track_strain(request_.context, &image, points_.data(), motions.data(),
                              static_cast<int64_t>(motions.size()), &params, strains.data()));
+      for (size_t index = 0; index < motions.size(); ++index)
+        if (motions[index].status == VOX_POINT_OK && std::isnan(strains[index].xx))
+          ++rows_without_strain_;
       return strains;
     };
   if (fields_ && fields_->ForEachFrame())
@@ -286,6 +293,11 @@ void TrackJob::Run() {
   tracker.reset();
   if (const std::string summary = failures_.Summary(params_); !summary.empty())
     log_.Warn(summary);
+  if (rows_without_strain_ > 0)
+    log_.Warn(Text("the strain is NaN in ", rows_without_strain_.load(),
+                   " rows that are ok: the good points near them lie ",
+                   TrackedAxes(header_) == 2 ? "on one line" : "in one plane",
+                   "; give points at several places along each axis"));
   if (failure.empty())
     attempt([&] { WriteLastFrame(); });
   if (!failure.empty())
