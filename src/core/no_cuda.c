@@ -46,9 +46,9 @@ vox_status vox_gpu_execute(vox_call *call, vox_gpu *gpu) {
   return built_without_cuda();
 }
 
-vox_status vox_gpu_matcher(const vox_track_setup *setup, vox_gpu *gpu, vox_matcher **matcher) {
+vox_status vox_gpu_matcher(const vox_track_setup *setup, vox_gpu *gpu, vox_matcher **made) {
   (void)setup;
   (void)gpu;
-  (void)matcher;
+  *made = NULL;
   return built_without_cuda();
 }

@@ -139,6 +139,7 @@ VOX_ALWAYS_INLINE void prefilter(const workspace *w, const int axes) {
 
 static const float lane_numbers[LANES] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
+// NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): it does not know that axes is 2 or 3
 /* Lane i lies past voxel i of `coefficients` by fraction + i drift. */
 VOX_ALWAYS_INLINE void interpolate(float *restrict samples, const float *restrict coefficients,
                                    const box_layout *box, const float fraction[3], const float drift[3],
@@ -198,6 +199,8 @@ VOX_ALWAYS_INLINE void warp_row(const workspace *w, int y, int z, const int axes
     x += run;
   }
 }
+
+// NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult)
 
 /* Past the row's end a voxel is all 0, and so adds nothing. */
 VOX_ALWAYS_INLINE vox_subset_voxel subset_voxel(const float *at, int64_t pitch, int64_t slice, bool inside,

@@ -105,7 +105,7 @@ static vox_status load_image(vox_matcher *base, int slot, const vox_view *image)
   const vox_track_setup *setup = matcher->setup;
   held_image *held = &matcher->images[slot];
   const int64_t bytes = lay_out_levels(&(held_image){.block = NULL}, setup, image);
-  if (bytes > held->bytes) {
+  if (bytes > 0 && bytes > held->bytes) {
     char *block = malloc((size_t)bytes);
     if (!block)
       return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a copy of the image, of %" PRId64 " bytes",

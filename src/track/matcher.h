@@ -30,7 +30,7 @@ struct vox_matcher {
 };
 
 /* The setup outlives the matcher. */
-vox_status vox_cpu_matcher(const vox_track_setup *setup, vox_matcher **matcher);
-vox_status vox_gpu_matcher(const vox_track_setup *setup, vox_gpu *gpu, vox_matcher **matcher);
+vox_status vox_cpu_matcher(const vox_track_setup *setup, vox_matcher **made);
+vox_status vox_gpu_matcher(const vox_track_setup *setup, vox_gpu *gpu, vox_matcher **made);
 
 #endif

@@ -129,10 +129,10 @@ static void search(query *q, const vox_tree_node *nodes, int64_t count) {
 
   const double distance = steps[0] * steps[0] + steps[1] * steps[1] + steps[2] * steps[2];
   if (distance < q->limit && (root->marked || !q->only_marked)) {
-    if (q->visit)
-      q->visit(q->user, root->point);
-    else
+    if (q->heap)
       keep(q, (vox_neighbour){distance, root->point});
+    else if (q->visit)
+      q->visit(q->user, root->point);
   }
   q->gaps[root->axis] = step * step;
   if (q->gaps[0] + q->gaps[1] + q->gaps[2] < q->limit)

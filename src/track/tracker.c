@@ -48,13 +48,14 @@ static vox_status start_on(vox_tracker *tracker, bool on_gpu, const vox_view *re
   if (on_gpu)
     VOX_TRY(vox_context_gpu(tracker->setup.context, &gpu));
   tracker->on_gpu = on_gpu;
-  VOX_TRY(on_gpu ? vox_gpu_matcher(&tracker->setup, gpu, &tracker->matcher)
-                 : vox_cpu_matcher(&tracker->setup, &tracker->matcher));
-  const vox_status status = tracker->matcher->load(tracker->matcher, VOX_REFERENCE_SLOT, reference);
-  if (status != VOX_OK) {
-    tracker->matcher->destroy(tracker->matcher);
-    tracker->matcher = NULL;
-  }
+  vox_matcher *matcher = NULL;
+  VOX_TRY(on_gpu ? vox_gpu_matcher(&tracker->setup, gpu, &matcher)
+                 : vox_cpu_matcher(&tracker->setup, &matcher));
+  const vox_status status = matcher->load(matcher, VOX_REFERENCE_SLOT, reference);
+  if (status == VOX_OK)
+    tracker->matcher = matcher;
+  else
+    matcher->destroy(matcher);
   return status;
 }
 
