@@ -172,6 +172,19 @@ TEST_F(TrackField, KeepsGapsWhereTheNearestPointFailed) { ExpectGapsToBeKept(tru
 
 TEST_F(TrackField, KeepsNoGapsWhereTheNearestPointIsGood) { ExpectGapsToBeKept(false); }
 
+TEST_F(TrackField, APointOffTheGridDoesNotSmoothAwayAWave) {
+  const auto wave = [](double x) { return Vector{2 * std::sin(x / 10), 0, 0}; };
+  Points points = grid;
+  points.push_back(PointAt({24, 21, 0}));
+  Motions motions;
+  for (const vox_point &point : points)
+    motions.push_back({{wave(point.position[0])[0], 0, 0}, 1, VOX_POINT_OK, 0});
+  const Field field = FieldOf(points, motions);
+  for (const vox_point &point : points)
+    EXPECT_NEAR(field[0].At({std::lround(point.position[0]), std::lround(point.position[1]), 0}),
+                wave(point.position[0])[0], 0.15);
+}
+
 TEST_F(TrackField, TheMatrixGivesPhysicalUnits) {
   const Matrix matrix = {{{0, -0.5, 0.1}, {0.4, 0, 0.2}, {0.3, 0.7, 2}}};
   for (int row = 0; row < 3; ++row)

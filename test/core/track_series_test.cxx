@@ -45,6 +45,18 @@ TEST_P(TrackSeries, EachResultIsTheNextGuess) {
   }
 }
 
+TEST_P(TrackSeries, CpcorrLeavesARefusedPointsGuessAsMatlabsLoopDoes) {
+  ImagePair images = {Frame({}), Frame(Drift(1))};
+  const vox_track_params params = Params(VOX_REFERENCE_FIXED, VOX_TRACK_CPCORR);
+  Tracker tracker(runner, images.reference, points, params);
+  Hide(points[1], Drift(1), images.frame);
+  ASSERT_NE(tracker.Track(images.frame)[1].status, VOX_POINT_OK);
+  images.frame = Frame(Drift(2));
+  const vox_motion found = tracker.Track(images.frame)[1];
+  EXPECT_EQ(found.status, VOX_POINT_OK);
+  EXPECT_TRUE(EqualsReference(images, {points[1]}, params, {found}));
+}
+
 TEST_P(TrackSeries, PreviousSumsItsSteps) {
   const Points two = {points[1], PointAt({20.3, 50.6, 0})};
   for (const vox_track_method method : kTrackMethods) {
