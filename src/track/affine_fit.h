@@ -225,7 +225,7 @@ VOX_ALWAYS_INLINE void vox_step_fit(vox_affine_fit *fit, const vox_match_rules *
     step[i] = gain * (weighted[i] + sums[i] - mean * plain[i]) - weighted[i];
   vox_solve_factored(weighted + count, count, step);
   vox_relax_step(fit, step, axes);
-  const bool settled = vox_compose_inverse(fit, rules, step, axes) < 1e-4 * fmin(fit->relaxation, 1.0);
+  const bool settled = vox_compose_inverse(fit, rules, step, axes) < 1e-4;
   if (vox_is_finite(gain * along))
     fit->motion.score = fmax(-1.0, fmin((1 + along) * gain, 1.0));
   ++fit->motion.steps;

@@ -243,7 +243,7 @@ static vox_point_status iterate(fit *f, warp *w, const double whole[3], double s
     *w = composed(w, step);
     if (!corners_stay_within(f, w, whole, slack))
       return VOX_POINT_NOT_CONVERGED;
-    if (corners_stay_within(f, &step, still, settled_step * fmin(f->relaxation, 1)))
+    if (corners_stay_within(f, &step, still, settled_step))
       return VOX_POINT_OK;
     if (*steps == MAX_STEPS)
       return VOX_POINT_NOT_CONVERGED;
