@@ -1,11 +1,13 @@
 set(VoxfiltGTests
     itkVoxConvolutionGTest.cxx
     itkVoxCorrelationGTest.cxx
+    itkVoxDisplacementFieldGTest.cxx
     itkVoxMedianGTest.cxx
     itkVoxPipelineGTest.cxx
     itkVoxPixelTypesGTest.cxx
+    itkVoxPointTrackingGTest.cxx
     itkVoxResultsGTest.cxx
-    itkVoxTrackingGTest.cxx)
+    itkVoxTrackingPipelineGTest.cxx)
 CreateGoogleTestDriver(Voxfilt "${Voxfilt-Test_LIBRARIES};voxfilt_reference" "${VoxfiltGTests}")
 target_include_directories(VoxfiltGTestDriver PRIVATE ../core)
 voxfilt_compile_as_one(VoxfiltGTestDriver)
