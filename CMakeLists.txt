@@ -6,6 +6,7 @@ project(Voxfilt VERSION ${version} LANGUAGES C CXX)
 
 option(VOXFILT_CORE_ONLY "Build the C library alone, without ITK" OFF)
 option(VOXFILT_BUILD_APPS "Build the command line and the demo" ${PROJECT_IS_TOP_LEVEL})
+option(VOXFILT_UNITY_BUILD "Compile each C++ target as one unit: faster from cold, slower after an edit" ON)
 option(VOXFILT_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 option(VOXFILT_SANITIZE "For tests: build the C library with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 

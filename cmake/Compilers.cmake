@@ -40,7 +40,7 @@ endif()
 
 # Parsing the headers of ITK, GoogleTest and CLI11 takes longer than our own code, so a target does it once.
 function(voxfilt_compile_as_one target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${VOXFILT_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 if(VOXFILT_SANITIZE)

@@ -78,7 +78,7 @@ std::vector<JobFiles> NameBatch(const JobSettings &settings, const std::vector<f
   for (const fs::path &input : inputs) {
     if (input.empty())
       throw UsageError("one of the inputs has an empty name");
-    const Name name = SplitName(input, InputFormat(input, settings.raw));
+    const Name name = SplitName(input, InputFormat(input, settings.reading.raw));
     JobFiles &job = jobs.emplace_back(JobFiles{input, {}});
     for (const Result &result : results)
       job.outputs.push_back(folder / Text(name.stem, results.size() > 1 ? "_" + result.name : "",

@@ -55,8 +55,8 @@ void WarnOfBits(uint32_t warnings, const std::string &name, const Log &log) {
 } // namespace
 
 FilterJob::FilterJob(const JobSettings &settings, const JobFiles &files)
-    : settings_(settings), input_(files.input), writer_(files.outputs, settings.raw),
-      reader_(input_, settings.raw), found_(Explained("cannot filter " + Quoted(input_), [&] {
+    : settings_(settings), input_(files.input), writer_(files.outputs, settings.writing),
+      reader_(input_, settings.reading), found_(Explained("cannot filter " + Quoted(input_), [&] {
         return settings.plans.Find(reader_.Header(), [&] { return MakePlans(settings, reader_.Header()); });
       })) {
   const vox_plan_info info = InfoOf(found_.plans->front());
@@ -111,7 +111,7 @@ std::string FilterJob::Run(const Log &log) {
   std::string peaks;
   double read_ms = 0, filter_ms = 0;
   {
-    const Image image = reader_.Read();
+    const Image image = reader_.Read(settings_.reading.effort);
     read_ms = open_ms_ + stopwatch_.Lap();
     const vox_report report = Explained("cannot filter " + Quoted(input_), [&] {
       for (size_t index = 0; index < settings_.operation.results.size(); ++index)
@@ -125,7 +125,7 @@ std::string FilterJob::Run(const Log &log) {
     WarnOfBits(report.warnings, Quoted(input_) + ": ", log);
     log.Detail(DescribeRun(report));
   }
-  writer_.Write(results);
+  writer_.Write(results, settings_.reading.effort);
   log.Detail(Text("read ", Fixed(read_ms, 1), " ms, filter ", Fixed(filter_ms, 1), " ms, write ",
                   Fixed(stopwatch_.Lap(), 1), " ms"));
   return peaks;

@@ -15,7 +15,8 @@ struct JobSettings {
   const Operation &operation;
   const Arguments &arguments;
   const Operands &operands;
-  RawLayout raw;
+  ReadOptions reading;
+  WriteOptions writing;
   vox_context *context;
   PlanCache &plans;
   // Whether the outputs are named after their inputs.

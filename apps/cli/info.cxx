@@ -33,8 +33,8 @@ void PrintDevices() {
     PrintLine(Text("gpu ", device), DescribeGpu(device));
 }
 
-void PrintImageInfo(const std::filesystem::path &input, const RawLayout &raw, const Log &log) {
-  const ImageReader reader(input, raw);
+void PrintImageInfo(const std::filesystem::path &input, const ReadOptions &options, const Log &log) {
+  const ImageReader reader(input, options);
   const ImageHeader &header = reader.Header();
   std::vector<double> spacing, origin;
   std::vector<std::string> directions;
@@ -54,6 +54,8 @@ void PrintImageInfo(const std::filesystem::path &input, const RawLayout &raw, co
             Numbers(spacing) + (reader.SpacingDoubt().empty() ? "" : " (" + reader.SpacingDoubt() + ")"));
   PrintLine("origin", Numbers(origin));
   PrintLine("direction", Join(directions, " "));
+  for (const auto &[label, text] : reader.Facts())
+    PrintLine(label, text);
   log.WarnOfEach(reader.Warnings());
 }
 

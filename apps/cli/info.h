@@ -9,7 +9,7 @@
 namespace voxfilt {
 
 void PrintDevices();
-void PrintImageInfo(const std::filesystem::path &input, const RawLayout &raw, const Log &log);
+void PrintImageInfo(const std::filesystem::path &input, const ReadOptions &options, const Log &log);
 
 } // namespace voxfilt
 

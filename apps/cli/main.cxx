@@ -105,9 +105,23 @@ struct Call {
   Log log;
 };
 
+void AddInputFlags(CLI::App &command, Typed &typed) {
+  command
+      .add_option_function<std::string>(
+          "--series", [&typed](const std::string &text) { typed["series"] = text; },
+          "Which of a folder's DICOM series to read, as 'voxfilt info IN' lists them")
+      ->type_name("N|UID");
+  AddParameters(command, RawParameters(), typed);
+}
+
+ReadOptions ReadOptionsFor(const Typed &typed, vox_context *context) {
+  const auto series = typed.find("series");
+  return {ReadRawFlags(typed), series == typed.end() ? "" : series->second, {CpuOf(context).threads}};
+}
+
 void AddSharedFlags(CLI::App &command, Call &call) {
   command.footer("Formats, by extension: " + KnownExtensions());
-  AddParameters(command, RawParameters(), call.typed);
+  AddInputFlags(command, call.typed);
   AddParameter(command, BackendParameter(), call.typed);
   AddResourceFlags(command, call.options);
   AddLogFlags(command, call.log);
@@ -124,6 +138,7 @@ struct FilterCall : Call {
   // By result, where there are several.
   std::vector<std::string> named_outputs;
   std::optional<std::string> out_dir, format;
+  bool compress = false;
 };
 
 // Moves KERNEL or TEMPLATE from the files, where it follows the inputs, to what was typed.
@@ -170,15 +185,16 @@ void RunFilter(const Operation &operation, FilterCall &call) {
       TakePositional(parameter, call);
   const Arguments arguments(operation.parameters, call.typed);
   const Context context = ContextFor(call);
-  const RawLayout raw = ReadRawFlags(call.typed);
+  const ReadOptions reading = ReadOptionsFor(call.typed, context.get());
+  const WriteOptions writing{reading.raw, call.compress};
   const Operands operands(operation.parameters, arguments, call.log);
   PlanCache plans(arguments.UseMillimetres());
-  const JobSettings settings{
-      operation, arguments, operands, raw, context.get(), plans, call.out_dir.has_value()};
+  const JobSettings settings{operation, arguments,     operands, reading,
+                             writing,   context.get(), plans,    call.out_dir.has_value()};
   const std::vector<JobFiles> jobs =
       call.out_dir ? NameBatch(settings, {call.files.begin(), call.files.end()}, *call.out_dir, call.format)
                    : std::vector{NameOneJob(operation, call)};
-  CheckRawFlagsFit(settings.raw, jobs, arguments.UseMillimetres());
+  CheckRawFlagsFit(reading.raw, jobs, arguments.UseMillimetres());
   for (const JobFiles &job : jobs)
     for (const std::filesystem::path &output : job.outputs)
       operands.CheckNoneIsReplaced(output);
@@ -213,6 +229,7 @@ void AddFileOptions(CLI::App &command, const Operation &operation, FilterCall &c
           "The extension of the outputs in --out-dir; each input's own by default")
       ->type_name("EXT")
       ->needs(out_dir);
+  command.add_flag("--compress", call.compress, "Compress NRRD, MetaImage and TIFF outputs");
   call.named_outputs.resize(positional ? 0 : operation.results.size());
   for (size_t index = 0; index < call.named_outputs.size(); ++index) {
     const Result &result = operation.results[index];
@@ -234,13 +251,13 @@ void AddFilter(CLI::App &app, const Operation &operation) {
 void RunTrack(const Call &call) {
   const Arguments arguments(TrackParameters(), call.typed);
   const Context context = ContextFor(call);
-  const RawLayout raw = ReadRawFlags(call.typed);
+  const ReadOptions reading = ReadOptionsFor(call.typed, context.get());
   std::vector<JobFiles> inputs(call.files.size());
   std::transform(call.files.begin(), call.files.end(), inputs.begin(), [](const std::string &file) {
     return JobFiles{file, {}};
   });
-  CheckRawFlagsFit(raw, inputs, arguments.UseMillimetres());
-  TrackSeries({{call.files.begin(), call.files.end()}, arguments, raw, context.get(), call.log});
+  CheckRawFlagsFit(reading.raw, inputs, arguments.UseMillimetres());
+  TrackSeries({{call.files.begin(), call.files.end()}, arguments, reading, context.get(), call.log});
 }
 
 void AddTrack(CLI::App &app) {
@@ -264,18 +281,18 @@ void AddInfo(CLI::App &app) {
   const auto typed = std::make_shared<Typed>();
   CLI::App &command = AddCommand(app, "info", "The processors that can be used, or what IN holds");
   const CLI::Option *input = command.add_option("IN", input_help)->type_name("");
-  AddParameters(command, RawParameters(), *typed);
+  AddInputFlags(command, *typed);
   AddLogFlags(command, *log);
   command.callback([input, log, typed] {
-    const RawLayout raw = ReadRawFlags(*typed);
+    const ReadOptions reading = ReadOptionsFor(*typed, nullptr);
     std::vector<JobFiles> files;
     if (input->count() != 0)
       files.push_back({input->results().front(), {}});
-    CheckRawFlagsFit(raw, files, false);
+    CheckRawFlagsFit(reading.raw, files, false);
     if (files.empty())
       PrintDevices();
     else
-      PrintImageInfo(files.front().input, raw, *log);
+      PrintImageInfo(files.front().input, reading, *log);
   });
 }
 

@@ -1,8 +1,9 @@
 itk_module_config(io ITKIOGDCM ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOPNG ITKIOTIFF ITKGDCM ITKNIFTI ITKTIFF ITKZLIB)
+find_package(Threads REQUIRED)
 
 add_library(voxfilt_io STATIC
-  dicom_series.cxx
-  dicom_slice.cxx
+  effort.cxx
+  file_encoder.cxx
   formats.cxx
   growing_file.cxx
   image.cxx
@@ -22,7 +23,12 @@ add_library(voxfilt_io STATIC
 voxfilt_compile_as_one(voxfilt_io)
 target_include_directories(voxfilt_io PUBLIC ..)
 target_include_directories(voxfilt_io SYSTEM PRIVATE ${io_INCLUDE_DIRS})
-target_link_libraries(voxfilt_io PUBLIC voxfilt_core PRIVATE ${io_LIBRARIES})
+target_link_libraries(voxfilt_io PUBLIC voxfilt_core PRIVATE ${io_LIBRARIES} Threads::Threads)
+
+include(../../cmake/Dcmtk.cmake)
+target_link_libraries(voxfilt_io PRIVATE voxfilt_dcmtk)
+add_subdirectory(dicom)
+add_subdirectory(dicom_output)
 
 # iconv is part of the C library, but a prefix such as conda's puts GNU libiconv's header before it.
 find_library(VOXFILT_ICONV_LIBRARY iconv)

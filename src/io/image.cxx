@@ -52,6 +52,7 @@ ImageHeader ImageHeader::Region(const int64_t (&start)[3], const int64_t (&size)
   ImageHeader region = *this;
   for (size_t axis = 0; axis < std::min<size_t>(axes.size(), 3); ++axis) {
     region.axes[axis].size = size[axis];
+    region.first_voxel[axis] += start[axis];
     const double shift = static_cast<double>(start[axis]) * axes[axis].spacing;
     for (size_t along = 0; along < axes.size(); ++along)
       region.axes[along].origin += shift * axes[axis].direction[along];

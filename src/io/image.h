@@ -4,8 +4,10 @@
 
 #include "voxfilt.h"
 
+#include <array>
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <vector>
 
 namespace voxfilt {
@@ -18,12 +20,23 @@ struct Axis {
   std::vector<double> direction;
 };
 
+struct DicomOrigin;
+struct NiftiOrigin;
+
 // Channels are interleaved, then x runs fastest. Axes past z count time points.
 struct ImageHeader {
   vox_type type = VOX_FLOAT32;
   int64_t channels = 1;
   bool colour = false;
   std::vector<Axis> axes;
+  // Why `axes` only approximate where the slices lie, as in "uneven steps between slices", or "". Such an
+  // image has no lengths in millimetres along z, and only DICOM holds it.
+  std::string irregularity;
+  // What else the file that was read says, for a writer of the same format to keep.
+  std::shared_ptr<const DicomOrigin> dicom;
+  std::shared_ptr<const NiftiOrigin> nifti;
+  // The index of the first voxel in that file.
+  std::array<int64_t, 3> first_voxel{};
 
   // Spacing 1, origin 0 and no rotation.
   static ImageHeader Plain(vox_type type, const std::vector<int64_t> &sizes);

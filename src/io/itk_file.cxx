@@ -214,7 +214,7 @@ ImageSource OpenWithItk(const std::filesystem::path &path, Format format) {
         kind == "time")
       source.warnings.push_back(
           Text("its ", "xyz"[axis], " axis is time; a length of 0 along it keeps the time points apart"));
-  source.read = [io, format, size = source.header.ByteCount()](std::byte *data) {
+  source.read = [io, format, size = source.header.ByteCount()](std::byte *data, const Effort &) {
     ReadVoxels(*io, format, data, size);
   };
   return source;

@@ -7,6 +7,7 @@
 #define VOXFILT_IO_ITK_FILE_H
 
 #include "formats.h"
+#include "options.h"
 
 #include <functional>
 
@@ -15,10 +16,12 @@ namespace voxfilt {
 // A header that has been read, and the way to read its voxels into ByteCount() bytes.
 struct ImageSource {
   ImageHeader header;
-  std::function<void(std::byte *)> read;
+  std::function<void(std::byte *, const Effort &)> read;
   std::vector<std::string> warnings;
   // Why the spacing may not be true millimetres, or "".
   std::string spacing_doubt;
+  // What `voxfilt info` prints beside the header, as labels and texts.
+  std::vector<std::pair<std::string, std::string>> facts;
 };
 
 ImageSource OpenWithItk(const std::filesystem::path &path, Format format);

@@ -177,7 +177,9 @@ ImageSource OpenNifti(const std::filesystem::path &path) {
     source.header.type = VOX_FLOAT32;
   if (FormsDiffer(*nifti))
     source.warnings.emplace_back("its sform and qform differ; only the one that ITK chooses is kept");
-  source.read = [nifti, header = source.header](std::byte *data) { ReadVoxels(*nifti, header, data); };
+  source.read = [nifti, header = source.header](std::byte *data, const Effort &) {
+    ReadVoxels(*nifti, header, data);
+  };
   return source;
 }
 

@@ -81,7 +81,7 @@ ImageSource OpenRaw(const std::filesystem::path &path, const RawLayout &layout) 
   if (const uintmax_t found = std::filesystem::file_size(path); found != expected)
     throw std::runtime_error(Text(Describe(source.header), " takes ", expected, " bytes, but the file has ",
                                   found, "; ", AdviceOnSize(source.header, found)));
-  source.read = [path, layout, expected](std::byte *data) {
+  source.read = [path, layout, expected](std::byte *data, const Effort &) {
     std::ifstream file(path, std::ios::binary);
     if (!file.read(reinterpret_cast<char *>(data), static_cast<std::streamsize>(expected)))
       throw std::runtime_error(Text("only ", file.gcount(), " of its ", expected, " bytes could be read"));

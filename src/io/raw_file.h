@@ -4,20 +4,7 @@
 
 #include "itk_file.h"
 
-#include <optional>
-
 namespace voxfilt {
-
-enum class ByteOrder : uint8_t { Big, Little };
-
-// What the user says in place of a header.
-struct RawLayout {
-  // Of raw inputs; empty if there are none.
-  std::vector<int64_t> size;
-  vox_type type = VOX_UINT8;
-  // Of raw inputs and outputs. There is no default: ImageJ's is big, and that of most others little.
-  std::optional<ByteOrder> byte_order;
-};
 
 // Each throws UsageError if the layout does not say enough.
 void CheckRawInput(const RawLayout &layout);

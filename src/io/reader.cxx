@@ -1,6 +1,6 @@
 #include "reader.h"
 
-#include "dicom_series.h"
+#include "dicom/series.h"
 #include "errors.h"
 #include "nifti_file.h"
 #include "text_file.h"
@@ -14,12 +14,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-ImageSource Open(const fs::path &path, Format format, const RawLayout &raw) {
+ImageSource Open(const fs::path &path, Format format, const ReadOptions &options) {
   switch (format) {
-  case Format::Dicom: return OpenDicom(path);
+  case Format::Dicom: return OpenDicom(path, options);
   case Format::Nifti: return OpenNifti(path);
   case Format::Tiff: return OpenTiff(path);
-  case Format::Raw: return OpenRaw(path, raw);
+  case Format::Raw: return OpenRaw(path, options.raw);
   case Format::Text: return OpenText(path);
   default: return OpenWithItk(path, format);
   }
@@ -48,8 +48,8 @@ Format InputFormat(const fs::path &path, const RawLayout &raw) {
   return raw.size.empty() ? Format::Dicom : Format::Raw;
 }
 
-ImageReader::ImageReader(const fs::path &path, const RawLayout &raw)
-    : ImageReader(path, InputFormat(path, raw), raw) {}
+ImageReader::ImageReader(const fs::path &path, const ReadOptions &options)
+    : ImageReader(path, InputFormat(path, options.raw), options) {}
 
 ImageReader ImageReader::ImageOrText(const fs::path &path) {
   const Format format = InputFormat(path, {});
@@ -60,20 +60,20 @@ ImageReader ImageReader::ImageOrText(const fs::path &path) {
   return {path, text ? Format::Text : format, {}};
 }
 
-ImageReader::ImageReader(fs::path path, Format format, const RawLayout &raw)
+ImageReader::ImageReader(fs::path path, Format format, const ReadOptions &options)
     : path_(std::move(path)), format_(format) {
   Explained("cannot read " + Quoted(path_), [&] {
     CheckReadable(path_);
-    source_ = Open(path_, format_, raw);
+    source_ = Open(path_, format_, options);
   });
   for (std::string &warning : source_.warnings)
     warning.insert(0, Quoted(path_) + ": ");
 }
 
-Image ImageReader::Read() const {
+Image ImageReader::Read(const Effort &effort) const {
   return Explained("cannot read " + Quoted(path_), [&] {
     Image image(source_.header);
-    source_.read(image.Data());
+    source_.read(image.Data(), effort);
     return image;
   });
 }

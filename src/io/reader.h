@@ -15,7 +15,7 @@ Format InputFormat(const std::filesystem::path &path, const RawLayout &raw);
 // are read.
 class ImageReader {
 public:
-  explicit ImageReader(const std::filesystem::path &path, const RawLayout &raw = {});
+  explicit ImageReader(const std::filesystem::path &path, const ReadOptions &options = {});
   // For a kernel, a template or a mask. A file that is no image, by its name or as DICOM, is a text matrix.
   static ImageReader ImageOrText(const std::filesystem::path &path);
 
@@ -24,11 +24,12 @@ public:
   const std::vector<std::string> &Warnings() const { return source_.warnings; }
   // Why the spacing may not be true millimetres, or "".
   const std::string &SpacingDoubt() const { return source_.spacing_doubt; }
+  const std::vector<std::pair<std::string, std::string>> &Facts() const { return source_.facts; }
 
-  Image Read() const;
+  Image Read(const Effort &effort = {}) const;
 
 private:
-  ImageReader(std::filesystem::path path, Format format, const RawLayout &raw);
+  ImageReader(std::filesystem::path path, Format format, const ReadOptions &options);
 
   std::filesystem::path path_;
   Format format_;

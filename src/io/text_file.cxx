@@ -62,7 +62,7 @@ ImageSource OpenText(const std::filesystem::path &path) {
   source.header = ImageHeader::Plain(VOX_FLOAT64, matrix.size);
   source.warnings = std::move(matrix.warnings);
   source.spacing_doubt = "a text file states none";
-  source.read = [values = std::move(matrix.values)](std::byte *data) {
+  source.read = [values = std::move(matrix.values)](std::byte *data, const Effort &) {
     std::memcpy(data, values.data(), values.size() * sizeof(double));
   };
   return source;

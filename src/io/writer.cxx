@@ -1,9 +1,8 @@
 #include "writer.h"
 
 #include "errors.h"
-#include "itk_file.h"
+#include "file_encoder.h"
 #include "staging.h"
-#include "tiff_file.h"
 
 #include <algorithm>
 #include <cctype>
@@ -53,7 +52,8 @@ void ImageWriter::CheckPlace(const Output &output) {
   CheckFolderTakes(output.path);
 }
 
-ImageWriter::ImageWriter(const std::vector<fs::path> &paths, RawLayout raw) : raw_(std::move(raw)) {
+ImageWriter::ImageWriter(const std::vector<fs::path> &paths, WriteOptions options)
+    : options_(std::move(options)) {
   std::set<fs::path> taken;
   for (const fs::path &path : paths)
     Explained(CannotWrite(path), [&] {
@@ -72,7 +72,7 @@ std::vector<std::string> ImageWriter::Check(const ImageHeader &header) const {
   for (const Output &output : outputs_) {
     const std::string loss = Explained(CannotWrite(output.path), [&] {
       const Format format = output.extension->format;
-      return format == Format::Raw ? CheckRawOutput(header, raw_) : CheckFormatHolds(format, header);
+      return format == Format::Raw ? CheckRawOutput(header, options_.raw) : CheckFormatHolds(format, header);
     });
     if (!loss.empty())
       warnings.push_back(Quoted(output.path) + ": " + loss);
@@ -80,8 +80,7 @@ std::vector<std::string> ImageWriter::Check(const ImageHeader &header) const {
   return warnings;
 }
 
-void ImageWriter::Write(const std::vector<Image> &images) const {
-  SilenceTiffLibrary();
+void ImageWriter::Write(const std::vector<Image> &images, const Effort &effort) const {
   Staging staging;
   for (size_t index = 0; index < outputs_.size(); ++index) {
     const Output &output = outputs_[index];
@@ -91,10 +90,11 @@ void ImageWriter::Write(const std::vector<Image> &images) const {
       const bool pair = !output.data_path.empty();
       const fs::path staged =
           folder / (pair ? output.path.filename().string() : "image" + output.extension->text);
-      if (output.extension->format == Format::Raw)
-        WriteRaw(images.at(index), staged, raw_);
-      else
-        WriteWithItk(images.at(index), staged, output.extension->format);
+      const auto share = [&](size_t done) {
+        return static_cast<double>(done) / static_cast<double>(outputs_.size());
+      };
+      EncodeFile(images.at(index), staged, *output.extension, options_,
+                 effort.Part(share(index), share(index + 1)));
       if (pair)
         staging.Add(folder / output.data_path.filename(), output.data_path);
       staging.Add(staged, output.path);

@@ -9,12 +9,12 @@ namespace voxfilt {
 class ImageWriter {
 public:
   // Refuses names and places that cannot be written.
-  explicit ImageWriter(const std::vector<std::filesystem::path> &paths, RawLayout raw = {});
+  explicit ImageWriter(const std::vector<std::filesystem::path> &paths, WriteOptions options = {});
 
   // Refuses an image that a format cannot hold. Returns warnings.
   std::vector<std::string> Check(const ImageHeader &header) const;
   // One image per path.
-  void Write(const std::vector<Image> &images) const;
+  void Write(const std::vector<Image> &images, const Effort &effort = {}) const;
 
 private:
   struct Output {
@@ -27,7 +27,7 @@ private:
   static void CheckPlace(const Output &output);
 
   std::vector<Output> outputs_;
-  RawLayout raw_;
+  WriteOptions options_;
 };
 
 } // namespace voxfilt

@@ -55,8 +55,8 @@ std::string GeometryThatDiffers(const ImageHeader &frame, const ImageHeader &ref
 
 } // namespace
 
-FrameSeries::FrameSeries(std::vector<std::filesystem::path> files, RawLayout raw)
-    : files_(std::move(files)), raw_(std::move(raw)) {
+FrameSeries::FrameSeries(std::vector<std::filesystem::path> files, ReadOptions options)
+    : files_(std::move(files)), options_(std::move(options)) {
   for (const std::filesystem::path &file : files_) {
     Explained("cannot read " + Quoted(file), [&] {
       // An empty file is a bad frame like any other, and costs none of those before it.
@@ -64,9 +64,9 @@ FrameSeries::FrameSeries(std::vector<std::filesystem::path> files, RawLayout raw
         CheckReadable(file);
     });
     // A pattern may have matched a table or a note.
-    if (InputFormat(file, raw_) == Format::Dicom && std::filesystem::is_regular_file(file) &&
+    if (InputFormat(file, options_.raw) == Format::Dicom && std::filesystem::is_regular_file(file) &&
         !HasDicomMark(file))
-      std::ignore = ImageReader(file, raw_);
+      std::ignore = ImageReader(file, options_);
   }
   while (opened_.size() < std::min<size_t>(files_.size(), 2)) {
     opened_.push_back(Open(opened_.size()));
@@ -88,7 +88,7 @@ int64_t FrameSeries::FrameCount() const {
 ImageReader FrameSeries::Open(size_t index) const {
   if (index < opened_.size())
     return opened_[index];
-  ImageReader reader(files_[index], raw_);
+  ImageReader reader(files_[index], options_);
   Explained("cannot track " + Quoted(files_[index]),
             [&] { CheckTrackable(reader, (index == 0 ? reader : Reference()).Header()); });
   return reader;

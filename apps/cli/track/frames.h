@@ -24,7 +24,7 @@ struct Frame {
 class FrameSeries {
 public:
   // Refuses missing files, and whatever the first two headers show to be wrong. Reads no voxels.
-  FrameSeries(std::vector<std::filesystem::path> files, RawLayout raw);
+  FrameSeries(std::vector<std::filesystem::path> files, ReadOptions options);
 
   const ImageReader &Reference() const { return opened_.front(); }
   // A file that is not yet read is taken to hold as many time points as the last that was.
@@ -52,7 +52,7 @@ private:
   void StartReads();
 
   std::vector<std::filesystem::path> files_;
-  RawLayout raw_;
+  ReadOptions options_;
   // The first one or two files.
   std::vector<ImageReader> opened_;
   size_t threads_ = 1, largest_file_ = 1;

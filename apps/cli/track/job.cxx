@@ -23,7 +23,7 @@ OutputGuard GuardInputs(const TrackRequest &request, const ImageHeader &referenc
   std::vector<std::filesystem::path> inputs = request.files;
   if (request.arguments.Has("points"))
     inputs.emplace_back(request.arguments.Path("points"));
-  OutputGuard guard(inputs, reference, request.raw);
+  OutputGuard guard(inputs, reference, request.reading.raw);
   guard.CheckTable(request.arguments.Path("out"));
   if (request.arguments.Has("preview")) {
     const std::filesystem::path path = request.arguments.Path("preview");
@@ -92,7 +92,7 @@ private:
 };
 
 TrackJob::TrackJob(const TrackRequest &request)
-    : request_(request), series_(request.files, request.raw),
+    : request_(request), series_(request.files, request.reading),
       params_(ResolveTrackParams(arguments_, header_)), guard_(GuardInputs(request, header_)),
       table_file_(arguments_.Path("out")),
       // Rows on the same terminal would run into the bar.

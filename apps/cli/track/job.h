@@ -11,7 +11,7 @@ struct TrackRequest {
   // The reference, then the frames.
   std::vector<std::filesystem::path> files;
   const Arguments &arguments;
-  RawLayout raw;
+  ReadOptions reading;
   vox_context *context;
   Log log;
 };

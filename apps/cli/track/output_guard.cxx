@@ -37,7 +37,7 @@ void OutputGuard::CheckNoInput(const std::string &flag, const fs::path &output) 
 
 bool OutputGuard::LooksLikeFrame(const fs::path &file) const {
   try {
-    const ImageHeader header = ImageReader(file, raw_).Header();
+    const ImageHeader header = ImageReader(file, {raw_}).Header();
     const bool field =
         header.channels > 1 && !header.colour && (header.type == VOX_FLOAT32 || header.type == VOX_FLOAT64);
     return !field && header.Size(0) == reference_.Size(0) && header.Size(1) == reference_.Size(1) &&

@@ -1,6 +1,6 @@
-#include "dicom_slice.h"
+#include "slice.h"
 
-#include "errors.h"
+#include "io/errors.h"
 
 #include <gdcmMediaStorage.h>
 #include <gdcmReader.h>

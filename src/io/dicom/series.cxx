@@ -1,7 +1,7 @@
-#include "dicom_series.h"
+#include "series.h"
 
-#include "dicom_slice.h"
-#include "errors.h"
+#include "io/errors.h"
+#include "slice.h"
 
 #include <algorithm>
 #include <cmath>
@@ -132,15 +132,15 @@ void ReadSlice(const fs::path &file, const ImageHeader &series, std::byte *data)
       (slice.header.type != series.type && !floating))
     RefuseSeries("its size or pixel type differs from the first slice's");
   if (slice.header.type == series.type)
-    return slice.read(data);
+    return slice.read(data, {});
   const Image stored(slice.header);
-  slice.read(stored.Data());
+  slice.read(stored.Data(), {});
   ConvertToFloat(stored.Data(), slice.header.type, data, series.type, count);
 }
 
 } // namespace
 
-ImageSource OpenDicom(const fs::path &path) {
+ImageSource OpenDicom(const fs::path &path, const ReadOptions &) {
   ImageSource source;
   Slices slices = fs::is_directory(path) ? ReadFolder(path, source.warnings) : ReadFile(path);
   CheckOneSeries(slices);
@@ -159,7 +159,7 @@ ImageSource OpenDicom(const fs::path &path) {
   if (header.type == VOX_FLOAT64 || std::any_of(slices.begin(), slices.end(), differs))
     header.type = VOX_FLOAT32;
 
-  source.read = [slices, header](std::byte *data) {
+  source.read = [slices, header](std::byte *data, const Effort &) {
     const size_t slice_bytes = header.ByteCount() / slices.size();
     for (size_t index = 0; index < slices.size(); ++index)
       Explained("slice " + Quoted(slices[index].path.filename()),

@@ -1,0 +1,1 @@
+target_sources(voxfilt_io PRIVATE series.cxx slice.cxx)

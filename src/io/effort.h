@@ -1,0 +1,25 @@
+#ifndef VOXFILT_IO_EFFORT_H
+#define VOXFILT_IO_EFFORT_H
+
+#include <cstddef>
+#include <functional>
+
+namespace voxfilt {
+
+// How a long read or write runs.
+struct Effort {
+  int threads = 1;
+  // Gets a fraction that rises from 0 to 1, on the caller's thread. It cancels the work by throwing.
+  std::function<void(double)> progress{};
+
+  void Report(double fraction) const;
+  // For a step whose 0 to 1 is this one's `from` to `to`.
+  Effort Part(double from, double to) const;
+  // Calls work(0) to work(count - 1) on the threads, starting them in order, and reports. After a failure no
+  // more are started, and the one with the lowest index is thrown.
+  void ForEach(size_t count, const std::function<void(size_t)> &work) const;
+};
+
+} // namespace voxfilt
+
+#endif

@@ -1,0 +1,1 @@
+target_sources(VoxfiltCliGTestDriver PRIVATE dicom_test.cxx)

@@ -1,0 +1,1 @@
+target_sources(VoxfiltCliGTestDriver PRIVATE formats_test.cxx inputs_test.cxx)
