@@ -1,5 +1,7 @@
 #include "batch_names.h"
 
+#include "io/dicom_output/series_writer.h"
+
 #include <map>
 #include <regex>
 
@@ -8,11 +10,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char *dicom_series = "/", *dicom_file = ".dcm";
+
 std::string ExtensionNamed(const std::string &format) {
+  if (std::regex_match(format, std::regex("dicom|/", std::regex::icase)))
+    return dicom_series;
   const std::string dotted = format.rfind('.', 0) == 0 ? format : "." + format;
+  if (dotted.rfind('.') == 0 && NamesDicomFile("image" + dotted))
+    return dicom_file;
   const Extension *extension = FindExtension("image" + dotted);
   if (extension == nullptr || extension->text.size() != dotted.size())
-    throw UsageError("--format '" + format + "': choose one of " + KnownExtensions());
+    throw UsageError("--format '" + format + "': choose one of " + KnownExtensions() + ", .dcm, dicom");
   return extension->text;
 }
 
@@ -31,13 +39,21 @@ Name SplitName(const fs::path &input, Format format) {
   }
   // Any other ending may be all that tells two files apart, as in frame.001.
   static const std::regex meaningless(R"(\.(dcm|ima|bin|dat)$)", std::regex::icase);
-  return {std::regex_replace(name, meaningless, ""), format == Format::Raw ? ".raw" : ".nii"};
+  return {std::regex_replace(name, meaningless, ""), format == Format::Raw ? ".raw" : dicom_file};
+}
+
+bool IsOneSlice(const fs::path &input, const ReadOptions &options) {
+  try {
+    return fs::is_regular_file(input) && DicomFileCount(ImageReader(input, options).Header()) == 1;
+  } catch (const std::runtime_error &) {
+    return false; // Its own job will say why.
+  }
 }
 
 // The files that an image of this name occupies, each under one spelling.
 std::vector<fs::path> PlacesOf(const fs::path &image) {
   std::vector<fs::path> places;
-  for (const fs::path &file : {image, DataFileOf(image)}) {
+  for (const fs::path &file : {image.has_filename() ? image : image.parent_path(), DataFileOf(image)}) {
     if (file.empty())
       continue;
     // A path that cannot be followed fails later, as a job of its own.
@@ -60,9 +76,10 @@ void CheckNothingIsReplaced(const std::vector<JobFiles> &jobs) {
           throw UsageError(Text("the output ", Quoted(output), " would replace the input ",
                                 Quoted(reader->second), "; choose another --out-dir"));
         if (const auto [writer, is_new] = written_by.emplace(place, job.input); !is_new)
-          throw UsageError(Text(Quoted(writer->second), " and ", Quoted(job.input),
-                                " would both be written to ", Quoted(output.parent_path() / place.filename()),
-                                "; rename one, or filter them into different folders"));
+          throw UsageError(
+              Text(Quoted(writer->second), " and ", Quoted(job.input), " would both be written to ",
+                   Quoted(output.has_filename() ? output.parent_path() / place.filename() : output),
+                   "; rename one, or filter them into different folders"));
       }
 }
 
@@ -79,10 +96,12 @@ std::vector<JobFiles> NameBatch(const JobSettings &settings, const std::vector<f
     if (input.empty())
       throw UsageError("one of the inputs has an empty name");
     const Name name = SplitName(input, InputFormat(input, settings.reading.raw));
+    std::string extension = format ? chosen_extension : name.extension;
+    if (extension == dicom_file && !IsOneSlice(input, settings.reading))
+      extension = dicom_series;
     JobFiles &job = jobs.emplace_back(JobFiles{input, {}});
     for (const Result &result : results)
-      job.outputs.push_back(folder / Text(name.stem, results.size() > 1 ? "_" + result.name : "",
-                                          format ? chosen_extension : name.extension));
+      job.outputs.push_back(folder / Text(name.stem, results.size() > 1 ? "_" + result.name : "", extension));
   }
   CheckNothingIsReplaced(jobs);
   return jobs;

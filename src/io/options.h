@@ -36,6 +36,9 @@ struct WriteOptions {
   bool compress = false;
   // What made each output, in the order of their paths, as in "median, radius 1,1,1 voxels". May be empty.
   std::vector<std::string> descriptions{};
+  // Likewise, whether it is another quantity than the input, as a score is, and so has other units and
+  // windows.
+  std::vector<bool> new_quantities{};
 };
 
 } // namespace voxfilt

@@ -1,7 +1,9 @@
 #include "writer.h"
 
+#include "dicom_output/series_writer.h"
 #include "errors.h"
 #include "file_encoder.h"
+#include "raw_file.h"
 #include "staging.h"
 
 #include <algorithm>
@@ -24,12 +26,36 @@ bool HeaderCanName(const fs::path &path) {
          name.find_first_of(" =:~") != 0 && name.rfind("LIST", 0) != 0 && name.find(':') != 1;
 }
 
+void CheckSlicesLieOnGrid(const ImageHeader &header, Format format) {
+  if (header.irregularity.empty())
+    return;
+  const bool suits_dicom = header.channels == 1 || header.colour;
+  throw std::runtime_error(
+      Text("the input has ", header.irregularity, ", so ", FormatName(format), " would misplace its slices; ",
+           suits_dicom ? "write a DICOM series, which keeps each in its place (end OUT in /, "
+                         "or give --format dicom with --out-dir), or "
+                       : "",
+           "resample the input first, for example with dcm2niix"));
+}
+
 } // namespace
+
+bool NamesDicomFile(const fs::path &path) {
+  std::string extension = path.extension().string();
+  std::transform(extension.begin(), extension.end(), extension.begin(),
+                 [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
+  return extension == ".dcm";
+}
 
 ImageWriter::Output ImageWriter::Name(const fs::path &path) {
   Output output{path, DataFileOf(path), FindExtension(path)};
-  if (output.extension == nullptr)
-    throw UsageError("its extension names no format; end it in one of " + KnownExtensions());
+  if (output.extension == nullptr && path.has_relative_path() && !path.has_filename())
+    output.folder = path.parent_path();
+  else if (output.extension == nullptr && fs::is_directory(path))
+    output.folder = path;
+  else if (output.extension == nullptr && !NamesDicomFile(path))
+    throw UsageError("its extension names no format; end it in one of " + KnownExtensions() +
+                     ", or in / for a DICOM series");
   if (output.data_path.empty())
     return output;
   if (path.extension() != output.extension->text)
@@ -41,6 +67,10 @@ ImageWriter::Output ImageWriter::Name(const fs::path &path) {
 }
 
 void ImageWriter::CheckPlace(const Output &output) {
+  if (!output.folder.empty())
+    return CheckFolderIsFree(output.folder);
+  if (output.extension == nullptr)
+    CheckNameIsFree(output.path);
   for (const fs::path &file : {output.path, output.data_path})
     if (fs::exists(file) && !fs::is_regular_file(file))
       throw std::runtime_error(Quoted(file) + " is a folder or a device; choose another name");
@@ -52,28 +82,57 @@ void ImageWriter::CheckPlace(const Output &output) {
   CheckFolderTakes(output.path);
 }
 
-ImageWriter::ImageWriter(const std::vector<fs::path> &paths, WriteOptions options)
-    : options_(std::move(options)) {
-  std::set<fs::path> taken;
-  for (const fs::path &path : paths)
-    Explained(CannotWrite(path), [&] {
-      const Output &output = outputs_.emplace_back(Name(path));
-      for (const fs::path &file : {output.path, output.data_path})
-        if (!file.empty() && !taken.insert(fs::weakly_canonical(fs::absolute(file))).second)
-          throw UsageError("two outputs would share the file " + Quoted(file) +
-                           "; give them different names");
+void ImageWriter::CheckApart() const {
+  const auto place = [](const fs::path &path) { return fs::weakly_canonical(fs::absolute(path)); };
+  std::set<fs::path> taken, series;
+  for (const Output &output : outputs_)
+    Explained(CannotWrite(output.path), [&] {
+      if (!output.folder.empty())
+        series.insert(place(output.folder));
     });
   for (const Output &output : outputs_)
+    Explained(CannotWrite(output.path), [&] {
+      for (const fs::path &file : {output.folder.empty() ? output.path : output.folder, output.data_path}) {
+        if (file.empty())
+          continue;
+        if (!taken.insert(place(file)).second)
+          throw UsageError(Text("two outputs would share the ", output.folder.empty() ? "file " : "folder ",
+                                Quoted(file), "; give them different names"));
+        if (series.count(place(file).parent_path()) > 0)
+          throw UsageError(
+              "it would lie in the folder of the other output, a DICOM series; write it elsewhere");
+      }
+    });
+}
+
+ImageWriter::ImageWriter(const std::vector<fs::path> &paths, WriteOptions options)
+    : options_(std::move(options)) {
+  options_.descriptions.resize(paths.size());
+  options_.new_quantities.resize(paths.size());
+  for (const fs::path &path : paths)
+    Explained(CannotWrite(path), [&] { outputs_.push_back(Name(path)); });
+  CheckApart();
+  for (const Output &output : outputs_)
     Explained(CannotWrite(output.path), [&] { CheckPlace(output); });
+}
+
+std::string ImageWriter::CheckHolds(const Output &output, const ImageHeader &header) const {
+  if (output.extension == nullptr) {
+    if (const size_t slices = DicomFileCount(header); output.folder.empty() && slices > 1)
+      throw std::runtime_error(Text("a .dcm file holds one slice, and this image has ", slices,
+                                    "; name a folder, as in ",
+                                    Quoted(fs::path(output.path).replace_extension() / "")));
+    return CheckDicomHolds(header);
+  }
+  const Format format = output.extension->format;
+  CheckSlicesLieOnGrid(header, format);
+  return format == Format::Raw ? CheckRawOutput(header, options_.raw) : CheckFormatHolds(format, header);
 }
 
 std::vector<std::string> ImageWriter::Check(const ImageHeader &header) const {
   std::vector<std::string> warnings;
   for (const Output &output : outputs_) {
-    const std::string loss = Explained(CannotWrite(output.path), [&] {
-      const Format format = output.extension->format;
-      return format == Format::Raw ? CheckRawOutput(header, options_.raw) : CheckFormatHolds(format, header);
-    });
+    const std::string loss = Explained(CannotWrite(output.path), [&] { return CheckHolds(output, header); });
     if (!loss.empty())
       warnings.push_back(Quoted(output.path) + ": " + loss);
   }
@@ -81,20 +140,30 @@ std::vector<std::string> ImageWriter::Check(const ImageHeader &header) const {
 }
 
 void ImageWriter::Write(const std::vector<Image> &images, const Effort &effort) const {
+  const auto share = [&](size_t done) {
+    return static_cast<double>(done) / static_cast<double>(outputs_.size());
+  };
+  const DicomStudy study;
   Staging staging;
   for (size_t index = 0; index < outputs_.size(); ++index) {
     const Output &output = outputs_[index];
+    const Image &image = images.at(index);
+    const Effort part = effort.Part(share(index), share(index + 1));
+    const DicomRecipe recipe{study, index, options_.descriptions[index], options_.new_quantities[index]};
     Explained(CannotWrite(output.path), [&] {
+      part.Report(0);
+      if (!output.folder.empty()) {
+        WriteDicomSeries(image, staging.AddFolder(output.folder), recipe, part);
+        return;
+      }
       const fs::path folder = staging.NewFolderBeside(output.path);
+      if (output.extension == nullptr)
+        return staging.AddNew(WriteDicomSeries(image, folder, recipe, part).front(), output.path);
       // A header holds its data file's name, so a pair is written under its own. ITK wants lower case.
       const bool pair = !output.data_path.empty();
       const fs::path staged =
           folder / (pair ? output.path.filename().string() : "image" + output.extension->text);
-      const auto share = [&](size_t done) {
-        return static_cast<double>(done) / static_cast<double>(outputs_.size());
-      };
-      EncodeFile(images.at(index), staged, *output.extension, options_,
-                 effort.Part(share(index), share(index + 1)));
+      EncodeFile(image, staged, *output.extension, options_, part);
       if (pair)
         staging.Add(folder / output.data_path.filename(), output.data_path);
       staging.Add(staged, output.path);

@@ -1,9 +1,13 @@
 #ifndef VOXFILT_IO_WRITER_H
 #define VOXFILT_IO_WRITER_H
 
-#include "raw_file.h"
+#include "formats.h"
+#include "options.h"
 
 namespace voxfilt {
+
+// Whether an output of this name is one DICOM slice.
+bool NamesDicomFile(const std::filesystem::path &path);
 
 // The outputs of one job. They appear together and whole, or not at all.
 class ImageWriter {
@@ -18,13 +22,19 @@ public:
 
 private:
   struct Output {
+    // As it was typed.
     std::filesystem::path path;
     // Empty unless the voxels go into a second file.
     std::filesystem::path data_path;
-    const Extension *extension;
+    // Null for DICOM.
+    const Extension *extension = nullptr;
+    // Of a DICOM series, with no slash at its end. Empty for any other output.
+    std::filesystem::path folder{};
   };
   static Output Name(const std::filesystem::path &path);
   static void CheckPlace(const Output &output);
+  void CheckApart() const;
+  std::string CheckHolds(const Output &output, const ImageHeader &header) const;
 
   std::vector<Output> outputs_;
   WriteOptions options_;

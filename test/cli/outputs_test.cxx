@@ -1,4 +1,5 @@
 #include "io/staging.h"
+#include "io/writer.h"
 #include "program_test.h"
 
 namespace voxfilt {
@@ -37,7 +38,8 @@ TEST_F(CliOutputs, ReplaceOldOnesAndKeepTheirPermissions) {
 
 TEST_F(CliOutputs, WrongNames) {
   ExpectRefusal(2, ".nii, .nii.gz", mean_ + "out.jpg");
-  ExpectRefusal(2, ".nii, .nii.gz", mean_ + "out/");
+  ExpectRefusal(2, ".nii, .nii.gz", mean_ + "out");
+  ExpectRefusal(2, "or in / for a DICOM series", mean_ + "out");
   ExpectRefusal(2, "spell its extension .mhd", mean_ + "out.MHD");
   ExpectRefusal(1, "the folder 'none' does not exist", mean_ + "none/out.nii");
   ExpectRefusal(1, "the folder 'none' does not exist", stats_ + "--mean m.nii --std none/s.nii");
@@ -82,6 +84,36 @@ TEST_F(CliOutputs, StatsWritesBothOrNeither) {
   ASSERT_LT(fs::file_size(folder_ / "m.nii.gz"), fs::file_size(folder_ / "s.nii"));
   file_size_limit_ = fs::file_size(folder_ / "s.nii") - 1;
   ExpectRefusal(1, "cannot write 's2.nii'", stats_ + "--mean m2.nii.gz --std s2.nii");
+}
+
+TEST_F(CliOutputs, CancellingAtAnyReportChangesNothing) {
+  struct Cancelled {};
+  std::vector<Image> images;
+  for (int output = 0; output < 2; ++output)
+    images.push_back(Noise(VOX_INT16, {33, 31, 5}));
+  fs::create_directory(folder_ / "empty");
+  Words names = {"new/", "empty/"};
+  for (const auto &[name, voxels] : VoxelFiles())
+    names.push_back(name);
+  for (const std::string &name : names) {
+    SaveBytes("old.nii", "old");
+    const auto before = Files();
+    const ImageWriter writer({folder_ / "old.nii", folder_ / name});
+    int cancellations = 0;
+    for (;; ++cancellations)
+      try {
+        int reports = 0;
+        writer.Write(images, {2, [&](double) {
+                                if (reports++ == cancellations)
+                                  throw Cancelled();
+                              }});
+        break;
+      } catch (const Cancelled &) {
+        ASSERT_EQ(Files(), before) << name << " at report " << cancellations;
+      }
+    EXPECT_GE(cancellations, 4) << name;
+    EXPECT_EQ(ValuesOf(Load(name)), ValuesOf(images.back())) << name;
+  }
 }
 
 TEST_F(CliOutputs, AFailedMoveUndoesTheEarlierOnes) {

@@ -1,0 +1,1 @@
+target_sources(VoxfiltCliGTestDriver PRIVATE series_places_test.cxx)

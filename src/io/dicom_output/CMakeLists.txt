@@ -1,0 +1,9 @@
+target_sources(voxfilt_io PRIVATE
+  attributes.cxx
+  derivation.cxx
+  encoding.cxx
+  image_class.cxx
+  pixels.cxx
+  placement.cxx
+  series_writer.cxx
+  sources.cxx)
