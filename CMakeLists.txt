@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 
 file(STRINGS include/voxfilt.h version_line REGEX "^#define VOX_VERSION ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
-project(Voxfilt VERSION ${version} LANGUAGES C CXX)
+project(Voxfilt VERSION ${version} LANGUAGES C)
 
 option(VOXFILT_CORE_ONLY "Build the C library alone, without ITK" OFF)
 option(VOXFILT_BUILD_APPS "Build the command line and the demo" ${PROJECT_IS_TOP_LEVEL})
@@ -11,6 +11,9 @@ option(VOXFILT_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 option(VOXFILT_SANITIZE "For tests: build the C library with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 include(CTest)
+if(BUILD_TESTING OR VOXFILT_EMULATE_CUDA OR NOT VOXFILT_CORE_ONLY)
+  enable_language(CXX)
+endif()
 include(GNUInstallDirs)
 include(cmake/Compilers.cmake)
 include(cmake/Cuda.cmake)

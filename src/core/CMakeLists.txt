@@ -55,6 +55,10 @@ function(voxfilt_add_cpu_kernels set)
   target_compile_options(voxfilt_kernels_${set} PRIVATE ${ARGN})
   # Jamming a loop over rows turns its loads into gathers, which are ten times slower.
   target_compile_options(voxfilt_kernels_${set} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-loop-unroll-and-jam>)
+  # On Windows, GCC spills AVX registers to a stack that it has not aligned for them (its bug 54412).
+  if(MINGW AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+    target_compile_options(voxfilt_kernels_${set} PRIVATE -Wa,-muse-unaligned-vector-move)
+  endif()
   target_link_libraries(voxfilt_kernels_${set} PRIVATE voxfilt_core_settings)
   target_sources(voxfilt_core PRIVATE $<TARGET_OBJECTS:voxfilt_kernels_${set}>)
 endfunction()

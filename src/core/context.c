@@ -21,13 +21,17 @@ static pthread_mutex_t contexts_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t fork_handlers = PTHREAD_ONCE_INIT;
 static unsigned forks;
 
-static void before_fork(void) { pthread_mutex_lock(&contexts_lock); }
 static void unlock(void) { pthread_mutex_unlock(&contexts_lock); }
+#ifdef _WIN32
+static void watch_forks(void) {}
+#else
+static void before_fork(void) { pthread_mutex_lock(&contexts_lock); }
 static void in_child(void) {
   ++forks;
   unlock();
 }
 static void watch_forks(void) { pthread_atfork(before_fork, unlock, in_child); }
+#endif
 
 /* A forked child has neither its parent's threads nor its GPU, and cannot even free them. */
 static void lock(vox_context *context) {

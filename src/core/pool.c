@@ -57,16 +57,20 @@ static void *serve(void *argument) {
 static void grow(vox_pool *pool, int thread_count) {
   if (pool->thread_count >= thread_count)
     return;
+#ifndef _WIN32
   /* The program's own threads should get its signals. */
   sigset_t blocked, previous;
   sigfillset(&blocked);
   sigdelset(&blocked, SIGSEGV);
   sigdelset(&blocked, SIGBUS);
   pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+#endif
   while (pool->thread_count < thread_count &&
          pthread_create(&pool->threads[pool->thread_count], NULL, serve, pool) == 0)
     ++pool->thread_count;
+#ifndef _WIN32
   pthread_sigmask(SIG_SETMASK, &previous, NULL);
+#endif
 }
 
 vox_pool *vox_pool_create(void) {
@@ -122,7 +126,11 @@ static long allowed_processors(void) {
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
     return CPU_COUNT(&allowed);
 #endif
+#ifdef _WIN32
+  return pthread_num_processors_np();
+#else
   return sysconf(_SC_NPROCESSORS_ONLN);
+#endif
 }
 
 int vox_processor_count(void) {
