@@ -1,6 +1,7 @@
 #include "info.h"
 
 #include "common/core.h"
+#include "io/dicom/series.h"
 #include "io/reader.h"
 
 #include <iomanip>
@@ -9,7 +10,7 @@ namespace voxfilt {
 namespace {
 
 void PrintLine(const std::string &label, const std::string &text) {
-  std::cout << std::left << std::setw(13) << label + ":" << text << '\n';
+  std::cout << std::left << std::setw(13) << (label.empty() ? "" : label + ":") << text << '\n';
 }
 
 std::string Numbers(const std::vector<double> &numbers) {
@@ -19,6 +20,39 @@ std::string Numbers(const std::vector<double> &numbers) {
   for (const double number : numbers)
     texts.push_back(Text(std::setprecision(7), number + 0.0));
   return Join(texts, ", ");
+}
+
+// A DICOM folder with several series has facts, but no header.
+ImageSource Survey(const std::filesystem::path &input, Format format, const ReadOptions &options) {
+  if (format != Format::Dicom) {
+    const ImageReader reader(input, options);
+    return {reader.Header(), {}, reader.Warnings(), reader.SpacingDoubt(), reader.Facts()};
+  }
+  return Explained("cannot read " + Quoted(input), [&] {
+    CheckReadable(input);
+    return SurveyDicom(input, options);
+  });
+}
+
+void PrintHeader(const ImageHeader &header, const std::string &spacing_doubt) {
+  std::vector<double> spacing, origin;
+  std::vector<std::string> directions;
+  for (const Axis &axis : header.axes) {
+    spacing.push_back(axis.spacing);
+    origin.push_back(axis.origin);
+    directions.push_back("(" + Numbers(axis.direction) + ")");
+  }
+  PrintLine("size", Join(header.Sizes(), " x "));
+  PrintLine("type", vox_type_name(header.type));
+  if (header.channels > 1)
+    PrintLine("channels", Text(header.channels, header.colour ? " (colour)" : ""));
+  if (header.axes.size() > 3)
+    PrintLine("time points", Text(header.VolumeCount() / header.channels));
+  PrintLine("spacing", Numbers(spacing) + (spacing_doubt.empty() ? "" : " (" + spacing_doubt + ")"));
+  PrintLine("origin", Numbers(origin));
+  PrintLine("direction", Join(directions, " "));
+  if (!header.irregularity.empty())
+    PrintLine("irregular", header.irregularity + "; the spacing along z is an average");
 }
 
 } // namespace
@@ -34,29 +68,14 @@ void PrintDevices() {
 }
 
 void PrintImageInfo(const std::filesystem::path &input, const ReadOptions &options, const Log &log) {
-  const ImageReader reader(input, options);
-  const ImageHeader &header = reader.Header();
-  std::vector<double> spacing, origin;
-  std::vector<std::string> directions;
-  for (const Axis &axis : header.axes) {
-    spacing.push_back(axis.spacing);
-    origin.push_back(axis.origin);
-    directions.push_back("(" + Numbers(axis.direction) + ")");
-  }
-  PrintLine("format", FormatName(reader.FileFormat()));
-  PrintLine("size", Join(header.Sizes(), " x "));
-  PrintLine("type", vox_type_name(header.type));
-  if (header.channels > 1)
-    PrintLine("channels", Text(header.channels, header.colour ? " (colour)" : ""));
-  if (header.axes.size() > 3)
-    PrintLine("time points", Text(header.VolumeCount() / header.channels));
-  PrintLine("spacing",
-            Numbers(spacing) + (reader.SpacingDoubt().empty() ? "" : " (" + reader.SpacingDoubt() + ")"));
-  PrintLine("origin", Numbers(origin));
-  PrintLine("direction", Join(directions, " "));
-  for (const auto &[label, text] : reader.Facts())
+  const Format format = InputFormat(input, options.raw);
+  const ImageSource source = Survey(input, format, options);
+  PrintLine("format", FormatName(format));
+  if (!source.header.axes.empty())
+    PrintHeader(source.header, source.spacing_doubt);
+  for (const auto &[label, text] : source.facts)
     PrintLine(label, text);
-  log.WarnOfEach(reader.Warnings());
+  log.WarnOfEach(source.warnings);
 }
 
 } // namespace voxfilt

@@ -99,35 +99,11 @@ TEST_F(CliDicom, AppliesEachSlicesOwnRescale) {
   EXPECT_EQ(SliceValues(), (std::vector<double>{1001, 500.5, 100100}));
 }
 
-TEST_F(CliDicom, RefusesSlicesOffTheGrid) {
-  SaveTwoSlices();
-  for (const auto &[position, cause] : std::map<std::string, std::string>{
-           {R"(0\0\3)", "gap"}, {R"(0\0\1)", "repeated"}, {R"(0\0.5\2)", "tilt"}, {"", "where they lie"}}) {
-    SaveSlice("c", position);
-    ExpectRefusal(1, cause, copy_);
-  }
-}
-
-TEST_F(CliDicom, RefusesWhatItWouldMisread) {
-  SaveTwoSlices();
-  const std::map<std::string, Elements> cases = {
-      {"2 series", {{0x0020000E, {"UI", "2.25.3"}}}},
-      {"mixed orientations", {{0x00200037, {"DS", R"(0\1\0\0\0\-1)"}}}},
-      {"pixel spacing", {{0x00280030, {"DS", R"(1\1)"}}}},
-      {"multi-frame", {{0x00280008, {"IS", "2"}}}},
-      {"mosaic", {{0x00080008, {"CS", R"(ORIGINAL\MOSAIC)"}}}},
-      {"MONOCHROME1", {{0x00280004, {"CS", "MONOCHROME1"}}}}};
-  for (const auto &[cause, elements] : cases) {
-    SaveSlice("c", R"(0\0\2)", 1, elements);
-    ExpectRefusal(1, cause, copy_);
-  }
-}
-
 TEST_F(CliDicom, NamesATruncatedSlice) {
   SaveTwoSlices();
   const std::string whole = LoadBytes("series/b");
   SaveBytes("series/b", whole.substr(0, whole.size() - 2));
-  ExpectRefusal(1, "'b' is a truncated", copy_);
+  ExpectRefusal(1, "'b': it is a truncated", copy_);
 }
 
 class CliRealData : public ProgramTest {
@@ -160,18 +136,6 @@ TEST_F(CliRealData, CtWhoseNamesSortWrongly) {
   EXPECT_EQ(sums,
             (std::vector<double>{-225330132, -224260117, -222691026, -220662447, -218332312, -215521807,
                                  -212183789, -208625149, -205440812, -202901277, -201415182, -200929071}));
-}
-
-TEST_F(CliRealData, HardSeriesAreRefusedByName) {
-  const std::map<std::string, std::string> causes = {
-      {"ct_ge_tilt_uneven", "tilt of 18.5 degrees and uneven steps"},
-      {"ct_enhanced", "multi-frame"},
-      {"mr_enhanced_philips_fieldmap", "multi-frame"},
-      {"mr_ge_4d", "repeated slice positions"},
-      {"mr_syntaxes", "mosaic"},
-      {"xray_mono1", "MONOCHROME1"}};
-  for (const auto &[folder, cause] : causes)
-    ExpectRefusal(1, cause, "mean --radius 1", {data_ / folder, "out.nii"});
 }
 
 } // namespace

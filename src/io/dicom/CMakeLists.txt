@@ -1,1 +1,13 @@
-target_sources(voxfilt_io PRIVATE series.cxx slice.cxx)
+target_sources(voxfilt_io PRIVATE
+  attributes.cxx
+  catalogue.cxx
+  codec.cxx
+  dcmtk.cxx
+  encoding.cxx
+  file.cxx
+  folder.cxx
+  mosaic.cxx
+  pixels.cxx
+  planes.cxx
+  series.cxx
+  stack.cxx)

@@ -1,171 +1,158 @@
 #include "series.h"
 
+#include "catalogue.h"
+#include "folder.h"
 #include "io/errors.h"
-#include "slice.h"
+#include "origin.h"
+#include "pixels.h"
 
 #include <algorithm>
-#include <cmath>
-#include <map>
+#include <iomanip>
 
 namespace voxfilt {
+namespace dicom {
 namespace {
 
-namespace fs = std::filesystem;
-using Slices = std::vector<DicomSlice>;
+// Positions that are rounded to two decimals miss the grid by less, in millimetres.
+constexpr double unremarkable_deviation = 0.02;
 
-// How far a slice may lie from its place on the grid, in voxels. Headers round their positions.
-constexpr double position_tolerance = 0.05;
+std::string Indented(const std::vector<std::string> &lines) { return "\n  " + Join(lines, "\n  "); }
 
-[[noreturn]] void RefuseSeries(const std::string &cause) {
-  throw std::runtime_error(cause + "; convert it to NIfTI first, for example with dcm2niix");
+// The parts lie at the same positions, and become volumes one after another.
+Stack JoinParts(std::vector<Part> parts) {
+  Stack whole = std::move(parts.front().stack);
+  for (size_t index = 1; index < parts.size(); ++index) {
+    Planes &planes = parts[index].stack.planes;
+    std::move(planes.begin(), planes.end(), std::back_inserter(whole.planes));
+  }
+  return whole;
 }
 
-Slices ReadFolder(const fs::path &folder, std::vector<std::string> &warnings) {
-  std::vector<fs::path> files, skipped;
-  for (const fs::directory_entry &entry : fs::directory_iterator(folder))
-    if (entry.is_regular_file() && entry.path().filename().string().front() != '.')
-      files.push_back(entry.path());
-  std::sort(files.begin(), files.end());
-  Slices slices;
-  for (const fs::path &file : files)
-    if (std::optional<DicomSlice> slice = ReadDicomSlice(file))
-      slices.push_back(std::move(*slice));
-    else
-      skipped.push_back(file.filename());
-  if (slices.empty())
-    throw std::runtime_error("the folder holds no DICOM images; name an image file, or the folder that "
-                             "holds the slices themselves");
-  if (!skipped.empty())
-    warnings.push_back(
-        Text("skipped ", skipped.size(), " file(s) with no DICOM image, such as ", Quoted(skipped.front())));
-  return slices;
+ImageHeader GeometryOf(const Stack &stack) {
+  const Plane &first = stack.planes.front();
+  const Grid &grid = first.grid;
+  std::vector<int64_t> sizes = {static_cast<int64_t>(grid.columns), static_cast<int64_t>(grid.rows),
+                                static_cast<int64_t>(stack.slices)};
+  if (stack.Volumes() > 1)
+    sizes.push_back(static_cast<int64_t>(stack.Volumes()));
+  ImageHeader header = ImageHeader::Plain(ExactType(stack.planes), sizes);
+  const double spacing[] = {grid.spacing[0], grid.spacing[1], stack.step.Length()};
+  const Vector directions[] = {grid.x, grid.y, stack.step * (1 / spacing[2])};
+  for (size_t axis = 0; axis < 3; ++axis) {
+    header.axes[axis].spacing = spacing[axis];
+    header.axes[axis].origin = first.position[axis];
+    std::copy_n(directions[axis].begin(), 3, header.axes[axis].direction.begin());
+  }
+  if (stack.Volumes() > 1 && stack.interval > 0)
+    header.axes[3].spacing = stack.interval;
+  header.channels = static_cast<int64_t>(grid.channels);
+  header.colour = grid.channels > 1;
+  header.irregularity = stack.irregularity;
+  return header;
 }
 
-Slices ReadFile(const fs::path &file) {
-  std::optional<DicomSlice> slice = ReadDicomSlice(file);
-  if (!slice)
-    throw std::runtime_error("it is not a DICOM image, and its name ends in none of " + KnownExtensions() +
-                             "; if it is raw, add --size and --input-type");
-  return {std::move(*slice)};
+std::shared_ptr<const DicomOrigin> OriginOf(const Stack &stack) {
+  const auto origin = std::make_shared<DicomOrigin>();
+  origin->slices = stack.slices;
+  for (const Plane &plane : stack.planes) {
+    const bool tile = plane.grid.columns != plane.file->encoding.columns;
+    origin->mosaic |= tile;
+    origin->planes.push_back({plane.file->path, tile ? plane.tile : plane.frame, plane.position});
+  }
+  return origin;
 }
 
-void CheckOneSeries(const Slices &slices) {
-  std::map<std::string, std::string> labels;
-  for (const DicomSlice &slice : slices)
-    labels[slice.series_uid] = slice.series_label;
-  if (labels.size() == 1)
+void Remark(const Stack &stack, ImageSource &source) {
+  const Plane &first = stack.planes.front();
+  if (!first.grid.states_spacing)
+    source.spacing_doubt = "it states no pixel spacing";
+  if (first.assumed_place) {
+    source.warnings.emplace_back(
+        "its frames do not say where they lie, and are taken as slices in their order");
+    if (first.thickness == 0 && source.spacing_doubt.empty())
+      source.spacing_doubt = "it states no spacing between its frames";
+  } else if (!first.grid.states_place && first.file != stack.planes.back().file && stack.slices == 1) {
+    source.warnings.emplace_back(
+        "its images do not say where they lie, so each is a 2D image on the 4th axis");
+  }
+  if (first.file->inverted)
+    source.facts.emplace_back("shown", "lowest value as white (MONOCHROME1); values are as stored");
+  if (!stack.irregularity.empty())
     return;
-  std::string list;
-  for (const auto &[uid, label] : labels)
-    list += Text("\n  series ", label, " ", uid);
-  throw std::runtime_error(
-      Text("the folder holds ", labels.size(), " series; give each a folder of its own:", list));
+  if (stack.tilt > 0)
+    source.warnings.push_back(Text("it has a gantry tilt of ", std::setprecision(3), stack.tilt,
+                                   " degrees, so its z axis, and every window, is sheared by that much"));
+  if (stack.deviation > unremarkable_deviation)
+    source.warnings.push_back(Text("its steps are slightly uneven: a slice lies ", std::setprecision(2),
+                                   stack.deviation, " mm from its place on the grid"));
 }
 
-bool Close(const std::vector<double> &a, const std::vector<double> &b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                    [](double x, double y) { return std::abs(x - y) < 1e-4; });
-}
-
-void CheckSlicesMatch(const Slices &slices) {
-  for (const DicomSlice &slice : slices) {
-    if (!slice.obstacle.empty())
-      RefuseSeries(slice.obstacle);
-    if (!Close(slice.grid, slices.front().grid))
-      RefuseSeries("its slices differ in size or pixel spacing");
-    if (!Close(slice.orientation, slices.front().orientation))
-      RefuseSeries("its slices have mixed orientations");
+void OpenSeries(Series series, ImageSource &source) {
+  if (!series.fault.empty())
+    throw std::runtime_error(series.fault);
+  if (const std::string &fault = series.parts.front().stack.fault; !fault.empty())
+    throw std::runtime_error(fault);
+  if (series.parts.size() > 1) {
+    std::vector<std::string> labels;
+    labels.reserve(series.parts.size());
+    for (const Part &part : series.parts)
+      labels.push_back(part.label);
+    source.warnings.push_back(Text("its ", labels.size(), " parts follow each other on the 4th axis (",
+                                   Join(labels, "; "), "); --series ", series.parts.front().name,
+                                   " reads the first alone"));
   }
-}
-
-const std::vector<double> &PositionOf(const DicomSlice &slice) {
-  if (slice.position.size() != 3 || slice.orientation.size() != 6)
-    RefuseSeries("its slices do not say where they lie");
-  return slice.position;
-}
-
-double Along(const Axis &axis, const DicomSlice &slice) {
-  const std::vector<double> &at = PositionOf(slice);
-  return at[0] * axis.direction[0] + at[1] * axis.direction[1] + at[2] * axis.direction[2];
-}
-
-// Sorts the slices along z, and returns their spacing.
-double Stack(Slices &slices, const std::vector<Axis> &axes) {
-  const Axis &z = axes[2];
-  std::stable_sort(slices.begin(), slices.end(),
-                   [&](const DicomSlice &a, const DicomSlice &b) { return Along(z, a) < Along(z, b); });
-  const auto offset = [&](const Axis &axis, size_t index) {
-    return Along(axis, slices[index]) - Along(axis, slices.front());
+  const auto stack = std::make_shared<const Stack>(JoinParts(std::move(series.parts)));
+  if (std::all_of(stack->planes.begin(), stack->planes.end(),
+                  [](const Plane &plane) { return plane.rescale.slope == 0; }))
+    throw std::runtime_error("its RescaleSlope is 0, which leaves no image");
+  source.header = GeometryOf(*stack);
+  source.header.dicom = OriginOf(*stack);
+  Remark(*stack, source);
+  source.read = [stack, type = source.header.type](std::byte *data, const Effort &effort) {
+    ReadPixels(stack->planes, type, data, effort);
   };
-  std::vector<double> steps;
-  for (size_t index = 1; index < slices.size(); ++index)
-    steps.push_back(offset(z, index) - offset(z, index - 1));
-  const auto [shortest, longest] = std::minmax_element(steps.begin(), steps.end());
-  if (*shortest < 1e-4)
-    RefuseSeries("it has repeated slice positions, as with several time points or echoes");
-
-  const double spacing = offset(z, steps.size()) / static_cast<double>(steps.size());
-  double tilt = 0;
-  bool uneven = false;
-  for (size_t index = 1; index < slices.size(); ++index) {
-    const double x = offset(axes[0], index), y = offset(axes[1], index);
-    if (std::hypot(x / axes[0].spacing, y / axes[1].spacing) > position_tolerance)
-      tilt = std::atan2(std::hypot(x, y), offset(z, index)) * 180 / std::acos(-1.0);
-    uneven |= std::abs(offset(z, index) / spacing - static_cast<double>(index)) > position_tolerance;
-  }
-  std::vector<std::string> faults;
-  if (tilt > 0)
-    faults.push_back(Text("a gantry tilt of ", std::round(tilt * 100) / 100, " degrees"));
-  if (uneven)
-    faults.push_back(Text("uneven steps or a gap between slices (", *shortest, " to ", *longest, " mm)"));
-  if (!faults.empty())
-    RefuseSeries("it has " + Join(faults, " and "));
-  return spacing;
 }
 
-// ITK applies a slice's own rescale, and picks a type that fits it.
-void ReadSlice(const fs::path &file, const ImageHeader &series, std::byte *data) {
-  const ImageSource slice = OpenWithItk(file, Format::Dicom);
-  const size_t count = slice.header.ValueCount();
-  const bool floating = series.type == VOX_FLOAT32 || series.type == VOX_FLOAT64;
-  if (count * static_cast<size_t>(series.Size(2)) != series.ValueCount() ||
-      (slice.header.type != series.type && !floating))
-    RefuseSeries("its size or pixel type differs from the first slice's");
-  if (slice.header.type == series.type)
-    return slice.read(data, {});
-  const Image stored(slice.header);
-  slice.read(stored.Data(), {});
-  ConvertToFloat(stored.Data(), slice.header.type, data, series.type, count);
+ImageSource OpenOrList(const std::filesystem::path &path, const ReadOptions &options, bool may_list) {
+  ImageSource source;
+  std::vector<Series> all = SortIntoSeries(IndexImages(path, options.effort, source.warnings));
+  const std::vector<std::string> everything = ListSeries(all);
+  std::vector<Series> picked = Pick(std::move(all), options.series);
+  if (picked.empty())
+    throw std::runtime_error(
+        Text("it holds no series '", options.series, "'; give --series one of these:", Indented(everything)));
+  const std::vector<std::string> lines = ListSeries(picked);
+  for (const std::string &line : lines)
+    source.facts.emplace_back(source.facts.empty() ? "series" : "", line);
+
+  const Series &first = picked.front();
+  if (picked.size() == 1 && (first.division.empty() || !first.fault.empty())) {
+    OpenSeries(std::move(picked.front()), source);
+    return source;
+  }
+  const std::string cause =
+      picked.size() > 1 ? Text("it holds ", picked.size(), " series")
+                        : Text("its series ", first.first_file->series_number, " has ", first.division);
+  const bool by_number = picked.size() > 1 && first.division.empty() &&
+                         picked[1].first_file->series_number != first.first_file->series_number;
+  const std::string cure =
+      Text("pick one by its number or UID, as in --series ",
+           by_number || first.parts.empty() ? first.first_file->series_number : first.parts.front().name);
+  if (!may_list)
+    throw std::runtime_error(cause + "; " + cure + ":" + Indented(lines));
+  source.facts.emplace_back("to read one", cause + "; " + cure);
+  return source;
 }
 
 } // namespace
+} // namespace dicom
 
-ImageSource OpenDicom(const fs::path &path, const ReadOptions &) {
-  ImageSource source;
-  Slices slices = fs::is_directory(path) ? ReadFolder(path, source.warnings) : ReadFile(path);
-  CheckOneSeries(slices);
-  CheckSlicesMatch(slices);
+ImageSource OpenDicom(const std::filesystem::path &path, const ReadOptions &options) {
+  return dicom::OpenOrList(path, options, false);
+}
 
-  ImageHeader &header = source.header;
-  header = OpenWithItk(slices.front().path, Format::Dicom).header;
-  if (slices.size() > 1) {
-    header.axes[2].spacing = Stack(slices, header.axes);
-    header.axes[2].size = static_cast<int64_t>(slices.size());
-    for (size_t axis = 0; axis < 3; ++axis)
-      header.axes[axis].origin = PositionOf(slices.front())[axis];
-  }
-  const auto differs = [&](const DicomSlice &slice) { return slice.encoding != slices.front().encoding; };
-  // ITK answers a fractional rescale with float64, which would double the memory and leave the tuned path.
-  if (header.type == VOX_FLOAT64 || std::any_of(slices.begin(), slices.end(), differs))
-    header.type = VOX_FLOAT32;
-
-  source.read = [slices, header](std::byte *data, const Effort &) {
-    const size_t slice_bytes = header.ByteCount() / slices.size();
-    for (size_t index = 0; index < slices.size(); ++index)
-      Explained("slice " + Quoted(slices[index].path.filename()),
-                [&] { ReadSlice(slices[index].path, header, data + index * slice_bytes); });
-  };
-  return source;
+ImageSource SurveyDicom(const std::filesystem::path &path, const ReadOptions &options) {
+  return dicom::OpenOrList(path, options, true);
 }
 
 } // namespace voxfilt

@@ -5,8 +5,11 @@
 
 namespace voxfilt {
 
-// A folder that holds one series of evenly spaced, parallel slices, or one slice's file.
+// The series that the options pick from a folder tree or a file. Throws a list if that leaves a choice.
 ImageSource OpenDicom(const std::filesystem::path &path, const ReadOptions &options);
+
+// The same, but where a choice is left the result has only facts, which list it, and warnings.
+ImageSource SurveyDicom(const std::filesystem::path &path, const ReadOptions &options);
 
 } // namespace voxfilt
 

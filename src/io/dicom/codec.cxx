@@ -1,0 +1,186 @@
+#include "codec.h"
+
+#include "io/errors.h"
+
+#include <gdcmJPEG2000Codec.h>
+#include <gdcmJPEGCodec.h>
+#include <gdcmJPEGLSCodec.h>
+#include <gdcmRLECodec.h>
+#include <gdcmSequenceOfFragments.h>
+#include <gdcmTransferSyntax.h>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+
+namespace voxfilt::dicom {
+namespace {
+
+// What a compressed stream says of itself. GDCM trusts it to agree with the DICOM header.
+struct StreamHeader {
+  size_t columns, rows, samples, bits;
+  bool is_signed = false;
+};
+
+[[noreturn]] void RefuseStream() {
+  throw std::runtime_error("its compressed pixels are truncated or damaged");
+}
+
+size_t BigEndian(const std::string &stream, size_t at, size_t count) {
+  if (at > stream.size() || count > stream.size() - at)
+    RefuseStream();
+  size_t value = 0;
+  for (size_t index = 0; index < count; ++index)
+    value = value << 8 | static_cast<uint8_t>(stream[at + index]);
+  return value;
+}
+
+// The start-of-frame segment of JPEG and of JPEG-LS.
+StreamHeader JpegHeader(const std::string &stream) {
+  for (size_t at = 2; BigEndian(stream, at, 1) == 0xFF;) {
+    const size_t marker = BigEndian(stream, at + 1, 1);
+    if ((marker >= 0xC0 && marker <= 0xC3) || marker == 0xF7)
+      return {BigEndian(stream, at + 7, 2), BigEndian(stream, at + 5, 2), BigEndian(stream, at + 9, 1),
+              BigEndian(stream, at + 4, 1)};
+    at += marker == 0xFF ? 1 : 2 + BigEndian(stream, at + 2, 2);
+  }
+  RefuseStream();
+}
+
+// The SIZ segment.
+StreamHeader Jpeg2000Header(const std::string &stream) {
+  const size_t at = std::min(stream.find("\xFF\x4F\xFF\x51"), stream.size());
+  const size_t depth = BigEndian(stream, at + 42, 1);
+  return {BigEndian(stream, at + 8, 4) - BigEndian(stream, at + 16, 4),
+          BigEndian(stream, at + 12, 4) - BigEndian(stream, at + 20, 4), BigEndian(stream, at + 40, 2),
+          (depth & 127) + 1, depth > 127};
+}
+
+std::unique_ptr<gdcm::ImageCodec> NewCodec(const gdcm::TransferSyntax &syntax) {
+  std::unique_ptr<gdcm::ImageCodec> codecs[] = {
+      std::make_unique<gdcm::JPEGCodec>(), std::make_unique<gdcm::JPEGLSCodec>(),
+      std::make_unique<gdcm::JPEG2000Codec>(), std::make_unique<gdcm::RLECodec>()};
+  for (auto &codec : codecs)
+    if (codec->CanDecode(syntax))
+      return std::move(codec);
+  return nullptr;
+}
+
+StreamHeader CheckedHeader(const gdcm::ImageCodec &codec, const std::string &stream,
+                           const Encoding &encoding) {
+
+  const StreamHeader header =
+      codec.CanDecode(gdcm::TransferSyntax::JPEG2000) ? Jpeg2000Header(stream) : JpegHeader(stream);
+  if (header.columns != encoding.columns || header.rows != encoding.rows ||
+      header.samples != encoding.samples || header.bits < 2 || header.bits > encoding.bits_allocated)
+    throw std::runtime_error(Text("its header promises ", encoding.columns, " x ", encoding.rows,
+                                  " pixels of ", encoding.samples, " x ", encoding.bits_allocated,
+                                  " bits, but the compressed image has ", header.columns, " x ", header.rows,
+                                  " of ", header.samples, " x ", header.bits));
+  if (stream.rfind("\xFF\xD9") == std::string::npos)
+    RefuseStream();
+  return header;
+}
+
+std::string Decode(gdcm::ImageCodec &codec, const std::string &stream, const StreamHeader &header,
+                   Colour colour) {
+  using Photometric = gdcm::PhotometricInterpretation;
+  const unsigned short width = header.bits <= 8 ? 8 : header.bits <= 16 ? 16 : 32;
+  const size_t size = header.columns * header.rows * header.samples * width / 8;
+  if (size > INT32_MAX)
+    throw std::runtime_error("a compressed frame may hold at most 2 GiB");
+  const auto bits = static_cast<unsigned short>(header.bits);
+  // JPEG has a decoder for 12 bits, which GDCM picks by the bits allocated.
+  const bool twelve = codec.CanDecode(gdcm::TransferSyntax::JPEGBaselineProcess1) && bits > 8 && bits <= 12;
+  codec.SetNumberOfDimensions(2);
+  codec.SetDimensions({static_cast<unsigned>(header.columns), static_cast<unsigned>(header.rows), 1});
+  codec.SetPlanarConfiguration(0);
+  codec.SetPhotometricInterpretation(header.samples == 1     ? Photometric::MONOCHROME2
+                                     : colour == Colour::Ybr ? Photometric::YBR_FULL
+                                                             : Photometric::RGB);
+  codec.SetPixelFormat(gdcm::PixelFormat(static_cast<unsigned short>(header.samples), twelve ? 12 : width,
+                                         bits, bits - 1, header.is_signed));
+  if (auto *const rle = dynamic_cast<gdcm::RLECodec *>(&codec)) {
+    rle->SetLength(size);
+    rle->SetBufferLength(size);
+  }
+
+  gdcm::Fragment fragment;
+  fragment.SetByteValue(stream.data(), static_cast<uint32_t>(stream.size()));
+  const gdcm::SmartPointer<gdcm::SequenceOfFragments> fragments = new gdcm::SequenceOfFragments;
+  fragments->AddFragment(fragment);
+  gdcm::DataElement compressed(gdcm::Tag(0x7FE0, 0x0010)), plain;
+  compressed.SetValue(*fragments);
+  try {
+    if (codec.Decode(compressed, plain) && plain.GetByteValue() != nullptr &&
+        plain.GetByteValue()->GetLength() >= size)
+      return {plain.GetByteValue()->GetPointer(), size};
+  } catch (const gdcm::Exception &) {
+    RefuseStream();
+  }
+  RefuseStream();
+}
+
+// GDCM mixes up the bytes of colours wider than 8 bits, so it is asked for the bare segments. They hold one
+// sample after another, each from its highest byte down.
+std::string DecodeRle(gdcm::ImageCodec &codec, const std::string &stream, const Encoding &encoding) {
+  const size_t width = encoding.bits_allocated / 8, segments = encoding.samples * width;
+  const size_t count = encoding.columns * encoding.rows;
+  // Two bytes make at most 128.
+  if (BigEndian(stream, 0, 1) != segments || encoding.FrameBytes() / 64 > stream.size())
+    RefuseStream();
+  const std::string planes =
+      Decode(codec, stream, {encoding.columns, encoding.rows * segments, 1, 8}, Colour::Grey);
+  std::string pixels(planes.size(), '\0');
+  for (size_t segment = 0; segment < segments; ++segment) {
+    char *const first = &pixels[segment / width * width + width - 1 - segment % width];
+    for (size_t index = 0; index < count; ++index)
+      first[index * segments] = planes[segment * count + index];
+  }
+  return pixels;
+}
+
+// A stream may have fewer bits than the header allocates.
+std::string Widened(const std::string &narrow, size_t from, size_t to, bool is_signed) {
+  std::string wide;
+  wide.reserve(narrow.size() / from * to);
+  for (size_t at = 0; at < narrow.size(); at += from) {
+    const bool negative = is_signed && static_cast<int8_t>(narrow[at + from - 1]) < 0;
+    wide.append(narrow, at, from).append(to - from, negative ? '\xFF' : '\0');
+  }
+  return wide;
+}
+
+// Lossy coding overshoots, and the bits past those stored would later be dropped.
+void ClampOvershoot(std::string &pixels, unsigned bits_stored) {
+  const auto most = static_cast<uint16_t>((1U << bits_stored) - 1);
+  for (size_t at = 0; at < pixels.size(); at += sizeof most) {
+    uint16_t value = 0;
+    std::memcpy(&value, &pixels[at], sizeof value);
+    if (value > most)
+      std::memcpy(&pixels[at], &most, sizeof most);
+  }
+}
+
+} // namespace
+
+bool CanDecompress(const std::string &transfer_syntax) {
+  return NewCodec(gdcm::TransferSyntax::GetTSType(transfer_syntax.c_str())) != nullptr;
+}
+
+std::string Decompress(const std::string &stream, const Encoding &encoding) {
+  const gdcm::TransferSyntax syntax = gdcm::TransferSyntax::GetTSType(encoding.compression.c_str());
+  const std::unique_ptr<gdcm::ImageCodec> codec = NewCodec(syntax);
+  if (syntax == gdcm::TransferSyntax::RLELossless)
+    return DecodeRle(*codec, stream, encoding);
+  const StreamHeader header = CheckedHeader(*codec, stream, encoding);
+  std::string pixels = Decode(*codec, stream, header, encoding.colour);
+  const size_t width = pixels.size() / (header.columns * header.rows * header.samples);
+  if (width * 8 < encoding.bits_allocated)
+    return Widened(pixels, width, encoding.bits_allocated / 8, header.is_signed);
+  if (syntax.IsLossy() && width == 2 && !encoding.is_signed && header.bits > encoding.high_bit + 1)
+    ClampOvershoot(pixels, encoding.high_bit + 1);
+  return pixels;
+}
+
+} // namespace voxfilt::dicom

@@ -1,0 +1,213 @@
+#include "pixels.h"
+
+#include "codec.h"
+#include "file.h"
+
+#include <algorithm>
+#include <cfloat>
+#include <cstring>
+#include <map>
+
+namespace voxfilt::dicom {
+namespace {
+
+// Takes a stored value out of the word that holds it. The bits around it may be an overlay, or noise.
+template <typename Word>
+class Bits {
+public:
+  explicit Bits(const Encoding &encoding)
+      : shift_(encoding.high_bit + 1 - encoding.bits_stored),
+        mask_(static_cast<Word>((uint64_t{1} << encoding.bits_stored) - 1)),
+        sign_(static_cast<Word>(uint64_t{encoding.is_signed} << (encoding.bits_stored - 1))) {}
+
+  // The value plus Bias(), which is never negative.
+  Word Biased(Word word) const { return static_cast<Word>(((word >> shift_) & mask_) ^ sign_); }
+  Word Bias() const { return sign_; }
+
+private:
+  unsigned shift_;
+  Word mask_, sign_;
+};
+
+template <typename Word>
+Word WordAt(const char *words, size_t index) {
+  Word word;
+  std::memcpy(&word, words + index * sizeof word, sizeof word);
+  return word;
+}
+
+template <typename Word>
+void UnpackWords(const Encoding &encoding, const char *words, size_t count, double *values) {
+  if constexpr (std::is_floating_point_v<Word>) {
+    for (size_t index = 0; index < count; ++index)
+      values[index] = WordAt<Word>(words, index);
+  } else {
+    const Bits<Word> bits(encoding);
+    for (size_t index = 0; index < count; ++index)
+      values[index] = static_cast<double>(bits.Biased(WordAt<Word>(words, index))) - bits.Bias();
+  }
+}
+
+void Unpack(const Encoding &encoding, const std::string &frame, size_t first, size_t count, double *values) {
+  const unsigned bits = encoding.bits_allocated;
+  const auto unpack = bits == 8           ? UnpackWords<uint8_t>
+                      : bits == 16        ? UnpackWords<uint16_t>
+                      : bits == 64        ? UnpackWords<double>
+                      : encoding.floating ? UnpackWords<float>
+                                          : UnpackWords<uint32_t>;
+  unpack(encoding, frame.data() + first * bits / 8, count, values);
+}
+
+// Most CT and MR: 16 bits in and out, and a slope of 1. The sums wrap round to the right value of either
+// sign.
+void ShiftWords(const Encoding &encoding, double intercept, const char *words, size_t count, std::byte *out) {
+  const Bits<uint16_t> bits(encoding);
+  const auto offset = static_cast<uint16_t>(static_cast<int64_t>(intercept) - bits.Bias());
+  // Blocks of a fixed length become vector code even at -O2.
+  uint16_t block[256] = {};
+  for (size_t done = 0; done < count * 2; done += sizeof block) {
+    const size_t length = std::min(sizeof block, count * 2 - done);
+    std::memcpy(block, words + done, length);
+    for (uint16_t &word : block)
+      word = static_cast<uint16_t>(bits.Biased(word) + offset);
+    std::memcpy(out + done, block, length);
+  }
+}
+
+void YbrToRgb(std::vector<double> &values, unsigned bits) {
+  const double middle = std::ldexp(0.5, static_cast<int>(bits));
+  for (size_t at = 0; at < values.size(); at += 3) {
+    const double y = values[at], blue = values[at + 1] - middle, red = values[at + 2] - middle;
+    const double rgb[] = {y + 1.402 * red, y - 0.344136 * blue - 0.714136 * red, y + 1.772 * blue};
+    for (size_t channel = 0; channel < 3; ++channel)
+      values[at + channel] = std::clamp(std::round(rgb[channel]), 0.0, 2 * middle - 1);
+  }
+}
+
+// Fills `values` with the interleaved channels of the pixels from `first` on, before their rescale.
+void ReadRow(const Encoding &encoding, const std::string &frame, size_t first, std::vector<double> &values) {
+  const size_t channels = encoding.Channels(), count = values.size() / channels;
+  if (!encoding.tables.empty()) {
+    Unpack(encoding, frame, first, count, values.data());
+    for (size_t index = values.size(); index-- > 0;)
+      values[index] = encoding.tables[index % channels](values[index / channels]);
+  } else if (encoding.planar) {
+    for (size_t index = 0; index < values.size(); ++index)
+      Unpack(encoding, frame, index % 3 * encoding.rows * encoding.columns + first + index / 3, 1,
+             &values[index]);
+  } else if (encoding.colour == Colour::HalvedYbr) {
+    // Two pixels are stored as Y, Y, Cb, Cr.
+    for (size_t pixel = first; pixel < first + count; ++pixel) {
+      Unpack(encoding, frame, pixel / 2 * 4 + pixel % 2, 1, &values[3 * (pixel - first)]);
+      Unpack(encoding, frame, pixel / 2 * 4 + 2, 2, &values[3 * (pixel - first) + 1]);
+    }
+  } else {
+    Unpack(encoding, frame, first * channels, values.size(), values.data());
+  }
+  if (encoding.colour == Colour::Ybr || encoding.colour == Colour::HalvedYbr)
+    YbrToRgb(values, encoding.bits_stored);
+}
+
+void ConvertPlane(const Plane &plane, const std::string &frame, vox_type type, std::byte *out) {
+  const Encoding &encoding = plane.file->encoding;
+  const Grid &grid = plane.grid;
+  const Rescale rescale = plane.rescale;
+  const size_t across = encoding.columns / grid.columns, width = vox_type_size(type);
+  const size_t corner =
+      plane.tile / across * grid.rows * encoding.columns + plane.tile % across * grid.columns;
+  const bool words = encoding.bits_allocated == 16 && width == 2 && rescale.slope == 1 &&
+                     encoding.colour == Colour::Grey && encoding.tables.empty();
+  std::vector<double> values(grid.columns * grid.channels);
+  for (size_t row = 0; row < grid.rows; ++row, out += values.size() * width) {
+    const size_t first = corner + row * encoding.columns;
+    if (words) {
+      ShiftWords(encoding, rescale.intercept, frame.data() + 2 * first, grid.columns, out);
+      continue;
+    }
+    ReadRow(encoding, frame, first, values);
+    VisitType(type, [&](auto zero) {
+      using Value = decltype(zero);
+      std::transform(values.begin(), values.end(), reinterpret_cast<Value *>(out), [rescale](double value) {
+        return static_cast<Value>(value * rescale.slope + rescale.intercept);
+      });
+    });
+  }
+}
+
+std::pair<double, double> StoredRange(const Encoding &encoding) {
+  if (!encoding.tables.empty()) {
+    const bool wide = std::any_of(encoding.tables.begin(), encoding.tables.end(),
+                                  [](const LookupTable &table) { return table.bits > 8; });
+    return {0, wide ? UINT16_MAX : UINT8_MAX};
+  }
+  const double count = std::ldexp(1, static_cast<int>(encoding.bits_stored));
+  const bool ybr = encoding.colour == Colour::Ybr || encoding.colour == Colour::HalvedYbr;
+  const double least = encoding.is_signed && !ybr ? -count / 2 : 0;
+  return {least, least + count - 1};
+}
+
+} // namespace
+
+vox_type ExactType(const Planes &planes) {
+  double least = 0, most = 0;
+  bool whole = true, fits_float32 = true;
+  for (const Plane &plane : planes) {
+    const Encoding &encoding = plane.file->encoding;
+    const auto [slope, intercept] = plane.rescale;
+    const auto [low, high] = StoredRange(encoding);
+    least = std::min({least, low * slope + intercept, high * slope + intercept});
+    most = std::max({most, low * slope + intercept, high * slope + intercept});
+    whole &= !encoding.floating && slope == std::floor(slope) && intercept == std::floor(intercept);
+    // Neighbouring stored values must stay apart.
+    fits_float32 &= encoding.floating
+                        ? encoding.bits_allocated == 32
+                        : slope == 0 || high - low + std::abs(intercept / slope) < 1 << FLT_MANT_DIG;
+  }
+  if (!whole)
+    return fits_float32 && std::max(-least, most) <= FLT_MAX ? VOX_FLOAT32 : VOX_FLOAT64;
+  for (const vox_type type : {VOX_UINT8, VOX_INT8, VOX_UINT16, VOX_INT16, VOX_INT32, VOX_UINT32}) {
+    bool fits = false;
+    VisitType(type, [&](auto zero) {
+      using Limits = std::numeric_limits<decltype(zero)>;
+      fits = least >= Limits::lowest() && most <= Limits::max();
+    });
+    if (fits)
+      return type;
+  }
+  return VOX_FLOAT64;
+}
+
+void ReadPixels(const Planes &planes, vox_type type, std::byte *data, const Effort &effort) {
+  // A task is a frame with its tiles, or a whole file if its frames cannot be read by themselves.
+  std::map<std::pair<const File *, size_t>, size_t> task_of;
+  std::vector<std::vector<size_t>> tasks;
+  for (size_t index = 0; index < planes.size(); ++index) {
+    const Plane &plane = planes[index];
+    const auto [entry, is_new] =
+        task_of.insert({{plane.file.get(), plane.file->pixels.empty() ? 0 : plane.frame}, tasks.size()});
+    (is_new ? tasks.emplace_back() : tasks[entry->second]).push_back(index);
+  }
+  const Grid &grid = planes.front().grid;
+  const size_t plane_bytes = grid.columns * grid.rows * grid.channels * vox_type_size(type);
+  effort.ForEach(tasks.size(), [&](size_t task) {
+    const File &file = *planes[tasks[task].front()].file;
+    try {
+      const FrameReader reader(file);
+      std::string frame;
+      for (const size_t index : tasks[task]) {
+        if (frame.empty() || file.encoding.frames > 1) {
+          frame = reader.Read(planes[index].frame);
+          if (!file.encoding.compression.empty())
+            frame = Decompress(frame, file.encoding);
+        }
+        ConvertPlane(planes[index], frame, type, data + index * plane_bytes);
+      }
+    } catch (const std::bad_alloc &) {
+      throw std::runtime_error(file.Blame("there is not enough memory to decode it"));
+    } catch (const std::exception &error) {
+      throw std::runtime_error(file.Blame(error.what()));
+    }
+  });
+}
+
+} // namespace voxfilt::dicom

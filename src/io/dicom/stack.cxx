@@ -1,0 +1,163 @@
+#include "stack.h"
+
+#include "file.h"
+#include "io/errors.h"
+
+#include <algorithm>
+#include <iomanip>
+
+namespace voxfilt::dicom {
+namespace {
+
+// How far a slice may lie from its place on the grid, in voxels. Headers round their positions.
+constexpr double position_tolerance = 0.05;
+
+double PixelsAcross(const Grid &grid, const Vector &shift) {
+  return std::hypot(shift.Dot(grid.x) / grid.spacing[0], shift.Dot(grid.y) / grid.spacing[1]);
+}
+
+std::string Rounded(double value) { return Text(std::setprecision(3), value); }
+
+std::string DescribeSteps(const Stack &stack) {
+  const Vector normal = stack.planes.front().grid.Normal();
+  std::vector<double> steps;
+  for (size_t index = 1; index < stack.slices; ++index)
+    steps.push_back((stack.planes[index].position - stack.planes[index - 1].position).Dot(normal));
+  const auto [shortest, longest] = std::minmax_element(steps.begin(), steps.end());
+  const double unit = *shortest;
+  const bool gaps = *longest > 1.5 * unit && std::all_of(steps.begin(), steps.end(), [&](double step) {
+    return std::abs(std::remainder(step, unit)) < position_tolerance * unit;
+  });
+  const std::string &name = stack.planes[static_cast<size_t>(longest - steps.begin())].file->name;
+  if (gaps)
+    return Text("a gap between slices (", Rounded(*longest), " mm instead of ", Rounded(unit),
+                name.empty() ? "" : ", after " + Quoted(name), ")");
+  return Text("uneven steps between slices (", Rounded(unit), " to ", Rounded(*longest), " mm)");
+}
+
+void FitSteps(Stack &stack) {
+  const Plane &first = stack.planes.front();
+  const Vector normal = first.grid.Normal();
+  if (stack.slices == 1) {
+    stack.step = normal * (first.thickness > 0 ? first.thickness : 1);
+    return;
+  }
+  Vector span = stack.planes[stack.slices - 1].position - first.position;
+  if (PixelsAcross(first.grid, span) <= position_tolerance)
+    span = normal * span.Dot(normal);
+  else
+    stack.tilt =
+        std::atan2((span - normal * span.Dot(normal)).Length(), span.Dot(normal)) * 45 / std::atan(1.0);
+  stack.step = span * (1 / static_cast<double>(stack.slices - 1));
+
+  const double spacing = stack.step.Dot(normal);
+  bool uneven = false, crooked = false;
+  for (size_t index = 0; index < stack.planes.size(); ++index) {
+    const Vector shift = stack.planes[index].position - first.position;
+    const Vector miss = shift - stack.step * static_cast<double>(index % stack.slices);
+    stack.deviation = std::max(stack.deviation, miss.Length());
+    uneven |= std::abs(miss.Dot(normal)) > position_tolerance * spacing;
+    crooked |=
+        PixelsAcross(first.grid, shift - stack.step * (shift.Dot(normal) / spacing)) > position_tolerance;
+  }
+  std::vector<std::string> causes;
+  if (uneven)
+    causes.push_back(DescribeSteps(stack));
+  if (crooked)
+    causes.emplace_back("slices that are shifted sideways against each other");
+  else if (uneven && stack.tilt > 0)
+    causes.push_back("a gantry tilt of " + Rounded(stack.tilt) + " degrees");
+  stack.irregularity = Join(causes, " and ");
+}
+
+double Interval(const Planes &times) {
+  if (times.size() < 2)
+    return 0;
+  const Moment &first = times.front().moment, &last = times.back().moment;
+  for (const double elapsed : {last.delay - first.delay, last.clock - first.clock})
+    if (elapsed > 0)
+      return std::round(elapsed / static_cast<double>(times.size() - 1) * 1e5) / 1e5;
+  return std::max(times.front().repetition_time, 0.0);
+}
+
+// Philips may number the diffusion images of each position in another order.
+void MatchDiffusion(std::vector<Planes> &positions) {
+  const Planes &model = positions.front();
+  for (Planes &times : positions)
+    for (auto time = times.begin(); time != times.end(); ++time) {
+      const std::string &wanted = model[static_cast<size_t>(time - times.begin())].diffusion;
+      const auto match =
+          std::find_if(time, times.end(), [&](const Plane &plane) { return plane.diffusion == wanted; });
+      if (match != times.end())
+        std::rotate(time, match, match + 1);
+    }
+}
+
+std::string FindFault(const std::vector<Planes> &positions) {
+  const auto [fewest, most] =
+      std::minmax_element(positions.begin(), positions.end(),
+                          [](const Planes &a, const Planes &b) { return a.size() < b.size(); });
+  if (fewest->size() != most->size())
+    return Text("its time points are incomplete: there are ", most->size(), " images at some positions, but ",
+                fewest->size(), " at that of ", Quoted(fewest->front().file->path.filename()),
+                "; restore the missing files, or remove the rest of that time point");
+  for (const Planes &times : positions)
+    for (size_t index = 1; index < times.size(); ++index) {
+      const Plane &before = times[index - 1], &plane = times[index];
+      const std::string both =
+          Quoted(before.file->path.filename()) + " and " + Quoted(plane.file->path.filename());
+      if (plane.grid.states_place && !SamePosition(before, plane))
+        return both + " lie in one plane, but are shifted sideways; read each file by itself";
+      if (positions.size() > 1 && !(before.moment < plane.moment))
+        return both + " repeat a position, and nothing tells which comes first; remove one of them";
+    }
+  return "";
+}
+
+bool SameLevel(const Plane &a, const Plane &b) {
+  const double pixel = std::min(a.grid.spacing[0], a.grid.spacing[1]);
+  return std::abs((a.position - b.position).Dot(a.grid.Normal())) <= 0.02 * std::min(pixel, 1.0);
+}
+
+} // namespace
+
+bool SamePosition(const Plane &a, const Plane &b) {
+  return SameLevel(a, b) && PixelsAcross(a.grid, a.position - b.position) <= position_tolerance;
+}
+
+std::vector<Planes> ByPosition(Planes planes) {
+  const Vector normal = planes.front().grid.Normal();
+  std::stable_sort(planes.begin(), planes.end(), [&](const Plane &a, const Plane &b) {
+    return a.position.Dot(normal) < b.position.Dot(normal);
+  });
+  std::vector<Planes> positions;
+  for (Plane &plane : planes) {
+    if (positions.empty() || !SameLevel(positions.back().front(), plane))
+      positions.emplace_back();
+    positions.back().push_back(std::move(plane));
+  }
+  for (Planes &times : positions)
+    std::stable_sort(times.begin(), times.end(),
+                     [](const Plane &a, const Plane &b) { return a.moment < b.moment; });
+  return positions;
+}
+
+Stack MakeStack(Planes planes) {
+  Stack stack;
+  std::vector<Planes> positions = ByPosition(planes);
+  stack.slices = positions.size();
+  stack.fault = FindFault(positions);
+  if (!stack.fault.empty()) {
+    stack.planes = std::move(planes);
+    return stack;
+  }
+  MatchDiffusion(positions);
+  stack.interval = Interval(positions.front());
+  for (size_t volume = 0; volume < positions.front().size(); ++volume)
+    for (Planes &times : positions)
+      stack.planes.push_back(std::move(times[volume]));
+  FitSteps(stack);
+  return stack;
+}
+
+} // namespace voxfilt::dicom
