@@ -24,6 +24,10 @@ if(BUILD_TESTING OR VOXFILT_BUILD_APPS)
   add_subdirectory(test/reference)
 endif()
 
+if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench)
+endif()
+
 if(NOT VOXFILT_CORE_ONLY)
   include(cmake/ITKModule.cmake)
   if(VOXFILT_BUILD_APPS)

@@ -9,33 +9,39 @@
 /* Short rows make for slow transfers and idle lanes. In voxels. */
 enum { ROW_OVERHEAD = 512 };
 
-static void lay_out(vox_cuda_launch *launch, vox_arena *arena, const int64_t size[3], bool watches_for_nan) {
-  launch->saw_nan = watches_for_nan ? vox_arena_take(arena, 1, sizeof *launch->saw_nan) : NULL;
-  vox_piece_lay_out(launch, arena, size);
-}
-
 typedef struct workspace {
-  vox_cuda_launch launch;
-  bool watches_for_nan, fills_kept;
+  vox_piece *piece;
+  const vox_gpu *gpu;
+  cudaStream_t stream;
+  int step_count;
+  bool watches_for_nan;
+  bool must_fill_kept[VOX_MAX_CHAIN_STEPS];
   vox_tiling pieces;
   void *block;
   int64_t bytes, kept_bytes;
   vox_transforms transforms;
 } workspace;
 
-static double piece_bytes(const void *user, const int64_t size[3]) {
-  const workspace *w = user;
-  vox_cuda_launch launch = w->launch;
-  vox_arena arena = {NULL, 0};
-  lay_out(&launch, &arena, size, w->watches_for_nan);
-  return (double)(arena.used + w->kept_bytes);
+static int64_t lay_out(const workspace *w, void *block, const int64_t size[3]) {
+  vox_arena arena = {block, 0};
+  int *saw_nan = w->watches_for_nan ? vox_arena_take(&arena, 1, sizeof *saw_nan) : NULL;
+  for (int i = 0; i < w->step_count; ++i)
+    w->piece->steps[i].saw_nan = saw_nan;
+  vox_piece_lay_out(w->piece, &arena, size);
+  return arena.used;
 }
 
-static vox_status choose_pieces(workspace *w, const vox_gpu *gpu) {
-  const vox_job *job = &w->launch.job;
+static double piece_bytes(const void *user, const int64_t size[3]) {
+  const workspace *w = user;
+  return (double)(lay_out(w, NULL, size) + w->kept_bytes);
+}
+
+static vox_status choose_pieces(workspace *w) {
+  const vox_job *job = w->piece->call;
+  const vox_gpu *gpu = w->gpu;
   w->pieces = vox_tiling_start(&job->box, &job->plan->window, ROW_OVERHEAD);
   /* Methods with scratch take z first, so slabs repeat only reads. A host image's also cross the bus. */
-  if (job->input.memory == VOX_MEMORY_DEVICE)
+  if (job->input.memory == VOX_MEMORY_DEVICE && w->step_count == 1)
     w->pieces.halo[2] /= 8;
   /* Without a budget, a window too large for the default one may take more. */
   if (!gpu->budget)
@@ -50,13 +56,12 @@ static vox_status choose_pieces(workspace *w, const vox_gpu *gpu) {
 }
 
 /* Takes smaller pieces when others have filled the GPU. */
-static vox_status allocate_scratch(workspace *w, const vox_gpu *gpu) {
+static vox_status allocate_scratch(workspace *w) {
   for (;;) {
-    w->bytes = (int64_t)piece_bytes(w, w->pieces.size) - w->kept_bytes;
+    w->bytes = lay_out(w, NULL, w->pieces.size);
     if (w->bytes == 0)
       return VOX_OK;
-    const cudaError_t error =
-        cudaMallocFromPoolAsync(&w->block, (size_t)w->bytes, gpu->pool, w->launch.stream);
+    const cudaError_t error = cudaMallocFromPoolAsync(&w->block, (size_t)w->bytes, w->gpu->pool, w->stream);
     if (error != cudaErrorMemoryAllocation ||
         !vox_tiling_shrink(&w->pieces, piece_bytes, w, 0.6 * (double)w->bytes + (double)w->kept_bytes, 64))
       return vox_cuda_status(error, "allocating GPU memory");
@@ -64,50 +69,59 @@ static vox_status allocate_scratch(workspace *w, const vox_gpu *gpu) {
   }
 }
 
-static _Atomic(void *) *place_of_kept(const vox_cuda_launch *launch) {
-  return &launch->job.plan->kept->on_gpu[launch->method->keeps->needs_fft];
+static _Atomic(void *) *place_of_kept(const workspace *w, const vox_cuda_launch *step) {
+  return &step->job.plan->kept->on_gpu[w->gpu->worker][step->method->keeps->needs_fft];
 }
 
-/* What the plan keeps comes first, as only the scratch can shrink. */
-static vox_status allocate(workspace *w, const vox_gpu *gpu) {
-  vox_cuda_launch *launch = &w->launch;
-  VOX_TRY(choose_pieces(w, gpu));
-  w->fills_kept = launch->method->keeps && !(launch->kept = *place_of_kept(launch));
-  if (w->fills_kept)
-    VOX_TRY(vox_cuda_status(
-        cudaMallocFromPoolAsync(&launch->kept, (size_t)w->kept_bytes, gpu->pool, launch->stream),
-        "allocating GPU memory"));
-  const vox_status status = allocate_scratch(w, gpu);
-  if (status != VOX_OK && w->fills_kept)
-    cudaFreeAsync(launch->kept, launch->stream);
-  return status;
+/* What the plans keep comes first, as only the scratch can shrink. */
+static vox_status allocate(workspace *w) {
+  VOX_TRY(choose_pieces(w));
+  for (int i = 0; i < w->step_count; ++i) {
+    vox_cuda_launch *step = &w->piece->steps[i];
+    if (!step->method->keeps || (step->kept = *place_of_kept(w, step)))
+      continue;
+    const size_t bytes = (size_t)vox_cuda_kept_bytes(step->method, step->job.plan);
+    VOX_TRY(vox_cuda_status(cudaMallocFromPoolAsync(&step->kept, bytes, w->gpu->pool, w->stream),
+                            "allocating GPU memory"));
+    w->must_fill_kept[i] = true;
+  }
+  VOX_TRY(allocate_scratch(w));
+  lay_out(w, w->block, w->pieces.size);
+  return VOX_OK;
+}
+
+static void release(const workspace *w) {
+  for (int i = 0; i < w->step_count; ++i)
+    if (w->must_fill_kept[i])
+      cudaFreeAsync(w->piece->steps[i].kept, w->stream);
+  if (w->block)
+    cudaFreeAsync(w->block, w->stream);
 }
 
 static cudaError_t run_device_pieces(vox_call *call, const workspace *w) {
-  vox_cuda_launch launch = w->launch;
   cudaError_t error = cudaSuccess;
-  for (int64_t i = 0; i < vox_tile_count(&w->pieces) && error == cudaSuccess && !call->progress.cancelled;
+  for (int64_t i = 0; i < vox_tile_count(&w->pieces) && error == cudaSuccess && !call->progress->cancelled;
        ++i) {
-    launch.job.box = vox_tile(&w->pieces, i);
-    launch.method->launch(&launch);
+    const vox_box box = vox_tile(&w->pieces, i);
+    vox_piece_place(w->piece, &box);
+    vox_piece_launch(w->piece, &box);
     error = cudaGetLastError();
-    vox_progress_add(&call->progress, vox_volume(launch.job.box.size) * launch.job.plan->output_count, 0);
+    vox_progress_add(call->progress, vox_volume(box.size) * call->job.plan->output_count);
   }
   return error;
 }
 
 static cudaError_t run_host_pieces(vox_call *call, vox_gpu *gpu, const workspace *w) {
-  vox_transfer transfer = {.call = call, .gpu = gpu, .full_size = w->pieces.size};
+  vox_transfer transfer = {.call = call, .gpu = gpu};
   for (int i = 0; i < call->job.plan->output_count; ++i)
     transfer.pages[i] = vox_pages_of(&call->job.outputs[i]);
-  vox_cuda_launch launch = w->launch;
   /* The memory was allocated on the compute stream, and the other two use it as well. */
-  cudaError_t error = cudaStreamSynchronize(launch.stream);
-  for (int64_t i = 0; i < vox_tile_count(&w->pieces) && error == cudaSuccess && !call->progress.cancelled;
+  cudaError_t error = cudaStreamSynchronize(w->stream);
+  for (int64_t i = 0; i < vox_tile_count(&w->pieces) && error == cudaSuccess && !call->progress->cancelled;
        ++i) {
-    const vox_box piece = vox_tile(&w->pieces, i);
-    vox_piece_place(&launch, &piece);
-    error = vox_pipeline_run(&transfer, &launch);
+    const vox_box box = vox_tile(&w->pieces, i);
+    vox_piece_place(w->piece, &box);
+    error = vox_pipeline_run(&transfer, w->piece);
   }
   call->report.host_memory = (uint64_t)VOX_SLOTS * VOX_SLOT_BYTES;
   return error;
@@ -124,73 +138,93 @@ static cudaError_t read_nan_flag(vox_call *call, const vox_cuda_launch *launch) 
   return error;
 }
 
-/* A host image's pieces are dense, so its slices are at most as large as the image's. */
-static const vox_cuda_method *choose_method(const vox_job *job) {
-  const vox_plan *plan = job->plan;
+/* Our own buffers are dense, so their slices are at most as large as the image's. */
+static const vox_cuda_method *choose_method(const vox_plan *plan, const vox_view *device_input) {
   const vox_view dense = vox_dense_view(NULL, plan->input_type, plan->extent[0], plan->extent[1], 1);
-  const bool narrow = vox_slice_is_narrow(job->input.memory == VOX_MEMORY_DEVICE ? &job->input : &dense);
+  const bool narrow = vox_slice_is_narrow(device_input ? device_input : &dense);
   return narrow || !plan->cuda->for_wide_slices ? plan->cuda : plan->cuda->for_wide_slices;
 }
 
-static vox_status open_transforms(workspace *w, const vox_gpu *gpu) {
-  const vox_cuda_keeping *keeps = w->launch.method->keeps;
-  const vox_cuda_method *instead = w->launch.job.plan->cuda_without_fft;
-  w->launch.transforms = &w->transforms;
+static vox_status open_transforms(workspace *w, vox_cuda_launch *step) {
+  const vox_cuda_keeping *keeps = step->method->keeps;
+  const vox_cuda_method *instead = step->job.plan->cuda_without_fft;
   const vox_status status =
-      keeps && keeps->needs_fft ? vox_transforms_open(&w->transforms, gpu->cufft) : VOX_OK;
+      keeps && keeps->needs_fft ? vox_transforms_open(&w->transforms, w->gpu->cufft) : VOX_OK;
   if (status == VOX_OK || !instead)
     return status;
-  w->launch.method = instead;
+  step->method = instead;
+  return VOX_OK;
+}
+
+static vox_status set_up_steps(workspace *w, const vox_call *call) {
+  const vox_view *input = &call->job.input;
+  for (int i = 0; i < w->step_count; ++i) {
+    const vox_plan *plan = vox_step(call->job.plan, i);
+    vox_cuda_launch *step = &w->piece->steps[i];
+    *step = (vox_cuda_launch){
+        .method = choose_method(plan, i == 0 && input->memory == VOX_MEMORY_DEVICE ? input : NULL),
+        .job = {.plan = plan},
+        .transforms = &w->transforms,
+        .stream = w->stream,
+        .limits = w->gpu->limits};
+    VOX_TRY(open_transforms(w, step));
+    w->kept_bytes += vox_cuda_kept_bytes(step->method, plan);
+    const bool may_hold_nan = vox_type_is_float(plan->input_type) || !isfinite(plan->window.value);
+    w->watches_for_nan |= call->wants_report && may_hold_nan && !vox_type_is_float(plan->output_type);
+  }
   return VOX_OK;
 }
 
 /* A plan's first run waits for this, so that later ones may use any stream. */
-static cudaError_t fill_kept(workspace *w) {
-  vox_cuda_launch *launch = &w->launch;
-  _Atomic(void *) *kept = place_of_kept(launch);
-  launch->method->keeps->fill(launch);
+static cudaError_t fill_kept(workspace *w, int index) {
+  vox_cuda_launch *step = &w->piece->steps[index];
+  _Atomic(void *) *kept = place_of_kept(w, step);
+  step->method->keeps->fill(step);
   cudaError_t error = cudaGetLastError();
   if (error == cudaSuccess)
-    error = cudaStreamSynchronize(launch->stream);
+    error = cudaStreamSynchronize(w->stream);
   void *none = NULL;
   if (error != cudaSuccess || w->transforms.failure ||
-      !atomic_compare_exchange_strong(kept, &none, launch->kept)) {
-    cudaFreeAsync(launch->kept, launch->stream);
-    launch->kept = *kept;
+      !atomic_compare_exchange_strong(kept, &none, step->kept)) {
+    cudaFreeAsync(step->kept, w->stream);
+    step->kept = *kept;
   }
+  w->must_fill_kept[index] = false;
   return error;
 }
 
-static vox_status run(vox_call *call, vox_gpu *gpu, cudaStream_t stream) {
-  const vox_plan *plan = call->job.plan;
-  const bool may_hold_nan = vox_type_is_float(plan->input_type) || !isfinite(plan->window.value);
-  workspace w = {.launch = {.method = choose_method(&call->job),
-                            .job = call->job,
-                            .stream = stream,
-                            .limits = gpu->limits},
-                 .watches_for_nan =
-                     call->wants_report && may_hold_nan && !vox_type_is_float(plan->output_type)};
-  VOX_TRY(open_transforms(&w, gpu));
-  w.kept_bytes = vox_cuda_kept_bytes(w.launch.method, plan);
-  VOX_TRY(allocate(&w, gpu));
-  lay_out(&w.launch, &(vox_arena){w.block, 0}, w.pieces.size, w.watches_for_nan);
+static vox_status run_pieces(vox_call *call, vox_gpu *gpu, workspace *w) {
+  const vox_cuda_launch *first = &w->piece->steps[0];
   call->report = (vox_report){.backend = VOX_BACKEND_CUDA,
-                              .method = w.launch.method->name,
+                              .method = (w->step_count > 1 ? call->job.plan->cuda : first->method)->name,
                               .threads = 1,
-                              .gpu_memory = (uint64_t)(w.bytes + w.kept_bytes)};
-
-  cudaError_t error = w.fills_kept ? fill_kept(&w) : cudaSuccess;
-  if (error == cudaSuccess && w.watches_for_nan)
-    error = cudaMemsetAsync(w.launch.saw_nan, 0, sizeof(int), stream);
-  if (error == cudaSuccess && !w.transforms.failure)
-    error = call->job.input.memory == VOX_MEMORY_DEVICE ? run_device_pieces(call, &w)
-                                                        : run_host_pieces(call, gpu, &w);
-  if (error == cudaSuccess && w.watches_for_nan)
-    error = read_nan_flag(call, &w.launch);
-  if (w.block)
-    cudaFreeAsync(w.block, stream);
+                              .gpu_memory = (uint64_t)(w->bytes + w->kept_bytes),
+                              .gpu_workers = 1};
+  cudaError_t error = cudaSuccess;
+  for (int i = 0; i < w->step_count && error == cudaSuccess; ++i)
+    if (w->must_fill_kept[i])
+      error = fill_kept(w, i);
+  if (error == cudaSuccess && w->watches_for_nan)
+    error = cudaMemsetAsync(first->saw_nan, 0, sizeof(int), w->stream);
+  if (error == cudaSuccess && !w->transforms.failure)
+    error = call->job.input.memory == VOX_MEMORY_DEVICE ? run_device_pieces(call, w)
+                                                        : run_host_pieces(call, gpu, w);
+  if (error == cudaSuccess && w->watches_for_nan)
+    error = read_nan_flag(call, first);
   VOX_TRY(vox_cuda_status(error, "filtering"));
-  return vox_transforms_status(&w.transforms);
+  return vox_transforms_status(&w->transforms);
+}
+
+static vox_status run(vox_call *call, vox_gpu *gpu, cudaStream_t stream) {
+  vox_piece piece; /* large, and mostly unused, so it is not cleared */
+  piece.call = &call->job;
+  workspace w = {.piece = &piece, .gpu = gpu, .stream = stream, .step_count = call->job.plan->step_count};
+  VOX_TRY(set_up_steps(&w, call));
+  vox_status status = allocate(&w);
+  if (status == VOX_OK)
+    status = run_pieces(call, gpu, &w);
+  release(&w);
+  return status;
 }
 
 static vox_status execute(vox_call *call, vox_gpu *gpu) {

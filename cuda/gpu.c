@@ -105,6 +105,18 @@ vox_status vox_gpu_check_pointer(const vox_gpu *gpu, const vox_view *view, const
   return VOX_OK;
 }
 
+int vox_device_holding(const vox_view *view) {
+  struct cudaPointerAttributes pointer;
+  if (cudaPointerGetAttributes(&pointer, view->data) == cudaSuccess)
+    return pointer.type == cudaMemoryTypeUnregistered ? -1 : pointer.device;
+  (void)cudaGetLastError();
+  return -1;
+}
+
+int vox_gpu_multiprocessors(const vox_gpu *gpu) { return gpu->limits.multiprocessors; }
+
+bool vox_gpu_has_opened_cufft(vox_gpu *gpu) { return vox_cufft_was_tried(gpu->cufft); }
+
 static vox_status start(vox_gpu *gpu, const struct cudaDeviceProp *properties) {
   struct cudaFuncAttributes attributes;
   cudaError_t error = cudaFuncGetAttributes(&attributes, vox_cuda_probe_kernel());
@@ -130,7 +142,7 @@ static vox_status start(vox_gpu *gpu, const struct cudaDeviceProp *properties) {
   return VOX_OK;
 }
 
-vox_status vox_gpu_open(int device, uint64_t budget, vox_gpu **gpu) {
+vox_status vox_gpu_open(int worker, int device, uint64_t budget, vox_gpu **gpu) {
   struct cudaDeviceProp properties;
   VOX_TRY(read_properties(device, &properties));
   vox_gpu *opened = malloc(sizeof *opened);
@@ -139,7 +151,8 @@ vox_status vox_gpu_open(int device, uint64_t budget, vox_gpu **gpu) {
     free(opened);
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the GPU's state");
   }
-  *opened = (vox_gpu){.device = device,
+  *opened = (vox_gpu){.worker = worker,
+                      .device = device,
                       .budget = budget,
                       .cufft = cufft,
                       .memory = properties.totalGlobalMem,

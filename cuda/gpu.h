@@ -24,7 +24,7 @@ typedef struct vox_ring {
 } vox_ring;
 
 struct vox_gpu {
-  int device;
+  int worker, device;
   uint64_t budget, memory;
   vox_device_limits limits;
   cudaMemPool_t pool;

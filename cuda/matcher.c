@@ -119,7 +119,7 @@ static vox_status fill_slot(gpu_matcher *matcher, held_image *held, const vox_vi
 
 /* A forked child's context has forgotten the GPU, and must not touch it. */
 static bool is_inherited(const gpu_matcher *matcher) {
-  return vox_context_open_gpu(matcher->setup->context) != matcher->gpu;
+  return vox_context_open_gpu(matcher->setup->context, matcher->gpu->worker) != matcher->gpu;
 }
 
 static vox_status check_process(const gpu_matcher *matcher) {
@@ -190,7 +190,7 @@ static vox_status match(vox_matcher *base, const vox_match_call *call) {
   vox_gpu_leave(matcher->gpu, previous);
   VOX_TRY(vox_cuda_status(error, "tracking"));
   matcher->downloaded += call->count * (int64_t)sizeof *base->matches;
-  vox_progress_add(call->progress, call->count, 0);
+  vox_progress_add(call->progress, call->count);
   return VOX_OK;
 }
 
@@ -198,6 +198,7 @@ static vox_report report(vox_matcher *base) {
   gpu_matcher *matcher = (gpu_matcher *)base;
   const vox_report ours = {.backend = VOX_BACKEND_CUDA,
                            .threads = 1,
+                           .gpu_workers = 1,
                            .gpu_memory = (uint64_t)matcher->bytes,
                            .bytes_uploaded = (uint64_t)atomic_exchange(&matcher->uploaded, 0),
                            .bytes_downloaded = (uint64_t)matcher->downloaded};

@@ -2,132 +2,140 @@
 
 #include <string.h>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 /* Enough for a launch to fill the GPU. */
 enum { BAND_VOXELS = 1 << 20 };
 
-vox_tiling vox_piece_bands(const vox_cuda_launch *launch, const int64_t full_size[3], const vox_box *piece) {
-  const vox_plan *plan = launch->job.plan;
-  vox_tiling bands = vox_tiling_start(piece, &plan->window, 0);
-  const int axis = full_size[2] > 1 ? 2 : full_size[1] > 1 ? 1 : 0;
-  const int64_t layer = vox_volume(full_size) / full_size[axis];
+static int last_step(const vox_piece *piece) { return piece->call->plan->step_count - 1; }
+static bool is_staged(const vox_piece *piece) { return piece->call->input.memory == VOX_MEMORY_HOST; }
+
+static int band_axis(const vox_piece *piece) {
+  return piece->full_size[2] > 1 ? 2 : piece->full_size[1] > 1 ? 1 : 0;
+}
+
+static int64_t band_depth(const vox_piece *piece) {
+  const int axis = band_axis(piece);
+  const int64_t layer = vox_volume(piece->full_size) / piece->full_size[axis];
   /* A band much thinner than the window would repeat too much of its neighbours' work. */
-  const int64_t depth = vox_max(vox_divide_up(BAND_VOXELS, layer), vox_window_width(&plan->window, axis) / 4);
-  const int64_t block =
-      launch->method->block_size ? launch->method->block_size(plan, &launch->limits, axis) : 1;
-  bands.size[axis] = vox_min(vox_round_up(depth, block), piece->size[axis]);
+  const int64_t depth =
+      vox_max(vox_divide_up(BAND_VOXELS, layer), vox_window_width(&piece->call->plan->window, axis) / 4);
+  int64_t block = 1;
+  for (const vox_cuda_launch *step = piece->steps; step <= piece->steps + last_step(piece); ++step)
+    if (step->method->block_size)
+      block = vox_max(block, step->method->block_size(step->job.plan, &step->limits, axis));
+  return vox_min(vox_round_up(depth, block), piece->full_size[axis]);
+}
+
+vox_tiling vox_piece_bands(const vox_piece *piece) {
+  vox_tiling bands = vox_tiling_start(&vox_piece_last(piece)->box, &piece->call->plan->window, 0);
+  bands.size[band_axis(piece)] = vox_min(band_depth(piece), bands.size[band_axis(piece)]);
   return bands;
 }
 
-static void take_scratch(vox_cuda_launch *launch, vox_arena *arena, const int64_t size[3]) {
-  launch->scratch_bytes = launch->method->scratch(launch->job.plan, &launch->limits, size);
-  launch->scratch = vox_arena_take(arena, launch->scratch_bytes, 1);
-}
-
-void vox_piece_lay_out(vox_cuda_launch *launch, vox_arena *arena, const int64_t full_size[3]) {
-  vox_job *job = &launch->job;
-  const vox_plan *plan = job->plan;
-  if (job->input.memory == VOX_MEMORY_DEVICE) {
-    take_scratch(launch, arena, full_size);
-    return;
+/* The steps run one after the other, so they share it. */
+static void take_scratch(vox_piece *piece, vox_arena *arena) {
+  int64_t size[3], most = 0;
+  memcpy(size, piece->full_size, sizeof size);
+  if (is_staged(piece))
+    size[band_axis(piece)] = band_depth(piece);
+  for (int i = last_step(piece); i >= 0; --i) {
+    vox_cuda_launch *step = &piece->steps[i];
+    step->scratch_bytes = step->method->scratch(step->job.plan, &step->limits, size);
+    most = vox_max(most, step->scratch_bytes);
+    vox_grow_to_staged(&step->job.plan->window, step->job.plan->extent, size);
   }
-  const vox_box full = {{0, 0, 0}, {full_size[0], full_size[1], full_size[2]}};
-  const vox_tiling bands = vox_piece_bands(launch, full_size, &full);
-  take_scratch(launch, arena, bands.size);
-  int64_t staged[3];
-  for (int axis = 0; axis < 3; ++axis)
-    staged[axis] = vox_staged_size(&plan->window, plan->extent, axis, full_size[axis]);
-  job->input.data = vox_arena_take(arena, vox_volume(staged), vox_type_size(plan->input_type));
-  for (int i = 0; i < plan->output_count; ++i)
-    job->outputs[i].data = vox_arena_take(arena, vox_volume(full_size), vox_type_size(plan->output_type));
+  void *scratch = vox_arena_take(arena, most, 1);
+  for (int i = 0; i <= last_step(piece); ++i)
+    piece->steps[i].scratch = scratch;
 }
 
-static void make_dense(vox_view *view, vox_box box) {
-  view->memory = VOX_MEMORY_DEVICE;
-  view->box = box;
-  view->stride[0] = 1;
-  view->stride[1] = box.size[0];
-  view->stride[2] = box.size[0] * box.size[1];
+static vox_view take_image(vox_arena *arena, vox_type type, const int64_t extent[3], const int64_t size[3]) {
+  vox_view view = vox_dense_view(vox_arena_take(arena, vox_volume(size), vox_type_size(type)), type,
+                                 extent[0], extent[1], extent[2]);
+  view.memory = VOX_MEMORY_DEVICE;
+  return view;
 }
 
-void vox_piece_place(vox_cuda_launch *launch, const vox_box *piece) {
-  vox_job *job = &launch->job;
-  job->box = *piece;
-  make_dense(&job->input, vox_staged_box(&job->plan->window, job->plan->extent, piece));
-  for (int i = 0; i < job->plan->output_count; ++i)
-    make_dense(&job->outputs[i], *piece);
+void vox_piece_lay_out(vox_piece *piece, vox_arena *arena, const int64_t full_size[3]) {
+  const vox_job *call = piece->call;
+  int64_t size[3];
+  memcpy(size, full_size, sizeof size);
+  memcpy(piece->full_size, full_size, sizeof size);
+  take_scratch(piece, arena);
+  for (int k = 0; k < call->plan->output_count; ++k)
+    piece->steps[last_step(piece)].job.outputs[k] =
+        is_staged(piece) ? take_image(arena, call->plan->output_type, call->plan->output_extent, size)
+                         : call->outputs[k];
+  for (int i = last_step(piece); i >= 0; --i) {
+    vox_job *job = &piece->steps[i].job;
+    vox_grow_to_staged(&job->plan->window, job->plan->extent, size);
+    job->input = i > 0 || is_staged(piece) ? take_image(arena, job->plan->input_type, job->plan->extent, size)
+                                           : call->input;
+  }
 }
 
-int64_t vox_piece_input_needed(const vox_job *piece, const vox_box *band) {
-  const vox_box *held = &piece->input.box;
-  const vox_box read = vox_staged_box(&piece->plan->window, piece->plan->extent, band);
+static vox_box box_read_by(const vox_job *step, const vox_box *box) {
+  return vox_staged_box(&step->plan->window, step->plan->extent, box);
+}
+
+void vox_piece_place(vox_piece *piece, const vox_box *box) {
+  vox_job *last = &piece->steps[last_step(piece)].job;
+  last->box = *box;
+  for (int k = 0; k < last->plan->output_count && is_staged(piece); ++k)
+    vox_view_make_dense(&last->outputs[k], *box);
+  for (int i = last_step(piece); i >= 0; --i) {
+    vox_job *job = &piece->steps[i].job;
+    piece->layers_done[i] = 0;
+    if (i > 0 || is_staged(piece))
+      vox_view_make_dense(&job->input, box_read_by(job, &job->box));
+    if (i > 0) {
+      piece->steps[i - 1].job.outputs[0] = job->input;
+      piece->steps[i - 1].job.box = job->input.box;
+    }
+  }
+}
+
+/* The layers that each step must add for a band. Earlier bands have made those before, so none is made twice.
+ * There may be none to add. */
+static void find_layers(const vox_piece *piece, const vox_box *band, vox_box layers[]) {
+  const int axis = band_axis(piece);
+  int64_t end = band->start[axis] + band->size[axis];
+  for (int i = last_step(piece); i >= 0; --i) {
+    const vox_job *job = &piece->steps[i].job;
+    vox_box so_far = job->box;
+    so_far.size[axis] = end - so_far.start[axis];
+    layers[i] = so_far;
+    layers[i].start[axis] += piece->layers_done[i];
+    layers[i].size[axis] -= piece->layers_done[i];
+    const vox_box read = box_read_by(job, &so_far);
+    end = read.start[axis] + read.size[axis];
+  }
+}
+
+int64_t vox_piece_input_needed(const vox_piece *piece, const vox_box *band) {
+  const vox_job *first = vox_piece_first(piece);
+  vox_box layers[VOX_MAX_CHAIN_STEPS];
+  find_layers(piece, band, layers);
+  if (vox_volume(layers[0].size) == 0)
+    return 0;
+  const vox_box *held = &first->input.box, read = box_read_by(first, &layers[0]);
   int64_t last = 0;
   for (int axis = 0; axis < 3; ++axis) {
     const int64_t end = read.start[axis] + read.size[axis] - held->start[axis];
     const bool wraps = read.start[axis] < held->start[axis] || end > held->size[axis];
-    last += ((wraps ? held->size[axis] : end) - 1) * piece->input.stride[axis];
+    last += ((wraps ? held->size[axis] : end) - 1) * first->input.stride[axis];
   }
   return last + 1;
 }
 
-/* The longest run from voxel `index` of the box that is evenly spaced in the host's memory. */
-static int64_t host_run(const vox_view *host, const vox_box *box, int64_t index, char **voxel) {
-  int64_t place[3], at[3];
-  for (int axis = 0; axis < 3; ++axis) {
-    place[axis] = index % box->size[axis];
-    index /= box->size[axis];
-    at[axis] = vox_modulo(box->start[axis] + place[axis], host->extent[axis]);
-  }
-  *voxel = vox_view_at(host, at[0], at[1], at[2]);
-  int64_t run = 1, layer = 1;
-  for (int axis = 0; axis < 3 && host->stride[axis] == layer * host->stride[0]; ++axis) {
-    const int64_t remaining = box->size[axis] - place[axis], before_wrap = host->extent[axis] - at[axis];
-    run += (vox_min(remaining, before_wrap) - 1) * layer;
-    if (box->start[axis] < 0 || box->start[axis] + box->size[axis] > host->extent[axis])
-      break;
-    layer *= box->size[axis];
-  }
-  return run;
-}
-
-/* A long run is not read again soon, so stores that pass the cache spare a read of their target. */
-static void copy_run(char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t count,
-                     size_t size) {
-#ifdef __SSE2__
-  enum { LINE = 64, LONG_RUN = 4096 };
-  size_t bytes = (size_t)count * size;
-  if (to_stride == 1 && from_stride == 1 && bytes >= LONG_RUN) {
-    const size_t head = (LINE - (uintptr_t)to % LINE) % LINE;
-    memcpy(to, from, head);
-    for (to += head, from += head, bytes -= head; bytes >= LINE; to += LINE, from += LINE, bytes -= LINE)
-      for (int i = 0; i < 4; ++i)
-        _mm_stream_si128((__m128i *)to + i, _mm_loadu_si128((const __m128i *)from + i));
-    _mm_sfence();
-    memcpy(to, from, bytes);
-    return;
-  }
-#endif
-  vox_copy_row(to, to_stride, from, from_stride, count, size);
-}
-
-void vox_piece_gather(char *dense, const vox_view *host, const vox_box *box, int64_t first, int64_t count) {
-  const size_t size = vox_type_size(host->type);
-  for (int64_t done = 0, run; done < count; done += run) {
-    char *voxel = NULL;
-    run = vox_min(host_run(host, box, first + done, &voxel), count - done);
-    copy_run(dense + (size_t)done * size, 1, voxel, host->stride[0], run, size);
-  }
-}
-
-void vox_piece_scatter(const char *dense, const vox_view *host, const vox_box *box, int64_t first,
-                       int64_t count) {
-  const size_t size = vox_type_size(host->type);
-  for (int64_t done = 0, run; done < count; done += run) {
-    char *voxel = NULL;
-    run = vox_min(host_run(host, box, first + done, &voxel), count - done);
-    copy_run(voxel, host->stride[0], dense + (size_t)done * size, 1, run, size);
+void vox_piece_launch(vox_piece *piece, const vox_box *band) {
+  vox_box layers[VOX_MAX_CHAIN_STEPS];
+  find_layers(piece, band, layers);
+  for (int i = 0; i <= last_step(piece); ++i) {
+    if (vox_volume(layers[i].size) == 0)
+      continue;
+    vox_cuda_launch launch = piece->steps[i];
+    launch.job.box = layers[i];
+    launch.method->launch(&launch);
+    piece->layers_done[i] += layers[i].size[band_axis(piece)];
   }
 }

@@ -6,7 +6,7 @@
 #include <sched.h>
 #include <time.h>
 
-#include "cuda/piece.h"
+#include "cuda/host_copy.h"
 
 enum {
   SMALLEST_CHUNK = 128 << 10,
@@ -29,7 +29,7 @@ typedef struct lane {
 
 typedef struct pipeline {
   vox_transfer *transfer;
-  const vox_cuda_launch *piece;
+  vox_piece *piece;
   vox_ring *ring;
   pthread_mutex_t lock;
   lane up, down;
@@ -85,7 +85,7 @@ static void check(pipeline *p, cudaError_t error) {
 
 static void queue_upload(pipeline *p, int64_t index) {
   const chunk c = chunk_at(p, &p->up, index);
-  check(p, cudaMemcpyAsync((char *)p->piece->job.input.data + c.offset, c.pinned, c.bytes,
+  check(p, cudaMemcpyAsync((char *)vox_piece_first(p->piece)->input.data + c.offset, c.pinned, c.bytes,
                            cudaMemcpyHostToDevice, p->ring->upload));
   check(p, cudaEventRecord(p->ring->copied[c.slot], p->ring->upload));
   p->states[c.slot] = SLOT_WITH_GPU;
@@ -96,16 +96,15 @@ static void queue_upload(pipeline *p, int64_t index) {
 static void queue_bands(pipeline *p) {
   const vox_ring *ring = p->ring;
   for (; p->launched_bands < vox_tile_count(&p->bands); ++p->launched_bands) {
-    vox_cuda_launch launch = *p->piece;
-    launch.job.box = vox_tile(&p->bands, p->launched_bands);
-    if (vox_piece_input_needed(&p->piece->job, &launch.job.box) > p->up.queued * p->up.chunk_voxels)
+    const vox_box band = vox_tile(&p->bands, p->launched_bands);
+    if (vox_piece_input_needed(p->piece, &band) > p->up.queued * p->up.chunk_voxels)
       return;
     check(p, cudaEventRecord(ring->uploaded, ring->upload));
     check(p, cudaStreamWaitEvent(ring->compute, ring->uploaded, 0));
-    launch.method->launch(&launch);
+    vox_piece_launch(p->piece, &band);
     check(p, cudaGetLastError());
     check(p, cudaEventRecord(ring->computed, ring->compute));
-    p->launched_voxels += vox_volume(launch.job.box.size);
+    p->launched_voxels += vox_volume(band.size);
   }
 }
 
@@ -118,8 +117,8 @@ static void queue_downloads(pipeline *p) {
       check(p, cudaStreamWaitEvent(p->ring->download, p->ring->computed, 0));
       p->awaited_voxels = p->launched_voxels;
     }
-    check(p, cudaMemcpyAsync(c.pinned, (char *)p->piece->job.outputs[c.buffer].data + c.offset, c.bytes,
-                             cudaMemcpyDeviceToHost, p->ring->download));
+    check(p, cudaMemcpyAsync(c.pinned, (char *)vox_piece_last(p->piece)->outputs[c.buffer].data + c.offset,
+                             c.bytes, cudaMemcpyDeviceToHost, p->ring->download));
     check(p, cudaEventRecord(p->ring->copied[c.slot], p->ring->download));
     p->states[c.slot] = SLOT_WITH_GPU;
   }
@@ -154,7 +153,7 @@ static task take_page(pipeline *p, int64_t ahead) {
 }
 
 static task next_task(pipeline *p) {
-  if (p->error != cudaSuccess || p->transfer->call->progress.cancelled || p->down.taken == p->down.chunks)
+  if (p->error != cudaSuccess || p->transfer->call->progress->cancelled || p->down.taken == p->down.chunks)
     return (task){.kind = STOP};
   const task page = take_page(p, PAGES_AHEAD);
   if (page.kind == POPULATE)
@@ -166,17 +165,17 @@ static task next_task(pipeline *p) {
   return take_page(p, PAGES_AHEAD_WHEN_IDLE);
 }
 
-static void perform(const pipeline *p, task t, int worker) {
+static void perform(const pipeline *p, task t) {
   vox_call *call = p->transfer->call;
   if (t.kind == POPULATE) {
     vox_pages_populate(&p->transfer->pages[t.output], t.index);
   } else if (t.kind == FILL) {
     const chunk c = chunk_at(p, &p->up, t.index);
-    vox_piece_gather(c.pinned, &call->job.input, &p->piece->job.input.box, c.first, c.count);
+    vox_gather(c.pinned, &call->job.input, &vox_piece_first(p->piece)->input.box, c.first, c.count);
   } else {
     const chunk c = chunk_at(p, &p->down, t.index);
-    vox_piece_scatter(c.pinned, &call->job.outputs[c.buffer], &p->piece->job.box, c.first, c.count);
-    vox_progress_add(&call->progress, c.count, worker);
+    vox_scatter(c.pinned, &call->job.outputs[c.buffer], &vox_piece_last(p->piece)->box, c.first, c.count);
+    vox_progress_add(call->progress, c.count);
   }
 }
 
@@ -199,6 +198,7 @@ static void idle(int spins) {
 }
 
 static void work(void *user, int worker) {
+  (void)worker;
   pipeline *p = user;
   cudaSetDevice(p->transfer->gpu->device);
   task t = {.kind = WAIT};
@@ -210,7 +210,7 @@ static void work(void *user, int worker) {
         continue;
     } else {
       spins = 0;
-      perform(p, t, worker);
+      perform(p, t);
       ++p->handing_back;
       while (pthread_mutex_trylock(&p->lock) != 0) /* held too briefly to sleep on */
         idle(spins++);
@@ -223,16 +223,16 @@ static void work(void *user, int worker) {
   }
 }
 
-cudaError_t vox_pipeline_run(vox_transfer *transfer, const vox_cuda_launch *piece) {
-  const vox_job *job = &piece->job;
+cudaError_t vox_pipeline_run(vox_transfer *transfer, vox_piece *piece) {
+  const vox_job *last = vox_piece_last(piece);
   vox_call *call = transfer->call;
   pipeline p = {
       .transfer = transfer,
       .piece = piece,
       .ring = &transfer->gpu->ring,
-      .up = make_lane(0, VOX_UPLOAD_SLOTS, 1, &job->input),
-      .down = make_lane(VOX_UPLOAD_SLOTS, VOX_DOWNLOAD_SLOTS, job->plan->output_count, &job->outputs[0]),
-      .bands = vox_piece_bands(piece, transfer->full_size, &job->box)};
+      .up = make_lane(0, VOX_UPLOAD_SLOTS, 1, &vox_piece_first(piece)->input),
+      .down = make_lane(VOX_UPLOAD_SLOTS, VOX_DOWNLOAD_SLOTS, last->plan->output_count, &last->outputs[0]),
+      .bands = vox_piece_bands(piece)};
   const int threads = (int)vox_min(vox_min(call->threads, VOX_SLOTS), p.down.chunks);
   pthread_mutex_init(&p.lock, NULL);
   vox_pool_run(call->pool, threads, work, &p);

@@ -5,18 +5,18 @@
 
 #include "core/pages.h"
 #include "cuda/gpu.h"
+#include "cuda/piece.h"
 
 /* What the pieces of one call share. */
 typedef struct vox_transfer {
   vox_call *call;
   vox_gpu *gpu;
-  const int64_t *full_size; /* of a piece */
   vox_pages pages[VOX_MAX_OUTPUTS];
   int64_t next_page[VOX_MAX_OUTPUTS];
   int64_t voxels_done; /* in earlier pieces */
 } vox_transfer;
 
 /* On return, whatever the result, nothing is in flight. */
-cudaError_t vox_pipeline_run(vox_transfer *transfer, const vox_cuda_launch *piece);
+cudaError_t vox_pipeline_run(vox_transfer *transfer, vox_piece *piece);
 
 #endif

@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,6 +37,7 @@ typedef struct plan {
 struct vox_cufft {
   pthread_mutex_t lock; /* a plan holds its stream and its work area */
   bool is_open;
+  atomic_bool was_tried;
   functions call;
   plan plans[KEPT_PLANS]; /* the latest first */
   int plan_count;
@@ -47,6 +49,8 @@ vox_cufft *vox_cufft_create(void) {
     pthread_mutex_init(&cufft->lock, NULL);
   return cufft;
 }
+
+bool vox_cufft_was_tried(vox_cufft *cufft) { return cufft->was_tried; }
 
 void vox_cufft_trim(vox_cufft *cufft) {
   pthread_mutex_lock(&cufft->lock);
@@ -85,6 +89,7 @@ static vox_status open_library(vox_cufft *cufft) {
 
 vox_status vox_transforms_open(vox_transforms *transforms, vox_cufft *cufft) {
   *transforms = (vox_transforms){cufft, 0};
+  cufft->was_tried = true;
   pthread_mutex_lock(&cufft->lock);
   const vox_status status = cufft->is_open ? VOX_OK : open_library(cufft);
   pthread_mutex_unlock(&cufft->lock);

@@ -11,6 +11,8 @@ typedef struct vox_cufft vox_cufft;
 
 /* NULL when out of memory. */
 vox_cufft *vox_cufft_create(void);
+/* Whether a call has opened the library, or failed to. */
+bool vox_cufft_was_tried(vox_cufft *cufft);
 /* Drops the plans. */
 void vox_cufft_trim(vox_cufft *cufft);
 void vox_cufft_destroy(vox_cufft *cufft);

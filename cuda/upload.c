@@ -1,7 +1,7 @@
 #include "cuda/upload.h"
 
 #include "core/parallel.h"
-#include "cuda/piece.h"
+#include "cuda/host_copy.h"
 
 /* Each thread fills one slot while its other is sent. */
 enum { MOST_THREADS = VOX_SLOTS / 3, SMALLEST_CHUNK = 256 << 10 };
@@ -25,7 +25,7 @@ static void send_chunk(void *user, int64_t first, int64_t end, int worker) {
   if (*error || (*error = cudaSetDevice(job->gpu->device)) ||
       (*error = cudaEventSynchronize(ring->copied[slot])))
     return;
-  vox_piece_gather(pinned, job->image, &job->image->box, first, end - first);
+  vox_gather(pinned, job->image, &job->image->box, first, end - first);
   *error = cudaMemcpyAsync(job->to + (size_t)first * size, pinned, (size_t)(end - first) * size,
                            cudaMemcpyHostToDevice, job->stream);
   if (*error == cudaSuccess)

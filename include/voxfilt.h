@@ -29,7 +29,9 @@
 /* The most voxels in a kernel or a template: 512 x 512 x 512. Along one axis, 2 VOX_MAX_RADIUS + 1. */
 #define VOX_MAX_KERNEL_VOXELS 134217728
 #define VOX_MAX_PEAKS 1000000
+#define VOX_MAX_CHAIN_STEPS 32
 #define VOX_MAX_THREADS 1024
+#define VOX_MAX_DEVICES 16
 /* Tracking: the most points and passes, the largest radius of a subset, and the most voxels that a point's
  * search may cover (4095 x 4095, or 255 x 255 x 255). */
 #define VOX_MAX_POINTS 16777216
@@ -146,7 +148,7 @@ typedef enum vox_instruction_set {
 /* "baseline", "avx2" or "avx512"; NULL for any other value. */
 VOX_API const char *vox_instruction_set_name(vox_instruction_set set);
 
-/* Owns threads, a GPU and buffers, each set up when first needed. Wherever a context is asked for, NULL
+/* Owns threads, GPUs and buffers, each set up when first needed. Wherever a context is asked for, NULL
  * means one that the process shares, with default options. */
 typedef struct vox_context vox_context;
 
@@ -154,9 +156,11 @@ typedef struct vox_context_options {
   size_t struct_size;
   vox_backend backend;
   int32_t threads;                     /* 0: one per processor that the process may use */
-  int32_t device;                      /* CUDA's device number */
   vox_instruction_set instruction_set; /* the highest that the CPU kernels may use */
-  uint64_t gpu_memory;                 /* most bytes of GPU memory for a call; 0: the library chooses */
+  /* CUDA's device numbers, one for each GPU worker; a card may be named twice. The workers share a host
+   * image's slabs, or the points to track. A count of 0 means device 0 alone. */
+  int32_t device_count, devices[VOX_MAX_DEVICES];
+  uint64_t gpu_memory; /* most bytes of GPU memory for a call, per worker; 0: the library chooses */
 } vox_context_options;
 
 /* options may be NULL. Does not touch CUDA. */
@@ -348,6 +352,11 @@ VOX_API vox_status vox_plan_ncc(vox_context *context, const vox_view *image, vox
                                 const vox_ncc_params *params, vox_plan **plan);
 VOX_API vox_status vox_plan_median(vox_context *context, const vox_view *image, vox_type output_type,
                                    const vox_median_params *params, vox_plan **plan);
+/* Runs the plans in a row, and gives what running them one by one would. The images between them stay on the
+ * GPU, or on the CPU in tiles. Each step must be planned for the output of the one before, in the same
+ * context. Only the last may have two outputs, and none may wrap. A chain among the steps counts as its own
+ * steps. They may be destroyed at once. */
+VOX_API vox_status vox_plan_chain(const vox_plan *const *steps, int32_t count, vox_plan **plan);
 VOX_API void vox_plan_destroy(vox_plan *plan);
 
 typedef struct vox_plan_info {
@@ -384,6 +393,7 @@ typedef struct vox_run_options {
   void *stream;        /* a cudaStream_t, for views of device memory; NULL: the default stream */
   vox_progress_fn progress;
   void *progress_user;
+  int64_t runs_to_follow; /* on images like this one, if known: auto weighs the GPU's start against them */
 } vox_run_options;
 
 typedef struct vox_report {
@@ -397,6 +407,7 @@ typedef struct vox_report {
   uint64_t gpu_memory;
   uint64_t bytes_uploaded;
   uint64_t bytes_downloaded;
+  int32_t gpu_workers; /* those that took a share; the memory and the bytes are of all together */
 } vox_report;
 
 /* Fills the box that the outputs hold, from an input that holds at least vox_plan_input_box of it. The

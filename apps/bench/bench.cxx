@@ -21,7 +21,7 @@ std::vector<std::string> StartModes(const BenchRequest &request, vox_context *co
     if (status != VOX_OK && !request.mode.empty())
       throw std::runtime_error(Text("--mode ", request.mode, " needs a GPU: ", vox_last_error()));
     gpu = status == VOX_OK
-              ? Text(DescribeGpu(request.options.device), "; started in ", Fixed(start_ms, 0), " ms")
+              ? Text(DescribeGpu(request.options.devices[0]), "; started in ", Fixed(start_ms, 0), " ms")
               : Text("none: ", vox_last_error());
     if (status == VOX_OK && request.mode.empty())
       modes = {"device", "host", "cpu"};
@@ -64,7 +64,7 @@ int PrintRows(const AnyTrial &trial, const std::vector<std::string> &modes, cons
   std::optional<StockTiming> stock;
   for (const std::string &mode : modes)
     try {
-      const auto [ms, report, plan_ms, first_ms] = Time(trial, mode, request.options.device);
+      const auto [ms, report, plan_ms, first_ms] = Time(trial, mode, request.options.devices[0]);
       std::vector<std::string> row = {trial.workload.name,
                                       mode,
                                       Fixed(ms, 5),

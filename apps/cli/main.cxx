@@ -56,12 +56,14 @@ void AddLogFlags(CLI::App &command, Log &log) {
   command.add_flag("--verbose", log.verbose, "Say what ran, and for how long")->excludes(quiet);
 }
 
-int32_t ParseDevice(const std::string &text) {
-  if (text.find(',') != std::string::npos)
-    throw UsageError("--devices '" + text + "': a job runs on one GPU; name one");
-  if (text.empty() || text.size() > 4 || text.find_first_not_of("0123456789") != std::string::npos)
-    throw UsageError("--devices '" + text + "': give a GPU's number, as 'voxfilt info' lists it");
-  return std::stoi(text);
+void ParseDevices(const std::string &text, vox_context_options &options) {
+  static const std::regex list(R"(\d{1,4}(, ?\d{1,4}){0,15})");
+  static_assert(VOX_MAX_DEVICES == 16);
+  if (text.size() > 100 || !std::regex_match(text, list))
+    throw UsageError("--devices '" + text +
+                     "': give up to 16 GPUs' numbers, as 'voxfilt info' lists them, such as 0,1");
+  for (const std::string &number : CLI::detail::split(text, ','))
+    options.devices[options.device_count++] = std::stoi(number);
 }
 
 std::string InBytes(const std::string &size) {
@@ -79,9 +81,9 @@ std::string InBytes(const std::string &size) {
 void AddResourceFlags(CLI::App &command, vox_context_options &options) {
   command
       .add_option_function<std::string>(
-          "--devices", [&options](const std::string &text) { options.device = ParseDevice(text); },
-          "The GPU to use, as 'voxfilt info' numbers them")
-      ->type_name("N");
+          "--devices", [&options](const std::string &text) { ParseDevices(text, options); },
+          "The GPUs that share the work, as 'voxfilt info' numbers them; 0 by default")
+      ->type_name("N,N...");
   command.add_option("--threads", options.threads, "How many CPU threads to use; all processors by default")
       ->check(CLI::Range(1, VOX_MAX_THREADS).description(""))
       ->type_name("N");

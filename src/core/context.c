@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "core/sized.h"
@@ -9,12 +10,14 @@
 
 struct vox_context {
   vox_context_options options;
-  unsigned forks; /* the process's count when the pool and the GPU were made */
+  unsigned forks; /* the process's count when the pool and the GPUs were made */
   vox_pool *pool;
-  vox_gpu *gpu;
+  vox_gpu *gpus[VOX_MAX_DEVICES];
+  _Atomic int64_t forgone_time;
 };
 
 static vox_context shared_context;
+static atomic_bool cuda_has_started;
 
 /* Guards the pool and GPU pointers of every context. It is held across a fork, so a child finds it whole. */
 static pthread_mutex_t contexts_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -40,7 +43,7 @@ static void lock(vox_context *context) {
   if (context->forks != forks) {
     context->forks = forks;
     context->pool = NULL;
-    context->gpu = NULL;
+    memset(context->gpus, 0, sizeof context->gpus);
   }
 }
 
@@ -61,8 +64,14 @@ vox_status vox_context_create(const vox_context_options *options, vox_context **
   if (ours.threads < 0 || ours.threads > VOX_MAX_THREADS)
     return VOX_REFUSE("%d threads were asked for; give 1 to %d, or 0 for all processors", ours.threads,
                       VOX_MAX_THREADS);
-  if (ours.device < 0)
-    return VOX_REFUSE("the device number, %d, is negative", ours.device);
+  if (ours.device_count < 0 || ours.device_count > VOX_MAX_DEVICES)
+    return VOX_REFUSE("%d devices were named; give 1 to %d, or 0 for device 0", ours.device_count,
+                      VOX_MAX_DEVICES);
+  if (ours.device_count == 0 && ours.devices[0] != 0)
+    return VOX_REFUSE("device %d was named, but device_count is 0; set it too", ours.devices[0]);
+  for (int i = 0; i < ours.device_count; ++i)
+    if (ours.devices[i] < 0)
+      return VOX_REFUSE("the device number, %d, is negative", ours.devices[i]);
   if (ours.instruction_set != VOX_INSTRUCTIONS_BEST && !vox_instruction_set_name(ours.instruction_set))
     return VOX_REFUSE("the instruction set, %d, is not a vox_instruction_set", (int)ours.instruction_set);
   *context = calloc(1, sizeof **context);
@@ -77,8 +86,9 @@ void vox_context_destroy(vox_context *context) {
     return;
   lock(context);
   unlock();
-  if (context->gpu)
-    vox_gpu_close(context->gpu);
+  for (int worker = 0; worker < VOX_MAX_DEVICES; ++worker)
+    if (context->gpus[worker])
+      vox_gpu_close(context->gpus[worker]);
   if (context->pool)
     vox_pool_destroy(context->pool);
   free(context);
@@ -122,6 +132,8 @@ vox_status vox_read_run_options(vox_run_options *ours, const vox_run_options *op
     VOX_TRY(vox_sized_read(ours, sizeof *ours, options, "the run options"));
   if (ours->max_threads < 0)
     return VOX_REFUSE("max_threads, %d, is negative", ours->max_threads);
+  if (ours->runs_to_follow < 0)
+    return VOX_REFUSE("runs_to_follow, %" PRId64 ", is negative", ours->runs_to_follow);
   const int threads = vox_context_threads(context);
   if (ours->max_threads == 0 || ours->max_threads > threads)
     ours->max_threads = threads;
@@ -137,27 +149,53 @@ vox_status vox_context_pool(vox_context *context, vox_pool **pool) {
   return *pool ? VOX_OK : VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the thread pool");
 }
 
-vox_gpu *vox_context_open_gpu(vox_context *context) {
+int vox_context_gpu_count(const vox_context *context) {
+  return (int)vox_max(context->options.device_count, 1);
+}
+
+vox_gpu *vox_context_open_gpu(vox_context *context, int worker) {
   lock(context);
-  vox_gpu *gpu = context->gpu;
+  vox_gpu *gpu = context->gpus[worker];
   unlock();
   return gpu;
 }
 
-vox_status vox_context_gpu(vox_context *context, vox_gpu **gpu) {
-  *gpu = vox_context_open_gpu(context);
+bool vox_cuda_has_started(void) { return cuda_has_started; }
+
+_Atomic int64_t *vox_context_forgone_time(vox_context *context) { return &context->forgone_time; }
+
+static vox_status open_gpu(vox_context *context, int worker, vox_gpu **gpu) {
+  *gpu = vox_context_open_gpu(context, worker);
   if (*gpu)
     return VOX_OK;
   /* Starting CUDA is slow, and must not hold up other threads' CPU runs. */
   vox_gpu *opened = NULL;
-  VOX_TRY(vox_gpu_open(context->options.device, context->options.gpu_memory, &opened));
+  VOX_TRY(vox_gpu_open(worker, context->options.devices[worker], context->options.gpu_memory, &opened));
+  cuda_has_started = true;
   lock(context);
-  if (!context->gpu)
-    context->gpu = opened;
-  *gpu = context->gpu;
+  if (!context->gpus[worker])
+    context->gpus[worker] = opened;
+  *gpu = context->gpus[worker];
   unlock();
   if (*gpu != opened)
     vox_gpu_close(opened);
+  return VOX_OK;
+}
+
+vox_status vox_context_gpus(vox_context *context, const vox_view *image, vox_gpu *gpus[VOX_MAX_DEVICES],
+                            int *count) {
+  *count = vox_context_gpu_count(context);
+  for (int worker = 0; worker < *count; ++worker)
+    VOX_TRY(open_gpu(context, worker, &gpus[worker]));
+  if (*count > 1 && image && image->memory == VOX_MEMORY_DEVICE) {
+    /* If no worker is on that card, the first says so. */
+    const int device = vox_device_holding(image);
+    int worker = 0;
+    while (worker < *count && context->options.devices[worker] != device)
+      ++worker;
+    gpus[0] = gpus[worker % *count];
+    *count = 1;
+  }
   return VOX_OK;
 }
 
@@ -166,15 +204,21 @@ vox_status vox_context_prepare(vox_context *context, vox_backend backend) {
   VOX_TRY(vox_context_resolve_backend(context, &backend));
   if (backend != VOX_BACKEND_CUDA)
     return VOX_OK;
-  vox_gpu *gpu = NULL;
-  VOX_TRY(vox_context_gpu(context, &gpu));
-  return vox_gpu_prepare(gpu);
+  vox_gpu *gpus[VOX_MAX_DEVICES];
+  int count = 0;
+  VOX_TRY(vox_context_gpus(context, NULL, gpus, &count));
+  for (int worker = 0; worker < count; ++worker)
+    VOX_TRY(vox_gpu_prepare(gpus[worker]));
+  return VOX_OK;
 }
 
 void vox_context_trim(vox_context *context) {
-  vox_gpu *gpu = vox_context_open_gpu(vox_context_or_shared(context));
-  if (gpu)
-    vox_gpu_trim(gpu);
+  context = vox_context_or_shared(context);
+  for (int worker = 0; worker < vox_context_gpu_count(context); ++worker) {
+    vox_gpu *gpu = vox_context_open_gpu(context, worker);
+    if (gpu)
+      vox_gpu_trim(gpu);
+  }
 }
 
 vox_status vox_context_get_cpu_info(vox_context *context, vox_cpu_info *info) {

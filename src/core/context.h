@@ -12,9 +12,17 @@ vox_instruction_set vox_context_instruction_limit(const vox_context *context);
 vox_status vox_read_run_options(vox_run_options *ours, const vox_run_options *options, vox_context *context);
 
 vox_status vox_context_pool(vox_context *context, vox_pool **pool);
-/* Opens the GPU on first use. */
-vox_status vox_context_gpu(vox_context *context, vox_gpu **gpu);
+int vox_context_gpu_count(const vox_context *context);
+/* The workers that take an image, opened on first use: all for one in host memory, or the first on the card
+ * that holds it. */
+vox_status vox_context_gpus(vox_context *context, const vox_view *image, vox_gpu *gpus[VOX_MAX_DEVICES],
+                            int *count);
 /* NULL unless it is open already. */
-vox_gpu *vox_context_open_gpu(vox_context *context);
+vox_gpu *vox_context_open_gpu(vox_context *context, int worker);
+/* Whether any context of this process has opened a GPU. */
+bool vox_cuda_has_started(void);
+
+/* The nanoseconds that auto has lost so far by not starting the GPU. */
+_Atomic int64_t *vox_context_forgone_time(vox_context *context);
 
 #endif

@@ -5,26 +5,28 @@
 #include "core/plan.h"
 #include "core/pool.h"
 #include "core/progress.h"
+#include "core/report.h"
 
-/* One checked call. The executor fills in the report. */
+/* One checked call, or a part of it. The executor fills in the report. */
 typedef struct vox_call {
   vox_job job;
   vox_pool *pool;
   int threads;
   void *stream;
   bool wants_report;
-  vox_progress progress;
+  vox_progress *progress;
   vox_report report;
 } vox_call;
 
 /* The best set that this processor has, up to the limit. */
 vox_instruction_set vox_cpu_instruction_set(vox_instruction_set limit);
 vox_status vox_cpu_execute(vox_call *call, vox_instruction_set limit);
+vox_status vox_cpu_execute_chain(vox_call *call, vox_instruction_set limit);
 
 typedef struct vox_gpu vox_gpu;
 
-/* A budget of 0 leaves the choice to the executor. */
-vox_status vox_gpu_open(int device, uint64_t budget, vox_gpu **gpu);
+/* One of a context's workers. A budget of 0 leaves the choice to the executor. */
+vox_status vox_gpu_open(int worker, int device, uint64_t budget, vox_gpu **gpu);
 void vox_gpu_close(vox_gpu *gpu);
 /* Sets up now what the first run on host images would. */
 vox_status vox_gpu_prepare(vox_gpu *gpu);
@@ -32,5 +34,12 @@ void vox_gpu_trim(vox_gpu *gpu);
 /* Frees what a plan kept, once the runs that may read it are over. */
 void vox_gpu_free(vox_gpu *gpu, void *kept);
 vox_status vox_gpu_execute(vox_call *call, vox_gpu *gpu);
+/* Shares a host image among the context's workers, which are all open. */
+vox_status vox_gpus_execute(vox_call *call, vox_gpu *const gpus[], int count);
+
+/* The card whose memory a view points into, or -1. */
+int vox_device_holding(const vox_view *view);
+int vox_gpu_multiprocessors(const vox_gpu *gpu);
+bool vox_gpu_has_opened_cufft(vox_gpu *gpu);
 
 #endif

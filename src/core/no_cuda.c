@@ -19,7 +19,8 @@ vox_status vox_device_get_info(int32_t device, vox_device_info *info) {
   return built_without_cuda();
 }
 
-vox_status vox_gpu_open(int device, uint64_t budget, vox_gpu **gpu) {
+vox_status vox_gpu_open(int worker, int device, uint64_t budget, vox_gpu **gpu) {
+  (void)worker;
   (void)device;
   (void)budget;
   *gpu = NULL;
@@ -44,6 +45,21 @@ vox_status vox_gpu_execute(vox_call *call, vox_gpu *gpu) {
   (void)call;
   (void)gpu;
   return built_without_cuda();
+}
+
+int vox_device_holding(const vox_view *view) {
+  (void)view;
+  return -1;
+}
+
+int vox_gpu_multiprocessors(const vox_gpu *gpu) {
+  (void)gpu;
+  return 0;
+}
+
+bool vox_gpu_has_opened_cufft(vox_gpu *gpu) {
+  (void)gpu;
+  return false;
 }
 
 vox_status vox_gpu_matcher(const vox_track_setup *setup, vox_gpu *gpu, vox_matcher **made) {

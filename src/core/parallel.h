@@ -1,8 +1,9 @@
-/* A loop, shared among a context's threads. */
+/* Loops, shared among a context's threads. */
 #ifndef VOX_CORE_PARALLEL_H
 #define VOX_CORE_PARALLEL_H
 
 #include "core/error.h"
+#include "core/pool.h"
 
 typedef void (*vox_range_fn)(void *user, int64_t first, int64_t end, int worker);
 
@@ -10,5 +11,11 @@ typedef void (*vox_range_fn)(void *user, int64_t first, int64_t end, int worker)
  * the calling thread. */
 vox_status vox_parallel_for(vox_context *context, int threads, int64_t count, int64_t grain,
                             vox_range_fn body, void *user);
+
+typedef vox_status (*vox_task_fn)(void *user, int64_t index, int worker);
+
+/* Each worker takes the next task as it comes free. After a failure none is started, and the first failure is
+ * returned, with its message. */
+vox_status vox_share_tasks(vox_pool *pool, int workers, int64_t count, vox_task_fn task, void *user);
 
 #endif

@@ -22,6 +22,7 @@ vox_status vox_plan_begin(vox_plan *draft, vox_view *image, vox_context *context
                       .input_type = image->type,
                       .output_type = output_type,
                       .output_count = 1,
+                      .step_count = 1,
                       .free_operation = free,
                       .extent = {image->extent[0], image->extent[1], image->extent[2]},
                       .output_extent = {image->extent[0], image->extent[1], image->extent[2]}};
@@ -43,37 +44,75 @@ vox_status vox_plan_finish(const vox_plan *draft, vox_plan **plan) {
   return VOX_OK;
 }
 
+vox_plan *vox_plan_share(const vox_plan *plan) {
+  ++plan->kept->other_owners;
+  return (vox_plan *)plan;
+}
+
 void vox_plan_destroy(vox_plan *plan) {
-  if (!plan)
+  if (!plan || plan->kept->other_owners-- > 0)
     return;
   /* In a forked child no GPU is open, and the parent's memory cannot be freed. */
-  for (int i = 0; i < 2; ++i) {
-    vox_gpu *gpu = plan->kept->on_gpu[i] ? vox_context_open_gpu(plan->context) : NULL;
-    if (gpu)
-      vox_gpu_free(gpu, plan->kept->on_gpu[i]);
-  }
+  for (int worker = 0; worker < VOX_MAX_DEVICES; ++worker)
+    for (int i = 0; i < 2; ++i) {
+      void *kept = plan->kept->on_gpu[worker][i];
+      vox_gpu *gpu = kept ? vox_context_open_gpu(plan->context, worker) : NULL;
+      if (gpu)
+        vox_gpu_free(gpu, kept);
+    }
   free(plan->kept->on_host);
   free(plan->kept);
   plan->free_operation(plan->operation);
   free(plan);
 }
 
+vox_box vox_plan_reach(const vox_plan *plan, const vox_box *output) {
+  vox_box box = *output;
+  for (int i = plan->step_count - 1; i >= 0; --i)
+    box = vox_input_box(&vox_step(plan, i)->window, vox_step(plan, i)->extent, &box);
+  return box;
+}
+
+vox_job vox_job_part(const vox_job *job, const vox_box *part) {
+  vox_job cut = *job;
+  cut.box = *part;
+  for (int i = 0; i < job->plan->output_count; ++i) {
+    cut.outputs[i].data = vox_view_at(&job->outputs[i], part->start[0], part->start[1], part->start[2]);
+    cut.outputs[i].box = *part;
+  }
+  return cut;
+}
+
+/* The steps share their scratch. */
+static uint64_t cuda_scratch(const vox_plan *plan) {
+  /* Stands for the GPU, which a plan does not touch. */
+  const vox_device_limits any_card = {256, VOX_LEAST_SHARED_MEMORY, VOX_DEFAULT_GPU_BUDGET / 4, false};
+  int64_t shared = 0, own = 0;
+  for (int i = 0; i < plan->step_count; ++i) {
+    const vox_plan *step = vox_step(plan, i);
+    shared = vox_max(shared, step->cuda->scratch(step, &any_card, step->output_extent));
+    own += vox_cuda_kept_bytes(step->cuda, step);
+    if (i > 0)
+      own += vox_volume(step->extent) * (int64_t)vox_type_size(step->input_type);
+  }
+  return (uint64_t)(shared + own);
+}
+
 vox_status vox_plan_get_info(const vox_plan *plan, vox_plan_info *info) {
   if (!plan)
     return VOX_REFUSE("the plan is null");
   const vox_box whole = {{0, 0, 0}, {plan->output_extent[0], plan->output_extent[1], plan->output_extent[2]}};
+  const int threads = vox_context_threads(plan->context);
   vox_plan_info ours = {.output_count = plan->output_count,
                         .output_type = plan->output_type,
                         .cpu_method = plan->cpu->name,
-                        .cpu_scratch = vox_cpu_scratch(plan, &whole, vox_context_threads(plan->context)),
+                        .cpu_scratch = plan->steps ? vox_cpu_chain_scratch(plan, &whole, threads)
+                                                   : vox_cpu_scratch(plan, &whole, threads),
                         .warnings = plan->warnings,
                         .max_overlap = plan->max_overlap};
   if (plan->cuda) {
     ours.cuda_method = plan->cuda->name;
-    /* Stands for the GPU, which a plan does not touch. */
-    const vox_device_limits any_card = {256, VOX_LEAST_SHARED_MEMORY, VOX_DEFAULT_GPU_BUDGET / 4, false};
-    ours.cuda_scratch = (uint64_t)plan->cuda->scratch(plan, &any_card, whole.size) +
-                        (uint64_t)vox_cuda_kept_bytes(plan->cuda, plan);
+    ours.cuda_scratch = cuda_scratch(plan);
   }
   for (int axis = 0; axis < 3; ++axis) {
     ours.radius[axis] = vox_window_width(&plan->window, axis) / 2;
@@ -87,6 +126,6 @@ vox_status vox_plan_input_box(const vox_plan *plan, const vox_box *output, vox_b
   if (!plan || !output || !input)
     return VOX_REFUSE("the plan or a box is null");
   VOX_TRY(vox_box_check(output, plan->output_extent, "the output"));
-  *input = vox_input_box(&plan->window, plan->extent, output);
+  *input = vox_plan_reach(plan, output);
   return VOX_OK;
 }

@@ -10,6 +10,11 @@ enum { VOX_MAX_OUTPUTS = 2 };
 typedef struct vox_cpu_method vox_cpu_method;
 typedef struct vox_cuda_method vox_cuda_method;
 
+/* Nanoseconds for the whole image, on one AVX-512 core and in an H100's kernels. */
+typedef struct vox_cost {
+  double cpu, gpu;
+} vox_cost;
+
 struct vox_plan {
   vox_context *context;
   vox_type input_type, output_type;
@@ -22,10 +27,21 @@ struct vox_plan {
   const vox_cpu_method *cpu;
   const vox_cuda_method *cuda;             /* NULL in a build without CUDA */
   const vox_cuda_method *cuda_without_fft; /* what may run instead where there is no cuFFT, or NULL */
+  vox_cost cost;
+  int step_count;
+  vox_plan *const *steps; /* a chain's, none of them a chain; NULL for any other plan */
   struct vox_kept *kept;
   void *operation;                         /* the operation's own struct */
   void (*free_operation)(void *operation); /* free, unless the operation sets another */
 };
+
+/* A plan that is no chain is its own only step. */
+static inline const vox_plan *vox_step(const vox_plan *plan, int index) {
+  return plan->steps ? plan->steps[index] : plan;
+}
+
+/* The part of the input that a box of the output depends on, through all steps. */
+vox_box vox_plan_reach(const vox_plan *plan, const vox_box *output);
 
 /* What a method is asked to compute: one box of the outputs. */
 typedef struct vox_job {
@@ -34,11 +50,16 @@ typedef struct vox_job {
   vox_box box;
 } vox_job;
 
+/* The same job, with its outputs cut down to a part of its box. */
+vox_job vox_job_part(const vox_job *job, const vox_box *part);
+
 /* Checks and fills in what every operation has. `image` gets a copy of the caller's view. */
 vox_status vox_plan_begin(vox_plan *draft, vox_view *image, vox_context *context, const vox_view *theirs,
                           vox_type output_type, vox_plan **plan);
 /* Hands the draft to the caller, or frees its operation. */
 vox_status vox_plan_finish(const vox_plan *draft, vox_plan **plan);
+/* The plan then outlives one more vox_plan_destroy. */
+vox_plan *vox_plan_share(const vox_plan *plan);
 /* Runs a plan on the default options, and destroys it. */
 vox_status vox_run_once(vox_plan *plan, const vox_view *input, const vox_view *const *outputs,
                         vox_report *report);

@@ -96,6 +96,12 @@ void vox_pool_destroy(vox_pool *pool) {
   free(pool);
 }
 
+void vox_pool_reserve(vox_pool *pool, int workers) {
+  pthread_mutex_lock(&pool->lock);
+  grow(pool, workers - 1);
+  pthread_mutex_unlock(&pool->lock);
+}
+
 void vox_pool_run(vox_pool *pool, int workers, vox_worker_fn work, void *user) {
   if (workers <= 1) {
     work(user, 0);

@@ -14,6 +14,9 @@ void vox_pool_destroy(vox_pool *pool);
 /* Returns when every worker that started has finished. */
 void vox_pool_run(vox_pool *pool, int workers, vox_worker_fn work, void *user);
 
+/* Starts the threads for this many workers now, for runs that will overlap. */
+void vox_pool_reserve(vox_pool *pool, int workers);
+
 int vox_processor_count(void);
 
 #endif

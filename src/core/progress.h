@@ -2,6 +2,7 @@
 #ifndef VOX_CORE_PROGRESS_H
 #define VOX_CORE_PROGRESS_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -10,11 +11,17 @@
 typedef struct vox_progress {
   vox_progress_fn callback;
   void *user;
+  pthread_t caller;
   int64_t total;
   double told;
   _Atomic int64_t done;
   atomic_bool cancelled;
 } vox_progress;
+
+static inline vox_progress vox_progress_start(const vox_run_options *options) {
+  return (vox_progress){
+      .callback = options->progress, .user = options->progress_user, .caller = pthread_self()};
+}
 
 /* Only for the calling thread. Returns false once the run is cancelled. */
 static inline bool vox_progress_tell(vox_progress *progress, double fraction) {
@@ -25,12 +32,12 @@ static inline bool vox_progress_tell(vox_progress *progress, double fraction) {
 }
 
 /* Returns false once the run is cancelled. */
-static inline bool vox_progress_add(vox_progress *progress, int64_t voxels, int worker) {
+static inline bool vox_progress_add(vox_progress *progress, int64_t voxels) {
   if (!progress->callback)
     return true;
   const int64_t done = atomic_fetch_add(&progress->done, voxels) + voxels;
   const double fraction = (double)done / (double)progress->total;
-  if (worker == 0 && fraction >= progress->told + 0.01 && fraction < 1)
+  if (pthread_equal(pthread_self(), progress->caller) && fraction >= progress->told + 0.01 && fraction < 1)
     vox_progress_tell(progress, fraction);
   return !progress->cancelled;
 }

@@ -44,6 +44,11 @@ int64_t vox_staged_size(const vox_window *window, const int64_t extent[3], int a
   return vox_min(size + vox_window_width(window, axis) - 1, extent[axis]);
 }
 
+void vox_grow_to_staged(const vox_window *window, const int64_t extent[3], int64_t size[3]) {
+  for (int axis = 0; axis < 3; ++axis)
+    size[axis] = vox_staged_size(window, extent, axis, size[axis]);
+}
+
 double vox_tile_volume(const void *unused, const int64_t size[3]) {
   (void)unused;
   return (double)vox_volume(size);
@@ -95,6 +100,17 @@ bool vox_tiling_shrink(vox_tiling *tiling, vox_tile_cost cost, const void *user,
     current = best_cost;
   }
   return true;
+}
+
+void vox_tiling_share(vox_tiling *tiling, int workers, double least, double least_of_many) {
+  enum { TILES_PER_WORKER = 4 };
+  if (workers <= 1)
+    return;
+  const double share = (double)vox_volume(tiling->whole.size) / workers;
+  vox_tiling_shrink(tiling, vox_tile_volume, NULL, fmax(share, least),
+                    vox_tiling_work(tiling) * workers / 1.5);
+  vox_tiling_shrink(tiling, vox_tile_volume, NULL, fmax(share / TILES_PER_WORKER, least_of_many),
+                    vox_tiling_work(tiling) * 1.1);
 }
 
 int64_t vox_tile_count(const vox_tiling *tiling) {

@@ -42,6 +42,8 @@ vox_box vox_input_box(const vox_window *window, const int64_t extent[3], const v
 vox_box vox_staged_box(const vox_window *window, const int64_t extent[3], const vox_box *output);
 /* The largest staged size of an output box of this size, wherever it lies. */
 int64_t vox_staged_size(const vox_window *window, const int64_t extent[3], int axis, int64_t size);
+/* The same along every axis, in place. */
+void vox_grow_to_staged(const vox_window *window, const int64_t extent[3], int64_t size[3]);
 
 /* A box cut into equal tiles; the last along each axis may be smaller. */
 typedef struct vox_tiling {
@@ -63,6 +65,9 @@ vox_tiling vox_tiling_start(const vox_box *whole, const vox_window *window, doub
  * tile. */
 bool vox_tiling_shrink(vox_tiling *tiling, vox_tile_cost cost, const void *user, double limit,
                        double max_work);
+/* Gives each of several workers a tile, and then a few each so that they finish together, as far as the work
+ * that tiles repeat is repaid. No tile is cut below `least` voxels at first, or `least_of_many` then. */
+void vox_tiling_share(vox_tiling *tiling, int workers, double least, double least_of_many);
 double vox_tiling_work(const vox_tiling *tiling);
 int64_t vox_tile_count(const vox_tiling *tiling);
 vox_box vox_tile(const vox_tiling *tiling, int64_t index);

@@ -2,11 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/auto.h"
 #include "core/context.h"
 #include "core/sized.h"
-
-/* The image sizes from which auto takes the GPU. Before CUDA has started, a run must also pay for that. */
-enum { AUTO_VOXELS_WARM = 1 << 20, AUTO_VOXELS_COLD = 1 << 27 };
 
 static vox_status read_view(vox_view *view, const vox_view *theirs, const int64_t extent[3], vox_type type,
                             const char *name) {
@@ -51,7 +49,7 @@ static vox_status read_job(vox_job *job, const vox_plan *plan, const vox_view *i
   for (int i = 0; i < output_count; ++i)
     VOX_TRY(read_output(job, i, outputs[i]));
   job->box = job->outputs[0].box;
-  const vox_box needed = vox_input_box(&plan->window, plan->extent, &job->box);
+  const vox_box needed = vox_plan_reach(plan, &job->box);
   if (!vox_box_contains(&job->input.box, &needed))
     return VOX_REFUSE(
         "the input does not hold all that the output depends on: %" PRId64 "x%" PRId64 "x%" PRId64
@@ -60,30 +58,38 @@ static vox_status read_job(vox_job *job, const vox_plan *plan, const vox_view *i
   return VOX_OK;
 }
 
-static vox_status execute_on_gpu(vox_call *call, vox_context *context) {
-  vox_gpu *gpu = NULL;
-  VOX_TRY(vox_context_gpu(context, &gpu));
-  return vox_gpu_execute(call, gpu);
+static vox_status execute_on_gpu(vox_call *call) {
+  vox_gpu *gpus[VOX_MAX_DEVICES];
+  int count = 0;
+  VOX_TRY(vox_context_gpus(call->job.plan->context, &call->job.input, gpus, &count));
+  return vox_gpus_execute(call, gpus, count);
 }
 
-static vox_status execute(vox_call *call, vox_backend backend) {
+/* The whole image decides, so that its streamed pieces take the same back end. */
+static bool auto_takes_gpu(const vox_call *call, int64_t runs_to_follow) {
   const vox_plan *plan = call->job.plan;
-  vox_context *context = plan->context;
-  const bool on_device = call->job.input.memory == VOX_MEMORY_DEVICE;
-  if (on_device && backend == VOX_BACKEND_CPU)
-    return VOX_REFUSE("the cpu back end cannot read device memory; use the cuda or auto back end");
-  if (on_device || backend == VOX_BACKEND_CUDA)
-    return execute_on_gpu(call, context);
+  const double share = (double)vox_volume(call->job.box.size) / (double)vox_volume(plan->output_extent);
+  return plan->cuda && vox_auto_takes_gpu(plan->context, vox_estimate_filter(plan, call->threads),
+                                          (double)runs_to_follow + 1, share);
+}
 
-  /* The whole image decides, so that all of its streamed pieces take the same back end. */
-  const int64_t threshold = vox_context_open_gpu(context) ? AUTO_VOXELS_WARM : AUTO_VOXELS_COLD;
-  if (backend == VOX_BACKEND_AUTO && vox_volume(plan->extent) >= threshold) {
-    const vox_status status = execute_on_gpu(call, context);
+static vox_status execute(vox_call *call, const vox_run_options *options) {
+  const vox_plan *plan = call->job.plan;
+  const bool on_device = call->job.input.memory == VOX_MEMORY_DEVICE;
+  if (on_device && options->backend == VOX_BACKEND_CPU)
+    return VOX_REFUSE("the cpu back end cannot read device memory; use the cuda or auto back end");
+  if (on_device || options->backend == VOX_BACKEND_CUDA)
+    return execute_on_gpu(call);
+
+  if (options->backend == VOX_BACKEND_AUTO && auto_takes_gpu(call, options->runs_to_follow)) {
+    const vox_status status = execute_on_gpu(call);
     if (status != VOX_ERROR_UNAVAILABLE && status != VOX_ERROR_MEMORY)
       return status;
     call->report = (vox_report){0};
+    call->progress->done = 0;
   }
-  return vox_cpu_execute(call, vox_context_instruction_limit(context));
+  const vox_instruction_set limit = vox_context_instruction_limit(plan->context);
+  return plan->steps ? vox_cpu_execute_chain(call, limit) : vox_cpu_execute(call, limit);
 }
 
 vox_status vox_run(const vox_plan *plan, const vox_view *input, const vox_view *const *outputs,
@@ -98,15 +104,15 @@ vox_status vox_run(const vox_plan *plan, const vox_view *input, const vox_view *
 
   call.threads = ours.max_threads;
   call.stream = ours.stream;
-  call.progress.callback = ours.progress;
-  call.progress.user = ours.progress_user;
-  call.progress.total = vox_volume(call.job.box.size) * output_count;
+  vox_progress progress = vox_progress_start(&ours);
+  progress.total = vox_volume(call.job.box.size) * output_count;
+  call.progress = &progress;
 
-  if (vox_progress_tell(&call.progress, 0))
-    VOX_TRY(execute(&call, ours.backend));
-  if (call.progress.cancelled)
+  if (vox_progress_tell(&progress, 0))
+    VOX_TRY(execute(&call, &ours));
+  if (progress.cancelled)
     return VOX_FAIL(VOX_ERROR_CANCELLED, "the run was cancelled");
-  vox_progress_tell(&call.progress, 1);
+  vox_progress_tell(&progress, 1);
   call.report.warnings |= plan->warnings;
   return report ? vox_sized_write(report, &call.report, sizeof call.report, "the report") : VOX_OK;
 }

@@ -18,6 +18,14 @@ static inline char *vox_view_at(const vox_view *view, int64_t x, int64_t y, int6
   return (char *)view->data + offset * (int64_t)vox_type_size(view->type);
 }
 
+/* Makes the view hold the box with no gaps, x fastest. */
+static inline void vox_view_make_dense(vox_view *view, vox_box box) {
+  view->box = box;
+  view->stride[0] = 1;
+  view->stride[1] = box.size[0];
+  view->stride[2] = box.size[0] * box.size[1];
+}
+
 /* The offset is in voxels. */
 VOX_INLINE double vox_value_at(const void *data, vox_type type, int64_t offset) {
   switch (type) {

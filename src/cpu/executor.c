@@ -6,14 +6,13 @@
 
 #include "core/executor.h"
 #include "core/kept.h"
-#include "core/pages.h"
 #include "cpu/method.h"
+#include "cpu/scratch.h"
 
 enum {
   CACHE_BYTES = 1 << 20,   /* about one core's second-level cache */
   SMALLEST_TILE = 1 << 15, /* voxels that repay waking a thread */
-  ROW_OVERHEAD = 200,      /* the calls and cache misses that start a row, in voxels */
-  TILES_PER_THREAD = 4     /* so that threads finish together */
+  ROW_OVERHEAD = 200       /* the calls and cache misses that start a row, in voxels */
 };
 
 typedef struct schedule {
@@ -34,12 +33,7 @@ static vox_tiling tiling_for(const vox_plan *plan, const vox_box *box, int threa
   }
   vox_tiling_shrink(&tiling, scratch_cost, plan, CACHE_BYTES, 1.4);
   vox_tiling_shrink(&tiling, scratch_cost, plan, (double)VOX_CPU_BUDGET / threads, 64);
-  if (threads > 1) {
-    const double share = (double)vox_volume(box->size) / threads, work = vox_tiling_work(&tiling);
-    vox_tiling_shrink(&tiling, vox_tile_volume, NULL, fmax(share, SMALLEST_TILE), work * threads / 1.5);
-    vox_tiling_shrink(&tiling, vox_tile_volume, NULL, fmax(share / TILES_PER_THREAD, SMALLEST_TILE),
-                      vox_tiling_work(&tiling) * 1.1);
-  }
+  vox_tiling_share(&tiling, threads, SMALLEST_TILE, SMALLEST_TILE);
   return tiling;
 }
 
@@ -80,27 +74,14 @@ typedef struct shared_work {
   atomic_bool saw_nan;
 } shared_work;
 
-static char *allocate(int64_t bytes) {
-  const size_t padded = (size_t)bytes + VOX_ARENA_ALIGNMENT;
-  char *block = malloc(padded);
-  if (block)
-    (void)vox_pages_under((vox_span){block, padded});
-  return block;
-}
-
-static char *aligned(char *block) {
-  return block ? block + VOX_ARENA_ALIGNMENT - (uintptr_t)block % VOX_ARENA_ALIGNMENT : NULL;
-}
-
 static vox_cpu_tile tile_of(const shared_work *work, int worker) {
   vox_call *call = work->call;
   return (vox_cpu_tile){.job = call->job,
                         .kernels = work->kernels,
                         .full_size = work->schedule.tiling.size,
                         .scratch = work->scratch + worker * work->schedule.scratch,
-                        .kept = aligned(call->job.plan->kept->on_host),
-                        .progress = &call->progress,
-                        .worker = worker};
+                        .kept = vox_aligned(call->job.plan->kept->on_host),
+                        .progress = call->progress};
 }
 
 /* Returns false when out of memory. */
@@ -108,11 +89,11 @@ static bool make_kept(const shared_work *work) {
   const vox_plan *plan = work->call->job.plan;
   if (!plan->cpu->fill_kept || plan->kept->on_host)
     return true;
-  char *block = allocate(kept_bytes(plan));
+  char *block = vox_allocate_scratch(kept_bytes(plan));
   if (!block)
     return false;
   vox_cpu_tile tile = tile_of(work, 0);
-  tile.kept = aligned(block);
+  tile.kept = vox_aligned(block);
   plan->cpu->fill_kept(&tile);
   void *none = NULL;
   if (!atomic_compare_exchange_strong(&plan->kept->on_host, &none, block))
@@ -130,7 +111,7 @@ static void run_tiles(void *user, int worker) {
   const vox_tiling *tiling = &work->schedule.tiling;
   vox_cpu_tile tile = tile_of(work, worker);
   memset(tile.scratch, 0, (size_t)work->schedule.scratch);
-  for (int64_t index; !call->progress.cancelled && (index = work->next_tile++) < vox_tile_count(tiling);) {
+  for (int64_t index; !call->progress->cancelled && (index = work->next_tile++) < vox_tile_count(tiling);) {
     tile.job.box = vox_tile(tiling, index);
     call->job.plan->cpu->run(&tile);
   }
@@ -145,8 +126,8 @@ vox_status vox_cpu_execute(vox_call *call, vox_instruction_set limit) {
                       .kernels = vox_cpu_kernels_for(set),
                       .schedule = best_schedule(plan, &call->job.box, call->threads)};
   const int64_t scratch = work.schedule.scratch * work.schedule.threads, bytes = scratch + kept_bytes(plan);
-  char *block = allocate(scratch);
-  work.scratch = aligned(block);
+  char *block = vox_allocate_scratch(scratch);
+  work.scratch = vox_aligned(block);
   if (!block || !make_kept(&work)) {
     free(block);
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for %" PRId64 " bytes of scratch", bytes);

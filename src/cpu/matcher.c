@@ -152,7 +152,7 @@ static void match_range(void *user, int64_t first, int64_t end, int worker) {
     if (point.rules->method == VOX_TRACK_REFINED && motion->status == VOX_POINT_OK)
       matcher->kernels->refine->run(&point, motion);
   }
-  vox_progress_add(call->progress, end - first, worker);
+  vox_progress_add(call->progress, end - first);
 }
 
 static vox_status match(vox_matcher *base, const vox_match_call *call) {
@@ -160,7 +160,7 @@ static vox_status match(vox_matcher *base, const vox_match_call *call) {
   match_job job = {matcher, call};
   const int64_t grain = vox_max(1, vox_min(call->count / (16 * matcher->threads), 32));
   VOX_TRY(vox_parallel_for(matcher->setup->context, matcher->threads, call->count, grain, match_range, &job));
-  vox_progress_add(call->progress, 0, 0); /* the other workers may have taken every point */
+  vox_progress_add(call->progress, 0); /* the other workers may have taken every point */
   return VOX_OK;
 }
 

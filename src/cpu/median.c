@@ -108,7 +108,7 @@ void vox_median_run(vox_median_rows *rows, vox_cpu_tile *tile, const int64_t blo
     filter_block(method);
     if (rows->holds_nan)
       mark_nan(rows);
-    if (!vox_progress_add(tile->progress, vox_volume(job->box.size), tile->worker))
+    if (!vox_progress_add(tile->progress, vox_volume(job->box.size)))
       return;
   }
 }

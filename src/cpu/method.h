@@ -21,7 +21,6 @@ typedef struct vox_cpu_tile {
   char *kept;
   vox_progress *progress;
   int64_t uncounted; /* finished voxels that progress has not heard of */
-  int worker;
   bool saw_nan;
 } vox_cpu_tile;
 
@@ -42,7 +41,7 @@ struct vox_cpu_method {
 static inline bool vox_count_rows(vox_cpu_tile *tile, int64_t rows) {
   tile->uncounted += rows * tile->job.box.size[0] * tile->job.plan->output_count;
   if (tile->uncounted > vox_min(tile->progress->total >> 8, 1 << 17)) {
-    vox_progress_add(tile->progress, tile->uncounted, tile->worker);
+    vox_progress_add(tile->progress, tile->uncounted);
     tile->uncounted = 0;
     return !tile->progress->cancelled;
   }
@@ -51,5 +50,6 @@ static inline bool vox_count_rows(vox_cpu_tile *tile, int64_t rows) {
 
 /* The scratch of all threads together, with what the plan keeps. */
 uint64_t vox_cpu_scratch(const vox_plan *plan, const vox_box *box, int threads);
+uint64_t vox_cpu_chain_scratch(const vox_plan *chain, const vox_box *box, int threads);
 
 #endif

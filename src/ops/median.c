@@ -8,6 +8,7 @@
 #include "cpu/kernels.h"
 #include "cuda/method.h"
 #include "networks/compiled.h"
+#include "ops/costs.h"
 #include "ops/parameters.h"
 
 /* The largest windows, in voxels, that a general network takes faster than ranks do, by bytes per pixel. A
@@ -142,6 +143,7 @@ vox_status vox_plan_median(vox_context *context, const vox_view *their_image, vo
   round_edge_value(&draft, median);
   draft.operation = median;
   draft.free_operation = free_operation;
+  draft.cost = vox_median_cost(&draft);
   return vox_plan_finish(&draft, plan);
 }
 

@@ -7,6 +7,7 @@
 #include "core/arena.h"
 #include "core/sized.h"
 #include "cuda/method.h"
+#include "ops/costs.h"
 #include "ops/kernel.h"
 #include "ops/parameters.h"
 
@@ -86,6 +87,7 @@ vox_status vox_make_separable(vox_plan *draft, const double *const taps[3], cons
     return VOX_REFUSE("the taps are so large that their product overflows float64");
   }
   choose_methods(draft, made->gain);
+  draft->cost = vox_separable_cost(draft);
   *operation = made;
   return VOX_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "core/sized.h"
 #include "cuda/method.h"
+#include "ops/costs.h"
 #include "ops/parameters.h"
 
 /* The CPU's running sums over y and z are exact in float64 up to this many 16-bit samples. */
@@ -52,6 +53,7 @@ static vox_status make_plan(vox_context *context, const vox_view *their_image, v
   draft.operation = stats;
   draft.output_count = (mean_output != VOX_NO_OUTPUT) + (std_output != VOX_NO_OUTPUT);
   choose_methods(&draft, stats);
+  draft.cost = vox_stats_cost(&draft);
   return vox_plan_finish(&draft, plan);
 }
 

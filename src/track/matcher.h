@@ -32,5 +32,8 @@ struct vox_matcher {
 /* The setup outlives the matcher. */
 vox_status vox_cpu_matcher(const vox_track_setup *setup, vox_matcher **made);
 vox_status vox_gpu_matcher(const vox_track_setup *setup, vox_gpu *gpu, vox_matcher **made);
+/* Every worker holds the images, and they share the points. */
+vox_status vox_team_matcher(const vox_track_setup *setup, vox_gpu *const gpus[], int count,
+                            vox_matcher **made);
 
 #endif

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "core/auto.h"
 #include "core/context.h"
 #include "core/sized.h"
 #include "track/series.h"
@@ -39,17 +40,23 @@ static bool gpu_is_quicker(const vox_track_setup *setup) {
   point += vox_subset_voxels(rules) * (windows / 6e10 + (rules->method == VOX_TRACK_REFINED ? 2e-8 : 0));
   const double frames = (double)vox_max(setup->params.frame_count, 1), work = point * (double)setup->count;
   const double upload = (double)vox_level_voxels(rules) * (double)vox_type_size(setup->reference_type) / 1e10;
-  const double start = vox_context_open_gpu(setup->context) ? 2e-3 : 0.3;
-  return start + upload + frames * (upload + 1e-4 + work / 200) < frames * work / setup->threads;
+  const double on_gpu = 2e-3 + upload + frames * (upload + 1e-4 + work / 200);
+  const vox_estimate series = {.cpu = 1e9 * frames * work / setup->threads, .gpu = 1e9 * on_gpu};
+  return vox_auto_takes_gpu(setup->context, series, 1, 1);
+}
+
+static vox_status make_gpu_matcher(const vox_track_setup *setup, const vox_view *reference,
+                                   vox_matcher **matcher) {
+  vox_gpu *gpus[VOX_MAX_DEVICES];
+  int count = 0;
+  VOX_TRY(vox_context_gpus(setup->context, reference, gpus, &count));
+  return count > 1 ? vox_team_matcher(setup, gpus, count, matcher) : vox_gpu_matcher(setup, gpus[0], matcher);
 }
 
 static vox_status start_on(vox_tracker *tracker, bool on_gpu, const vox_view *reference) {
-  vox_gpu *gpu = NULL;
-  if (on_gpu)
-    VOX_TRY(vox_context_gpu(tracker->setup.context, &gpu));
   tracker->on_gpu = on_gpu;
   vox_matcher *matcher = NULL;
-  VOX_TRY(on_gpu ? vox_gpu_matcher(&tracker->setup, gpu, &matcher)
+  VOX_TRY(on_gpu ? make_gpu_matcher(&tracker->setup, reference, &matcher)
                  : vox_cpu_matcher(&tracker->setup, &matcher));
   const vox_status status = matcher->load(matcher, VOX_REFERENCE_SLOT, reference);
   if (status == VOX_OK)
@@ -220,7 +227,7 @@ vox_status vox_tracker_run(vox_tracker *tracker, vox_motion *motions, vox_report
     VOX_TRY(vox_sized_check(report, "the report"));
   int frame = 0;
   VOX_TRY(claim(tracker, claim_oldest_frame, &frame));
-  vox_progress progress = {.callback = tracker->options.progress, .user = tracker->options.progress_user};
+  vox_progress progress = vox_progress_start(&tracker->options);
   const vox_status status =
       vox_progress_tell(&progress, 0)
           ? vox_series_track(&tracker->series, tracker->matcher, frame, motions, &progress)

@@ -77,8 +77,8 @@ TEST_F(CliUsage, WrongOptions) {
   ExpectRefusal(2, "1, 0", "std in.nrrd out.nrrd --radius 1 --ddof 2");
   ExpectRefusal(2, "above 0", gaussian_ + "--sigma 1 --truncate 0");
   ExpectRefusal(2, "--threads", mean_ + "--radius 1 --threads 0");
-  ExpectRefusal(2, "one GPU", mean_ + "--radius 1 --devices 0,1");
-  ExpectRefusal(2, "GPU's number", mean_ + "--radius 1 --devices -1");
+  ExpectRefusal(2, "up to 16", mean_ + "--radius 1 --devices 0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0");
+  ExpectRefusal(2, "GPUs' numbers", mean_ + "--radius 1 --devices -1");
 }
 
 TEST_F(CliUsage, NoOptionIsSilentlyIgnored) {

@@ -121,6 +121,8 @@ std::string Describe(Index index) {
 }
 
 Index Filter::OutputSize(Index input) const {
+  for (const Filter &step : steps)
+    input = step.OutputSize(input);
   for (int axis = 0; axis < 3; ++axis)
     input[axis] = ref_output_extent(input[axis], width[axis], shape);
   return input;
@@ -224,6 +226,27 @@ Filter MaskedNcc(const Image &pattern, vox_method method, vox_shape shape, const
   Filter filter = NccFilter(pattern, method, shape, kDefaultEdge, masking);
   filter.name = "masked " + filter.name;
   return filter;
+}
+
+Filter Chain(const std::vector<Filter> &steps) {
+  Filter chain{"chain", {1, 1, 1}, {}, {}, VOX_SHAPE_SAME, VOX_METHOD_AUTO, steps};
+  for (const Filter &step : steps)
+    chain.name += "; " + step.name;
+  chain.make_plan = [steps](vox_context *context, const vox_view *first, vox_type type, vox_plan **plan) {
+    std::vector<Plan> owned;
+    std::vector<const vox_plan *> plans;
+    vox_view image = *first;
+    for (const Filter &step : steps) {
+      owned.push_back(step.MakePlan(context, image, &step == &steps.back() ? type : VOX_TYPE_DEFAULT));
+      plans.push_back(owned.back().get());
+      auto info = VOX_INIT(vox_plan_info);
+      vox_plan_get_info(plans.back(), &info);
+      image.type = info.output_type;
+      std::copy_n(info.output_extent, 3, image.extent);
+    }
+    return vox_plan_chain(plans.data(), static_cast<int32_t>(plans.size()), plan);
+  };
+  return chain;
 }
 
 Taps RandomTaps(Index count, unsigned seed) {

@@ -37,6 +37,7 @@ struct Filter {
   std::function<Expected(const vox_view &)> expected_of;
   vox_shape shape = VOX_SHAPE_SAME;
   vox_method method = VOX_METHOD_AUTO;
+  std::vector<Filter> steps = {};
 
   Index OutputSize(Index input) const;
   // Throws the library's message.
@@ -62,6 +63,9 @@ struct Masking {
   int64_t least_voxels = 0;
 };
 Filter MaskedNcc(const Image &pattern, vox_method method, vox_shape shape, const Masking &masking);
+
+// It has no reference: tests compare it with its steps. All but the last give their default type.
+Filter Chain(const std::vector<Filter> &steps);
 
 Taps RandomTaps(Index count, unsigned seed);
 // Of both signs, and of rank one only if the method is separable or the size leaves no choice.

@@ -112,20 +112,47 @@ TEST_F(Gpu, WithoutCufftAutoIsDirectAndFftSaysWhatIsMissing) {
               "direct right; direct right; unavailable: .*cuFFT.*unavailable: .*cuFFT");
 }
 
-TEST_F(Gpu, AutoTakesTheGpuForLargeImagesOnly) {
-  const auto params = VOX_INIT(vox_gaussian_params);
+// The back end that auto takes for one voxel of an image. The whole image decides.
+vox_backend AutosChoice(const Runner &runner, const Filter &filter, Index size, int64_t runs_to_follow = 0,
+                        Index part = {1, 1, 1}) {
+  vox_view in = vox_dense_view(nullptr, VOX_UINT16, size[0], size[1], size[2]), out = in;
+  const Plan plan = filter.MakePlan(runner.Context(), in, VOX_UINT16);
+  out.box = {{0, 0, 0}, {part[0], part[1], part[2]}};
+  EXPECT_EQ(vox_plan_input_box(plan.get(), &out.box, &in.box), VOX_OK);
+  const Image input(VOX_UINT16, {in.box.size[0], in.box.size[1], in.box.size[2]}), output(VOX_UINT16, part);
+  for (const auto &[view, image] : {std::pair{&in, &input}, {&out, &output}}) {
+    const vox_view held = image->View();
+    view->data = held.data;
+    std::copy_n(held.stride, 3, view->stride);
+  }
   auto options = VOX_INIT(vox_run_options);
   options.backend = VOX_BACKEND_AUTO;
-  for (const auto &[side, backend] : {std::pair{64, VOX_BACKEND_CPU}, {1024, VOX_BACKEND_CUDA}}) {
-    const Image input(VOX_UINT8, {side, side, 1}), output(VOX_FLOAT32, {side, side, 1});
-    const vox_view in = input.View(), out = output.View(), *outputs = &out;
-    vox_plan *plan = nullptr;
-    ASSERT_EQ(vox_plan_gaussian(nullptr, &in, VOX_FLOAT32, &params, &plan), VOX_OK);
-    auto report = VOX_INIT(vox_report);
-    EXPECT_EQ(vox_run(plan, &in, &outputs, 1, &options, &report), VOX_OK);
-    EXPECT_EQ(report.backend, backend);
-    vox_plan_destroy(plan);
-  }
+  options.runs_to_follow = runs_to_follow;
+  auto report = VOX_INIT(vox_report);
+  const vox_view *outputs = &out;
+  EXPECT_EQ(vox_run(plan.get(), &in, &outputs, 1, &options, &report), VOX_OK) << vox_last_error();
+  return report.backend;
+}
+
+TEST_F(Gpu, AutoWeighsTheWorkAgainstTheStartAndTheTransfer) {
+  const Runner runner(kCudaHost, 2);
+  const Filter light = Median({1, 1, 0}), heavy = Median({15, 15, 0});
+  EXPECT_EQ(AutosChoice(runner, heavy, {256, 256, 1}), VOX_BACKEND_CPU) << "too small to repay the start";
+  EXPECT_EQ(AutosChoice(runner, heavy, {8192, 8192, 1}), VOX_BACKEND_CUDA);
+  EXPECT_EQ(AutosChoice(runner, heavy, {256, 256, 1}), VOX_BACKEND_CUDA) << "the GPU has started";
+  EXPECT_EQ(AutosChoice(runner, light, {64, 64, 1}), VOX_BACKEND_CPU) << "too light to repay the transfer";
+}
+
+TEST_F(Gpu, AutoStartsTheGpuForManyRunsWithOrWithoutNotice) {
+  const Filter filter = Median({15, 15, 0});
+  constexpr Index size = {200, 200, 1};
+  EXPECT_EQ(AutosChoice(Runner(kCudaHost, 1), filter, size, 1000), VOX_BACKEND_CUDA);
+  const Runner runner(kCudaHost, 1);
+  int on_cpu = 0;
+  while (on_cpu < 1000 && AutosChoice(runner, filter, size, 0, size) == VOX_BACKEND_CPU)
+    ++on_cpu;
+  EXPECT_GT(on_cpu, 1);
+  EXPECT_LT(on_cpu, 1000);
 }
 
 } // namespace

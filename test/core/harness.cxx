@@ -13,12 +13,13 @@ int64_t Volume(Index size) { return size[0] * size[1] * size[2]; }
 
 Index AsIndex(const int64_t *values) { return {values[0], values[1], values[2]}; }
 
-vox_context *MakeContext(Target target, int threads, uint64_t gpu_memory) {
+vox_context *MakeContext(Target target, int threads, uint64_t gpu_memory, int gpu_workers) {
   auto options = VOX_INIT(vox_context_options);
   options.backend = target.backend;
   options.instruction_set = target.instruction_set;
   options.threads = threads;
   options.gpu_memory = gpu_memory;
+  options.device_count = gpu_workers;
   vox_context *context = nullptr;
   if (vox_context_create(&options, &context) != VOX_OK)
     throw std::runtime_error(vox_last_error());
@@ -77,8 +78,8 @@ vox_plan_info InfoOf(const Plan &plan) {
   return info;
 }
 
-Runner::Runner(Target target, int threads, uint64_t gpu_memory)
-    : target_(target), context_(MakeContext(target, threads, gpu_memory), vox_context_destroy) {}
+Runner::Runner(Target target, int threads, uint64_t gpu_memory, int gpu_workers)
+    : target_(target), context_(MakeContext(target, threads, gpu_memory, gpu_workers), vox_context_destroy) {}
 
 vox_report Runner::RunBox(const vox_plan *plan, const Image &input, std::vector<Image> &outputs,
                           const vox_box &box) const {

@@ -30,7 +30,7 @@ struct Result {
 
 class Runner {
 public:
-  explicit Runner(Target target, int threads = 3, uint64_t gpu_memory = 0);
+  explicit Runner(Target target, int threads = 3, uint64_t gpu_memory = 0, int gpu_workers = 1);
 
   vox_context *Context() const { return context_.get(); }
   Target GetTarget() const { return target_; }

@@ -1,0 +1,5 @@
+if(UNIX)
+  add_executable(voxfilt_auto_sweep auto_sweep.c)
+  set_target_properties(voxfilt_auto_sweep PROPERTIES OUTPUT_NAME voxfilt-auto-sweep)
+  target_link_libraries(voxfilt_auto_sweep PRIVATE voxfilt_core m)
+endif()

@@ -1,0 +1,78 @@
+/* Times are in nanoseconds, fitted to bench/auto_sweep.c on 16 AVX-512 cores and an H100. */
+#include "core/auto.h"
+
+#include <math.h>
+
+#include "core/context.h"
+#include "cuda/method.h"
+
+/* Once per process, once per worker, and with the first transform. */
+static const double CUDA_START = 2.6e8, WORKER_START = 3e7, CUFFT_START = 1.5e8;
+static const double CPU_CALL = 3e3, CPU_WAKING = 3e4, CPU_VOXELS_PER_THREAD = 1 << 15;
+static const double GPU_CALL = 5e4, GPU_WAKING = 1e5;
+/* Per byte of the images. */
+static const double MEMORY_BYTE = 0.012, COPIED_BYTE = 0.12, BUS_BYTE = 0.025;
+static const double CHUNK_BYTES = 128 << 10, H100_MULTIPROCESSORS = 132;
+
+static double cpu_slowness(const vox_context *context) {
+  const vox_instruction_set set = vox_cpu_instruction_set(vox_context_instruction_limit(context));
+  return set == VOX_INSTRUCTIONS_AVX512 ? 1 : set == VOX_INSTRUCTIONS_AVX2 ? 1.3 : 3;
+}
+
+static double gpu_slowness(vox_context *context) {
+  const vox_gpu *gpu = vox_context_open_gpu(context, 0);
+  return (gpu ? H100_MULTIPROCESSORS / vox_gpu_multiprocessors(gpu) : 1) / vox_context_gpu_count(context);
+}
+
+static bool needs_cufft(const vox_plan *plan) {
+  for (int i = 0; i < plan->step_count; ++i) {
+    const vox_cuda_method *method = vox_step(plan, i)->cuda;
+    if (method && method->keeps && method->keeps->needs_fft)
+      return true;
+  }
+  return false;
+}
+
+vox_estimate vox_estimate_filter(const vox_plan *plan, int threads) {
+  const double outputs = (double)vox_volume(plan->output_extent);
+  const double written = outputs * (double)vox_type_size(plan->output_type) * plan->output_count;
+  const double bytes = written + (double)vox_volume(plan->extent) * (double)vox_type_size(plan->input_type);
+
+  const double busy = fmin(threads, ceil(outputs / CPU_VOXELS_PER_THREAD));
+  const double cpu = plan->step_count * (busy > 1 ? CPU_WAKING : CPU_CALL) +
+                     plan->cost.cpu * cpu_slowness(plan->context) / busy + bytes * MEMORY_BYTE;
+
+  const double copying = fmin(threads, ceil(written / CHUNK_BYTES));
+  const double transfer = bytes * fmax(COPIED_BYTE / copying, BUS_BYTE);
+  const double kernels = plan->cost.gpu * gpu_slowness(plan->context);
+  const double gpu = (copying > 1 ? GPU_WAKING : GPU_CALL) + hypot(transfer, kernels);
+  return (vox_estimate){cpu, gpu, needs_cufft(plan)};
+}
+
+static double start_time(vox_context *context, bool with_cufft) {
+  double time = vox_cuda_has_started() ? 0 : CUDA_START;
+  for (int worker = 0; worker < vox_context_gpu_count(context); ++worker) {
+    vox_gpu *gpu = vox_context_open_gpu(context, worker);
+    time += gpu ? 0 : WORKER_START;
+    if (worker == 0 && with_cufft && !(gpu && vox_gpu_has_opened_cufft(gpu)))
+      time += CUFFT_START;
+  }
+  return time;
+}
+
+/* A program that makes many middling calls gives no notice of them. So the GPU is also started once it would
+ * have repaid that, which at worst doubles the loss. */
+bool vox_auto_takes_gpu(vox_context *context, vox_estimate each, double runs, double share) {
+  const double saving = each.cpu - each.gpu;
+  if (saving <= 0)
+    return false;
+  const double start = start_time(context, each.needs_cufft);
+  _Atomic int64_t *forgone = vox_context_forgone_time(context);
+  if (saving * runs <= start && (double)*forgone <= start) {
+    *forgone += (int64_t)(saving * share);
+    return false;
+  }
+  if (start > 0)
+    *forgone = 0;
+  return true;
+}

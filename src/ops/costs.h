@@ -1,0 +1,23 @@
+/* What each operation should cost, for auto's choice of back end and of method. The draft has its window and
+ * its methods. */
+#ifndef VOX_OPS_COSTS_H
+#define VOX_OPS_COSTS_H
+
+#include "core/plan.h"
+
+/* Nanoseconds for one output. */
+typedef struct vox_rate {
+  double output, tap;
+} vox_rate;
+
+static inline double vox_time_of(vox_rate each, double taps) { return each.output + each.tap * taps; }
+
+/* Sums take many outputs at once, however few are wanted. `precision` is 1 for float32, and 2 for float64. */
+enum { VOX_GPU_ROWS = 32 };
+double vox_padded_outputs(const vox_plan *draft, double precision, int64_t rows);
+
+vox_cost vox_separable_cost(const vox_plan *draft);
+vox_cost vox_stats_cost(const vox_plan *draft);
+vox_cost vox_median_cost(const vox_plan *draft);
+
+#endif

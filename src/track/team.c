@@ -1,0 +1,112 @@
+/* Several GPU workers as one matcher. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/context.h"
+#include "core/parallel.h"
+#include "track/matcher.h"
+
+/* Fewer points leave a GPU half idle, so only larger shares are cut for balance. */
+enum { FILLING_POINTS = 2048, SHARES_PER_WORKER = 4 };
+
+typedef struct team {
+  vox_matcher base;
+  const vox_track_setup *setup;
+  int count;
+  vox_matcher *members[VOX_MAX_DEVICES];
+  bool took_points[VOX_MAX_DEVICES];
+} team;
+
+static vox_status load_image(vox_matcher *base, int slot, const vox_view *image) {
+  const team *all = (team *)base;
+  for (int i = 0; i < all->count; ++i)
+    VOX_TRY(all->members[i]->load(all->members[i], slot, image));
+  return VOX_OK;
+}
+
+typedef struct sharing {
+  team *all;
+  const vox_match_call *call;
+  int64_t share;
+} sharing;
+
+static vox_status match_share(void *user, int64_t index, int worker) {
+  const sharing *shared = user;
+  if (shared->call->progress->cancelled)
+    return VOX_OK;
+  const vox_matcher *lists = &shared->all->base;
+  vox_matcher *member = shared->all->members[worker];
+  const int64_t first = index * shared->share;
+  vox_match_call part = *shared->call;
+  part.count = vox_min(shared->share, part.count - first);
+  part.places_changed = true;
+  const size_t count = (size_t)part.count;
+  memcpy(member->places, lists->places + first, count * sizeof *lists->places);
+  memcpy(member->guesses, lists->guesses + first, count * sizeof *lists->guesses);
+  VOX_TRY(member->match(member, &part));
+  memcpy(lists->matches + first, member->matches, count * sizeof *lists->matches);
+  shared->all->took_points[worker] = true;
+  return VOX_OK;
+}
+
+static vox_status match(vox_matcher *base, const vox_match_call *call) {
+  team *all = (team *)base;
+  const int64_t even = vox_max(vox_divide_up(call->count, all->count), 1);
+  sharing shared = {all, call,
+                    vox_max(vox_divide_up(even, SHARES_PER_WORKER), vox_min(even, FILLING_POINTS))};
+  vox_pool *pool = NULL;
+  VOX_TRY(vox_context_pool(all->setup->context, &pool));
+  VOX_TRY(vox_share_tasks(pool, all->count, vox_divide_up(call->count, shared.share), match_share, &shared));
+  vox_progress_add(call->progress, 0); /* the other workers may have taken every point */
+  return VOX_OK;
+}
+
+static vox_report report(vox_matcher *base) {
+  team *all = (team *)base;
+  vox_report total = {0};
+  for (int i = 0; i < all->count; ++i) {
+    vox_report part = all->members[i]->report(all->members[i]);
+    part.gpu_workers = all->took_points[i];
+    all->took_points[i] = false;
+    vox_report_add_beside(&total, &part);
+  }
+  return total;
+}
+
+static void destroy(vox_matcher *base) {
+  team *all = (team *)base;
+  for (int i = 0; i < all->count; ++i)
+    all->members[i]->destroy(all->members[i]);
+  free(base->places);
+  free(base->guesses);
+  free(base->matches);
+  free(all);
+}
+
+static vox_status set_up(team *all, vox_gpu *const gpus[], int count) {
+  vox_matcher *lists = &all->base;
+  const size_t batch = (size_t)all->setup->batch;
+  lists->places = malloc(batch * sizeof *lists->places);
+  lists->guesses = malloc(batch * sizeof *lists->guesses);
+  lists->matches = malloc(batch * sizeof *lists->matches);
+  if (!lists->places || !lists->guesses || !lists->matches)
+    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a tracker");
+  for (; all->count < count; ++all->count)
+    VOX_TRY(vox_gpu_matcher(all->setup, gpus[all->count], &all->members[all->count]));
+  return VOX_OK;
+}
+
+vox_status vox_team_matcher(const vox_track_setup *setup, vox_gpu *const gpus[], int count,
+                            vox_matcher **made) {
+  team *all = calloc(1, sizeof *all);
+  if (!all)
+    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a tracker");
+  all->base = (vox_matcher){NULL, NULL, NULL, load_image, match, report, destroy};
+  all->setup = setup;
+  const vox_status status = set_up(all, gpus, count);
+  if (status == VOX_OK)
+    *made = &all->base;
+  else
+    destroy(&all->base);
+  return status;
+}
