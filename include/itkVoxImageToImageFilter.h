@@ -2,6 +2,7 @@
 #define itkVoxImageToImageFilter_h
 
 #include "itkImageToImageFilter.h"
+#include "itkVoxChain.h"
 #include "itkVoxPlan.h"
 
 #include <string>
@@ -30,7 +31,9 @@ using VoxRealImage =
 template <typename TInputImage,
           typename TOutputImage,
           typename TParentImageFilter = ImageToImageFilter<TInputImage, TOutputImage>>
-class ITK_TEMPLATE_EXPORT VoxImageToImageFilter : public TParentImageFilter
+class ITK_TEMPLATE_EXPORT VoxImageToImageFilter
+  : public TParentImageFilter
+  , public VoxChainStep
 {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(VoxImageToImageFilter);
@@ -49,7 +52,7 @@ public:
   itkSetMacro(Backend, VoxBackendEnum);
   itkGetConstMacro(Backend, VoxBackendEnum);
 
-  /** A context chooses the GPU and its memory budget. It stays the caller's, and must outlive the filter or
+  /** A context chooses the GPUs and their memory budget. It stays the caller's, and must outlive the filter or
    * be replaced first. The default, null, is the context that the process shares. */
   virtual void
   SetContext(ContextPointer context);
@@ -99,6 +102,26 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override;
 
 private:
+  bool
+  ConnectAsStep(const DataObject * input) override
+  {
+    const auto * const image = dynamic_cast<const TInputImage *>(input);
+    this->SetInput(image);
+    return image != nullptr;
+  }
+
+  VoxOperation
+  GetOperationAsStep() const override
+  {
+    return this->GetOperation();
+  }
+
+  VoxImageBuffer
+  DescribeOutput() const override
+  {
+    return VoxImageBuffer(*this->GetOutput());
+  }
+
   /** Why the stock code runs; empty if the core does. Throws if neither may. */
   std::string
   GetReasonForStockCode(const VoxOperation & operation) const;

@@ -44,6 +44,10 @@ VoxNormalizedCorrelationImageFilter<TInputImage, TMaskImage, TOutputImage, TOper
   operation.TakeBoundary(const_cast<Self *>(this)->GetBoundaryCondition(), parameters);
   operation.BindCorrelation(parameters);
 
+  if (this->GetMaskImage())
+  {
+    operation.UnsupportedInChain = "a mask";
+  }
   const RegionType & whole = this->GetInput()->GetLargestPossibleRegion();
   if (this->GetMaskImage() && this->GetMaskRegion(whole) != whole)
   {

@@ -158,6 +158,9 @@ public:
   /** What the stock code cannot express about it; empty if it can. */
   std::string UnsupportedByStockCode;
 
+  /** What the filter does to the core's result afterwards, which a chain would leave out; empty if nothing. */
+  std::string UnsupportedInChain;
+
   std::function<vox_status(vox_context *, const vox_view *, vox_type, vox_plan **)> CreatePlan;
 
   /** The rest is for convolution and correlation. Equal operands and settings give equal plans. */

@@ -72,7 +72,9 @@ int PrintRows(const AnyTrial &trial, const std::vector<std::string> &modes, cons
                                       first_ms ? Fixed(*first_ms, 4) : "-",
                                       report.method,
                                       Mebibytes(report.host_memory),
-                                      Mebibytes(report.gpu_memory)};
+                                      Mebibytes(report.gpu_memory),
+                                      Mebibytes(report.bytes_uploaded),
+                                      Mebibytes(report.bytes_downloaded)};
       const bool compare = request.stock && mode != "device";
       if (compare && !stock)
         stock = TimeStockIfItFits(trial);
@@ -96,7 +98,7 @@ void RunBench(const BenchRequest &request) {
   const int threads = CpuOf(context.get()).threads;
   SetItkThreads(threads);
   const std::vector<std::string> modes = StartModes(request, context.get());
-  std::cout << "workload\tmode\tms\tplan_ms\tfirst_ms\tmethod\thost_mib\tgpu_mib"
+  std::cout << "workload\tmode\tms\tplan_ms\tfirst_ms\tmethod\thost_mib\tgpu_mib\tup_mib\tdown_mib"
             << (request.stock ? "\tstock_ms\tspeedup\tstock_filters\n" : "\n") << std::flush;
 
   int failures = 0;

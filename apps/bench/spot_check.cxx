@@ -81,7 +81,51 @@ Reference KernelReference(const Workload &workload, const vox_view &image) {
           }};
 }
 
+Reference ReferenceFor(const Workload &workload, const vox_view &image);
+
+// Works each step out on just the box that the next one reads.
+Reference ChainReference(const Workload &workload, const vox_view &image) {
+  constexpr auto last_reach = static_cast<int64_t>(chain_std_radius);
+  constexpr auto reach = static_cast<int64_t>(4 * chain_sigma) + last_reach;
+  return {5e5, [steps = workload.Steps(), image](const int64_t *at) {
+            const auto around = [](const vox_view &whole, const std::array<int64_t, 3> &centre,
+                                   int64_t radius) {
+              vox_box box{};
+              for (size_t axis = 0; axis < 3; ++axis) {
+                box.start[axis] = std::max<int64_t>(centre[axis] - radius, 0);
+                box.size[axis] = std::min(centre[axis] + radius + 1, whole.extent[axis]) - box.start[axis];
+              }
+              return box;
+            };
+            std::array<int64_t, 3> centre = {at[0], at[1], at[2]};
+            std::array<std::vector<double>, 2> values;
+            vox_view input = image;
+            double inherited = 0;
+            for (size_t step = 0; step < 2; ++step) {
+              const vox_box box = around(input, centre, step == 0 ? reach : last_reach);
+              const Reference reference = ReferenceFor(steps[step], input);
+              for (int64_t i = 0; i < box.size[0] * box.size[1] * box.size[2]; ++i) {
+                const int64_t voxel[] = {box.start[0] + i % box.size[0],
+                                         box.start[1] + i / box.size[0] % box.size[1],
+                                         box.start[2] + i / box.size[0] / box.size[1]};
+                const ref_result result = reference.expected(voxel).front();
+                values[step].push_back(result.value);
+                inherited = std::max(inherited, result.tolerance);
+              }
+              input = vox_dense_view(values[step].data(), VOX_FLOAT64, box.size[0], box.size[1], box.size[2]);
+              for (size_t axis = 0; axis < 3; ++axis)
+                centre[axis] -= box.start[axis];
+            }
+            // An error in each sample moves a sample std by little more than itself.
+            ref_result result = ReferenceFor(steps[2], input).expected(centre.data()).back();
+            result.tolerance += 1.1 * inherited;
+            return std::vector{result};
+          }};
+}
+
 Reference ReferenceFor(const Workload &workload, const vox_view &image) {
+  if (workload.family == Family::Chain)
+    return ChainReference(workload, image);
   if (workload.kernel)
     return KernelReference(workload, image);
   return workload.family == Family::Gaussian ? GaussianReference(workload, image)

@@ -64,7 +64,7 @@ StockTiming TimeWorkload(const Workload &workload, const Image &input) {
 // Each pixel type adds much to the build's time, so only those of the standard workloads are here.
 StockTiming TimeStockFilters(const Workload &workload, const Image &input) {
   // Stock ITK's fastest convolution and correlation link FFTW, which this program must not.
-  if (workload.kernel)
+  if (workload.kernel || workload.family == Family::Chain)
     return {0, ""};
   if (workload.family == Family::Median)
     return TimeStockMedian(workload, input);

@@ -23,13 +23,13 @@ constexpr std::array standard_workloads = {
     "median-ct-i16-k3",   "median-ct-i16-k5",     "median-ct-i16-k7",   "median-ct-f32-k3",
     "conv-ct-k5",         "conv-ct-k31",          "ncc-ct-t32",         "conv-4k-k7",
     "conv-4k-k15",        "conv-4k-k63",          "conv-4k-k255",       "ncc-4k-t64",
-    "track-2d-10k",       "track-2d-10k-refined", "track-3d-1k"};
+    "track-2d-10k",       "track-2d-10k-refined", "track-3d-1k",        "chain-ct"};
 
 constexpr double widest_median = 9999;
 
 const char *const grammar =
     "stats-SIZE[-TYPE]-rRADIUS[-AXES], gauss-SIZE[-TYPE]-sSIGMA[-AXES], median-SIZE[-TYPE]-kWIDTH[-AXES], "
-    "conv-SIZE[-TYPE]-kWIDTH[-AXES][-METHOD], ncc-SIZE[-TYPE]-tWIDTH[-AXES][-METHOD] or "
+    "conv-SIZE[-TYPE]-kWIDTH[-AXES][-METHOD], ncc-SIZE[-TYPE]-tWIDTH[-AXES][-METHOD], chain-SIZE[-TYPE] or "
     "track-2d|3d-COUNT[-SIZE][-TYPE][-rRADIUS][-sSEARCH][-refined|-cpcorr], where SIZE is ct, slab, xray, "
     "4k, "
     "N (a cube), XxY or XxYxZ, TYPE is u8, u16, i16 or f32, WIDTH is K, KxK or KxKxK (odd for the median), "
@@ -113,6 +113,16 @@ std::optional<AnyWorkload> ParseFilterWorkload(const std::string &name) {
   return workload;
 }
 
+std::optional<AnyWorkload> ParseChainWorkload(const std::string &name) {
+  static const std::regex pattern("chain-" + size_pattern + type_pattern);
+  std::smatch part;
+  if (!std::regex_match(name, part, pattern))
+    return std::nullopt;
+  const ImageHeader image =
+      ImageHeader::Plain(part[2].matched ? ParseWorkloadType(part[2]) : VOX_INT16, ParseSize(part[1]));
+  return Workload{name, Family::Chain, image, {1, 1, image.Size(2) > 1 ? 1.0 : 0.0}};
+}
+
 std::optional<AnyWorkload> ParseTrackingWorkload(const std::string &name) {
   static const std::regex pattern(R"(track-([23])d-([1-9]\d{0,7})(k)?(?:-)" + size_pattern + ")?" +
                                   type_pattern +
@@ -166,6 +176,18 @@ vox_ncc_params Workload::NccParams(const vox_view &view) const {
   return params;
 }
 
+std::array<Workload, 3> Workload::Steps() const {
+  const auto step = [&](Family which, double scale, vox_type type) {
+    return Workload{name,
+                    which,
+                    ImageHeader::Plain(type, image.Sizes()),
+                    {length[0] * scale, length[1] * scale, length[2] * scale}};
+  };
+  return {step(Family::Median, chain_median_radius, image.type),
+          step(Family::Gaussian, chain_sigma, image.type),
+          step(Family::Statistics, chain_std_radius, VOX_FLOAT32)};
+}
+
 Plan Workload::MakePlan(vox_context *context) const {
   const auto plan = [&](auto *planner, const auto &params) {
     return voxfilt::MakePlan(planner, context, image.VolumeLayout(), VOX_TYPE_DEFAULT, params);
@@ -175,6 +197,14 @@ Plan Workload::MakePlan(vox_context *context) const {
   case Family::Median: return plan(vox_plan_median, BoxParams<vox_median_params>());
   case Family::Convolution: return plan(vox_plan_convolve, ConvolveParams(kernel->Volume(0)));
   case Family::Ncc: return plan(vox_plan_ncc, NccParams(kernel->Volume(0)));
+  case Family::Chain: {
+    const auto [median, gaussian, statistics] = Steps();
+    const std::array<Plan, 3> steps = {median.MakePlan(context), gaussian.MakePlan(context),
+                                       voxfilt::MakePlan(vox_plan_std, context,
+                                                         statistics.image.VolumeLayout(), VOX_TYPE_DEFAULT,
+                                                         statistics.BoxParams<vox_stats_params>())};
+    return ChainPlans({steps[0].get(), steps[1].get(), steps[2].get()});
+  }
   case Family::Gaussian: break;
   }
   auto params = VOX_INIT(vox_gaussian_params);
@@ -189,6 +219,8 @@ std::vector<AnyWorkload> SelectWorkloads(const std::vector<std::string> &names) 
     std::optional<AnyWorkload> workload = ParseFilterWorkload(name);
     if (!workload)
       workload = ParseTrackingWorkload(name);
+    if (!workload)
+      workload = ParseChainWorkload(name);
     if (workload && seen.insert(name).second)
       selected.push_back(*workload);
     return workload.has_value();

@@ -11,7 +11,10 @@
 
 namespace voxfilt {
 
-enum class Family : uint8_t { Statistics, Gaussian, Median, Convolution, Ncc };
+enum class Family : uint8_t { Statistics, Gaussian, Median, Convolution, Ncc, Chain };
+
+// A chain takes the median, a Gaussian, and then the std, along every axis that its `length` is 1 on.
+constexpr double chain_median_radius = 1, chain_sigma = 1.5, chain_std_radius = 2;
 
 // Edges are nearest, but convolution has zero edges and the shape same, and NCC the shape valid.
 struct Workload {
@@ -34,6 +37,8 @@ struct Workload {
   // They point to `view`, which must be the kernel's.
   vox_convolve_params ConvolveParams(const vox_view &view) const;
   vox_ncc_params NccParams(const vox_view &view) const;
+  // A chain's, each with its own input. The last is the family Statistics, of which the chain takes the std.
+  std::array<Workload, 3> Steps() const;
   Plan MakePlan(vox_context *context) const;
 };
 

@@ -8,6 +8,8 @@
 #include "track/job.h"
 #include "track/parameters.h"
 
+#include <regex>
+
 namespace voxfilt {
 namespace {
 

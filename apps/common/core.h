@@ -6,6 +6,7 @@
 #include "voxfilt.h"
 
 #include <memory>
+#include <vector>
 
 namespace voxfilt {
 
@@ -34,6 +35,12 @@ Plan MakePlan(Planner<Params> *planner, vox_context *context, const vox_view &im
               const Params &params) {
   vox_plan *plan = nullptr;
   Check(planner(context, &image, output_type, &params, &plan));
+  return {plan, vox_plan_destroy};
+}
+
+inline Plan ChainPlans(const std::vector<const vox_plan *> &steps) {
+  vox_plan *plan = nullptr;
+  Check(vox_plan_chain(steps.data(), static_cast<int32_t>(steps.size()), &plan));
   return {plan, vox_plan_destroy};
 }
 

@@ -159,8 +159,8 @@ VoxPlan::Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend
     Throw(m_Filter, "the input's buffer is not allocated, or does not hold the region that the output depends on");
   }
 
-  ProgressRelay         relay{ m_Filter, CountItems(m_Input, outputRegion) };
-  const vox_run_options options = relay.MakeOptions(backend);
+  ProgressRelay   relay{ m_Filter, CountItems(m_Input, outputRegion) };
+  vox_run_options options = relay.MakeOptions(backend);
 
   std::vector<vox_view>         views(outputs.size());
   std::vector<const vox_view *> viewPointers(outputs.size());
@@ -174,6 +174,7 @@ VoxPlan::Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend
       viewPointers[i] = &views[i];
     }
 
+    options.runs_to_follow = static_cast<int64_t>(relay.itemCount - relay.item - 1);
     auto report = VOX_INIT(vox_report);
     relay.Finish(
       vox_run(m_Plan.get(), &input, viewPointers.data(), static_cast<int32_t>(views.size()), &options, &report));

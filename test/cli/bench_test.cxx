@@ -38,6 +38,8 @@ protected:
                          "conv-24-i16-k5-yz",
                          "ncc-51x37-u16-t8",
                          "ncc-17x15x9-t5x4x9",
+                         "chain-19x22x9",
+                         "chain-40x30-u8",
                          "track-2d-50-170x131",
                          "track-2d-7-90x80-u8-r9-s4-refined",
                          "track-2d-9-90x80-u16-cpcorr",
@@ -45,7 +47,8 @@ protected:
                          "track-3d-2-33x30x28-r6-s2-refined"};
     const std::vector<Words> rows = Table(Join(names, " ") + " --threads 3 --gpu-memory 256M --mode " + mode);
     ASSERT_EQ(rows.size(), names.size() + 1);
-    EXPECT_EQ(Join(rows[0], " "), "workload mode ms plan_ms first_ms method host_mib gpu_mib");
+    EXPECT_EQ(Join(rows[0], " "),
+              "workload mode ms plan_ms first_ms method host_mib gpu_mib up_mib down_mib");
     for (size_t index = 0; index < names.size(); ++index) {
       EXPECT_EQ(rows[index + 1][0], names[index]);
       EXPECT_EQ(rows[index + 1][1], mode);

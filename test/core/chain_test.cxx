@@ -49,7 +49,7 @@ double LargestDifference(const Result &a, const Result &b) {
 using Chains = OnTarget;
 
 TEST_P(Chains, RandomChainsEqualTheirStepsWholeAndInPieces) {
-  const Runner frugal(GetParam(), 3, 96 << 10);
+  const Runner frugal(GetParam(), 3, 160 << 10);
   for (unsigned seed = 0; seed < 24; ++seed) {
     std::mt19937 random(seed);
     const Image input =

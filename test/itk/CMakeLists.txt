@@ -1,4 +1,5 @@
 set(VoxfiltGTests
+    itkVoxChainGTest.cxx
     itkVoxConvolutionGTest.cxx
     itkVoxCorrelationGTest.cxx
     itkVoxDisplacementFieldGTest.cxx
