@@ -1,1 +1,4 @@
 target_sources(VoxfiltCliGTestDriver PRIVATE dicom_test.cxx)
+voxfilt_python_test(DicomPixels pixels_test.py)
+voxfilt_python_test(DicomScanners scanners_test.py)
+voxfilt_python_test(DicomSeries series_test.py)
