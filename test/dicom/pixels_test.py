@@ -165,7 +165,7 @@ class Damage(ScanTest):
         self.before_start = limit_memory
 
     def test_empty_folder(self):
-        self.refused("no DICOM images")
+        self.refused(self.folder.name, "no DICOM images")
 
     def test_the_last_slice_cut_anywhere(self):
         self.save_all([image(1, 0), image(1, 1)])
@@ -188,6 +188,8 @@ class Damage(ScanTest):
     def test_frames_that_the_header_leaves_out(self):
         self.save("a", image(noise("u2", 8), NumberOfFrames=1))
         self.refused("'a'", "promises")
+        self.save("a", image(noise("u2", 8, (4, 5)), Rows=3))
+        self.read(warning="10 bytes of pixels more")
 
     def test_compressed_pixels_cut_short_or_of_another_size(self):
         for syntax in (*LOSSLESS, uid.JPEGBaseline8Bit):

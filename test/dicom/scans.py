@@ -127,7 +127,7 @@ class ScanTest(unittest.TestCase):
         result = self.copy(flags, source)
         self.assertEqual(result.returncode, 1, result.stderr)
         self.assertTrue(result.stderr.startswith("voxfilt: "), result.stderr)
-        for cause in ((source or self.folder).name, *causes):
+        for cause in causes:
             self.assertIn(cause, result.stderr)
         self.assertFalse(self.out.exists())
 

@@ -62,6 +62,11 @@ class Volumes(ScanTest):
         (self.folder / "I999").unlink()
         self.refused("incomplete", "I998")
 
+    def test_time_points_that_each_lack_a_slice(self):
+        kept = ((0, 1), (0, 2), (1, 1), (1, 3))
+        self.save_all(image(1, z, TemporalPositionIdentifier=t) for z, t in kept)
+        self.refused("incomplete")
+
     def test_time_runs_past_midnight(self):
         self.save("a", image(2, AcquisitionDate="20240301", AcquisitionTime="000001.5"))
         self.save("b", image(1, AcquisitionDate="20240229", AcquisitionTime="235959"))

@@ -3,6 +3,7 @@ target_sources(voxfilt_io PRIVATE
   catalogue.cxx
   codec.cxx
   dcmtk.cxx
+  decoder_log.cxx
   encoding.cxx
   file.cxx
   folder.cxx

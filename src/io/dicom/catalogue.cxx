@@ -18,16 +18,15 @@ using Label = std::pair<double, std::string> (*)(const Plane &);
 // How two planes differ that cannot be slices of one volume, or null.
 const char *Mismatch(const Plane &first, const Plane &second) {
   const Grid &a = first.grid, &b = second.grid;
-  // Cosines are often rounded to four decimals.
-  constexpr double rounding = 2e-4;
+  constexpr double spacing_rounding = 2e-4;
   if (a.states_place != b.states_place)
     return "images with and without a position";
-  if ((a.x - b.x).Length() > rounding || (a.y - b.y).Length() > rounding)
+  if ((a.x - b.x).Length() > cosine_rounding || (a.y - b.y).Length() > cosine_rounding)
     return "mixed orientations";
   if (a.columns != b.columns || a.rows != b.rows)
     return "mixed sizes";
-  if (std::abs(a.spacing[0] / b.spacing[0] - 1) > rounding ||
-      std::abs(a.spacing[1] / b.spacing[1] - 1) > rounding)
+  if (std::abs(a.spacing[0] / b.spacing[0] - 1) > spacing_rounding ||
+      std::abs(a.spacing[1] / b.spacing[1] - 1) > spacing_rounding)
     return "mixed pixel spacings";
   if (a.channels != b.channels || first.file->inverted != second.file->inverted)
     return "mixed colour models";

@@ -1,15 +1,17 @@
 #include "codec.h"
 
+#include "decoder_log.h"
 #include "io/errors.h"
 
+#include <dcmtk/dcmdata/dcrledec.h>
 #include <gdcmJPEG2000Codec.h>
 #include <gdcmJPEGCodec.h>
 #include <gdcmJPEGLSCodec.h>
-#include <gdcmRLECodec.h>
 #include <gdcmSequenceOfFragments.h>
 #include <gdcmTransferSyntax.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <memory>
 
@@ -57,9 +59,9 @@ StreamHeader Jpeg2000Header(const std::string &stream) {
 }
 
 std::unique_ptr<gdcm::ImageCodec> NewCodec(const gdcm::TransferSyntax &syntax) {
-  std::unique_ptr<gdcm::ImageCodec> codecs[] = {
-      std::make_unique<gdcm::JPEGCodec>(), std::make_unique<gdcm::JPEGLSCodec>(),
-      std::make_unique<gdcm::JPEG2000Codec>(), std::make_unique<gdcm::RLECodec>()};
+  std::unique_ptr<gdcm::ImageCodec> codecs[] = {std::make_unique<gdcm::JPEGCodec>(),
+                                                std::make_unique<gdcm::JPEGLSCodec>(),
+                                                std::make_unique<gdcm::JPEG2000Codec>()};
   for (auto &codec : codecs)
     if (codec->CanDecode(syntax))
       return std::move(codec);
@@ -100,10 +102,6 @@ std::string Decode(gdcm::ImageCodec &codec, const std::string &stream, const Str
                                                              : Photometric::RGB);
   codec.SetPixelFormat(gdcm::PixelFormat(static_cast<unsigned short>(header.samples), twelve ? 12 : width,
                                          bits, bits - 1, header.is_signed));
-  if (auto *const rle = dynamic_cast<gdcm::RLECodec *>(&codec)) {
-    rle->SetLength(size);
-    rle->SetBufferLength(size);
-  }
 
   gdcm::Fragment fragment;
   fragment.SetByteValue(stream.data(), static_cast<uint32_t>(stream.size()));
@@ -112,7 +110,8 @@ std::string Decode(gdcm::ImageCodec &codec, const std::string &stream, const Str
   gdcm::DataElement compressed(gdcm::Tag(0x7FE0, 0x0010)), plain;
   compressed.SetValue(*fragments);
   try {
-    if (codec.Decode(compressed, plain) && plain.GetByteValue() != nullptr &&
+    const DecoderLog log;
+    if (codec.Decode(compressed, plain) && !log.ReportsCorruption() && plain.GetByteValue() != nullptr &&
         plain.GetByteValue()->GetLength() >= size)
       return {plain.GetByteValue()->GetPointer(), size};
   } catch (const gdcm::Exception &) {
@@ -121,21 +120,32 @@ std::string Decode(gdcm::ImageCodec &codec, const std::string &stream, const Str
   RefuseStream();
 }
 
-// GDCM mixes up the bytes of colours wider than 8 bits, so it is asked for the bare segments. They hold one
-// sample after another, each from its highest byte down.
-std::string DecodeRle(gdcm::ImageCodec &codec, const std::string &stream, const Encoding &encoding) {
+// With DCMTK's decoder, since GDCM's mixes up colours wider than 8 bits. The stream has a segment for each
+// byte of a pixel, each sample's highest byte first.
+std::string DecodeRle(std::string stream, const Encoding &encoding) {
   const size_t width = encoding.bits_allocated / 8, segments = encoding.samples * width;
   const size_t count = encoding.columns * encoding.rows;
+  std::array<uint32_t, 16> table{};
   // Two bytes make at most 128.
-  if (BigEndian(stream, 0, 1) != segments || encoding.FrameBytes() / 64 > stream.size())
+  if (stream.size() < sizeof table || encoding.FrameBytes() / 64 > stream.size())
     RefuseStream();
-  const std::string planes =
-      Decode(codec, stream, {encoding.columns, encoding.rows * segments, 1, 8}, Colour::Grey);
-  std::string pixels(planes.size(), '\0');
+  std::memcpy(table.data(), stream.data(), sizeof table);
+  if (table[0] != segments)
+    RefuseStream();
+  std::string pixels(encoding.FrameBytes(), '\0');
+  // Padding may decode to one byte more.
+  DcmRLEDecoder decoder(count + 1);
   for (size_t segment = 0; segment < segments; ++segment) {
+    const size_t start = table[segment + 1],
+                 end = segment + 1 < segments ? table[segment + 2] : stream.size();
+    decoder.clear();
+    if (start > end || end > stream.size() ||
+        decoder.decompress(&stream[start], end - start) == EC_CorruptedData || decoder.size() < count)
+      RefuseStream();
+    const auto *const bytes = static_cast<const char *>(decoder.getOutputBuffer());
     char *const first = &pixels[segment / width * width + width - 1 - segment % width];
     for (size_t index = 0; index < count; ++index)
-      first[index * segments] = planes[segment * count + index];
+      first[index * segments] = bytes[index];
   }
   return pixels;
 }
@@ -165,14 +175,15 @@ void ClampOvershoot(std::string &pixels, unsigned bits_stored) {
 } // namespace
 
 bool CanDecompress(const std::string &transfer_syntax) {
-  return NewCodec(gdcm::TransferSyntax::GetTSType(transfer_syntax.c_str())) != nullptr;
+  const gdcm::TransferSyntax syntax = gdcm::TransferSyntax::GetTSType(transfer_syntax.c_str());
+  return syntax == gdcm::TransferSyntax::RLELossless || NewCodec(syntax) != nullptr;
 }
 
 std::string Decompress(const std::string &stream, const Encoding &encoding) {
   const gdcm::TransferSyntax syntax = gdcm::TransferSyntax::GetTSType(encoding.compression.c_str());
-  const std::unique_ptr<gdcm::ImageCodec> codec = NewCodec(syntax);
   if (syntax == gdcm::TransferSyntax::RLELossless)
-    return DecodeRle(*codec, stream, encoding);
+    return DecodeRle(stream, encoding);
+  const std::unique_ptr<gdcm::ImageCodec> codec = NewCodec(syntax);
   const StreamHeader header = CheckedHeader(*codec, stream, encoding);
   std::string pixels = Decode(*codec, stream, header, encoding.colour);
   const size_t width = pixels.size() / (header.columns * header.rows * header.samples);

@@ -1,4 +1,4 @@
-// GDCM's decoders, for one frame at a time.
+// Compressed pixels, one frame at a time.
 #ifndef VOXFILT_IO_DICOM_CODEC_H
 #define VOXFILT_IO_DICOM_CODEC_H
 

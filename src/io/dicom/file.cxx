@@ -102,13 +102,13 @@ Spans SpansOfFrames(DcmPixelSequence &fragments, size_t frames) {
   return spans;
 }
 
-void CheckLength(const Encoding &encoding, size_t length) {
-  // One byte may be padding.
-  if (length / encoding.FrameBytes() < encoding.frames ||
-      (length - 1) / encoding.FrameBytes() > encoding.frames)
+// Returns the bytes past the last frame, but for one that makes the length even.
+size_t CheckLength(const Encoding &encoding, size_t length) {
+  const size_t needed = encoding.FrameBytes() * encoding.frames;
+  if (length / encoding.FrameBytes() != encoding.frames && length != needed + needed % 2)
     RefuseDamage(Text("its header promises ", encoding.columns, " x ", encoding.rows, " x ", encoding.frames,
-                      " pixels in ", encoding.FrameBytes() * encoding.frames, " bytes, but it holds ",
-                      length));
+                      " pixels in ", needed, " bytes, but it holds ", length));
+  return (length - needed) / 2 * 2;
 }
 
 void LocatePixels(DcmDataset &set, DcmElement &pixels, File &file) {
@@ -122,7 +122,7 @@ void LocatePixels(DcmDataset &set, DcmElement &pixels, File &file) {
     file.pixels = SpansOfFrames(*fragments, file.encoding.frames);
     return;
   }
-  CheckLength(file.encoding, pixels.getLengthField());
+  file.spare_bytes = CheckLength(file.encoding, pixels.getLengthField());
   const bool swapped = syntax.getByteOrder() != gLocalByteOrder;
   if (swapped && file.encoding.bits_allocated == 32 && !file.encoding.floating)
     throw std::runtime_error("it has big-endian 32-bit pixels, whose byte order writers disagree on; export "

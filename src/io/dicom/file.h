@@ -27,6 +27,8 @@ struct File {
   // Plain pixels are one span. Compressed ones have a list for each frame. Empty if they cannot be read in
   // place, being deflated or big-endian.
   std::vector<std::vector<Span>> pixels;
+  // Past the pixels that the header promises.
+  size_t spare_bytes = 0;
   // Why it cannot be read, or "".
   std::string fault;
 

@@ -72,8 +72,7 @@ void ReadPlace(const FrameAttributes &frame, Plane &plane) {
     RefuseAttribute(DCM_ImageOrientationPatient,
                     "is not two perpendicular unit vectors: " + Join(cosines, ", "));
   x = x * (1 / x.Length());
-  // This much comes from rounding to four decimals.
-  if (std::abs(x.Dot(y)) < 2e-4)
+  if (std::abs(x.Dot(y)) < cosine_rounding)
     y = y - x * x.Dot(y);
   plane.grid.x = x;
   plane.grid.y = y * (1 / y.Length());
@@ -201,7 +200,7 @@ void SpreadFrames(const FrameAttributes &whole, Planes &planes) {
       plane.position = plane.position + plane.grid.Normal() * (offsets[frame] - offsets[0]);
     plane.assumed_place = assumed;
     elapsed += frame < intervals.size() ? intervals[frame] : interval;
-    plane.moment.clock += elapsed / 1000;
+    plane.moment.elapsed = elapsed / 1000;
   }
 }
 

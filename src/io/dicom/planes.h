@@ -19,6 +19,9 @@ struct Vector : std::array<double, 3> {
   double Length() const { return std::sqrt(Dot(*this)); }
 };
 
+// Direction cosines are often rounded to four decimals, which can turn an axis this far.
+constexpr double cosine_rounding = 2e-4;
+
 // What the slices of a volume share.
 struct Grid {
   size_t columns = 0, rows = 0, channels = 1;
@@ -37,6 +40,8 @@ struct Moment {
   double delay = 0, clock = 0;
   double instance = 0;
   std::vector<double> indices;
+  // Seconds into a cine loop, whose frames the indices already order.
+  double elapsed = 0;
 
   bool operator<(const Moment &other) const;
 };

@@ -75,6 +75,12 @@ void Remark(const Stack &stack, ImageSource &source) {
     source.warnings.emplace_back(
         "its images do not say where they lie, so each is a 2D image on the 4th axis");
   }
+  if (const auto padded = std::find_if(stack.planes.begin(), stack.planes.end(),
+                                       [](const Plane &plane) { return plane.file->spare_bytes > 0; });
+      padded != stack.planes.end())
+    source.warnings.push_back(
+        padded->file->Blame(Text("it has ", padded->file->spare_bytes,
+                                 " bytes of pixels more than its header says, which are left out")));
   if (first.file->inverted)
     source.facts.emplace_back("shown", "lowest value as white (MONOCHROME1); values are as stored");
   if (!stack.irregularity.empty())

@@ -42,23 +42,19 @@ void FitSteps(Stack &stack) {
     stack.step = normal * (first.thickness > 0 ? first.thickness : 1);
     return;
   }
-  Vector span = stack.planes[stack.slices - 1].position - first.position;
-  if (PixelsAcross(first.grid, span) <= position_tolerance)
-    span = normal * span.Dot(normal);
-  else
-    stack.tilt =
-        std::atan2((span - normal * span.Dot(normal)).Length(), span.Dot(normal)) * 45 / std::atan(1.0);
-  stack.step = span * (1 / static_cast<double>(stack.slices - 1));
+  const Vector span = stack.planes[stack.slices - 1].position - first.position;
+  const double depth = span.Dot(normal), slant = (span - normal * depth).Length() / depth;
+  if (PixelsAcross(first.grid, span) > position_tolerance && slant > cosine_rounding)
+    stack.tilt = std::atan(slant) * 45 / std::atan(1.0);
+  stack.step = (stack.tilt > 0 ? span : normal * depth) * (1 / static_cast<double>(stack.slices - 1));
 
-  const double spacing = stack.step.Dot(normal);
   bool uneven = false, crooked = false;
   for (size_t index = 0; index < stack.planes.size(); ++index) {
     const Vector shift = stack.planes[index].position - first.position;
     const Vector miss = shift - stack.step * static_cast<double>(index % stack.slices);
     stack.deviation = std::max(stack.deviation, miss.Length());
-    uneven |= std::abs(miss.Dot(normal)) > position_tolerance * spacing;
-    crooked |=
-        PixelsAcross(first.grid, shift - stack.step * (shift.Dot(normal) / spacing)) > position_tolerance;
+    uneven |= std::abs(miss.Dot(normal)) > position_tolerance * stack.step.Dot(normal);
+    crooked |= PixelsAcross(first.grid, shift - span * (shift.Dot(normal) / depth)) > position_tolerance;
   }
   std::vector<std::string> causes;
   if (uneven)
@@ -74,7 +70,8 @@ double Interval(const Planes &times) {
   if (times.size() < 2)
     return 0;
   const Moment &first = times.front().moment, &last = times.back().moment;
-  for (const double elapsed : {last.delay - first.delay, last.clock - first.clock})
+  for (const double elapsed :
+       {last.elapsed - first.elapsed, last.delay - first.delay, last.clock - first.clock})
     if (elapsed > 0)
       return std::round(elapsed / static_cast<double>(times.size() - 1) * 1e5) / 1e5;
   return std::max(times.front().repetition_time, 0.0);
@@ -93,23 +90,34 @@ void MatchDiffusion(std::vector<Planes> &positions) {
     }
 }
 
+std::string NameOf(const Plane &plane) { return Quoted(plane.file->path.filename()); }
+
+std::string BothNames(const Planes &times, size_t second) {
+  return NameOf(times[second - 1]) + " and " + NameOf(times[second]);
+}
+
 std::string FindFault(const std::vector<Planes> &positions) {
   const auto [fewest, most] =
       std::minmax_element(positions.begin(), positions.end(),
                           [](const Planes &a, const Planes &b) { return a.size() < b.size(); });
   if (fewest->size() != most->size())
-    return Text("its time points are incomplete: there are ", most->size(), " images at some positions, but ",
-                fewest->size(), " at that of ", Quoted(fewest->front().file->path.filename()),
-                "; restore the missing files, or remove the rest of that time point");
+    return Text("it repeats positions unevenly, with ", most->size(), " images at that of ",
+                BothNames(*most, 1), " but ", fewest->size(), " at that of ", NameOf(fewest->front()),
+                "; restore the files of an incomplete time point, or remove those that are too many");
+  const Planes &model = positions.front();
+  const bool numbered = model.front().moment.time_point != model.back().moment.time_point;
   for (const Planes &times : positions)
-    for (size_t index = 1; index < times.size(); ++index) {
-      const Plane &before = times[index - 1], &plane = times[index];
-      const std::string both =
-          Quoted(before.file->path.filename()) + " and " + Quoted(plane.file->path.filename());
-      if (plane.grid.states_place && !SamePosition(before, plane))
-        return both + " lie in one plane, but are shifted sideways; read each file by itself";
-      if (positions.size() > 1 && !(before.moment < plane.moment))
-        return both + " repeat a position, and nothing tells which comes first; remove one of them";
+    for (size_t index = 0; index < times.size(); ++index) {
+      const Plane &plane = times[index];
+      if (numbered && plane.moment.time_point != model[index].moment.time_point)
+        return "its time points are incomplete, at the position of " + NameOf(plane) +
+               "; restore the missing files";
+      if (index > 0 && plane.grid.states_place && !SamePosition(times[index - 1], plane))
+        return BothNames(times, index) +
+               " lie in one plane, but are shifted sideways; read each file by itself";
+      if (index > 0 && positions.size() > 1 && !(times[index - 1].moment < plane.moment))
+        return BothNames(times, index) +
+               " repeat a position, and nothing tells which comes first; remove one of them";
     }
   return "";
 }
