@@ -9,6 +9,39 @@ target_include_directories(voxfilt_app INTERFACE .)
 target_include_directories(voxfilt_app SYSTEM INTERFACE ${filters_INCLUDE_DIRS})
 target_link_libraries(voxfilt_app INTERFACE voxfilt_io Voxfilt ${filters_LIBRARIES} CLI11::CLI11)
 
+# The jobs, which the command line and the Slicer modules share.
+add_library(voxfilt_jobs STATIC
+  cli/batch.cxx
+  cli/batch_names.cxx
+  cli/filter_job.cxx
+  cli/operands.cxx
+  cli/operations.cxx
+  cli/output_guard.cxx
+  cli/parameters.cxx
+  cli/preview/names.cxx
+  cli/preview/picture.cxx
+  cli/preview/planes.cxx
+  cli/raw_flags.cxx
+  cli/track/failures.cxx
+  cli/track/field.cxx
+  cli/track/frame_order.cxx
+  cli/track/frames.cxx
+  cli/track/job.cxx
+  cli/track/parameters.cxx
+  cli/track/preview.cxx
+  cli/track/recorder.cxx
+  cli/track/table.cxx
+  common/canvas.cxx
+  common/progress_bar.cxx
+  common/slice.cxx)
+voxfilt_compile_as_one(voxfilt_jobs)
+target_include_directories(voxfilt_jobs PUBLIC .)
+target_link_libraries(voxfilt_jobs PUBLIC voxfilt_io Threads::Threads)
+
+if(UNIX)
+  add_subdirectory(slicer)
+endif()
+
 add_executable(voxfilt_cli
   bench/bench.cxx
   bench/itk_modes.cxx
@@ -19,29 +52,11 @@ add_executable(voxfilt_cli
   bench/tracking_check.cxx
   bench/tracking_workload.cxx
   bench/workload.cxx
-  cli/batch.cxx
-  cli/batch_names.cxx
-  cli/filter_job.cxx
   cli/info.cxx
-  cli/main.cxx
-  cli/operands.cxx
-  cli/operations.cxx
-  cli/parameters.cxx
-  cli/raw_flags.cxx
-  cli/track/failures.cxx
-  cli/track/field.cxx
-  cli/track/frame_order.cxx
-  cli/track/frames.cxx
-  cli/track/job.cxx
-  cli/track/output_guard.cxx
-  cli/track/parameters.cxx
-  cli/track/preview.cxx
-  cli/track/recorder.cxx
-  cli/track/table.cxx
-  common/canvas.cxx)
+  cli/main.cxx)
 voxfilt_compile_as_one(voxfilt_cli)
 set_target_properties(voxfilt_cli PROPERTIES OUTPUT_NAME voxfilt)
-target_link_libraries(voxfilt_cli PRIVATE voxfilt_app voxfilt_reference Threads::Threads)
+target_link_libraries(voxfilt_cli PRIVATE voxfilt_app voxfilt_jobs voxfilt_reference)
 install(TARGETS voxfilt_cli)
 
 if(VOXFILT_HAVE_CUDA)

@@ -1,12 +1,26 @@
-// Starting a back end, and saying which one ran.
+// Choosing and starting a back end, and saying which one ran.
 #ifndef VOXFILT_APPS_BACKEND_H
 #define VOXFILT_APPS_BACKEND_H
 
 #include "common/core.h"
 #include "common/log.h"
 #include "common/stopwatch.h"
+#include "parameters.h"
 
 namespace voxfilt {
+
+inline const Parameter &BackendParameter() {
+  static const Parameter backend{"backend", Kind::Choice,
+                                 "Where to run; by default VOXFILT_BACKEND, else auto", "",
+                                 NamedByCore(vox_backend_name, VOX_BACKEND_AUTO, VOX_BACKEND_CUDA)};
+  return backend;
+}
+
+inline Context ContextFor(const Typed &typed, vox_context_options options) {
+  if (const Arguments where({BackendParameter()}, typed); where.Has("backend"))
+    options.backend = where.Chosen<vox_backend>("backend");
+  return MakeContext(options);
+}
 
 // Starts the GPU if the context demands it, or throws.
 inline void StartBackend(vox_context *context, const Log &log) {

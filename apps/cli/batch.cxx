@@ -1,10 +1,13 @@
 #include "batch.h"
 
+#include "common/interruption.h"
+#include "common/progress_bar.h"
 #include "io/staging.h"
 #include "memory_budget.h"
 
 #include <atomic>
 #include <future>
+#include <utility>
 
 namespace voxfilt {
 namespace {
@@ -14,19 +17,44 @@ constexpr int fewest_workers = 3, most_workers = 8;
 constexpr size_t bytes_in_flight = size_t{2} << 30;
 
 struct Outcome {
-  bool failed = false;
+  enum : uint8_t { Written, Failed, Stopped } end = Written;
   std::string messages;
   std::string printed{};
 };
 
-Outcome RunOne(const JobSettings &settings, const JobFiles &files, MemoryBudget &budget, Log log) {
+// One bar for all the jobs, each of which counts the same.
+class BatchProgress {
+public:
+  BatchProgress(ProgressBar &bar, size_t jobs) : bar_(bar), fractions_(jobs) {}
+
+  void Report(size_t job, double fraction, bool ended = false) {
+    const std::lock_guard lock(mutex_);
+    sum_ += fraction - std::exchange(fractions_[job], fraction);
+    ended_ += ended ? 1 : 0;
+    bar_.Show(sum_ / static_cast<double>(fractions_.size()),
+              Text(ended_, " of ", fractions_.size(), " inputs done"));
+  }
+
+private:
+  ProgressBar &bar_;
+  std::mutex mutex_;
+  std::vector<double> fractions_;
+  double sum_ = 0;
+  size_t ended_ = 0;
+};
+
+Outcome RunOne(const JobSettings &settings, const JobFiles &files, MemoryBudget &budget, Log log,
+               const Progress &progress) {
   std::ostringstream messages;
-  log.stream = &messages;
+  log.print = [&messages](const std::string &lines) { messages << lines; };
   try {
-    FilterJob job(settings, files);
+    Interruption::ThrowIfRequested();
+    FilterJob job(settings, files, progress);
     const MemoryBudget::Share share(budget, job.ByteCount());
-    std::string printed = job.Run(log);
-    return {false, messages.str(), std::move(printed)};
+    job.Run(log);
+    return {Outcome::Written, messages.str(), job.PeakText()};
+  } catch (const Interrupted &) {
+    return {Outcome::Stopped, ""};
   } catch (const std::runtime_error &error) {
     messages << "voxfilt: " << error.what() << '\n';
   } catch (const std::bad_alloc &) {
@@ -34,10 +62,26 @@ Outcome RunOne(const JobSettings &settings, const JobFiles &files, MemoryBudget 
   } catch (const std::exception &error) {
     messages << "voxfilt: " << Quoted(files.input) << ": " << error.what() << '\n';
   }
-  return {true, messages.str()};
+  return {Outcome::Failed, messages.str()};
 }
 
 } // namespace
+
+void RunAlone(const JobSettings &settings, const JobFiles &files, const Log &log) {
+  const Interruption interruption;
+  ProgressBar bar(!log.quiet);
+  const Log above_bar{log.quiet, log.verbose,
+                      [&bar](const std::string &lines) { bar.Print(std::clog, lines); }};
+  FilterJob job(settings, files, [&bar](const Stage &stage, double fraction) {
+    Interruption::ThrowIfRequested();
+    bar.TimeStage(stage.from, stage.to);
+    bar.Show(fraction, stage.name);
+  });
+  StartBackend(settings.context, above_bar);
+  job.Run(above_bar);
+  bar.Clear();
+  std::cout << job.PeakText();
+}
 
 void RunBatch(const JobSettings &settings, const std::vector<JobFiles> &jobs,
               const std::filesystem::path &folder, const Log &log) {
@@ -49,31 +93,50 @@ void RunBatch(const JobSettings &settings, const std::vector<JobFiles> &jobs,
   });
 
   if (settings.ListsPeaks())
-    std::cout << PeakTable::OfBatch().Header();
+    std::cout << PeakTable::OfBatch().Header() << std::flush;
 
+  const Interruption interruption;
+  ProgressBar bar(!log.quiet);
+  BatchProgress progress(bar, jobs.size());
   MemoryBudget budget(bytes_in_flight);
   std::vector<std::promise<Outcome>> promises(jobs.size());
   std::vector<std::future<Outcome>> outcomes(jobs.size());
   std::transform(promises.begin(), promises.end(), outcomes.begin(),
                  std::mem_fn(&std::promise<Outcome>::get_future));
+  // The jobs that are under way share out the threads for reading and writing.
+  const int threads = CpuOf(settings.context).threads,
+            worker_count = static_cast<int>(std::min<size_t>(
+                jobs.size(), static_cast<size_t>(std::clamp(threads, fewest_workers, most_workers))));
+  JobSettings shared = settings;
+  shared.reading.effort.threads = (threads + worker_count - 1) / worker_count;
   std::atomic<size_t> next = 0;
   const auto work = [&] {
-    for (size_t index = next++; index < jobs.size(); index = next++)
-      promises[index].set_value(RunOne(settings, jobs[index], budget, log));
+    for (size_t index = next++; index < jobs.size(); index = next++) {
+      Outcome outcome = RunOne(shared, jobs[index], budget, log, [&, index](const Stage &, double fraction) {
+        Interruption::ThrowIfRequested();
+        progress.Report(index, fraction);
+      });
+      if (outcome.end != Outcome::Stopped)
+        progress.Report(index, 1, true);
+      promises[index].set_value(std::move(outcome));
+    }
   };
-  std::vector<std::future<void>> workers(
-      static_cast<size_t>(std::clamp(CpuOf(settings.context).threads, fewest_workers, most_workers)));
+  std::vector<std::future<void>> workers(static_cast<size_t>(worker_count));
   for (std::future<void> &worker : workers)
     worker = std::async(std::launch::async, work);
 
   // Messages come in the order of the inputs, whichever job ends first.
-  size_t failures = 0;
+  size_t failures = 0, stopped = 0;
   for (std::future<Outcome> &future : outcomes) {
     const Outcome outcome = future.get();
-    *log.stream << outcome.messages;
-    std::cout << outcome.printed << std::flush;
-    failures += outcome.failed ? 1 : 0;
+    bar.Print(std::clog, outcome.messages);
+    bar.Print(std::cout, outcome.printed);
+    failures += outcome.end == Outcome::Failed ? 1 : 0;
+    stopped += outcome.end == Outcome::Stopped ? 1 : 0;
   }
+  if (stopped > 0)
+    throw std::runtime_error(Text("interrupted; the outputs of ", jobs.size() - stopped - failures, " of ",
+                                  jobs.size(), " inputs were written"));
   if (failures > 0)
     throw std::runtime_error(Text(failures, " of ", jobs.size(), " inputs failed"));
 }

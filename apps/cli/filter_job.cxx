@@ -1,7 +1,27 @@
 #include "filter_job.h"
 
+#include "output_guard.h"
+#include "preview/picture.h"
+
 namespace voxfilt {
 namespace {
+
+ImageWriter WriterFor(const JobSettings &settings, const JobFiles &files) {
+  std::vector<std::filesystem::path> paths = files.outputs;
+  WriteOptions options = settings.writing;
+  options.descriptions = DescribeResults(settings.operation, settings.arguments, settings.operands);
+  if (!files.preview.empty()) {
+    paths.push_back(files.preview);
+    options.descriptions.emplace_back();
+  }
+  return ImageWriter(paths, options);
+}
+
+void CheckLengthsFit(const Arguments &arguments, const ImageHeader &image) {
+  if (const std::string name = arguments.MillimetresAlongZ(); !name.empty() && !image.irregularity.empty())
+    throw std::runtime_error(Text("--", name, " is in millimetres along z, which has no one spacing here (",
+                                  image.irregularity, "); give voxels, or leave z alone as in 1.5,1.5,0mm"));
+}
 
 Plans MakePlans(const JobSettings &settings, const ImageHeader &image) {
   Plans plans;
@@ -26,19 +46,21 @@ const Plan &PlanOfVolume(const Plans &plans, int64_t volume) {
 }
 
 // The report is the last volume's, with the warnings of all.
-vox_report FilterVolumes(const Plans &plans, const Image &input, const std::vector<Image> &outputs) {
+vox_report FilterVolumes(const Plans &plans, const Image &input, const std::vector<Image> &outputs,
+                         const Effort &effort) {
   auto report = VOX_INIT(vox_report);
   uint32_t warnings = 0;
   std::vector<vox_view> views(outputs.size());
   std::vector<const vox_view *> pointers(outputs.size());
-  for (int64_t volume = 0; volume < input.Header().VolumeCount(); ++volume) {
+  const int64_t count = input.Header().VolumeCount();
+  const auto share = [count](int64_t done) { return static_cast<double>(done) / static_cast<double>(count); };
+  for (int64_t volume = 0; volume < count; ++volume) {
     for (size_t index = 0; index < outputs.size(); ++index) {
       views[index] = outputs[index].Volume(volume);
       pointers[index] = &views[index];
     }
-    const vox_view source = input.Volume(volume);
-    Check(vox_run(PlanOfVolume(plans, volume).get(), &source, pointers.data(),
-                  static_cast<int32_t>(pointers.size()), nullptr, &report));
+    RunPlan(PlanOfVolume(plans, volume), input.Volume(volume), pointers,
+            effort.Part(share(volume), share(volume + 1)), report);
     warnings |= report.warnings;
   }
   report.warnings = warnings;
@@ -54,18 +76,37 @@ void WarnOfBits(uint32_t warnings, const std::string &name, const Log &log) {
 
 } // namespace
 
-FilterJob::FilterJob(const JobSettings &settings, const JobFiles &files)
-    : settings_(settings), input_(files.input), writer_(files.outputs, settings.writing),
-      reader_(input_, settings.reading), found_(Explained("cannot filter " + Quoted(input_), [&] {
-        return settings.plans.Find(reader_.Header(), [&] { return MakePlans(settings, reader_.Header()); });
-      })) {
+FilterJob::FilterJob(const JobSettings &settings, JobFiles files, Progress progress)
+    : settings_(settings), files_(std::move(files)), progress_(std::move(progress)),
+      writer_(WriterFor(settings, files_)), reader_(Open()), found_(FindPlans()) {
   const vox_plan_info info = InfoOf(found_.plans->front());
   output_header_ = reader_.Header().Region(info.output_origin, info.output_extent);
   output_header_.type = info.output_type;
   if (!settings.batch)
-    settings.operands.CheckNotMistakenForOutput(reader_.Header(), files.outputs.front());
-  losses_ = writer_.Check(output_header_);
+    settings.operands.CheckNotMistakenForOutput(reader_.Header(), files_.outputs.front());
+  if (!files_.preview.empty())
+    OutputGuard({}, reader_.Header(), {}).CheckImage("--preview", files_.preview);
+  losses_ = (files_.preview.empty() ? writer_ : ImageWriter(files_.outputs, settings.writing))
+                .Check(output_header_);
   open_ms_ = stopwatch_.Lap();
+}
+
+Effort FilterJob::Begin(const Stage &stage) const {
+  return voxfilt::Begin(stage, progress_, settings_.reading.effort.threads);
+}
+
+ImageReader FilterJob::Open() const {
+  ReadOptions options = settings_.reading;
+  options.effort = Begin(stages::opening);
+  return ImageReader(files_.input, options);
+}
+
+PlanCache::Found FilterJob::FindPlans() const {
+  const ImageHeader &header = reader_.Header();
+  return Explained("cannot filter " + Quoted(files_.input), [&] {
+    CheckLengthsFit(settings_.arguments, header);
+    return settings_.plans.Find(header, [&] { return MakePlans(settings_, header); });
+  });
 }
 
 size_t FilterJob::ByteCount() const {
@@ -73,7 +114,7 @@ size_t FilterJob::ByteCount() const {
 }
 
 void FilterJob::Announce(const Log &log) const {
-  const std::string name = Quoted(input_) + ": ";
+  const std::string name = Quoted(files_.input) + ": ";
   log.WarnOfEach(reader_.Warnings());
   if (settings_.arguments.UseMillimetres() && !reader_.SpacingDoubt().empty())
     log.Warn(name + reader_.SpacingDoubt() + "; give lengths in voxels to be sure of them");
@@ -91,44 +132,58 @@ void FilterJob::Announce(const Log &log) const {
                   found_.reused ? ", with another input's plan" : ""));
 }
 
-std::string FilterJob::ListPeaks(const Image &input, const Image &scores) const {
-  const ImageHeader &header = input.Header();
+std::string FilterJob::PeakText() const {
+  if (!settings_.ListsPeaks())
+    return "";
+  const ImageHeader &header = reader_.Header();
   const PeakTable table =
-      settings_.batch ? PeakTable::OfBatch(input_) : PeakTable::OfImage(header, scores.Header());
-  const auto most = static_cast<int64_t>(settings_.arguments.Number(settings_.operation.peak_count));
+      settings_.batch ? PeakTable::OfBatch(files_.input) : PeakTable::OfImage(header, output_header_);
   std::string text = settings_.batch ? "" : table.Header();
   for (int64_t volume = 0; volume < header.VolumeCount(); ++volume)
-    for (const vox_peak &peak :
-         FindPeaks(PlanOfVolume(*found_.plans, volume), input.Volume(volume), scores.Volume(volume), most))
+    for (const vox_peak &peak : peaks_.at(static_cast<size_t>(volume)))
       text += table.Row(volume / header.channels, volume % header.channels, peak);
   return text;
 }
 
-std::string FilterJob::Run(const Log &log) {
+std::vector<Image> FilterJob::Filter(const Image &input, const Log &log) {
+  const Effort effort = Begin(stages::filtering);
+  std::vector<Image> results;
+  for (size_t index = 0; index < settings_.operation.results.size(); ++index)
+    results.emplace_back(output_header_);
+  const vox_report report = FilterVolumes(*found_.plans, input, results, effort);
+  for (int64_t volume = 0; settings_.ListsPeaks() && volume < input.Header().VolumeCount(); ++volume)
+    peaks_.push_back(
+        FindPeaks(PlanOfVolume(*found_.plans, volume), input.Volume(volume), results.front().Volume(volume),
+                  static_cast<int64_t>(settings_.arguments.Number(settings_.operation.peak_count))));
+  WarnOfBits(report.warnings, Quoted(files_.input) + ": ", log);
+  log.Detail(DescribeRun(report));
+  return results;
+}
+
+Image FilterJob::Preview(const Image &input, const std::vector<Image> &results) const {
+  std::vector<ShownResult> shown;
+  for (const Result &result : settings_.operation.results)
+    shown.push_back(
+        {result.name, UnitsOf(result, settings_.arguments, settings_.operands), results[shown.size()]});
+  return DrawPreview(reader_, input, shown, InfoOf(found_.plans->front()).output_origin);
+}
+
+void FilterJob::Run(const Log &log) {
   Announce(log);
   stopwatch_.Lap();
-  std::vector<Image> results;
-  std::string peaks;
+  std::vector<Image> outputs;
   double read_ms = 0, filter_ms = 0;
   {
-    const Image image = reader_.Read(settings_.reading.effort);
+    const Image input = reader_.Read(Begin(stages::reading));
     read_ms = open_ms_ + stopwatch_.Lap();
-    const vox_report report = Explained("cannot filter " + Quoted(input_), [&] {
-      for (size_t index = 0; index < settings_.operation.results.size(); ++index)
-        results.emplace_back(output_header_);
-      const vox_report last = FilterVolumes(*found_.plans, image, results);
-      if (settings_.ListsPeaks())
-        peaks = ListPeaks(image, results.front());
-      return last;
-    });
+    outputs = Explained("cannot filter " + Quoted(files_.input), [&] { return Filter(input, log); });
     filter_ms = stopwatch_.Lap();
-    WarnOfBits(report.warnings, Quoted(input_) + ": ", log);
-    log.Detail(DescribeRun(report));
+    if (!files_.preview.empty())
+      outputs.push_back(Preview(input, outputs));
   }
-  writer_.Write(results, settings_.reading.effort);
+  writer_.Write(outputs, Begin(stages::writing));
   log.Detail(Text("read ", Fixed(read_ms, 1), " ms, filter ", Fixed(filter_ms, 1), " ms, write ",
                   Fixed(stopwatch_.Lap(), 1), " ms"));
-  return peaks;
 }
 
 } // namespace voxfilt

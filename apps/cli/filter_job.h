@@ -7,6 +7,7 @@
 #include "operations.h"
 #include "peak_table.h"
 #include "plan_cache.h"
+#include "progress.h"
 
 namespace voxfilt {
 
@@ -15,6 +16,7 @@ struct JobSettings {
   const Operation &operation;
   const Arguments &arguments;
   const Operands &operands;
+  // Its effort's threads serve writing too.
   ReadOptions reading;
   WriteOptions writing;
   vox_context *context;
@@ -29,31 +31,44 @@ struct JobFiles {
   std::filesystem::path input;
   // One for each of the operation's results.
   std::vector<std::filesystem::path> outputs;
+  // Empty for none.
+  std::filesystem::path preview{};
 };
 
 // Reads, filters and writes one image.
 class FilterJob {
 public:
   // Whatever can be refused is refused here, before the voxels are read.
-  FilterJob(const JobSettings &settings, const JobFiles &files);
+  FilterJob(const JobSettings &settings, JobFiles files, Progress progress);
 
+  const ImageHeader &OutputHeader() const { return output_header_; }
   // The memory that Run needs for the images.
   size_t ByteCount() const;
-  // Returns what belongs on standard output.
-  std::string Run(const Log &log);
+  void Run(const Log &log);
+  // After Run: by volume, best first. Empty unless the settings list peaks.
+  const std::vector<std::vector<vox_peak>> &Peaks() const { return peaks_; }
+  // What belongs on standard output.
+  std::string PeakText() const;
 
 private:
+  Effort Begin(const Stage &stage) const;
+  ImageReader Open() const;
+  PlanCache::Found FindPlans() const;
   void Announce(const Log &log) const;
-  std::string ListPeaks(const Image &input, const Image &scores) const;
+  std::vector<Image> Filter(const Image &input, const Log &log);
+  Image Preview(const Image &input, const std::vector<Image> &results) const;
 
   Stopwatch stopwatch_;
   const JobSettings &settings_;
-  std::filesystem::path input_;
+  JobFiles files_;
+  Progress progress_;
+  // Of the results and then the preview, so that they appear together.
   ImageWriter writer_;
   ImageReader reader_;
   PlanCache::Found found_;
   ImageHeader output_header_;
   std::vector<std::string> losses_;
+  std::vector<std::vector<vox_peak>> peaks_;
   double open_ms_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include "common/program.h"
 #include "filter_job.h"
 #include "info.h"
+#include "preview/names.h"
 #include "raw_flags.h"
 #include "track/job.h"
 #include "track/parameters.h"
@@ -52,8 +53,8 @@ void AddParameters(CLI::App &command, const std::vector<Parameter> &parameters, 
 }
 
 void AddLogFlags(CLI::App &command, Log &log) {
-  CLI::Option *quiet = command.add_flag("--quiet", log.quiet, "Print no warnings");
-  command.add_flag("--verbose", log.verbose, "Say what ran, and for how long")->excludes(quiet);
+  CLI::Option *quiet = command.add_flag("--quiet", log.quiet, "Print no warnings and no progress bar");
+  command.add_flag("--verbose", log.verbose, "Say what ran, and how long each stage took")->excludes(quiet);
 }
 
 int32_t ParseDevice(const std::string &text) {
@@ -90,13 +91,6 @@ void AddResourceFlags(CLI::App &command, vox_context_options &options) {
       ->type_name("SIZE");
 }
 
-const Parameter &BackendParameter() {
-  static const Parameter backend{"backend", Kind::Choice,
-                                 "Where to run; by default VOXFILT_BACKEND, else auto", "",
-                                 NamedByCore(vox_backend_name, VOX_BACKEND_AUTO, VOX_BACKEND_CUDA)};
-  return backend;
-}
-
 // What the filters and track take alike.
 struct Call {
   std::vector<std::string> files;
@@ -127,17 +121,10 @@ void AddSharedFlags(CLI::App &command, Call &call) {
   AddLogFlags(command, call.log);
 }
 
-Context ContextFor(const Call &call) {
-  vox_context_options options = call.options;
-  if (const Arguments where({BackendParameter()}, call.typed); where.Has("backend"))
-    options.backend = where.Chosen<vox_backend>("backend");
-  return MakeContext(options);
-}
-
 struct FilterCall : Call {
   // By result, where there are several.
   std::vector<std::string> named_outputs;
-  std::optional<std::string> out_dir, format;
+  std::optional<std::string> out_dir, format, preview;
   bool compress = false;
 };
 
@@ -184,25 +171,26 @@ void RunFilter(const Operation &operation, FilterCall &call) {
     if (parameter.positional)
       TakePositional(parameter, call);
   const Arguments arguments(operation.parameters, call.typed);
-  const Context context = ContextFor(call);
+  const Context context = ContextFor(call.typed, call.options);
   const ReadOptions reading = ReadOptionsFor(call.typed, context.get());
   const WriteOptions writing{reading.raw, call.compress};
   const Operands operands(operation.parameters, arguments, call.log);
   PlanCache plans(arguments.UseMillimetres());
   const JobSettings settings{operation, arguments,     operands, reading,
                              writing,   context.get(), plans,    call.out_dir.has_value()};
-  const std::vector<JobFiles> jobs =
+  std::vector<JobFiles> jobs =
       call.out_dir ? NameBatch(settings, {call.files.begin(), call.files.end()}, *call.out_dir, call.format)
                    : std::vector{NameOneJob(operation, call)};
   CheckRawFlagsFit(reading.raw, jobs, arguments.UseMillimetres());
   for (const JobFiles &job : jobs)
     for (const std::filesystem::path &output : job.outputs)
       operands.CheckNoneIsReplaced(output);
+  if (call.preview)
+    NamePreviews(*call.preview, settings, jobs);
   if (call.out_dir)
-    return RunBatch(settings, jobs, *call.out_dir, call.log);
-  FilterJob job(settings, jobs.front());
-  StartBackend(context.get(), call.log);
-  std::cout << job.Run(call.log);
+    RunBatch(settings, jobs, *call.out_dir, call.log);
+  else
+    RunAlone(settings, jobs.front(), call.log);
 }
 
 void AddFileOptions(CLI::App &command, const Operation &operation, FilterCall &call) {
@@ -229,6 +217,11 @@ void AddFileOptions(CLI::App &command, const Operation &operation, FilterCall &c
           "The extension of the outputs in --out-dir; each input's own by default")
       ->type_name("EXT")
       ->needs(out_dir);
+  command
+      .add_option_function<std::string>(
+          "--preview", [&call](const std::string &text) { call.preview = text; },
+          "A picture of the image before and after; {} in the name stands for IN's name")
+      ->type_name("PNG");
   command.add_flag("--compress", call.compress, "Compress NRRD, MetaImage and TIFF outputs");
   call.named_outputs.resize(positional ? 0 : operation.results.size());
   for (size_t index = 0; index < call.named_outputs.size(); ++index) {
@@ -250,7 +243,7 @@ void AddFilter(CLI::App &app, const Operation &operation) {
 
 void RunTrack(const Call &call) {
   const Arguments arguments(TrackParameters(), call.typed);
-  const Context context = ContextFor(call);
+  const Context context = ContextFor(call.typed, call.options);
   const ReadOptions reading = ReadOptionsFor(call.typed, context.get());
   std::vector<JobFiles> inputs(call.files.size());
   std::transform(call.files.begin(), call.files.end(), inputs.begin(), [](const std::string &file) {

@@ -22,12 +22,6 @@ bool ShareAFile(const fs::path &one, const fs::path &other) {
   return false;
 }
 
-bool HoldsGeometry(const ImageReader &reader) {
-  const Format format = reader.FileFormat();
-  return format == Format::Nifti || format == Format::Nrrd || format == Format::MetaImage ||
-         format == Format::Dicom;
-}
-
 // The other formats give 1 for a spacing that they do not state.
 bool StatesSpacing(const ImageReader &reader, size_t axis) {
   const ImageHeader &header = reader.Header();
@@ -63,6 +57,12 @@ std::string CompareGrid(const Operand &operand, const ImageReader &input) {
 }
 
 } // namespace
+
+bool HoldsGeometry(const ImageReader &reader) {
+  const Format format = reader.FileFormat();
+  return format == Format::Nifti || format == Format::Nrrd || format == Format::MetaImage ||
+         format == Format::Dicom;
+}
 
 std::string Operand::Title() const {
   std::string name = parameter.name;

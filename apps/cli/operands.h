@@ -8,6 +8,9 @@
 
 namespace voxfilt {
 
+// Whether its format says where the voxels lie in space.
+bool HoldsGeometry(const ImageReader &reader);
+
 struct Operand {
   Parameter parameter;
   std::filesystem::path path;

@@ -1,5 +1,8 @@
 #include "operations.h"
 
+#include <cmath>
+#include <numeric>
+
 namespace voxfilt {
 namespace {
 
@@ -150,21 +153,25 @@ std::vector<Parameter> CorrelationParameters() {
           masked({"template-mask", Kind::Image, "The same, for the template"}),
           masked({"min-overlap", Kind::Fraction,
                   "The score is 0 where the overlap is under this fraction of the largest"}),
-          Parameter{"peaks", Kind::Count, "Print this many of the best separate matches, as CSV"}.AtMost(
-              VOX_MAX_PEAKS)};
+          Parameter{"peaks", Kind::Count, "Print this many of the best separate matches, as CSV"}
+              .AtMost(VOX_MAX_PEAKS)
+              .Suggests("1")};
 }
 
 std::vector<Operation> MakeTable() {
   const Parameter radius = Parameter{"radius", Kind::WholeLengths,
                                      "The box is 2 radius + 1 voxels wide: 2, 2,2,1 (x, y, z) or 1.5mm"}
-                               .Required();
+                               .Required()
+                               .Suggests("1");
   const Parameter ddof{"ddof",
                        Kind::Choice,
                        "The variance of n voxels is divided by n minus this",
                        "1",
                        {{"1", VOX_STD_SAMPLE}, {"0", VOX_STD_POPULATION}}};
   const Parameter sigma =
-      Parameter{"sigma", Kind::Lengths, "The standard deviation: 2, 2,2,1 (x, y, z) or 1.5mm"}.Required();
+      Parameter{"sigma", Kind::Lengths, "The standard deviation: 2, 2,2,1 (x, y, z) or 1.5mm"}
+          .Required()
+          .Suggests("1mm");
   const Parameter truncate = Parameter{"truncate", Kind::PositiveNumber, "The kernel's radius in sigmas", "4"}
                                  .Needs("form", "sampled")
                                  .Excludes("radius");
@@ -175,7 +182,7 @@ std::vector<Operation> MakeTable() {
                        "sampled",
                        {{"sampled", VOX_GAUSSIAN_SAMPLED}, {"itk", VOX_GAUSSIAN_ITK}}};
   const Result mean{"mean", "The image of local means"};
-  const Result deviation{"std", "The image of local standard deviations"};
+  const Result deviation{"std", "The image of local standard deviations", Units::Own};
 
   return {
       {"mean",
@@ -205,16 +212,50 @@ std::vector<Operation> MakeTable() {
        PlanGaussian},
       {"convolve",
        "Convolution with any kernel",
-       {{"convolved", "The convolved image"}},
+       {{"convolved", "The convolved image", Units::OfKernel}},
        WithEdgesAndType(ConvolutionParameters(), VOX_BOUNDARY_WRAP, "constant"),
        PlanConvolution},
       {"ncc",
        "Normalized cross-correlation with a template",
-       {{"scores", "The image of scores, from -1 to 1"}},
+       {{"scores", "The image of scores, from -1 to 1", Units::Score}},
        WithEdgesAndType(CorrelationParameters(), VOX_BOUNDARY_CROP, "constant"),
        PlanCorrelation,
        "peaks"},
   };
+}
+
+double KernelSum(const Arguments &arguments, const Operands &operands) {
+  if (!arguments.Has("taps")) {
+    const vox_view &kernel = *operands.View("kernel", 0);
+    double sum = 0;
+    VisitType(kernel.type, [&](auto zero) {
+      for (int64_t index = 0; index < kernel.extent[2] * kernel.stride[2]; index += kernel.stride[0])
+        sum += static_cast<const decltype(zero) *>(kernel.data)[index];
+    });
+    return sum;
+  }
+  double product = 1;
+  for (const std::vector<double> &taps : arguments.Taps("taps", {1, 1, 1}))
+    product *= std::accumulate(taps.begin(), taps.end(), 0.0);
+  return product;
+}
+
+std::string DescribeValue(const Parameter &parameter, const Arguments &arguments, const Operands &operands) {
+  constexpr size_t longest_taps = 60;
+  // A list may have been typed over several lines.
+  std::string text = arguments.AsTyped(parameter.name);
+  std::replace_if(
+      text.begin(), text.end(),
+      [](char letter) { return letter == '\n' || letter == '\r' || letter == '\t'; }, ' ');
+  switch (parameter.kind) {
+  case Kind::Flag: return "";
+  case Kind::Image: return " " + Join(operands.View(parameter.name, 0)->extent, " x ");
+  case Kind::Lengths:
+  case Kind::WholeLengths:
+    return " " + text + (text.find_first_of("mM") == std::string::npos ? " voxels" : "");
+  case Kind::Taps: return text.size() > longest_taps ? "" : " " + text;
+  default: return " " + text;
+  }
 }
 
 } // namespace
@@ -222,6 +263,26 @@ std::vector<Operation> MakeTable() {
 const std::vector<Operation> &Operations() {
   static const std::vector<Operation> table = MakeTable();
   return table;
+}
+
+Units UnitsOf(const Result &result, const Arguments &arguments, const Operands &operands) {
+  if (result.units != Units::OfKernel)
+    return result.units;
+  return arguments.Has("normalize") || std::abs(KernelSum(arguments, operands) - 1) < 0.02 ? Units::OfInput
+                                                                                           : Units::Own;
+}
+
+std::vector<std::string> DescribeResults(const Operation &operation, const Arguments &arguments,
+                                         const Operands &operands) {
+  std::string settings;
+  for (const Parameter &parameter : operation.parameters)
+    if (arguments.Differs(parameter) && parameter.name != operation.peak_count)
+      settings += ", " + parameter.name + DescribeValue(parameter, arguments, operands);
+  std::vector<std::string> descriptions;
+  descriptions.reserve(operation.results.size());
+  for (const Result &result : operation.results)
+    descriptions.push_back((operation.results.size() > 1 ? result.name : operation.name) + settings);
+  return descriptions;
 }
 
 } // namespace voxfilt

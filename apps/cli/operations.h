@@ -7,9 +7,18 @@
 
 namespace voxfilt {
 
+// What a result's values are, beside the input's.
+enum class Units : uint8_t {
+  OfInput,
+  OfKernel, // the input's if the kernel sums to 1
+  Own,
+  Score
+};
+
 struct Result {
   std::string name;
   std::string help;
+  Units units = Units::OfInput;
 };
 
 struct PlanRequest {
@@ -35,6 +44,13 @@ struct Operation {
 };
 
 const std::vector<Operation> &Operations();
+
+// Never Units::OfKernel.
+Units UnitsOf(const Result &result, const Arguments &arguments, const Operands &operands);
+// For each result, as in "median, radius 1,1,0 voxels, boundary wrap". It names no file, since it goes into
+// outputs that may be passed on.
+std::vector<std::string> DescribeResults(const Operation &operation, const Arguments &arguments,
+                                         const Operands &operands);
 
 } // namespace voxfilt
 

@@ -79,6 +79,11 @@ Parameter Parameter::Output() && {
   return std::move(*this);
 }
 
+Parameter Parameter::Suggests(std::string text) && {
+  suggestion = std::move(text);
+  return std::move(*this);
+}
+
 Parameter Parameter::AtMost(int64_t count) && {
   most = count;
   return std::move(*this);
@@ -125,6 +130,18 @@ int Parameter::Choose(const std::string &text) const {
     if (choice.name == Lowered(Trimmed(text)))
       return choice.value;
   throw UsageError("choose one of " + Join(ChoiceNames(), ", "));
+}
+
+std::string WhyIdle(const Parameter &parameter, const std::vector<Parameter> &parameters,
+                    const Typed &typed) {
+  Typed texts = Completed(parameters, typed);
+  if (const auto &[other, choice] = parameter.needs;
+      !other.empty() && (choice.empty() ? texts.count(other) == 0 : Lowered(Trimmed(texts[other])) != choice))
+    return Text("without --", other, choice.empty() ? "" : " ", choice);
+  if (const auto &[rival, choice] = parameter.not_with;
+      !rival.empty() && Lowered(Trimmed(texts[rival])) == choice)
+    return Text("with --", rival, " ", choice);
+  return "";
 }
 
 Arguments::Value Arguments::ParseLengths(const std::string &text, bool whole) {
@@ -194,35 +211,32 @@ Arguments::Value Arguments::Parse(const Parameter &parameter, const std::string 
   case Kind::WholeLengths: return ParseLengths(text, true);
   case Kind::Size: return ParseSize(text);
   case Kind::Choice: return {{static_cast<double>(parameter.Choose(text))}};
-  case Kind::Flag: return {};
   case Kind::Taps: return ParseTaps(text);
+  case Kind::Flag:
   case Kind::Image:
   case Kind::Table:
-  case Kind::Picture: return {{}, VOX_UNITS_VOXELS, {}, text};
+  case Kind::Picture: return {};
   default: return {{ParsePlainNumber(parameter, text)}};
   }
 }
 
 Arguments::Arguments(const std::vector<Parameter> &parameters, const Typed &typed) {
-  Typed texts = Completed(parameters, typed);
+  const Typed texts = Completed(parameters, typed);
   for (const Parameter &parameter : parameters) {
-    if (const auto text = texts.find(parameter.name); text != texts.end())
-      values_[parameter.name] = Explained(parameter.Label() + " '" + text->second + "'",
-                                          [&] { return Parse(parameter, text->second); });
-    else if (parameter.required && typed.count(parameter.excludes) == 0)
+    if (const auto text = texts.find(parameter.name); text != texts.end()) {
+      Value &value = values_[parameter.name] = Explained(parameter.Label() + " '" + text->second + "'",
+                                                         [&] { return Parse(parameter, text->second); });
+      value.text = text->second;
+    } else if (parameter.required && typed.count(parameter.excludes) == 0) {
       throw UsageError(Text(parameter.Label(),
                             parameter.excludes.empty() ? "" : " or --" + parameter.excludes, " is required"));
+    }
   }
   for (const Parameter &parameter : parameters) {
     if (typed.count(parameter.name) == 0)
       continue;
-    const auto &[other, choice] = parameter.needs;
-    if (!other.empty() && (choice.empty() ? !Has(other) : Lowered(Trimmed(texts[other])) != choice))
-      throw UsageError(
-          Text("--", parameter.name, " has no effect without --", other, choice.empty() ? "" : " ", choice));
-    if (const auto &[rival, rival_choice] = parameter.not_with;
-        !rival.empty() && Lowered(Trimmed(texts[rival])) == rival_choice)
-      throw UsageError(Text("--", parameter.name, " has no effect with --", rival, " ", rival_choice));
+    if (const std::string reason = WhyIdle(parameter, parameters, typed); !reason.empty())
+      throw UsageError(Text("--", parameter.name, " has no effect ", reason));
     if (typed.count(parameter.excludes) != 0)
       throw UsageError(Text("give either ", parameter.Label(), " or --", parameter.excludes, ", not both"));
   }
@@ -231,6 +245,18 @@ Arguments::Arguments(const std::vector<Parameter> &parameters, const Typed &type
 bool Arguments::UseMillimetres() const {
   return std::any_of(values_.begin(), values_.end(),
                      [](const auto &entry) { return entry.second.units == VOX_UNITS_MM; });
+}
+
+std::string Arguments::MillimetresAlongZ() const {
+  for (const auto &[name, value] : values_)
+    if (value.units == VOX_UNITS_MM && value.numbers.size() != 2 && value.numbers.back() != 0)
+      return name;
+  return "";
+}
+
+bool Arguments::Differs(const Parameter &parameter) const {
+  return Has(parameter.name) &&
+         (parameter.kind == Kind::Flag || AsTyped(parameter.name) != parameter.default_text);
 }
 
 vox_lengths Arguments::Lengths(const std::string &name, const std::vector<int64_t> &image_size) const {

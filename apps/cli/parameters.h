@@ -48,6 +48,8 @@ struct Parameter {
   // As it would be typed; "" for none.
   std::string default_text{};
   std::vector<Choice> choices{};
+  // Where a form must start with a value, and there is no default.
+  std::string suggestion{};
   // Unless the parameter that it excludes is given.
   bool required = false;
   // Named between IN and OUT, in place of a flag.
@@ -68,6 +70,7 @@ struct Parameter {
   Parameter Required() &&;
   Parameter Positional() &&;
   Parameter Output() &&;
+  Parameter Suggests(std::string text) &&;
   Parameter AtMost(int64_t count) &&;
   Parameter Implies(std::string other, std::string choice) &&;
   Parameter Needs(std::string other, std::string choice = "") &&;
@@ -83,6 +86,9 @@ struct Parameter {
 // What was typed, by parameter name.
 using Typed = std::map<std::string, std::string>;
 
+// Why the parameter would have no effect beside what else was typed, as in "without --strain", or "".
+std::string WhyIdle(const Parameter &parameter, const std::vector<Parameter> &parameters, const Typed &typed);
+
 class Arguments {
 public:
   // Throws UsageError for anything that is wrong whatever the image.
@@ -90,6 +96,11 @@ public:
 
   bool Has(const std::string &name) const { return values_.count(name) != 0; }
   bool UseMillimetres() const;
+  // The parameter that has a length in millimetres along the z of a volume, or "".
+  std::string MillimetresAlongZ() const;
+  // Whether it was typed, and not as its default.
+  bool Differs(const Parameter &parameter) const;
+  const std::string &AsTyped(const std::string &name) const { return values_.at(name).text; }
   double Number(const std::string &name) const { return values_.at(name).numbers.front(); }
   template <typename Enum>
   Enum Chosen(const std::string &name) const {
@@ -101,14 +112,14 @@ public:
   // x first. An axis with no vector is left alone.
   std::vector<std::vector<double>> Taps(const std::string &name,
                                         const std::vector<int64_t> &image_size) const;
-  const std::string &Path(const std::string &name) const { return values_.at(name).path; }
+  const std::string &Path(const std::string &name) const { return AsTyped(name); }
 
 private:
   struct Value {
     std::vector<double> numbers;
     vox_units units = VOX_UNITS_VOXELS;
     std::vector<std::vector<double>> taps{};
-    std::string path{};
+    std::string text{};
   };
   static Value Parse(const Parameter &parameter, const std::string &text);
   static Value ParseLengths(const std::string &text, bool whole);

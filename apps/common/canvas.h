@@ -26,7 +26,7 @@ public:
   void Paint(int64_t x, int64_t y, Colour colour, double opacity = 1);
   // Smooth, with round ends.
   void Stroke(Spot from, Spot to, double width, Colour colour);
-  // From the top left corner. The font has digits, and the few other signs that captions use.
+  // From the top left corner. The font has digits, small letters and the few other signs that captions use.
   void Print(int64_t x, int64_t y, std::string_view text, Colour colour);
   void Paste(int64_t x, int64_t y, const Canvas &other);
 

@@ -4,8 +4,14 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <exception>
 
 namespace voxfilt {
+
+// No runtime_error, so that nothing takes it for the fault of a file.
+struct Interrupted : std::exception {
+  const char *what() const noexcept override { return "interrupted; nothing was written"; }
+};
 
 // While one lives, Ctrl-C, a kill and a hang-up only ask the job to stop. A second Ctrl-C ends the process.
 class Interruption {
@@ -29,6 +35,10 @@ public:
   }
 
   static bool Requested() { return requested_; }
+  static void ThrowIfRequested() {
+    if (requested_)
+      throw Interrupted();
+  }
 
 private:
   static constexpr std::array<int, 3> signals = {SIGINT, SIGTERM, SIGHUP};

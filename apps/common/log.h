@@ -1,6 +1,7 @@
 #ifndef VOXFILT_APPS_LOG_H
 #define VOXFILT_APPS_LOG_H
 
+#include <functional>
 #include <iostream>
 #include <string>
 #include <vector>
@@ -11,11 +12,12 @@ namespace voxfilt {
 struct Log {
   bool quiet = false;
   bool verbose = false;
-  std::ostream *stream = &std::clog;
+  // Gets whole lines.
+  std::function<void(const std::string &)> print = [](const std::string &lines) { std::clog << lines; };
 
   void Warn(const std::string &text) const {
     if (!quiet)
-      *stream << "voxfilt: warning: " << text << '\n';
+      print("voxfilt: warning: " + text + '\n');
   }
   void WarnOfEach(const std::vector<std::string> &texts) const {
     for (const std::string &text : texts)
@@ -23,7 +25,7 @@ struct Log {
   }
   void Detail(const std::string &text) const {
     if (verbose)
-      *stream << "voxfilt: " << text << '\n';
+      print("voxfilt: " + text + '\n');
   }
 };
 

@@ -9,6 +9,7 @@ add_library(voxfilt_io STATIC
   image.cxx
   itk_file.cxx
   luminance.cxx
+  markups_file.cxx
   nifti_file.cxx
   points_file.cxx
   raw_file.cxx

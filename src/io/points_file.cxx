@@ -1,5 +1,6 @@
 #include "points_file.h"
 
+#include "markups_file.h"
 #include "reader.h"
 #include "text_file.h"
 #include "text_table.h"
@@ -335,12 +336,16 @@ PointsFile ParsePoints(const std::string &utf8, size_t axes) {
   return file;
 }
 
-PointsFile ReadPoints(const std::filesystem::path &path, size_t axes) {
+PointsFile ReadPoints(const std::filesystem::path &path, const ImageHeader &image) {
   PointsFile file = Explained("cannot read " + Quoted(path), [&] {
     CheckReadable(path);
     if (std::filesystem::file_size(path) > most_points_mebibytes << 20)
       throw std::runtime_error(Text("a points file holds at most ", most_points_mebibytes, " MiB"));
-    return ParsePoints(ReadText(path, "save the points as CSV"), axes);
+    const std::string extension = Lowered(path.extension().string());
+    if (extension == ".json")
+      throw std::runtime_error("markups are not read as JSON; save them as .fcsv");
+    const std::string text = ReadText(path, "save the points as CSV");
+    return extension == ".fcsv" ? ParseMarkups(text, image) : ParsePoints(text, image.Size(2) > 1 ? 3 : 2);
   });
   for (std::string &warning : file.warnings)
     warning.insert(0, Quoted(path) + ": ");

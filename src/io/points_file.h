@@ -2,7 +2,7 @@
 #ifndef VOXFILT_IO_POINTS_FILE_H
 #define VOXFILT_IO_POINTS_FILE_H
 
-#include "voxfilt.h"
+#include "image.h"
 
 #include <filesystem>
 #include <string>
@@ -13,11 +13,14 @@ namespace voxfilt {
 struct PointsFile {
   std::vector<vox_point> points;
   std::vector<std::string> warnings;
+  // One for each point, or none.
+  std::vector<std::string> labels{};
 };
 
 // `axes` is the image's: 2 or 3. Both throw, naming the line, for a table that is wrong or ambiguous.
 PointsFile ParsePoints(const std::string &utf8, size_t axes);
-PointsFile ReadPoints(const std::filesystem::path &path, size_t axes);
+// A name that ends in .fcsv holds markups, whose places in space become indices into `image`.
+PointsFile ReadPoints(const std::filesystem::path &path, const ImageHeader &image);
 
 } // namespace voxfilt
 

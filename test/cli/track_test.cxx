@@ -233,8 +233,8 @@ TEST_F(CliTrack, NoOutputReplacesAnInput) {
   // A flag before a pattern takes its first match.
   Save("f0.png", WavePattern(ImageHeader::Plain(VOX_UINT8, picture_.Sizes())));
   ExpectRefusal(2, "names an image", "track --grid 9 --out f0.png " + pair_);
-  ExpectRefusal(2, "frames' size", "track --grid 9 --out out.csv --preview f0.png " + pair_);
-  ExpectRefusal(2, "frames' size", "track --grid 9 --out out.csv --field f0001.nrrd " + pair_);
+  ExpectRefusal(2, "input's size", "track --grid 9 --out out.csv --preview f0.png " + pair_);
+  ExpectRefusal(2, "input's size", "track --grid 9 --out out.csv --field f0001.nrrd " + pair_);
   for (int run = 0; run < 2; ++run)
     ExpectSuccess("track " + pair_ + "--grid 20 --out out.csv --field field.nrrd --preview look.png");
 }

@@ -52,7 +52,7 @@ std::filesystem::path FieldFiles::PathOf(int64_t frame) const {
 }
 
 void FieldFiles::Write(vox_context *context, int64_t frame, const std::vector<vox_point> &points,
-                       const std::vector<vox_motion> &motions) {
+                       const std::vector<vox_motion> &motions, const Effort &effort) {
   const size_t failed = CountFailed(motions);
   if (failed == motions.size()) {
     if (frames_without_++ == 0)
@@ -74,7 +74,7 @@ void FieldFiles::Write(vox_context *context, int64_t frame, const std::vector<vo
     Check(vox_track_field(context, points.data(), motions.data(), static_cast<int64_t>(points.size()),
                           &params_, components, static_cast<int32_t>(header_.channels)));
   });
-  writer.Write(field);
+  writer.Write(field, effort);
 }
 
 void FieldFiles::Finish(const Log &log) const {

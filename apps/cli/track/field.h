@@ -1,9 +1,9 @@
 #ifndef VOXFILT_APPS_TRACK_FIELD_H
 #define VOXFILT_APPS_TRACK_FIELD_H
 
+#include "cli/output_guard.h"
 #include "cli/parameters.h"
 #include "common/log.h"
-#include "output_guard.h"
 
 namespace voxfilt {
 
@@ -17,7 +17,7 @@ public:
   bool ForEachFrame() const { return name_.find("{}") != std::string::npos; }
   // A frame with no good point gets no file.
   void Write(vox_context *context, int64_t frame, const std::vector<vox_point> &points,
-             const std::vector<vox_motion> &motions);
+             const std::vector<vox_motion> &motions, const Effort &effort);
   // Warns of the points that were filled in, and throws if a frame got no file.
   void Finish(const Log &log) const;
 

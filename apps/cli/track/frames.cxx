@@ -32,6 +32,9 @@ void CheckTrackable(const ImageReader &reader, const ImageHeader &reference) {
     throw std::runtime_error(Text("it has ", header.channels, " channels; save it as grey or RGB"));
   if (header.axes.size() < 2)
     throw std::runtime_error("it is 1D; tracking needs a picture or a volume");
+  if (!header.irregularity.empty())
+    throw std::runtime_error(Text("its slices form no regular grid (", header.irregularity,
+                                  "), so displacements would be wrong; resample it onto one first"));
   if (SizeInSpace(header) != SizeInSpace(reference))
     throw std::runtime_error(
         Text("it is ", SizeInSpace(header), ", but the reference is ", SizeInSpace(reference)));
@@ -107,7 +110,7 @@ FrameSeries::File FrameSeries::Read(size_t index) const {
         " differs from the reference's; frames are compared voxel on voxel, with no resampling");
   if (header.channels > 2 && !header.colour)
     warnings.emplace_back(": its first three channels are taken for red, green and blue");
-  Image image = reader.Read();
+  Image image = reader.Read(options_.effort);
   auto grey = std::make_shared<const Image>(header.channels > 2 ? Luminance(image) : std::move(image));
   return {std::move(grey), std::move(warnings), BytesToRead(header), stopwatch.Lap()};
 }
@@ -123,6 +126,8 @@ void FrameSeries::StartReads() {
 
 void FrameSeries::ReadAhead(int threads) {
   threads_ = static_cast<size_t>(std::clamp(threads, fewest_readers, most_readers));
+  // The files that are read at once share out the threads.
+  options_.effort.threads = std::max(1, threads / static_cast<int>(std::min(ReaderCount(), files_.size())));
   StartReads();
 }
 
@@ -137,6 +142,7 @@ std::optional<Frame> FrameSeries::Next() {
       if (warned_.insert(warning).second)
         warnings.push_back(Quoted(files_[files_taken_]) + warning);
     current_ = file.grey;
+    last_header_ = current_->Header();
     next_time_point_ = 0;
     time_points_taken_ += TimePoints(current_->Header());
     if (files_taken_++ > 0)

@@ -35,6 +35,9 @@ public:
   // The reference, then each frame, then nothing. Throws for a bad file when its turn comes.
   std::optional<Frame> Next();
 
+  // Of the file that Next last took a frame from.
+  const ImageHeader &LastHeader() const { return last_header_; }
+
   size_t ReaderCount() const;
   // Summed over the threads.
   double ReadMs() const { return read_ms_; }
@@ -60,6 +63,7 @@ private:
   size_t files_taken_ = 0;
   int64_t time_points_taken_ = 0, time_points_per_file_ = 1;
   std::shared_ptr<const Image> current_;
+  ImageHeader last_header_;
   int64_t next_time_point_ = 0;
   std::set<std::string> warned_;
   double read_ms_ = 0;

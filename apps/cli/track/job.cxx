@@ -16,6 +16,8 @@
 #include <atomic>
 #include <cmath>
 
+#include <unistd.h>
+
 namespace voxfilt {
 namespace {
 
@@ -28,9 +30,7 @@ OutputGuard GuardInputs(const TrackRequest &request, const ImageHeader &referenc
   if (request.arguments.Has("preview")) {
     const std::filesystem::path path = request.arguments.Path("preview");
     guard.CheckImage("--preview", path);
-    if (const Extension *extension = FindExtension(path);
-        extension == nullptr || extension->format != Format::Png)
-      throw UsageError("--preview " + Quoted(path) + " must end in .png");
+    CheckNamesPng(path);
   }
   return guard;
 }
@@ -42,7 +42,7 @@ public:
   // Whatever can be refused is refused here, before any voxel is read or any output touched.
   explicit TrackJob(const TrackRequest &request);
 
-  void Run();
+  TrackResult Run();
 
 private:
   // What a loaded frame leaves once its voxels are gone.
@@ -62,7 +62,7 @@ private:
   std::optional<Loaded> LoadNext(vox_tracker *tracker);
   void TrackFrames(vox_tracker *tracker, Recorder &recorder);
   bool ShowProgress(double share_of_frame);
-  void WriteField(int64_t frame, const std::vector<vox_motion> &motions);
+  void WriteField(int64_t frame, const std::vector<vox_motion> &motions, const Effort &effort);
   void WriteLastFrame();
   void TellTimes(const Recorder::Totals &written);
   std::string WhatTheTableHolds(int64_t frames) const;
@@ -80,6 +80,7 @@ private:
   std::optional<FieldFiles> fields_;
   std::optional<ImageWriter> preview_file_;
   std::vector<vox_point> points_;
+  std::vector<std::string> labels_;
 
   std::atomic<int64_t> rows_without_strain_{0};
   ProgressBar bar_;
@@ -96,7 +97,9 @@ TrackJob::TrackJob(const TrackRequest &request)
       params_(ResolveTrackParams(arguments_, header_)), guard_(GuardInputs(request, header_)),
       table_file_(arguments_.Path("out")),
       // Rows on the same terminal would run into the bar.
-      bar_(!log_.quiet && !(table_file_.IsStandardOutput() && isatty(STDOUT_FILENO) != 0)),
+      bar_(!log_.quiet && !request.progress &&
+               !(table_file_.IsStandardOutput() && isatty(STDOUT_FILENO) != 0),
+           {}),
       frame_count_(series_.FrameCount()) {
   params_.frame_count = frame_count_;
   if (arguments_.Has("field"))
@@ -106,9 +109,10 @@ TrackJob::TrackJob(const TrackRequest &request)
   if (arguments_.Has("grid")) {
     points_ = GridPoints(arguments_, header_, params_);
   } else {
-    PointsFile file = ReadPoints(arguments_.Path("points"), TrackedAxes(header_));
+    PointsFile file = ReadPoints(arguments_.Path("points"), header_);
     log_.WarnOfEach(file.warnings);
     points_ = std::move(file.points);
+    labels_ = std::move(file.labels);
   }
 }
 
@@ -157,8 +161,11 @@ Tracker TrackJob::StartTracker() {
 
 // Returns whether to go on.
 bool TrackJob::ShowProgress(double share_of_frame) {
-  bar_.Show((static_cast<double>(frames_tracked_) + share_of_frame) / static_cast<double>(frame_count_),
-            Text("frame ", frames_tracked_ + 1, " of ", frame_count_));
+  const double share =
+      (static_cast<double>(frames_tracked_) + share_of_frame) / static_cast<double>(frame_count_);
+  bar_.Show(share, Text("frame ", frames_tracked_ + 1, " of ", frame_count_));
+  if (request_.progress)
+    request_.progress(share);
   return !Interruption::Requested();
 }
 
@@ -177,7 +184,7 @@ Recorder::Steps TrackJob::RecorderSteps() {
     };
   if (fields_ && fields_->ForEachFrame())
     steps.after_rows = [this](int64_t frame, const std::vector<vox_motion> &motions) {
-      WriteField(frame, motions);
+      WriteField(frame, motions, {request_.reading.effort.threads});
     };
   return steps;
 }
@@ -220,25 +227,28 @@ void TrackJob::TrackFrames(vox_tracker *tracker, Recorder &recorder) {
   }
 }
 
-void TrackJob::WriteField(int64_t frame, const std::vector<vox_motion> &motions) {
+void TrackJob::WriteField(int64_t frame, const std::vector<vox_motion> &motions, const Effort &effort) {
   Stopwatch stopwatch;
   if (fields_)
-    fields_->Write(request_.context, frame, points_, motions);
+    fields_->Write(request_.context, frame, points_, motions, effort);
   ms_.field += stopwatch.Lap();
 }
 
 void TrackJob::WriteLastFrame() {
-  if (Interruption::Requested())
-    throw std::runtime_error("interrupted after the last frame");
+  const Effort effort{request_.reading.effort.threads, [](double) {
+                        if (Interruption::Requested())
+                          throw std::runtime_error("interrupted after the last frame");
+                      }};
+  effort.Report(0);
   if (preview_ && preview_file_) {
     std::vector<Image> picture;
     picture.push_back(preview_->Draw(frames_tracked_, points_, *last_motions_));
-    preview_file_->Write(picture);
+    preview_file_->Write(picture, effort);
   }
   if (!fields_)
     return;
   if (!fields_->ForEachFrame())
-    WriteField(frames_tracked_, *last_motions_);
+    WriteField(frames_tracked_, *last_motions_, effort);
   fields_->Finish(log_);
 }
 
@@ -264,7 +274,7 @@ std::string TrackJob::WhatTheTableHolds(int64_t frames) const {
   return Text(table_file_.Name(), frames == 1 ? " holds frame 1" : Text(" holds frames 1 to ", frames));
 }
 
-void TrackJob::Run() {
+TrackResult TrackJob::Run() {
   Announce();
   Tracker tracker = StartTracker();
   Recorder recorder(table_file_, TrackTable(points_, TrackedAxes(header_), strain_.has_value()),
@@ -282,11 +292,9 @@ void TrackJob::Run() {
       failure = error.what();
     }
   };
-  {
-    const Interruption interruption;
-    attempt([&] { TrackFrames(tracker.get(), recorder); });
-    attempt([&] { recorder.Finish(); });
-  }
+  const Interruption interruption;
+  attempt([&] { TrackFrames(tracker.get(), recorder); });
+  attempt([&] { recorder.Finish(); });
   ms_.wait_for_output += stopwatch_.Lap();
   bar_.Clear();
   // A field needs the memory.
@@ -303,10 +311,11 @@ void TrackJob::Run() {
   if (!failure.empty())
     throw std::runtime_error(failure + "\n  " + WhatTheTableHolds(recorder.Written().frames));
   TellTimes(recorder.Written());
+  return {series_.LastHeader(), std::move(points_), std::move(labels_), *last_motions_};
 }
 
 } // namespace
 
-void TrackSeries(const TrackRequest &request) { TrackJob(request).Run(); }
+TrackResult TrackSeries(const TrackRequest &request) { return TrackJob(request).Run(); }
 
 } // namespace voxfilt

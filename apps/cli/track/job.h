@@ -3,6 +3,7 @@
 
 #include "cli/parameters.h"
 #include "common/log.h"
+#include "io/points_file.h"
 #include "io/raw_file.h"
 
 namespace voxfilt {
@@ -14,10 +15,22 @@ struct TrackRequest {
   ReadOptions reading;
   vox_context *context;
   Log log;
+  // Gets the share of the frames that is tracked, in place of the progress bar. It must not throw.
+  std::function<void(double)> progress{};
+};
+
+// Of the last frame.
+struct TrackResult {
+  // A point's position plus its displacement is an index into this.
+  ImageHeader last_frame;
+  std::vector<vox_point> points;
+  // The points' names, if their file gave any.
+  std::vector<std::string> labels;
+  std::vector<vox_motion> motions;
 };
 
 // Does what `voxfilt track` is asked to.
-void TrackSeries(const TrackRequest &request);
+TrackResult TrackSeries(const TrackRequest &request);
 
 } // namespace voxfilt
 

@@ -24,9 +24,10 @@ const std::vector<Parameter> &TrackParameters() {
       Parameter{"grid", Kind::WholeLengths,
                 "Track a grid of points this far apart: 10, 10,10,4 (x, y, z) or 1.5mm"}
           .Required()
+          .Suggests("10")
           .Excludes("points"),
       {"points", Kind::Table,
-       "Track these points: x,y[,z] counted from 0, and perhaps dx,dy[,dz] as guesses"},
+       "Track these points: x,y[,z] counted from 0, and perhaps dx,dy[,dz] as guesses; or markups as .fcsv"},
       {"radius", Kind::WholeLengths,
        "A subset is 2 radius + 1 voxels wide; 15 in 2D, 10 in 3D and 5 for cpcorr by default"},
       Parameter{"search", Kind::WholeLengths,

@@ -18,32 +18,12 @@ constexpr int64_t arrow_gap = 22, cross_gap = 9, margin = 10, caption_height = C
 
 // ---- The image ----
 
-// Each pixel is the mean of the voxels that it covers, so that shrunken speckle does not alias.
 Slice Resample(const vox_view &image, const Plane &plane) {
   const auto pixels = [&](size_t axis, double zoom) {
     return std::max<int64_t>(1, std::llround(static_cast<double>(image.extent[axis]) * zoom));
   };
-  Slice slice{pixels(plane.across, plane.zoom.real()), pixels(plane.down, plane.zoom.imag()), {}};
-  const auto covered = [&](size_t axis, int64_t pixel, int64_t count) {
-    const int64_t first = pixel * image.extent[axis] / count;
-    return std::pair(first, std::max(first + 1, (pixel + 1) * image.extent[axis] / count));
-  };
-  VisitType(image.type, [&](auto zero) {
-    const auto *voxels =
-        static_cast<const decltype(zero) *>(image.data) + plane.depth * image.stride[plane.normal];
-    for (int64_t y = 0; y < slice.height; ++y)
-      for (int64_t x = 0; x < slice.width; ++x) {
-        const auto [left, right] = covered(plane.across, x, slice.width);
-        const auto [top, bottom] = covered(plane.down, y, slice.height);
-        double sum = 0;
-        for (int64_t row = top; row < bottom; ++row)
-          for (int64_t column = left; column < right; ++column)
-            sum += voxels[row * image.stride[plane.down] + column * image.stride[plane.across]];
-        slice.values.push_back(
-            static_cast<float>(sum / static_cast<double>((right - left) * (bottom - top))));
-      }
-  });
-  return slice;
+  return CutSlice(image, plane, pixels(plane.across, plane.zoom.real()),
+                  pixels(plane.down, plane.zoom.imag()));
 }
 
 // Dimmed, so that the marks stand out on white too.
@@ -212,10 +192,7 @@ TrackPreview::TrackPreview(const vox_view &reference, const vox_lengths &radius)
   const double pixels_per_mm = (volume ? volume_plane_size : picture_size) / longest;
   const auto add = [&](size_t across, size_t down, size_t normal) {
     Plane &plane =
-        planes_.emplace_back(Plane{across,
-                                   down,
-                                   normal,
-                                   reference.extent[normal] / 2,
+        planes_.emplace_back(Plane{{across, down, normal, reference.extent[normal] / 2},
                                    volume ? radius.along[normal] : 0,
                                    pixels_per_mm * Spot(reference.spacing[across], reference.spacing[down]),
                                    {}});

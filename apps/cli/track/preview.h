@@ -15,10 +15,7 @@ public:
   Image Draw(int64_t frame, const std::vector<vox_point> &points,
              const std::vector<vox_motion> &motions) const;
 
-  struct Plane {
-    // The image's axes.
-    size_t across, down, normal;
-    int64_t depth;
+  struct Plane : Cut {
     double reach;
     // Pixels per voxel, across and down.
     Spot zoom;

@@ -62,8 +62,14 @@ void OutputGuard::CheckTable(const fs::path &output) const {
 void OutputGuard::CheckImage(const std::string &flag, const fs::path &output) const {
   CheckNoInput(flag, output);
   if (LooksLikeFrame(output))
-    throw UsageError(Text(flag, " ", Quoted(output), " would replace an image of the frames' size; give ",
+    throw UsageError(Text(flag, " ", Quoted(output), " would replace an image of the input's size; give ",
                           flag, " a name of its own, or delete that file"));
+}
+
+void CheckNamesPng(const fs::path &preview) {
+  if (const Extension *extension = FindExtension(preview);
+      extension == nullptr || extension->format != Format::Png)
+    throw UsageError("--preview " + Quoted(preview) + " must end in .png");
 }
 
 } // namespace voxfilt

@@ -1,5 +1,5 @@
-#ifndef VOXFILT_APPS_TRACK_OUTPUT_GUARD_H
-#define VOXFILT_APPS_TRACK_OUTPUT_GUARD_H
+#ifndef VOXFILT_APPS_OUTPUT_GUARD_H
+#define VOXFILT_APPS_OUTPUT_GUARD_H
 
 #include "io/reader.h"
 
@@ -15,9 +15,9 @@ public:
 
   void CheckTable(const std::filesystem::path &output) const;
   void CheckImage(const std::string &flag, const std::filesystem::path &output) const;
+  void CheckNoInput(const std::string &flag, const std::filesystem::path &output) const;
 
 private:
-  void CheckNoInput(const std::string &flag, const std::filesystem::path &output) const;
   bool LooksLikeFrame(const std::filesystem::path &file) const;
 
   // By device and inode, which no spelling or link changes.
@@ -25,6 +25,9 @@ private:
   ImageHeader reference_;
   RawLayout raw_;
 };
+
+// Throws UsageError unless the name that --preview got ends in .png.
+void CheckNamesPng(const std::filesystem::path &preview);
 
 } // namespace voxfilt
 

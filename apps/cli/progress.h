@@ -1,0 +1,58 @@
+// How far a filter job is.
+#ifndef VOXFILT_APPS_PROGRESS_H
+#define VOXFILT_APPS_PROGRESS_H
+
+#include "common/core.h"
+#include "io/effort.h"
+
+namespace voxfilt {
+
+// A stretch of the whole job's 0 to 1.
+struct Stage {
+  const char *name;
+  double from, to;
+};
+
+namespace stages {
+constexpr Stage opening{"opening", 0, 0.05}, reading{"reading", 0.05, 0.25},
+    filtering{"filtering", 0.25, 0.75}, writing{"writing", 0.75, 1};
+}
+
+// Gets the whole job's fraction, on the job's thread. It cancels the job by throwing.
+using Progress = std::function<void(const Stage &stage, double fraction)>;
+
+// Reports the stage's start, and returns the means to report the rest.
+inline Effort Begin(const Stage &stage, const Progress &progress, int threads) {
+  const Effort whole{threads, [stage, progress](double fraction) { progress(stage, fraction); }};
+  whole.Report(stage.from);
+  return whole.Part(stage.from, stage.to);
+}
+
+// As vox_run, with what the effort's callback throws carried round the C library.
+inline void RunPlan(const Plan &plan, const vox_view &input, const std::vector<const vox_view *> &outputs,
+                    const Effort &effort, vox_report &report) {
+  struct Listener {
+    const Effort &effort;
+    std::exception_ptr thrown;
+  } listener{effort, nullptr};
+  auto options = VOX_INIT(vox_run_options);
+  options.progress_user = &listener;
+  options.progress = [](void *user, double fraction) {
+    Listener &told = *static_cast<Listener *>(user);
+    try {
+      told.effort.Report(fraction);
+    } catch (...) {
+      told.thrown = std::current_exception();
+    }
+    return told.thrown ? 1 : 0;
+  };
+  const vox_status status =
+      vox_run(plan.get(), &input, outputs.data(), static_cast<int32_t>(outputs.size()), &options, &report);
+  if (listener.thrown)
+    std::rethrow_exception(listener.thrown);
+  Check(status);
+}
+
+} // namespace voxfilt
+
+#endif
