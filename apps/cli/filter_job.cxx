@@ -172,7 +172,7 @@ void FilterJob::Run(const Log &log) {
   Announce(log);
   stopwatch_.Lap();
   std::vector<Image> outputs;
-  double read_ms = 0, filter_ms = 0;
+  double read_ms = 0, filter_ms = 0, preview_ms = 0;
   {
     const Image input = reader_.Read(Begin(stages::reading));
     read_ms = open_ms_ + stopwatch_.Lap();
@@ -180,10 +180,12 @@ void FilterJob::Run(const Log &log) {
     filter_ms = stopwatch_.Lap();
     if (!files_.preview.empty())
       outputs.push_back(Preview(input, outputs));
+    preview_ms = stopwatch_.Lap();
   }
   writer_.Write(outputs, Begin(stages::writing));
   log.Detail(Text("read ", Fixed(read_ms, 1), " ms, filter ", Fixed(filter_ms, 1), " ms, write ",
-                  Fixed(stopwatch_.Lap(), 1), " ms"));
+                  Fixed(stopwatch_.Lap(), 1), " ms",
+                  files_.preview.empty() ? "" : ", preview " + Fixed(preview_ms, 1) + " ms"));
 }
 
 } // namespace voxfilt

@@ -80,13 +80,19 @@ std::pair<int64_t, int64_t> PixelsNear(double from, double to, double reach, int
 } // namespace
 
 Canvas::Canvas(int64_t width, int64_t height, Colour background) : image_(ColourHeader(width, height)) {
-  std::fill_n(&At(0, 0), width * height, background);
+  std::fill_n(&At(0, 0), width, background);
+  for (int64_t y = 1; y < height; ++y)
+    std::copy_n(&At(0, 0), width, &At(0, y));
 }
 
 void Canvas::Paint(int64_t x, int64_t y, Colour colour, double opacity) {
   if (x < 0 || y < 0 || x >= Width() || y >= Height())
     return;
   Colour &pixel = At(x, y);
+  if (opacity == 1) {
+    pixel = colour;
+    return;
+  }
   for (size_t channel = 0; channel < pixel.size(); ++channel)
     pixel[channel] =
         static_cast<uint8_t>(std::lround(pixel[channel] + opacity * (colour[channel] - pixel[channel])));
@@ -118,9 +124,10 @@ void Canvas::Print(int64_t x, int64_t y, std::string_view text, Colour colour) {
 }
 
 void Canvas::Paste(int64_t x, int64_t y, const Canvas &other) {
-  for (int64_t down = 0; down < other.Height(); ++down)
-    for (int64_t across = 0; across < other.Width(); ++across)
-      Paint(x + across, y + down, other.At(across, down));
+  const int64_t left = std::max<int64_t>(x, 0), right = std::min(x + other.Width(), Width());
+  for (int64_t row = std::max<int64_t>(y, 0); left < right && row < std::min(y + other.Height(), Height());
+       ++row)
+    std::copy_n(&other.At(left - x, row - y), right - left, &At(left, row));
 }
 
 } // namespace voxfilt

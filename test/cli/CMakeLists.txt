@@ -3,6 +3,7 @@ add_executable(VoxfiltCliGTestDriver
   bench_test.cxx
   convolve_test.cxx
   demo_test.cxx
+  filter_job_test.cxx
   filters_test.cxx
   outputs_test.cxx
   points_file_test.cxx
@@ -13,12 +14,14 @@ add_executable(VoxfiltCliGTestDriver
   track_series_test.cxx
   track_test.cxx
   usage_test.cxx)
-target_include_directories(VoxfiltCliGTestDriver PRIVATE . ../core ../../apps)
-target_link_libraries(VoxfiltCliGTestDriver PRIVATE voxfilt_io voxfilt_reference GTest::gtest GTest::gtest_main)
+target_include_directories(VoxfiltCliGTestDriver PRIVATE . ../core)
+target_link_libraries(VoxfiltCliGTestDriver PRIVATE voxfilt_jobs voxfilt_reference GTest::gtest GTest::gtest_main)
 voxfilt_compile_as_one(VoxfiltCliGTestDriver)
 add_dependencies(VoxfiltCliGTestDriver voxfilt_cli voxfilt_demo)
 gtest_discover_tests(VoxfiltCliGTestDriver DISCOVERY_MODE PRE_TEST)
 
+voxfilt_python_test(FiltersShowProgress progress_test.py)
+voxfilt_python_test(FiltersDrawPreviews preview_test.py)
 voxfilt_python_test(MedianEqualsScipy scipy_median_test.py)
 foreach(peer simpleitk octave)
   voxfilt_python_test(TrackWorksWith.${peer} track_peers_test.py ${peer})

@@ -106,7 +106,8 @@ TEST_F(CliPointsFile, LargerThanATextMatrixMayBe) {
   for (size_t index = 0; index < count; ++index)
     utf16 += wide_line;
   SaveBytes("points.txt", utf16);
-  const std::vector<vox_point> points = ReadPoints(folder_ / "points.txt", 2).points;
+  const std::vector<vox_point> points =
+      ReadPoints(folder_ / "points.txt", ImageHeader::Plain(VOX_UINT8, {9, 9})).points;
   ASSERT_EQ(points.size(), count);
   EXPECT_EQ(points.back().position[1], 2345.6789012);
 }

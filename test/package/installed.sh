@@ -24,4 +24,14 @@ without-itk/blur | grep '^peak 15.87,'
 
 if [ -e "$build/bin/voxfilt" ]; then
   prefix/bin/voxfilt --version
+  modules=$(find prefix -type d -name slicer)
+  test "$(for module in "$modules"/*; do "$module" --xml; done | grep -c '^<executable>')" = 6
+  # Slicer's library path holds another ITK, which must not be loaded.
+  mkdir other
+  for library in $(ldd "$modules/VoxfiltMedian" | grep -Eio '^\s*lib(itk|voxfilt)\S*'); do
+    echo broken >"other/$library"
+  done
+  printf 'NRRD0004\ntype: uint8\ndimension: 3\nsizes: 3 1 1\nencoding: raw\n\naza' >spike.nrrd
+  LD_LIBRARY_PATH=$work/other "$modules/VoxfiltMedian" --radius 1 spike.nrrd median.nrrd
+  test "$(tail -c 3 median.nrrd)" = aaa
 fi
