@@ -64,7 +64,7 @@ double SignOfSystem(size_t line, std::string_view comment) {
   return name == "LPS" || name == "1" ? 1 : -1;
 }
 
-std::string Unquoted(std::string_view cell) {
+std::string LabelIn(std::string_view cell) {
   std::string text(cell);
   if (Starts(cell, "\""))
     std::istringstream(text) >> std::quoted(text, '"', '"');
@@ -110,7 +110,7 @@ PointsFile ParseMarkups(const std::string &utf8, const ImageHeader &image) {
       point.position[axis] = voxels.Index(place, axis);
     if (image.Size(2) == 1 && std::abs(std::exchange(point.position[2], 0)) > 0.5)
       Refuse(number, "the point does not lie in the image's one slice; place it there");
-    file.labels.push_back(cells.size() > label_cell ? Unquoted(cells[label_cell]) : "");
+    file.labels.push_back(cells.size() > label_cell ? LabelIn(cells[label_cell]) : "");
   }
   if (file.points.empty())
     throw std::runtime_error("it holds no points");
