@@ -66,6 +66,14 @@ class Values(ScanTest):
             self.assertEqual(voxels.dtype, expected)
             np.testing.assert_array_equal(voxels[0], pixels * float(slope) + intercept)
 
+    def test_sixteen_shifted_bits_stay_sixteen_if_they_fit(self):
+        for highest, expected in ((33791, "i2"), (33792, "i4")):
+            stored = (0, highest, 5)
+            self.save_all(image(v, z, RescaleIntercept=-1024) for z, v in enumerate(stored))
+            voxels = self.read()
+            self.assertEqual(voxels.dtype, expected)
+            self.assertEqual(voxels[:, 0, 0].tolist(), [v - 1024 for v in stored])
+
     def test_bits_around_the_stored_ones_are_dropped(self):
         pixels = noise("i2", 10, (4, 5))
         words = (pixels.view("u2") & 0x3FF) << 2 | 0xA001

@@ -71,15 +71,15 @@ std::unique_ptr<gdcm::ImageCodec> NewCodec(const gdcm::TransferSyntax &syntax) {
 StreamHeader CheckedHeader(const gdcm::ImageCodec &codec, const std::string &stream,
                            const Encoding &encoding) {
 
-  const StreamHeader header =
-      codec.CanDecode(gdcm::TransferSyntax::JPEG2000) ? Jpeg2000Header(stream) : JpegHeader(stream);
+  const bool wavelet = codec.CanDecode(gdcm::TransferSyntax::JPEG2000);
+ const StreamHeader header = wavelet ? Jpeg2000Header(stream) : JpegHeader(stream);
   if (header.columns != encoding.columns || header.rows != encoding.rows ||
       header.samples != encoding.samples || header.bits < 2 || header.bits > encoding.bits_allocated)
     throw std::runtime_error(Text("its header promises ", encoding.columns, " x ", encoding.rows,
                                   " pixels of ", encoding.samples, " x ", encoding.bits_allocated,
                                   " bits, but the compressed image has ", header.columns, " x ", header.rows,
                                   " of ", header.samples, " x ", header.bits));
-  if (stream.rfind("\xFF\xD9") == std::string::npos)
+  if ((!wavelet && header.bits > 16) || stream.rfind("\xFF\xD9") == std::string::npos)
     RefuseStream();
   return header;
 }

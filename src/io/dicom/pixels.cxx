@@ -134,7 +134,9 @@ void ConvertPlane(const Plane &plane, const std::string &frame, vox_type type, s
   }
 }
 
-std::pair<double, double> StoredRange(const Encoding &encoding) {
+using Range = std::pair<double, double>;
+
+Range StoredRange(const Encoding &encoding) {
   if (!encoding.tables.empty()) {
     const bool wide = std::any_of(encoding.tables.begin(), encoding.tables.end(),
                                   [](const LookupTable &table) { return table.bits > 8; });
@@ -146,15 +148,27 @@ std::pair<double, double> StoredRange(const Encoding &encoding) {
   return {least, least + count - 1};
 }
 
-} // namespace
+Range MeasuredRange(const Plane &plane) {
+  const std::string frame = FrameReader(*plane.file).Read(plane.frame);
+  const Bits<uint16_t> bits(plane.file->encoding);
+  uint16_t least = UINT16_MAX, most = 0;
+  for (size_t index = 0; index < frame.size() / 2; ++index) {
+    const uint16_t value = bits.Biased(WordAt<uint16_t>(frame.data(), index));
+    least = std::min(least, value);
+    most = std::max(most, value);
+  }
+  return {least - bits.Bias(), most - bits.Bias()};
+}
 
-vox_type ExactType(const Planes &planes) {
+// For stored values in each plane's range.
+vox_type NarrowestType(const Planes &planes, const std::vector<Range> &ranges,
+                       std::initializer_list<vox_type> integers) {
   double least = 0, most = 0;
   bool whole = true, fits_float32 = true;
-  for (const Plane &plane : planes) {
-    const Encoding &encoding = plane.file->encoding;
-    const auto [slope, intercept] = plane.rescale;
-    const auto [low, high] = StoredRange(encoding);
+  for (size_t index = 0; index < planes.size(); ++index) {
+    const Encoding &encoding = planes[index].file->encoding;
+    const auto [slope, intercept] = planes[index].rescale;
+    const auto [low, high] = ranges[index];
     least = std::min({least, low * slope + intercept, high * slope + intercept});
     most = std::max({most, low * slope + intercept, high * slope + intercept});
     whole &= !encoding.floating && slope == std::floor(slope) && intercept == std::floor(intercept);
@@ -165,7 +179,7 @@ vox_type ExactType(const Planes &planes) {
   }
   if (!whole)
     return fits_float32 && std::max(-least, most) <= FLT_MAX ? VOX_FLOAT32 : VOX_FLOAT64;
-  for (const vox_type type : {VOX_UINT8, VOX_INT8, VOX_UINT16, VOX_INT16, VOX_INT32, VOX_UINT32}) {
+  for (const vox_type type : integers) {
     bool fits = false;
     VisitType(type, [&](auto zero) {
       using Limits = std::numeric_limits<decltype(zero)>;
@@ -175,6 +189,42 @@ vox_type ExactType(const Planes &planes) {
       return type;
   }
   return VOX_FLOAT64;
+}
+
+template <typename Work>
+void Blaming(const File &file, Work work) {
+  try {
+    work();
+  } catch (const std::bad_alloc &) {
+    throw std::runtime_error(file.Blame("there is not enough memory to decode it"));
+  } catch (const std::exception &error) {
+    throw std::runtime_error(file.Blame(error.what()));
+  }
+}
+
+} // namespace
+
+vox_type ExactType(const Planes &planes) {
+  std::vector<Range> ranges(planes.size());
+  std::transform(planes.begin(), planes.end(), ranges.begin(),
+                 [](const Plane &plane) { return StoredRange(plane.file->encoding); });
+  return NarrowestType(planes, ranges, {VOX_UINT8, VOX_INT8, VOX_UINT16, VOX_INT16, VOX_INT32, VOX_UINT32});
+}
+
+bool MayFitIn16Bits(const Planes &planes) {
+  return ExactType(planes) == VOX_INT32 && std::all_of(planes.begin(), planes.end(), [](const Plane &plane) {
+           const Encoding &encoding = plane.file->encoding;
+           return encoding.bits_allocated == 16 && encoding.tables.empty() && encoding.compression.empty() &&
+                  !plane.file->pixels.empty();
+         });
+}
+
+vox_type MeasuredType(const Planes &planes, const Effort &effort) {
+  std::vector<Range> ranges(planes.size());
+  effort.ForEach(planes.size(), [&](size_t index) {
+    Blaming(*planes[index].file, [&] { ranges[index] = MeasuredRange(planes[index]); });
+  });
+  return NarrowestType(planes, ranges, {VOX_INT16, VOX_INT32});
 }
 
 void ReadPixels(const Planes &planes, vox_type type, std::byte *data, const Effort &effort) {
@@ -191,7 +241,7 @@ void ReadPixels(const Planes &planes, vox_type type, std::byte *data, const Effo
   const size_t plane_bytes = grid.columns * grid.rows * grid.channels * vox_type_size(type);
   effort.ForEach(tasks.size(), [&](size_t task) {
     const File &file = *planes[tasks[task].front()].file;
-    try {
+    Blaming(file, [&] {
       const FrameReader reader(file);
       std::string frame;
       for (const size_t index : tasks[task]) {
@@ -202,11 +252,7 @@ void ReadPixels(const Planes &planes, vox_type type, std::byte *data, const Effo
         }
         ConvertPlane(planes[index], frame, type, data + index * plane_bytes);
       }
-    } catch (const std::bad_alloc &) {
-      throw std::runtime_error(file.Blame("there is not enough memory to decode it"));
-    } catch (const std::exception &error) {
-      throw std::runtime_error(file.Blame(error.what()));
-    }
+    });
   });
 }
 

@@ -10,6 +10,12 @@ namespace voxfilt::dicom {
 // The narrowest type that holds every value that the planes' bits and rescales allow.
 vox_type ExactType(const Planes &planes);
 
+// Whether that is int32 only because 16 stored bits are shifted, as in many CTs, and a look at the pixels is
+// cheap.
+bool MayFitIn16Bits(const Planes &planes);
+// For such planes, int16 if it holds the values that they have, else int32. Reads them.
+vox_type MeasuredType(const Planes &planes, const Effort &effort);
+
 // The planes have one grid, and are written one after another.
 void ReadPixels(const Planes &planes, vox_type type, std::byte *data, const Effort &effort);
 

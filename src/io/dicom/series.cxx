@@ -93,7 +93,7 @@ void Remark(const Stack &stack, ImageSource &source) {
                                    stack.deviation, " mm from its place on the grid"));
 }
 
-void OpenSeries(Series series, ImageSource &source) {
+void OpenSeries(Series series, const Effort &effort, bool survey, ImageSource &source) {
   if (!series.fault.empty())
     throw std::runtime_error(series.fault);
   if (const std::string &fault = series.parts.front().stack.fault; !fault.empty())
@@ -112,14 +112,20 @@ void OpenSeries(Series series, ImageSource &source) {
                   [](const Plane &plane) { return plane.rescale.slope == 0; }))
     throw std::runtime_error("its RescaleSlope is 0, which leaves no image");
   source.header = GeometryOf(*stack);
+  if (MayFitIn16Bits(stack->planes)) {
+    if (survey)
+      source.facts.emplace_back("read as", "int16 if the values fit");
+    else
+      source.header.type = MeasuredType(stack->planes, effort);
+  }
   source.header.dicom = OriginOf(*stack);
   Remark(*stack, source);
-  source.read = [stack, type = source.header.type](std::byte *data, const Effort &effort) {
-    ReadPixels(stack->planes, type, data, effort);
+  source.read = [stack, type = source.header.type](std::byte *data, const Effort &reading) {
+    ReadPixels(stack->planes, type, data, reading);
   };
 }
 
-ImageSource OpenOrList(const std::filesystem::path &path, const ReadOptions &options, bool may_list) {
+ImageSource OpenOrList(const std::filesystem::path &path, const ReadOptions &options, bool survey) {
   ImageSource source;
   std::vector<Series> all = SortIntoSeries(IndexImages(path, options.effort, source.warnings));
   const std::vector<std::string> everything = ListSeries(all);
@@ -133,7 +139,7 @@ ImageSource OpenOrList(const std::filesystem::path &path, const ReadOptions &opt
 
   const Series &first = picked.front();
   if (picked.size() == 1 && (first.division.empty() || !first.fault.empty())) {
-    OpenSeries(std::move(picked.front()), source);
+    OpenSeries(std::move(picked.front()), options.effort, survey, source);
     return source;
   }
   const std::string cause =
@@ -144,7 +150,7 @@ ImageSource OpenOrList(const std::filesystem::path &path, const ReadOptions &opt
   const std::string cure =
       Text("pick one by its number or UID, as in --series ",
            by_number || first.parts.empty() ? first.first_file->series_number : first.parts.front().name);
-  if (!may_list)
+  if (!survey)
     throw std::runtime_error(cause + "; " + cure + ":" + Indented(lines));
   source.facts.emplace_back("to read one", cause + "; " + cure);
   return source;

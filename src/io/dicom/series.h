@@ -8,7 +8,8 @@ namespace voxfilt {
 // The series that the options pick from a folder tree or a file. Throws a list if that leaves a choice.
 ImageSource OpenDicom(const std::filesystem::path &path, const ReadOptions &options);
 
-// The same, but where a choice is left the result has only facts, which list it, and warnings.
+// For its header and facts, and reads no pixel. Where a choice is left, it has only warnings and facts that
+// list the choice.
 ImageSource SurveyDicom(const std::filesystem::path &path, const ReadOptions &options);
 
 } // namespace voxfilt
