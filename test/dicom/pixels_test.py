@@ -69,7 +69,9 @@ class Values(ScanTest):
     def test_sixteen_shifted_bits_stay_sixteen_if_they_fit(self):
         for highest, expected in ((33791, "i2"), (33792, "i4")):
             stored = (0, highest, 5)
-            self.save_all(image(v, z, RescaleIntercept=-1024) for z, v in enumerate(stored))
+            self.save_all(
+                image(v, z, RescaleIntercept=-1024) for z, v in enumerate(stored)
+            )
             voxels = self.read()
             self.assertEqual(voxels.dtype, expected)
             self.assertEqual(voxels[:, 0, 0].tolist(), [v - 1024 for v in stored])

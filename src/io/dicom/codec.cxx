@@ -72,7 +72,7 @@ StreamHeader CheckedHeader(const gdcm::ImageCodec &codec, const std::string &str
                            const Encoding &encoding) {
 
   const bool wavelet = codec.CanDecode(gdcm::TransferSyntax::JPEG2000);
- const StreamHeader header = wavelet ? Jpeg2000Header(stream) : JpegHeader(stream);
+  const StreamHeader header = wavelet ? Jpeg2000Header(stream) : JpegHeader(stream);
   if (header.columns != encoding.columns || header.rows != encoding.rows ||
       header.samples != encoding.samples || header.bits < 2 || header.bits > encoding.bits_allocated)
     throw std::runtime_error(Text("its header promises ", encoding.columns, " x ", encoding.rows,
