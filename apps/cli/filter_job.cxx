@@ -10,6 +10,9 @@ ImageWriter WriterFor(const JobSettings &settings, const JobFiles &files) {
   std::vector<std::filesystem::path> paths = files.outputs;
   WriteOptions options = settings.writing;
   options.descriptions = DescribeResults(settings.operation, settings.arguments, settings.operands);
+  for (const Result &result : settings.operation.results)
+    options.new_quantities.push_back(UnitsOf(result, settings.arguments, settings.operands) !=
+                                     Units::OfInput);
   if (!files.preview.empty()) {
     paths.push_back(files.preview);
     options.descriptions.emplace_back();

@@ -114,7 +114,8 @@ ReadOptions ReadOptionsFor(const Typed &typed, vox_context *context) {
 }
 
 void AddSharedFlags(CLI::App &command, Call &call) {
-  command.footer("Formats, by extension: " + KnownExtensions());
+  command.footer("Formats, by extension: " + KnownExtensions() +
+                 ", .dcm. An OUT that ends in / is a DICOM series");
   AddInputFlags(command, call.typed);
   AddParameter(command, BackendParameter(), call.typed);
   AddResourceFlags(command, call.options);
@@ -214,7 +215,7 @@ void AddFileOptions(CLI::App &command, const Operation &operation, FilterCall &c
   command
       .add_option_function<std::string>(
           "--format", [&call](const std::string &text) { call.format = text; },
-          "The extension of the outputs in --out-dir; each input's own by default")
+          "The extension of the outputs in --out-dir, or dicom; each input's own by default")
       ->type_name("EXT")
       ->needs(out_dir);
   command

@@ -1,1 +1,4 @@
 target_sources(VoxfiltCliGTestDriver PRIVATE series_places_test.cxx)
+
+voxfilt_python_test(DicomOutput.OfMadeSeries made_series_test.py)
+voxfilt_python_test(DicomOutput.OfScannerFiles scanner_files_test.py)

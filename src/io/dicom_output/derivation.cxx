@@ -5,6 +5,7 @@
 
 #include <dcmtk/dcmdata/dcvrda.h>
 #include <dcmtk/dcmdata/dcvrtm.h>
+#include <dcmtk/dcmdata/dcvrui.h>
 
 #include <algorithm>
 #include <set>
@@ -54,28 +55,34 @@ std::string DerivedImageType(DcmItem &data) {
 }
 
 // Vendors' own attributes hold scale factors, mosaic layouts and icons that no longer apply, and nothing
-// tells those from the rest. Only the b-values and directions of diffusion are known to be needed, and safe.
+// tells those from the rest. Those kept give diffusion's b-values and directions, and GE's kind of image.
 void RemovePrivate(DcmItem &data) {
   struct Kept {
     const char *creator;
     Uint16 group;
     std::set<int> elements;
   };
-  static const Kept diffusion[] = {{"SIEMENS MR HEADER", 0x0019, {0x0C, 0x0D, 0x0E, 0x27}},
-                                   {"GEMS_ACQU_01", 0x0019, {0xBB, 0xBC, 0xBD}},
-                                   {"GEMS_PARM_01", 0x0043, {0x39}},
-                                   {"Philips Imaging DD 001", 0x2001, {0x03, 0x04}},
-                                   {"Philips MR Imaging DD 001", 0x2005, {0xB0, 0xB1, 0xB2}}};
+  static const Kept known[] = {{"SIEMENS MR HEADER", 0x0019, {0x0C, 0x0D, 0x0E, 0x27}},
+                               {"GEMS_ACQU_01", 0x0019, {0xBB, 0xBC, 0xBD}},
+                               {"GEMS_PARM_01", 0x0043, {0x2F, 0x39}},
+                               {"Philips Imaging DD 001", 0x2001, {0x03, 0x04}},
+                               {"Philips MR Imaging DD 001", 0x2005, {0xB0, 0xB1, 0xB2}}};
   std::set<DcmTagKey> kept;
   for (DcmObject *element = nullptr; (element = data.nextInContainer(element)) != nullptr;) {
     const DcmTag &tag = element->getTag();
-    for (const Kept &block : diffusion)
+    for (const Kept &block : known)
       if (tag.getGroup() == block.group && tag.getPrivateCreator() != nullptr &&
           std::string(block.creator) == tag.getPrivateCreator() &&
           block.elements.count(tag.getElement() & 0xFF) > 0)
         kept.insert({tag, DcmTagKey(block.group, static_cast<Uint16>(tag.getElement() >> 8))});
   }
   RemoveIf(data, [&](const DcmTag &tag) { return tag.getGroup() % 2 == 1 && kept.count(tag) == 0; });
+}
+
+// Anonymisers leave hashes and made-up roots, which a reference would repeat.
+bool IsUid(const std::string &text) {
+  return text.size() > 2 && text[0] <= '2' && text[1] == '.' &&
+         DcmUniqueIdentifier::checkStringValue(text.c_str(), "1").good();
 }
 
 void PutPurpose(DcmItem &item, const char *value, const char *meaning) {
@@ -121,7 +128,7 @@ void Derivation::Describe(DcmItem &data) const {
 void Derivation::Apply(DcmItem &data, const std::string &sop_class, size_t frame) const {
   const std::string source_class = StringOf(data, DCM_SOPClassUID);
   const std::string source_instance = StringOf(data, DCM_SOPInstanceUID);
-  const bool multi_frame = NumberOf(data, DCM_NumberOfFrames, 1) > 1;
+  const bool multi_frame = NumberOf(data, DCM_NumberOfFrames, 1) > 1 && MayHaveFrames(source_class);
   ConvertTo(sop_class, data);
   RemovePrivate(data);
   // These speak of the source as an instance, or of how it was made.
@@ -132,7 +139,7 @@ void Derivation::Apply(DcmItem &data, const std::string &sop_class, size_t frame
                 DCM_RelatedGeneralSOPClassUID, DCM_OriginalSpecializedSOPClassUID});
   Identify(data);
   Describe(data);
-  if (source_class.empty() || source_instance.empty())
+  if (!IsUid(source_class) || !IsUid(source_instance))
     return;
   DcmItem &source = AppendItem(data, DCM_SourceImageSequence);
   Put(source, DCM_ReferencedSOPClassUID, source_class);

@@ -132,6 +132,11 @@ bool NeedsSourceEncoding(const std::string &sop_class) {
                   UID_XRayRadiofluoroscopicImageStorage, UID_UltrasoundImageStorage});
 }
 
+bool MayHaveFrames(const std::string &sop_class) {
+  return !IsOneOf(sop_class, {UID_SecondaryCaptureImageStorage, UID_UltrasoundImageStorage,
+                              UID_CTImageStorage, UID_MRImageStorage});
+}
+
 std::string ClassFor(DcmItem &source, bool colour) {
   std::string own = StringOf(source, DCM_SOPClassUID);
   if (colour && own != UID_UltrasoundImageStorage)

@@ -10,6 +10,8 @@ namespace voxfilt::dicom_output {
 std::string ClassFor(DcmItem &source, bool colour);
 // Whether the class holds values only as the source stored them, with no rescale and no more bits.
 bool NeedsSourceEncoding(const std::string &sop_class);
+// False for the classes of one frame in which some programs nonetheless store several.
+bool MayHaveFrames(const std::string &sop_class);
 
 // Leaves `data` as it is if it has that class, and else keeps what the two classes share.
 void ConvertTo(const std::string &sop_class, DcmItem &data);

@@ -13,6 +13,8 @@ namespace {
 
 bool IsPet(const std::string &sop_class) { return sop_class == UID_PositronEmissionTomographyImageStorage; }
 
+bool IsInverted(DcmItem &data) { return StringOf(data, DCM_PhotometricInterpretation) == "MONOCHROME1"; }
+
 // Empty if the source has none that the class allows.
 std::optional<Encoding> EncodingOf(DcmItem &source, const std::string &sop_class) {
   const double allocated = NumberOf(source, DCM_BitsAllocated, 0),
@@ -27,13 +29,20 @@ std::optional<Encoding> EncodingOf(DcmItem &source, const std::string &sop_class
                   NumberOf(source, DCM_PixelRepresentation, 0) == 1, rescale};
 }
 
+// Readers that invert MONOCHROME1 mirror it in the range of the stored bits, so finer steps keep that range.
+std::optional<Encoding> WithFinerSteps(const std::optional<Encoding> &own) {
+  if (!own || own->is_signed || own->bits_stored == 16)
+    return std::nullopt;
+  const double slope = own->rescale.slope * ((1 << own->bits_stored) - 1) / UINT16_MAX;
+  return Encoding{16, 16, false, {AsWritten(slope), own->rescale.intercept}};
+}
+
 bool DescribesOldPixels(const DcmTag &tag) {
   const auto within = [&](const DcmTagKey &first, const DcmTagKey &last) {
     return tag >= first && tag <= last;
   };
   return within(DCM_SmallestImagePixelValue, DCM_PixelPaddingRangeLimit) ||
          within(DCM_RedPaletteColorLookupTableDescriptor, DCM_SegmentedAlphaPaletteColorLookupTableData) ||
-         tag.getGroup() == DCM_PixelData.getGroup() ||
          IsAmong(tag, {DCM_RETIRED_SmallestValidPixelValue, DCM_RETIRED_LargestValidPixelValue,
                        DCM_PlanarConfiguration, DCM_IconImageSequence, DCM_ModalityLUTSequence,
                        DCM_RealWorldValueMappingSequence, DCM_HistogramSequence, DCM_PixelDataProviderURL});
@@ -68,6 +77,9 @@ Pixels::Pixels(const Image &image, DcmItem &source, bool new_quantity, const Eff
   } else if (own && own->HoldsExactly(image, range)) {
     encoding_ = *own;
     source_encoding_ = true;
+  } else if (const std::optional<Encoding> finer = WithFinerSteps(own);
+             IsInverted(source) && !new_quantity && finer && finer->Spans(range)) {
+    encoding_ = *finer;
   } else if (!image.Header().dicom && image.Header().type == VOX_UINT8) {
     encoding_ = {8, 8};
   } else {
@@ -130,7 +142,7 @@ void Pixels::Write(DcmItem &data, size_t plane) const {
     Remove(data, {DCM_RescaleSlope, DCM_RescaleIntercept, DCM_RescaleType, DCM_WindowCenter, DCM_WindowWidth,
                   DCM_WindowCenterWidthExplanation, DCM_VOILUTFunction, DCM_VOILUTSequence});
   } else {
-    if (StringOf(data, DCM_PhotometricInterpretation) != "MONOCHROME1")
+    if (!IsInverted(data))
       Put(data, DCM_PhotometricInterpretation, "MONOCHROME2");
     Remove(data, {DCM_ICCProfile});
     PutRescale(data);

@@ -127,7 +127,8 @@ void Place(DcmItem &data, const ImageHeader &header, size_t plane, const std::st
   Put(data, DCM_InstanceNumber, Text(plane + 1));
   const DicomPlane *source = SourceOf(header, plane);
   // A radiograph lies nowhere in the patient, and is given no place.
-  if (source == nullptr || data.tagExistsWithValue(DCM_ImagePositionPatient) || source->position != Point{})
+  if (source == nullptr || data.tagExistsWithValue(DCM_ImagePositionPatient) || source->position != Point{} ||
+      header.dicom->slices > 1)
     PutGeometry(data, header, plane, frame_uid);
   else if (StringOf(data, DCM_SOPClassUID) == UID_SecondaryCaptureImageStorage &&
            !data.tagExists(DCM_PixelSpacing) && (SpacingOf(header, 0) != 1 || SpacingOf(header, 1) != 1))

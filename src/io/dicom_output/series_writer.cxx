@@ -2,6 +2,7 @@
 
 #include "derivation.h"
 #include "image_class.h"
+#include "io/dicom/dcmtk.h"
 #include "io/errors.h"
 #include "pixels.h"
 #include "placement.h"
@@ -45,6 +46,7 @@ void Save(DcmFileFormat &dicom, const std::filesystem::path &path) {
 
 // Leaves `data` empty for an image that did not come from DICOM.
 void CopyFirstSource(const ImageHeader &header, DcmItem &data) {
+  PrepareDcmtk();
   if (const DicomPlane *source = SourceOf(header, 0))
     Sources(header.dicom.get()).Copy(*source, data);
 }

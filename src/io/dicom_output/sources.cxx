@@ -22,7 +22,8 @@ std::unique_ptr<DcmFileFormat> Parse(const std::filesystem::path &path) {
 
 void CopyElements(DcmItem &from, DcmItem &to) {
   for (DcmObject *element = nullptr; (element = from.nextInContainer(element)) != nullptr;)
-    if (!IsAmong(element->getTag(),
+    if (element->getGTag() != DCM_PixelData.getGroup() &&
+        !IsAmong(element->getTag(),
                  {DCM_SharedFunctionalGroupsSequence, DCM_PerFrameFunctionalGroupsSequence}))
       Ensure(to.insert(static_cast<DcmElement *>(element->clone()), true));
 }
