@@ -43,15 +43,15 @@ private:
   size_t ended_ = 0;
 };
 
-Outcome RunOne(const JobSettings &settings, const JobFiles &files, MemoryBudget &budget, Log log,
-               const Progress &progress) {
+Outcome RunOne(const JobSettings &settings, const JobFiles &files, MemoryBudget &budget, size_t workers,
+               Log log, const Progress &progress) {
   std::ostringstream messages;
   log.print = [&messages](const std::string &lines) { messages << lines; };
   try {
     Interruption::ThrowIfRequested();
     FilterJob job(settings, files, progress);
     const MemoryBudget::Share share(budget, job.ByteCount());
-    job.Run(log);
+    job.Run(log, static_cast<int>(std::clamp<size_t>(bytes_in_flight / job.ByteCount(), 1, workers)));
     return {Outcome::Written, messages.str(), job.PeakText()};
   } catch (const Interrupted &) {
     return {Outcome::Stopped, ""};
@@ -103,25 +103,23 @@ void RunBatch(const JobSettings &settings, const std::vector<JobFiles> &jobs,
   std::vector<std::future<Outcome>> outcomes(jobs.size());
   std::transform(promises.begin(), promises.end(), outcomes.begin(),
                  std::mem_fn(&std::promise<Outcome>::get_future));
-  // The jobs that are under way share out the threads for reading and writing.
-  const int threads = CpuOf(settings.context).threads,
-            worker_count = static_cast<int>(std::min<size_t>(
-                jobs.size(), static_cast<size_t>(std::clamp(threads, fewest_workers, most_workers))));
-  JobSettings shared = settings;
-  shared.reading.effort.threads = (threads + worker_count - 1) / worker_count;
+  const size_t worker_count = std::min(
+      jobs.size(),
+      static_cast<size_t>(std::clamp(CpuOf(settings.context).threads, fewest_workers, most_workers)));
   std::atomic<size_t> next = 0;
   const auto work = [&] {
     for (size_t index = next++; index < jobs.size(); index = next++) {
-      Outcome outcome = RunOne(shared, jobs[index], budget, log, [&, index](const Stage &, double fraction) {
-        Interruption::ThrowIfRequested();
-        progress.Report(index, fraction);
-      });
+      Outcome outcome = RunOne(settings, jobs[index], budget, worker_count, log,
+                               [&, index](const Stage &, double fraction) {
+                                 Interruption::ThrowIfRequested();
+                                 progress.Report(index, fraction);
+                               });
       if (outcome.end != Outcome::Stopped)
         progress.Report(index, 1, true);
       promises[index].set_value(std::move(outcome));
     }
   };
-  std::vector<std::future<void>> workers(static_cast<size_t>(worker_count));
+  std::vector<std::future<void>> workers(worker_count);
   for (std::future<void> &worker : workers)
     worker = std::async(std::launch::async, work);
 

@@ -22,8 +22,8 @@ ImageWriter WriterFor(const JobSettings &settings, const JobFiles &files) {
 
 void CheckLengthsFit(const Arguments &arguments, const ImageHeader &image) {
   if (const std::string name = arguments.MillimetresAlongZ(); !name.empty() && !image.irregularity.empty())
-    throw std::runtime_error(Text("--", name, " is in millimetres along z, which has no one spacing here (",
-                                  image.irregularity, "); give voxels, or leave z alone as in 1.5,1.5,0mm"));
+    throw std::runtime_error(Text("--", name, " is in millimetres along z, but the input has ",
+                                  image.irregularity, "; give voxels, or leave z alone as in 1.5,1.5,0mm"));
 }
 
 Plans MakePlans(const JobSettings &settings, const ImageHeader &image) {
@@ -94,8 +94,9 @@ FilterJob::FilterJob(const JobSettings &settings, JobFiles files, Progress progr
   open_ms_ = stopwatch_.Lap();
 }
 
-Effort FilterJob::Begin(const Stage &stage) const {
-  return voxfilt::Begin(stage, progress_, settings_.reading.effort.threads);
+Effort FilterJob::Begin(const Stage &stage, int jobs_at_once) const {
+  return voxfilt::Begin(stage, progress_,
+                        (settings_.reading.effort.threads + jobs_at_once - 1) / jobs_at_once);
 }
 
 ImageReader FilterJob::Open() const {
@@ -171,13 +172,13 @@ Image FilterJob::Preview(const Image &input, const std::vector<Image> &results) 
   return DrawPreview(reader_, input, shown, InfoOf(found_.plans->front()).output_origin);
 }
 
-void FilterJob::Run(const Log &log) {
+void FilterJob::Run(const Log &log, int jobs_at_once) {
   Announce(log);
   stopwatch_.Lap();
   std::vector<Image> outputs;
   double read_ms = 0, filter_ms = 0, preview_ms = 0;
   {
-    const Image input = reader_.Read(Begin(stages::reading));
+    const Image input = reader_.Read(Begin(stages::reading, jobs_at_once));
     read_ms = open_ms_ + stopwatch_.Lap();
     outputs = Explained("cannot filter " + Quoted(files_.input), [&] { return Filter(input, log); });
     filter_ms = stopwatch_.Lap();
@@ -185,7 +186,7 @@ void FilterJob::Run(const Log &log) {
       outputs.push_back(Preview(input, outputs));
     preview_ms = stopwatch_.Lap();
   }
-  writer_.Write(outputs, Begin(stages::writing));
+  writer_.Write(outputs, Begin(stages::writing, jobs_at_once));
   log.Detail(Text("read ", Fixed(read_ms, 1), " ms, filter ", Fixed(filter_ms, 1), " ms, write ",
                   Fixed(stopwatch_.Lap(), 1), " ms",
                   files_.preview.empty() ? "" : ", preview " + Fixed(preview_ms, 1) + " ms"));

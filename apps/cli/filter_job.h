@@ -44,14 +44,15 @@ public:
   const ImageHeader &OutputHeader() const { return output_header_; }
   // The memory that Run needs for the images.
   size_t ByteCount() const;
-  void Run(const Log &log);
+  // `jobs_at_once` share out the threads for reading and writing.
+  void Run(const Log &log, int jobs_at_once = 1);
   // After Run: by volume, best first. Empty unless the settings list peaks.
   const std::vector<std::vector<vox_peak>> &Peaks() const { return peaks_; }
   // What belongs on standard output.
   std::string PeakText() const;
 
 private:
-  Effort Begin(const Stage &stage) const;
+  Effort Begin(const Stage &stage, int jobs_at_once = 1) const;
   ImageReader Open() const;
   PlanCache::Found FindPlans() const;
   void Announce(const Log &log) const;

@@ -70,6 +70,8 @@ void ProgressBar::Print(std::ostream &stream, const std::string &lines) {
 void ProgressBar::Clear() {
   const std::lock_guard lock(mutex_);
   label_.clear();
+  if (length_ > 0)
+    due_ = Clock::now();
   Erase();
 }
 
@@ -97,7 +99,7 @@ void ProgressBar::Erase() {
 std::string ProgressBar::TimeLeft(Clock::time_point now) const {
   const double spent = std::chrono::duration<double>(now - stage_start_).count();
   const double done = (fraction_ - stage_from_) / (stage_to_ - stage_from_);
-  if (spent < 1 || done < 1e-4)
+  if (spent < 1 || done < 1e-4 || done >= 1)
     return "";
   const auto seconds = static_cast<int64_t>(spent * (1 - done) / done) + 1;
   return seconds < 120 ? Text(", ", seconds, " s left") : Text(", ", (seconds + 30) / 60, " min left");

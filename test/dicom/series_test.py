@@ -135,6 +135,31 @@ class Geometry(ScanTest):
             self.assertIn(cause, self.info())
             self.refused(cause)
 
+    def test_an_uneven_series_has_no_millimetres_along_z(self):
+        self.save_all(image(z, z) for z in (0, 1, 3, 4))
+        out = f"{self.root}/out/"
+        for arguments, cure in (
+            (["gaussian", self.folder, out, "--sigma", "1mm"], "give voxels"),
+            (["median", self.folder, out, "--radius", "0,0,2mm"], "give voxels"),
+            (["track", self.folder, self.folder, "--grid=9", "--out=-"], "resample"),
+        ):
+            outcome = self.call(*arguments)
+            self.assertEqual(outcome.returncode, 1)
+            self.assertRegex(outcome.stderr, f"a gap.*{cure}")
+        outcome = self.call("gaussian", self.folder, out, "--sigma", "1,1,0mm")
+        self.assertEqual(outcome.returncode, 0, outcome.stderr)
+
+    def test_strain_on_a_tilted_series_gives_a_warning(self):
+        for direction, warns in ((AXIAL, False), ([1, 0, 0, 0, 0.8, -0.6], True)):
+            pixels = np.zeros((9, 9), np.uint8)
+            self.save_all(
+                image(pixels, z, ImageOrientationPatient=direction) for z in range(9)
+            )
+            flags = "--grid 2 --radius 2 --search 1 --strain --out -".split()
+            outcome = self.call("track", self.folder, self.folder, *flags)
+            self.assertEqual(outcome.returncode, 0, outcome.stderr)
+            self.assertEqual("take them for perpendicular" in outcome.stderr, warns)
+
     def test_rounded_positions(self):
         self.save_all(image(z, round(z * 0.625, 2)) for z in range(5))
         self.assertEqual(self.corners(), [0, 1, 2, 3, 4])

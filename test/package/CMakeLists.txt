@@ -17,7 +17,7 @@ endif()
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND BUILD_SHARED_LIBS)
   set(shipped "$<TARGET_FILE:voxfilt_core>" "$<TARGET_FILE:Voxfilt>")
   if(VOXFILT_BUILD_APPS)
-    list(APPEND shipped "$<TARGET_FILE:voxfilt_cli>" "$<TARGET_FILE:voxfilt_demo>")
+    list(APPEND shipped "$<TARGET_FILE:voxfilt_cli>" "$<TARGET_FILE:voxfilt_demo>" "$<TARGET_FILE:VoxfiltMedian>")
   endif()
   # FFTW is GPL. What a library that is not found would load cannot be seen.
   add_test(NAME Package.NothingShippedLoadsFftw COMMAND ldd ${shipped})

@@ -33,8 +33,9 @@ void CheckTrackable(const ImageReader &reader, const ImageHeader &reference) {
   if (header.axes.size() < 2)
     throw std::runtime_error("it is 1D; tracking needs a picture or a volume");
   if (!header.irregularity.empty())
-    throw std::runtime_error(Text("its slices form no regular grid (", header.irregularity,
-                                  "), so displacements would be wrong; resample it onto one first"));
+    throw std::runtime_error(
+        Text("it has ", header.irregularity,
+             ", so displacements would be wrong; resample it first, for example with dcm2niix"));
   if (SizeInSpace(header) != SizeInSpace(reference))
     throw std::runtime_error(
         Text("it is ", SizeInSpace(header), ", but the reference is ", SizeInSpace(reference)));

@@ -15,6 +15,7 @@
 
 #include <atomic>
 #include <cmath>
+#include <numeric>
 
 #include <unistd.h>
 
@@ -33,6 +34,17 @@ OutputGuard GuardInputs(const TrackRequest &request, const ImageHeader &referenc
     CheckNamesPng(path);
   }
   return guard;
+}
+
+// As by a gantry's tilt.
+bool IsSheared(const ImageHeader &header) {
+  for (size_t axis = 1; axis < TrackedAxes(header); ++axis)
+    for (size_t other = 0; other < axis; ++other)
+      if (const std::vector<double> &direction = header.axes[axis].direction;
+          std::abs(std::inner_product(direction.begin(), direction.end(),
+                                      header.axes[other].direction.begin(), 0.0)) > 0.01)
+        return true;
+  return false;
 }
 
 std::string Milliseconds(double ms) { return Fixed(ms, 1) + " ms"; }
@@ -127,6 +139,9 @@ void TrackJob::Announce() const {
   else if (!doubt.empty() && ((fields_ && spacing != std::vector<double>(axes, 1)) ||
                               (strain_ && spacing != std::vector<double>(axes, spacing[0]))))
     log_.Warn(Text(name, doubt, "; strains and fields follow its spacing of ", Join(spacing, " x ")));
+  if (strain_ && IsSheared(header_))
+    log_.Warn(name +
+              "its axes are sheared, but strains take them for perpendicular; resample it for true strains");
   if (const std::string warning = CheckFrameOrder(request_.files); !warning.empty())
     log_.Warn(warning);
   log_.Detail(
@@ -140,7 +155,9 @@ Tracker TrackJob::StartTracker() {
   // The first frames are read while the GPU starts.
   series_.ReadAhead(CpuOf(request_.context).threads);
   StartBackend(request_.context, log_);
+  bar_.Show(0, "reading");
   const Frame reference = series_.Next().value();
+  bar_.Clear();
   log_.WarnOfEach(reference.warnings);
   if (preview_file_) {
     vox_view shown = reference.grey;
@@ -247,8 +264,11 @@ void TrackJob::WriteLastFrame() {
   }
   if (!fields_)
     return;
-  if (!fields_->ForEachFrame())
+  if (!fields_->ForEachFrame()) {
+    bar_.Show(1, "making the field");
     WriteField(frames_tracked_, *last_motions_, effort);
+    bar_.Clear();
+  }
   fields_->Finish(log_);
 }
 
