@@ -219,6 +219,12 @@ class Damage(ScanTest):
                     self.save("a", data)
                     self.refused("'a'", "damaged")
 
+    def test_sequences_nested_without_end(self):
+        path = self.save("a", image(PixelData=None))
+        level = bytes.fromhex("400030a7 53510000 ffffffff feff00e0 ffffffff")
+        path.write_bytes(path.read_bytes() + level * 100000)
+        self.refused("'a'", "damaged")
+
     def test_impossible_attributes(self):
         for name, value in (
             ("ImageOrientationPatient", [1, 0, 0, 1, 0, 0]),

@@ -154,8 +154,27 @@ bool IsImage(DcmFileFormat &format, Start start, bool whole) {
          (format.getDataset()->card() == 0 && !meta.Has(DCM_TransferSyntaxUID));
 }
 
+// DCMTK reads nested sequences by recursion, with no limit. This stream runs dry before the stack does.
+class ShallowStream : public DcmInputFileStream {
+public:
+  using DcmInputFileStream::DcmInputFileStream;
+  offile_off_t avail() override {
+    return std::abs(StackAddress() - start_) > most_stack_bytes ? 0 : DcmInputFileStream::avail();
+  }
+
+private:
+  static intptr_t StackAddress() { return reinterpret_cast<intptr_t>(__builtin_frame_address(0)); }
+  // Enough for about a hundred levels, where scanners use ten.
+  static constexpr intptr_t most_stack_bytes = 256 << 10;
+  intptr_t start_ = StackAddress();
+};
+
 OFCondition Load(DcmFileFormat &format, const std::filesystem::path &path) {
-  return format.loadFile(path.c_str(), EXS_Unknown, EGL_noChange, longest_loaded_value);
+  ShallowStream stream(path.c_str());
+  format.transferInit();
+  const OFCondition result = format.read(stream, EXS_Unknown, EGL_noChange, longest_loaded_value);
+  format.transferEnd();
+  return result;
 }
 
 } // namespace
