@@ -16,6 +16,7 @@ endif()
 
 itk_module_test()
 add_subdirectory(itk)
+add_subdirectory(factory)
 add_subdirectory(package)
 if(VOXFILT_BUILD_APPS)
   include(PythonTests.cmake)

@@ -1,0 +1,83 @@
+// usage: stock_filters IMAGE KERNEL FOLDER
+// Runs stock ITK filters, prints the best time of each, and writes its output to FOLDER.
+#include "itkBoxMeanImageFilter.h"
+#include "itkBoxSigmaImageFilter.h"
+#include "itkConvolutionImageFilter.h"
+#include "itkDiscreteGaussianImageFilter.h"
+#include "itkImageFileReader.h"
+#include "itkImageFileWriter.h"
+#include "itkImageKernelOperator.h"
+#include "itkMeanImageFilter.h"
+#include "itkMedianImageFilter.h"
+#include "itkNoiseImageFilter.h"
+#include "itkNormalizedCorrelationImageFilter.h"
+#include "itkTimeProbe.h"
+
+#include <iostream>
+#include <string>
+
+namespace {
+
+template <typename Pixel>
+struct Trials {
+  using Image = itk::Image<Pixel, 3>;
+
+  template <typename Filter, typename Setup>
+  void Time(const std::string &name, const Setup &setUp) const {
+    itk::TimeProbe probe;
+    typename Filter::Pointer filter;
+    while (probe.GetNumberOfStops() < 5 && probe.GetTotal() < 2) {
+      filter = nullptr;
+      probe.Start();
+      filter = Filter::New();
+      filter->SetInput(image);
+      setUp(*filter);
+      filter->Update();
+      probe.Stop();
+    }
+    std::cout << name << '-' << type << '\t' << probe.GetMinimum() << '\n';
+    itk::WriteImage(filter->GetOutput(), folder + '/' + name + '-' + type + ".mha");
+  }
+
+  void TimeAll() const {
+    const auto radius = [](int r) { return [=](auto &filter) { filter.SetRadius(r); }; };
+    const auto sigma = [](double s) {
+      return [=](auto &filter) {
+        filter.SetSigma(s);
+        filter.SetUseImageSpacing(false);
+      };
+    };
+    Time<itk::MedianImageFilter<Image, Image>>("median-r1", radius(1));
+    Time<itk::MedianImageFilter<Image, Image>>("median-r2", radius(2));
+    Time<itk::MeanImageFilter<Image, Image>>("mean-r2", radius(2));
+    Time<itk::BoxMeanImageFilter<Image, Image>>("boxmean-r2", radius(2));
+    Time<itk::NoiseImageFilter<Image, Image>>("noise-r2", radius(2));
+    Time<itk::BoxSigmaImageFilter<Image, Image>>("boxsigma-r2", radius(2));
+    Time<itk::DiscreteGaussianImageFilter<Image, Image>>("gaussian-s2", sigma(2));
+    Time<itk::DiscreteGaussianImageFilter<Image, Image>>("gaussian-s6", sigma(6));
+    Time<itk::ConvolutionImageFilter<Image>>("convolution-k5", [&](auto &filter) {
+      filter.SetKernelImage(itk::ReadImage<Image>(kernelFile));
+      filter.NormalizeOn();
+    });
+
+    itk::ImageKernelOperator<float, 3> pattern;
+    pattern.SetImageKernel(itk::ReadImage<itk::Image<float, 3>>(kernelFile));
+    pattern.CreateToRadius(2);
+    Time<itk::NormalizedCorrelationImageFilter<Image, Image, itk::Image<float, 3>>>(
+        "correlation-k5", [&](auto &filter) { filter.SetTemplate(pattern); });
+  }
+
+  std::string type, imageFile, kernelFile, folder;
+  typename Image::Pointer image = itk::ReadImage<Image>(imageFile);
+};
+
+} // namespace
+
+int main(int argc, char **argv) {
+  if (argc != 4) {
+    std::cerr << "usage: stock_filters IMAGE KERNEL FOLDER\n";
+    return 2;
+  }
+  Trials<short>{"int16", argv[1], argv[2], argv[3]}.TimeAll();
+  Trials<float>{"float32", argv[1], argv[2], argv[3]}.TimeAll();
+}

@@ -1,0 +1,146 @@
+// The class that the factory makes: a Vox filter that keeps to the stock class's meaning wherever the two differ.
+#ifndef itkVoxOverride_h
+#define itkVoxOverride_h
+
+#include "itkGaussianOperator.h"
+#include "itkVoxConvolutionImageFilter.h"
+#include "itkVoxDiscreteGaussianImageFilter.h"
+#include "itkVoxNormalizedCorrelationImageFilter.h"
+#include "itkVoxOverrideSupport.h"
+
+#include <algorithm>
+
+namespace itk::VoxOverrides
+{
+/** Each Prepare sets a new filter up, and each Amend corrects its operation. Most filters need neither. */
+inline void
+Prepare(const ProcessObject &)
+{}
+
+inline void
+Amend(VoxOperation &, const ProcessObject &)
+{}
+
+/** Direct sums are exactly 0 where the image is, and a huge pixel spoils only its neighbours, as in the stock code.
+ * Neither holds for an FFT. */
+template <typename... TImages>
+void
+Prepare(VoxConvolutionImageFilter<TImages...> & filter)
+{
+  filter.SetMethod(VoxMethodEnum::Direct);
+}
+
+/** The stock taps, so that the radius is the one that the pipeline was asked for, and a cut kernel is no warning. */
+template <typename TInputImage, typename TOutputImage>
+void
+Amend(VoxOperation & operation, const VoxDiscreteGaussianImageFilter<TInputImage, TOutputImage> & filter)
+{
+  AxisTaps taps;
+  for (unsigned int axis = 0; axis < std::min(filter.GetFilterDimensionality(), TInputImage::ImageDimension); ++axis)
+  {
+    const double spacing = filter.GetUseImageSpacing() ? filter.GetInput()->GetSpacing()[axis] : 1.0;
+    const double variance = filter.GetVariance()[axis] / (spacing * spacing);
+    if (variance > LargestSigma * LargestSigma)
+    {
+      operation.Unsupported = "the stock taps of a sigma above " + std::to_string(LargestSigma) + " pixels";
+      return;
+    }
+    GaussianOperator<double, 1> kernel;
+    kernel.SetVariance(variance);
+    kernel.SetMaximumError(filter.GetMaximumError()[axis]);
+    kernel.SetMaximumKernelWidth(filter.GetMaximumKernelWidth());
+    kernel.CreateDirectional();
+    taps[axis].assign(kernel.Begin(), kernel.End());
+  }
+  auto parameters = VOX_INIT(vox_separable_params);
+  operation.TakeBoundary(filter.GetInputBoundaryCondition(), parameters);
+  BindTaps(operation, parameters, std::move(taps));
+}
+
+/** The stock class reads its mask at the input's indices, wherever the mask starts. */
+template <typename... TArguments>
+void
+Amend(VoxOperation & operation, const VoxNormalizedCorrelationImageFilter<TArguments...> & filter)
+{
+  const auto * const mask = filter.GetMaskImage();
+  if (mask && !mask->GetLargestPossibleRegion().IsInside(filter.GetInput()->GetLargestPossibleRegion()))
+  {
+    operation.Unsupported = "a mask that covers part of the input";
+    operation.UnsupportedByStockCode.clear();
+  }
+}
+
+/** The stock class checks the inputs and settles the regions. Only then is it decided whose code fills the output,
+ * and whatever the Vox filter would refuse goes to the stock code. */
+template <typename TVoxFilter>
+class Override final : public TVoxFilter
+{
+public:
+  using StockFilter = typename TVoxFilter::Superclass::Superclass;
+
+  /** Not New(): it is compiled for hundreds of classes, and need not ask the factories again. */
+  static LightObject::Pointer
+  Create()
+  {
+    LightObject::Pointer filter = new Override;
+    filter->UnRegister();
+    return filter;
+  }
+
+  LightObject::Pointer
+  CreateAnother() const override
+  {
+    return Create();
+  }
+
+private:
+  Override() { Prepare(static_cast<TVoxFilter &>(*this)); }
+
+  void
+  VerifyInputInformation() const override
+  {
+    StockFilter::VerifyInputInformation();
+  }
+
+  void
+  GenerateOutputInformation() override
+  {
+    m_Operation = {}; // With no operands, the stock class sets the output's region.
+    TVoxFilter::GenerateOutputInformation();
+  }
+
+  void
+  GenerateInputRequestedRegion() override
+  {
+    StockFilter::GenerateInputRequestedRegion();
+  }
+
+  void
+  GenerateData() override
+  {
+    m_Operation = CheckOperation(
+      *this, this->GetContext(), &Describe, VoxImageBuffer(*this->GetInput()), VoxImageBuffer(*this->GetOutput()));
+    TVoxFilter::GenerateData();
+    Log(*this, this->GetBackendUsed(), this->GetMethodUsed());
+  }
+
+  VoxOperation
+  GetOperation() const override
+  {
+    return m_Operation;
+  }
+
+  static VoxOperation
+  Describe(const ProcessObject & object)
+  {
+    const auto & filter = static_cast<const Override &>(object);
+    VoxOperation operation = filter.TVoxFilter::GetOperation();
+    Amend(operation, static_cast<const TVoxFilter &>(filter));
+    return operation;
+  }
+
+  VoxOperation m_Operation;
+};
+} // namespace itk::VoxOverrides
+
+#endif

@@ -1,0 +1,78 @@
+#include "itkVoxOverrideList.h"
+
+#include "itkVoxBoxMeanImageFilter.h"
+#include "itkVoxBoxSigmaImageFilter.h"
+#include "itkVoxMeanImageFilter.h"
+#include "itkVoxMedianImageFilter.h"
+#include "itkVoxNoiseImageFilter.h"
+#include "itkVoxOverride.h"
+
+#include <type_traits>
+#include <typeinfo>
+
+namespace itk::VoxOverrides
+{
+namespace
+{
+template <typename... TVoxFilters>
+void
+Add(std::vector<Entry> & entries)
+{
+  entries.insert(entries.end(),
+                 { Entry{ typeid(typename Override<TVoxFilters>::StockFilter).name(),
+                          typeid(TVoxFilters).name(),
+                          &Override<TVoxFilters>::Create }... });
+}
+
+template <typename TInput, typename TOutput>
+void
+AddFromTo(std::vector<Entry> & entries)
+{
+  Add<VoxMeanImageFilter<TInput, TOutput>,
+      VoxBoxMeanImageFilter<TInput, TOutput>,
+      VoxBoxSigmaImageFilter<TInput, TOutput>,
+      VoxNoiseImageFilter<TInput, TOutput>,
+      VoxMedianImageFilter<TInput, TOutput>,
+      VoxDiscreteGaussianImageFilter<TInput, TOutput>,
+      VoxConvolutionImageFilter<TInput, TOutput, TOutput>>(entries);
+}
+
+template <typename TPixel, unsigned int VDimension>
+void
+AddDimension(std::vector<Entry> & entries)
+{
+  using Input = Image<TPixel, VDimension>;
+  using Real = VoxRealImage<Input>;
+
+  AddFromTo<Input, Input>(entries);
+  if constexpr (!std::is_same_v<Input, Real>)
+  {
+    AddFromTo<Input, Real>(entries);
+  }
+
+  Add<VoxNormalizedCorrelationImageFilter<Input, Input, Real>>(entries);
+  if constexpr (!std::is_same_v<TPixel, uint8_t>)
+  {
+    Add<VoxNormalizedCorrelationImageFilter<Input, Image<uint8_t, VDimension>, Real>>(entries);
+  }
+  if constexpr (!std::is_same_v<TPixel, double>)
+  {
+    // SimpleITK's.
+    Add<VoxNormalizedCorrelationImageFilter<Input, Input, Image<double, VDimension>, TPixel>>(entries);
+  }
+}
+} // namespace
+
+template <typename TPixel>
+std::vector<Entry>
+ListOverrides()
+{
+  std::vector<Entry> entries;
+  AddDimension<TPixel, 2>(entries);
+  AddDimension<TPixel, 3>(entries);
+  return entries;
+}
+
+template std::vector<Entry>
+ListOverrides<VOXFILT_FACTORY_TYPE>();
+} // namespace itk::VoxOverrides
