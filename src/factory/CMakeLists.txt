@@ -36,8 +36,8 @@ foreach(part Loops List)
     if(part STREQUAL "List" AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
       target_compile_options(${unit} PRIVATE -O0)
     endif()
-    # Tools that read the compile commands need see each file only once.
-    if(NOT type STREQUAL "float")
+    # One list is enough for the tools that read compile commands.
+    if(NOT unit STREQUAL "VoxfiltOverrideList_float")
       set_target_properties(${unit} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
     endif()
     target_sources(VoxfiltFactory PRIVATE $<TARGET_OBJECTS:${unit}>)

@@ -78,7 +78,7 @@ class Override final : public TVoxFilter
 public:
   using StockFilter = typename TVoxFilter::Superclass::Superclass;
 
-  /** Not New(): it is compiled for hundreds of classes, and need not ask the factories again. */
+  /** Not New(): that would ask the factories again. */
   static LightObject::Pointer
   Create()
   {
@@ -99,7 +99,7 @@ private:
   void
   VerifyInputInformation() const override
   {
-    StockFilter::VerifyInputInformation();
+    StockFilter::VerifyInputInformation(); // NOLINT(bugprone-parent-virtual-call)
   }
 
   void
@@ -112,7 +112,7 @@ private:
   void
   GenerateInputRequestedRegion() override
   {
-    StockFilter::GenerateInputRequestedRegion();
+    StockFilter::GenerateInputRequestedRegion(); // NOLINT(bugprone-parent-virtual-call)
   }
 
   void

@@ -22,6 +22,10 @@ with-itk/local_statistics | grep '^mean 8, std 89.44'
 # The peak is 1000 / (2 * 2 * 1 * (2 pi)^1.5).
 without-itk/blur | grep '^peak 15.87,'
 
+if [ -e "$build/bin/voxfilt_plugin_host" ]; then
+  ITK_AUTOLOAD_PATH=$(find "$work/prefix" -name voxfilt-plugin) "$build/bin/voxfilt_plugin_host" | grep '^VoxMedian'
+fi
+
 if [ -e "$build/bin/voxfilt" ]; then
   prefix/bin/voxfilt --version
   modules=$(find prefix -type d -name slicer)
