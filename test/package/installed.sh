@@ -22,6 +22,20 @@ with-itk/local_statistics | grep '^mean 8, std 89.44'
 # The peak is 1000 / (2 * 2 * 1 * (2 pi)^1.5).
 without-itk/blur | grep '^peak 15.87,'
 
+if [ -e "$build/bin/voxfilt_plugin_host" ]; then
+  ITK_AUTOLOAD_PATH=$(find "$work/prefix" -name voxfilt-plugin) "$build/bin/voxfilt_plugin_host" | grep '^VoxMedian'
+fi
+
 if [ -e "$build/bin/voxfilt" ]; then
   prefix/bin/voxfilt --version
+  modules=$(find prefix -type d -name slicer)
+  test "$(for module in "$modules"/*; do "$module" --xml; done | grep -c '^<executable>')" = 6
+  # Slicer's library path holds another ITK, which must not be loaded.
+  mkdir other
+  for library in $(ldd "$modules/VoxfiltMedian" | grep -Eio '^\s*lib(itk|voxfilt)\S*'); do
+    echo broken >"other/$library"
+  done
+  printf 'NRRD0004\ntype: uint8\ndimension: 3\nsizes: 3 1 1\nencoding: raw\n\naza' >spike.nrrd
+  LD_LIBRARY_PATH=$work/other "$modules/VoxfiltMedian" --radius 1 spike.nrrd median.nrrd
+  test "$(tail -c 3 median.nrrd)" = aaa
 fi

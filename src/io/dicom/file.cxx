@@ -102,13 +102,13 @@ Spans SpansOfFrames(DcmPixelSequence &fragments, size_t frames) {
   return spans;
 }
 
-void CheckLength(const Encoding &encoding, size_t length) {
-  // One byte may be padding.
-  if (length / encoding.FrameBytes() < encoding.frames ||
-      (length - 1) / encoding.FrameBytes() > encoding.frames)
+// Returns the bytes past the last frame, but for one that makes the length even.
+size_t CheckLength(const Encoding &encoding, size_t length) {
+  const size_t needed = encoding.FrameBytes() * encoding.frames;
+  if (length / encoding.FrameBytes() != encoding.frames && length != needed + needed % 2)
     RefuseDamage(Text("its header promises ", encoding.columns, " x ", encoding.rows, " x ", encoding.frames,
-                      " pixels in ", encoding.FrameBytes() * encoding.frames, " bytes, but it holds ",
-                      length));
+                      " pixels in ", needed, " bytes, but it holds ", length));
+  return (length - needed) / 2 * 2;
 }
 
 void LocatePixels(DcmDataset &set, DcmElement &pixels, File &file) {
@@ -122,7 +122,7 @@ void LocatePixels(DcmDataset &set, DcmElement &pixels, File &file) {
     file.pixels = SpansOfFrames(*fragments, file.encoding.frames);
     return;
   }
-  CheckLength(file.encoding, pixels.getLengthField());
+  file.spare_bytes = CheckLength(file.encoding, pixels.getLengthField());
   const bool swapped = syntax.getByteOrder() != gLocalByteOrder;
   if (swapped && file.encoding.bits_allocated == 32 && !file.encoding.floating)
     throw std::runtime_error("it has big-endian 32-bit pixels, whose byte order writers disagree on; export "
@@ -154,8 +154,27 @@ bool IsImage(DcmFileFormat &format, Start start, bool whole) {
          (format.getDataset()->card() == 0 && !meta.Has(DCM_TransferSyntaxUID));
 }
 
+// DCMTK reads nested sequences by recursion, with no limit. This stream runs dry before the stack does.
+class ShallowStream : public DcmInputFileStream {
+public:
+  using DcmInputFileStream::DcmInputFileStream;
+  offile_off_t avail() override {
+    return std::abs(StackAddress() - start_) > most_stack_bytes ? 0 : DcmInputFileStream::avail();
+  }
+
+private:
+  static intptr_t StackAddress() { return reinterpret_cast<intptr_t>(__builtin_frame_address(0)); }
+  // Enough for about a hundred levels, where scanners use ten.
+  static constexpr intptr_t most_stack_bytes = 256 << 10;
+  intptr_t start_ = StackAddress();
+};
+
 OFCondition Load(DcmFileFormat &format, const std::filesystem::path &path) {
-  return format.loadFile(path.c_str(), EXS_Unknown, EGL_noChange, longest_loaded_value);
+  ShallowStream stream(path.c_str());
+  format.transferInit();
+  const OFCondition result = format.read(stream, EXS_Unknown, EGL_noChange, longest_loaded_value);
+  format.transferEnd();
+  return result;
 }
 
 } // namespace
