@@ -43,16 +43,17 @@ template <typename TInputImage, typename TOutputImage>
 void
 VoxChainImageFilter<TInputImage, TOutputImage>::UpdateOutputInformation()
 {
-  if (auto * const input = const_cast<TInputImage *>(this->GetInput()))
+  Superclass::UpdateOutputInformation();
+  // This covers every step, and whatever makes their kernels.
+  const ModifiedTimeType changed = this->ConnectSteps()->GetPipelineMTime();
+  if (changed > this->GetOutput()->GetPipelineMTime())
   {
-    input->UpdateOutputInformation();
-    // This covers every step, and whatever makes their kernels.
-    if (this->ConnectSteps()->GetPipelineMTime() > this->GetMTime())
+    this->GenerateOutputInformation();
+    for (const auto & output : this->GetIndexedOutputs())
     {
-      this->Modified();
+      output->SetPipelineMTime(changed);
     }
   }
-  Superclass::UpdateOutputInformation();
 }
 
 template <typename TInputImage, typename TOutputImage>

@@ -45,7 +45,7 @@ struct Steps
     statistics->UpdateLargestPossibleRegion();
   }
 
-  Volume::Pointer                                      kernel = MakeNoise<Volume>(Size<3>{ { 4, 3, 2 } });
+  Volume::Pointer                                      kernel = MakeNoise<Volume>(Size<3>{ { 4, 3, 1 } });
   ImageSource<Volume>::Pointer                         kernelSource = MakeStreamingSource(kernel);
   SmartPointer<VoxMedianImageFilter<Volume>>           median = VoxMedianImageFilter<Volume>::New();
   SmartPointer<VoxDiscreteGaussianImageFilter<Volume>> gaussian = VoxDiscreteGaussianImageFilter<Volume>::New();
