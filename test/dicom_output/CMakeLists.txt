@@ -1,4 +1,5 @@
 target_sources(VoxfiltCliGTestDriver PRIVATE series_places_test.cxx)
 
-voxfilt_python_test(DicomOutput.OfMadeSeries made_series_test.py)
+voxfilt_python_test(DicomOutput.Values values_test.py)
+voxfilt_python_test(DicomOutput.Headers headers_test.py)
 voxfilt_python_test(DicomOutput.OfScannerFiles scanner_files_test.py)
