@@ -6,6 +6,10 @@
 
 namespace voxfilt {
 
+inline double Fraction(size_t part, size_t whole) {
+  return static_cast<double>(part) / static_cast<double>(whole);
+}
+
 // How a long read or write runs.
 struct Effort {
   int threads = 1;

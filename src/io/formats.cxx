@@ -1,6 +1,8 @@
 #include "formats.h"
 
 #include "errors.h"
+#include "nifti_header.h"
+#include "tiff_stack.h"
 
 #include <algorithm>
 #include <cctype>
@@ -11,11 +13,17 @@ namespace voxfilt {
 namespace {
 
 const std::vector<Extension> &Extensions() {
-  static const std::vector<Extension> extensions = {
-      {".nii", Format::Nifti, ""},         {".nii.gz", Format::Nifti, ""},  {".hdr", Format::Nifti, ".img"},
-      {".nrrd", Format::Nrrd, ""},         {".nhdr", Format::Nrrd, ".raw"}, {".mha", Format::MetaImage, ""},
-      {".mhd", Format::MetaImage, ".raw"}, {".tif", Format::Tiff, ""},      {".tiff", Format::Tiff, ""},
-      {".png", Format::Png, ""},           {".raw", Format::Raw, ""}};
+  static const std::vector<Extension> extensions = {{".nii", Format::Nifti, ""},
+                                                    {".nii.gz", Format::Nifti, ""},
+                                                    {".hdr", Format::Nifti, ".img", ".img"},
+                                                    {".nrrd", Format::Nrrd, ""},
+                                                    {".nhdr", Format::Nrrd, ".raw", ".raw.gz"},
+                                                    {".mha", Format::MetaImage, ""},
+                                                    {".mhd", Format::MetaImage, ".raw", ".zraw"},
+                                                    {".tif", Format::Tiff, ""},
+                                                    {".tiff", Format::Tiff, ""},
+                                                    {".png", Format::Png, ""},
+                                                    {".raw", Format::Raw, ""}};
   return extensions;
 }
 
@@ -24,48 +32,43 @@ void Require(bool holds, Format format, const std::string &what, const char *cur
     throw std::runtime_error(Text(FormatName(format), " cannot hold ", what, "; ", cure));
 }
 
-// The bound is the one past which ITK's NIfTI writer bends the axes.
-bool AxesArePerpendicular(const ImageHeader &header) {
-  for (size_t a = 0; a < header.axes.size(); ++a)
-    for (size_t b = 0; b < a; ++b) {
-      const std::vector<double> &first = header.axes[a].direction;
-      if (std::abs(std::inner_product(first.begin(), first.end(), header.axes[b].direction.begin(), 0.0)) >
-          1e-4)
-        return false;
-    }
-  return true;
-}
-
-void CheckNiftiHolds(const ImageHeader &header) {
+std::string CheckNiftiHolds(const ImageHeader &header) {
   constexpr Format format = Format::Nifti;
   Require(header.axes.size() <= (header.channels > 1 ? 4U : 7U), format,
           Text(header.axes.size(), " dimensions of this pixel type"));
   const std::vector<int64_t> sizes = header.Sizes();
   Require(std::max(header.channels, *std::max_element(sizes.begin(), sizes.end())) <= INT16_MAX, format,
           "an axis longer than 32767");
-  Require(AxesArePerpendicular(header), format, "axes that are not perpendicular");
+  if (header.nifti || Shear(header) <= most_qform_shear)
+    return "";
+  return "its slices are tilted, which NIfTI holds in the sform alone; ITK refuses such a file, so write "
+         ".nrrd "
+         "for 3D Slicer";
 }
 
 std::string CheckPictureHolds(Format format, const ImageHeader &header) {
   const size_t dimensions = header.axes.size();
   const bool stack = format == Format::Tiff;
-  Require(dimensions == 2 || (dimensions == 3 && (stack || header.Size(2) == 1)), format,
-          Text("a ", dimensions, "D image"));
-  Require(header.Size(2) <= UINT16_MAX, format, "more than 65535 slices");
-  Require(header.channels == 1 || header.channels == 3 || header.channels == 4, format,
-          Text(header.channels, " channels"));
-  if (stack)
-    Require(header.type != VOX_FLOAT64, format, "float64", "add --output-type float32, or write .nrrd");
-  else
+  Require(dimensions >= 2 && dimensions <= (stack                 ? 4U
+                                            : header.Size(2) == 1 ? 3U
+                                                                  : 2U),
+          format, Text("a ", dimensions, "D image"));
+  // About half a degree.
+  Require(Shear(header) < 0.01 || header.Size(2) == 1, format, "tilted or sheared slices");
+  Require(std::max(header.Size(0), header.Size(1)) <= INT32_MAX, format, "an axis longer than 2147483647");
+  if (stack) {
+    Require(header.VolumeCount() * header.Size(2) / (HasChannelPages(header) ? 1 : header.channels) <=
+                UINT16_MAX,
+            format, "more than 65535 pages");
+  } else {
+    Require(header.channels <= 4, format, Text(header.channels, " channels"));
     Require(header.type == VOX_UINT8 || header.type == VOX_UINT16, format, vox_type_name(header.type),
             "add --output-type uint8 or uint16, or write .tif");
-
-  for (size_t index = 0; index < dimensions; ++index) {
-    const Axis &axis = header.axes[index];
-    if (axis.origin != 0 || axis.direction[index] != 1 || (index == 2 && axis.spacing != 1))
-      return Text(FormatName(format),
-                  " keeps no origin, direction or slice spacing; write .nii, .nrrd or .mha to keep them");
   }
+  for (size_t index = 0; index < dimensions; ++index)
+    if (const Axis &axis = header.axes[index]; axis.origin != 0 || axis.direction[index] != 1)
+      return Text(FormatName(format),
+                  " keeps no origin or direction; write .nii, .nrrd or .mha to keep them");
   return "";
 }
 
@@ -101,11 +104,12 @@ std::string KnownExtensions() {
   return list;
 }
 
-std::filesystem::path DataFileOf(const std::filesystem::path &path) {
+std::filesystem::path DataFileOf(const std::filesystem::path &path, bool compressed) {
   const Extension *extension = FindExtension(path);
   if (extension == nullptr || extension->data_extension.empty())
     return {};
-  return std::filesystem::path(path).replace_extension(extension->data_extension);
+  return std::filesystem::path(path).replace_extension(compressed ? extension->compressed_data_extension
+                                                                  : extension->data_extension);
 }
 
 std::filesystem::path HeaderFileOf(const std::filesystem::path &path) {
@@ -117,13 +121,26 @@ std::filesystem::path HeaderFileOf(const std::filesystem::path &path) {
   return {};
 }
 
+double Shear(const ImageHeader &header) {
+  double largest = 0;
+  for (size_t a = 0; a < header.axes.size(); ++a)
+    for (size_t b = 0; b < a; ++b) {
+      const std::vector<double> &first = header.axes[a].direction, &second = header.axes[b].direction;
+      largest =
+          std::max(largest, std::abs(std::inner_product(first.begin(), first.end(), second.begin(), 0.0)));
+    }
+  return largest;
+}
+
 std::string CheckFormatHolds(Format format, const ImageHeader &header) {
   if (format == Format::Tiff || format == Format::Png)
     return CheckPictureHolds(format, header);
   if (format == Format::Nifti)
-    CheckNiftiHolds(header);
+    return CheckNiftiHolds(header);
   if (format == Format::MetaImage)
     Require(header.axes.size() <= 10, format, "more than 10 dimensions", "write .nrrd");
+  if (header.nifti && header.nifti->forms_differ)
+    return Text("the input's sform and qform differ, and ", FormatName(format), " keeps only the sform");
   return "";
 }
 

@@ -16,6 +16,7 @@ struct Extension {
   Format format;
   // For a header whose voxels lie in a second file.
   std::string data_extension;
+  std::string compressed_data_extension{};
 };
 
 const char *FormatName(Format format);
@@ -24,9 +25,12 @@ const char *FormatName(Format format);
 const Extension *FindExtension(const std::filesystem::path &path);
 std::string KnownExtensions();
 // Where a header of this name keeps its voxels. Empty for a format that needs no second file.
-std::filesystem::path DataFileOf(const std::filesystem::path &path);
+std::filesystem::path DataFileOf(const std::filesystem::path &path, bool compressed = false);
 // The header beside this file whose voxels it holds, going by their names. Empty if there is none.
 std::filesystem::path HeaderFileOf(const std::filesystem::path &path);
+
+// The largest cosine of an angle between two axes: 0 unless the slices are tilted or sheared.
+double Shear(const ImageHeader &header);
 
 // Throws if the format cannot hold the image's values. Returns a warning if it loses geometry, else "".
 std::string CheckFormatHolds(Format format, const ImageHeader &header);

@@ -3,7 +3,12 @@
 #include "errors.h"
 
 #include <algorithm>
+#include <charconv>
 #include <limits>
+
+#if __has_include(<sys/mman.h>)
+#include <sys/mman.h>
+#endif
 
 namespace voxfilt {
 
@@ -60,9 +65,20 @@ ImageHeader ImageHeader::Region(const int64_t (&start)[3], const int64_t (&size)
   return region;
 }
 
-Image::Image(ImageHeader header)
-    : header_(std::move(header)),
-      data_(static_cast<std::byte *>(::operator new(header_.ByteCount(), std::nothrow))) {
+UnsetBytes TryAllocate(size_t count) {
+  UnsetBytes bytes(static_cast<std::byte *>(::operator new(count, std::nothrow)));
+#ifdef MADV_HUGEPAGE
+  // Touching small pages for the first time takes longer than reading a file into them.
+  constexpr size_t huge_page = size_t{2} << 20;
+  if (void *start = bytes.get(); bytes && std::align(huge_page, huge_page, start, count) != nullptr)
+    madvise(start, count / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+  return bytes;
+}
+
+Image::Image(ImageHeader header, size_t lead)
+    : header_(std::move(header)), lead_((lead + 63) / 64 * 64),
+      data_(TryAllocate(lead_ + header_.ByteCount())) {
   if (!data_)
     throw std::runtime_error(Text("there is not enough memory for ", Join(header_.Sizes(), " x "), " ",
                                   vox_type_name(header_.type), " voxels (", header_.ByteCount() >> 20,
@@ -88,6 +104,13 @@ void ConvertToFloat(const void *from, vox_type from_type, void *to, vox_type to_
       std::transform(values, values + count, static_cast<float *>(to),
                      [real](auto value) { return static_cast<float>(real(value)); });
   });
+}
+
+double ShortestDecimal(float stored) {
+  std::array<char, 32> text{};
+  double value = stored;
+  std::from_chars(text.data(), std::to_chars(text.data(), text.data() + text.size(), stored).ptr, value);
+  return value;
 }
 
 } // namespace voxfilt

@@ -22,6 +22,7 @@ struct Axis {
 
 struct DicomOrigin;
 struct NiftiOrigin;
+struct TiffOrigin;
 
 // Channels are interleaved, then x runs fastest. Axes past z count time points.
 struct ImageHeader {
@@ -35,6 +36,7 @@ struct ImageHeader {
   // What else the file that was read says, for a writer of the same format to keep.
   std::shared_ptr<const DicomOrigin> dicom;
   std::shared_ptr<const NiftiOrigin> nifti;
+  std::shared_ptr<const TiffOrigin> tiff;
   // The index of the first voxel in that file.
   std::array<int64_t, 3> first_voxel{};
 
@@ -45,6 +47,8 @@ struct ImageHeader {
   std::vector<int64_t> Sizes() const;
   size_t ValueCount() const;
   size_t ByteCount() const { return ValueCount() * vox_type_size(type); }
+  // A row runs along x, with all its channels.
+  size_t RowBytes() const { return static_cast<size_t>(Size(0) * channels) * vox_type_size(type); }
   // A volume is one channel at one time point.
   int64_t VolumeCount() const;
   // The layout of every volume; data is null.
@@ -53,21 +57,27 @@ struct ImageHeader {
   ImageHeader Region(const int64_t (&start)[3], const int64_t (&size)[3]) const;
 };
 
+struct ReleaseBytes {
+  void operator()(std::byte *data) const { ::operator delete(data); }
+};
+using UnsetBytes = std::unique_ptr<std::byte, ReleaseBytes>;
+// Null if there is not enough memory.
+UnsetBytes TryAllocate(size_t count);
+
 class Image {
 public:
-  // The values are left unset, so that no page is touched before it is filled.
-  explicit Image(ImageHeader header);
+  // The values are left unset, so that no page is touched before it is filled. At least `lead` bytes before
+  // Data() are the image's too, for a reader to use.
+  explicit Image(ImageHeader header, size_t lead = 0);
 
   const ImageHeader &Header() const { return header_; }
-  std::byte *Data() const { return data_.get(); }
+  std::byte *Data() const { return data_.get() + lead_; }
   vox_view Volume(int64_t index) const;
 
 private:
-  struct Release {
-    void operator()(std::byte *data) const { ::operator delete(data); }
-  };
   ImageHeader header_;
-  std::unique_ptr<std::byte, Release> data_;
+  size_t lead_;
+  UnsetBytes data_;
 };
 
 // Calls `visit` with a zero of the C++ type that `type` names.
@@ -93,6 +103,9 @@ struct Rescale {
 // `to_type` is float32 or float64. The arrays may be the same if the types are.
 void ConvertToFloat(const void *from, vox_type from_type, void *to, vox_type to_type, size_t count,
                     Rescale rescale = {});
+
+// The float32 0.4 is 0.40000001, which would round 1 mm to another radius than the text "0.4" does.
+double ShortestDecimal(float stored);
 
 } // namespace voxfilt
 

@@ -1,14 +1,13 @@
 #include "itk_file.h"
 
 #include "errors.h"
+#include "output_file.h"
 
 #include "itkGDCMImageIO.h"
 #include "itkMetaDataObject.h"
 #include "itkMetaImageIO.h"
-#include "itkNiftiImageIO.h"
 #include "itkNrrdImageIO.h"
 #include "itkPNGImageIO.h"
-#include "itkTIFFImageIO.h"
 
 #include <algorithm>
 #include <array>
@@ -69,17 +68,6 @@ std::string Cause(const itk::ExceptionObject &error) {
   return std::regex_replace(text, lead, "");
 }
 
-// These three libraries keep state in globals: NRRD's stack of errors, MetaIO's parser and GDCM's switches.
-std::unique_lock<std::mutex> LockLibrary(Format format) {
-  static std::mutex nrrd, meta, gdcm;
-  switch (format) {
-  case Format::Nrrd: return std::unique_lock(nrrd);
-  case Format::MetaImage: return std::unique_lock(meta);
-  case Format::Dicom: return std::unique_lock(gdcm);
-  default: return {};
-  }
-}
-
 template <typename Work>
 void CallItk(Format format, Work work) {
   const std::unique_lock lock = LockLibrary(format);
@@ -88,6 +76,8 @@ void CallItk(Format format, Work work) {
     work();
   } catch (const itk::ExceptionObject &error) {
     throw std::runtime_error(Cause(error));
+  } catch (const std::bad_alloc &) {
+    throw std::runtime_error("it asks for more memory than there is");
   }
 }
 
@@ -97,10 +87,8 @@ itk::ImageIOBase::Pointer NewImageIO(Format format) {
   const std::lock_guard lock(singletons);
   static const Complaints capture;
   switch (format) {
-  case Format::Nifti: return itk::NiftiImageIO::New().GetPointer();
   case Format::Nrrd: return itk::NrrdImageIO::New().GetPointer();
   case Format::MetaImage: return itk::MetaImageIO::New().GetPointer();
-  case Format::Tiff: return itk::TIFFImageIO::New().GetPointer();
   case Format::Png: return itk::PNGImageIO::New().GetPointer();
   default: return itk::GDCMImageIO::New().GetPointer();
   }
@@ -163,16 +151,24 @@ void ReadVoxels(itk::ImageIOBase &io, Format format, std::byte *data, size_t siz
     RefuseShortFile();
 }
 
-PixelKind PixelFor(const ImageHeader &header, Format format) {
-  if (header.channels == 1)
-    return PixelKind::SCALAR;
-  // NIfTI's colour types are 8-bit, and ITK would label any other as one.
-  if (!header.colour || header.channels > 4 || (format == Format::Nifti && header.type != VOX_UINT8))
-    return PixelKind::VECTOR;
-  return header.channels == 3 ? PixelKind::RGB : PixelKind::RGBA;
+RowReader RowsOf(const itk::ImageIOBase::Pointer &io, Format format, const ImageHeader &header) {
+  return [io, format, header](int64_t first, int64_t count, std::byte *to) {
+    const int64_t height = header.Size(1);
+    const std::array<int64_t, 3> size = {header.Size(0), std::min(count, height),
+                                         std::max<int64_t>(count / height, 1)};
+    itk::ImageIORegion region(io->GetNumberOfDimensions());
+    first *= header.Size(0);
+    for (unsigned axis = 0; axis < header.axes.size(); ++axis) {
+      region.SetIndex(axis, first % header.Size(axis));
+      region.SetSize(axis, static_cast<itk::SizeValueType>(axis < size.size() ? size[axis] : 1));
+      first /= header.Size(axis);
+    }
+    io->SetIORegion(region);
+    ReadVoxels(*io, format, to, static_cast<size_t>(count) * header.RowBytes());
+  };
 }
 
-void Describe(itk::ImageIOBase &io, const ImageHeader &header, Format format) {
+void DescribePicture(itk::ImageIOBase &io, const ImageHeader &header) {
   io.SetNumberOfDimensions(static_cast<unsigned>(header.axes.size()));
   for (unsigned index = 0; index < header.axes.size(); ++index) {
     const Axis &axis = header.axes[index];
@@ -184,17 +180,31 @@ void Describe(itk::ImageIOBase &io, const ImageHeader &header, Format format) {
   for (const auto &[type, component] : component_types)
     if (type == header.type)
       io.SetComponentType(component);
-  io.SetPixelType(PixelFor(header, format));
+  io.SetPixelType(header.channels == 1   ? PixelKind::SCALAR
+                  : header.channels == 2 ? PixelKind::VECTOR
+                  : header.channels == 3 ? PixelKind::RGB
+                                         : PixelKind::RGBA);
   io.SetNumberOfComponents(static_cast<unsigned>(header.channels));
   SelectWholeImage(io);
 }
 
 void ThrowIfStorageFailed() {
   if (errno == ENOSPC || errno == EFBIG || errno == EDQUOT || errno == EIO)
-    throw std::runtime_error(std::generic_category().message(errno) + "; make room, or write elsewhere");
+    RefuseFailedWrite(errno);
 }
 
 } // namespace
+
+// These three libraries keep state in globals: NRRD's stack of errors, MetaIO's parser and GDCM's switches.
+std::unique_lock<std::mutex> LockLibrary(Format format) {
+  static std::mutex nrrd, meta, gdcm;
+  switch (format) {
+  case Format::Nrrd: return std::unique_lock(nrrd);
+  case Format::MetaImage: return std::unique_lock(meta);
+  case Format::Dicom: return std::unique_lock(gdcm);
+  default: return {};
+  }
+}
 
 ImageSource OpenWithItk(const std::filesystem::path &path, Format format) {
   const itk::ImageIOBase::Pointer io = NewImageIO(format);
@@ -205,7 +215,6 @@ ImageSource OpenWithItk(const std::filesystem::path &path, Format format) {
     if (io->GetNumberOfDimensions() == 0 || io->GetImageSizeInPixels() == 0)
       throw std::runtime_error("it gives no size");
   });
-  SelectWholeImage(*io);
   ImageSource source;
   source.header = HeaderOf(*io);
   for (size_t axis = 0; axis < std::min<size_t>(source.header.axes.size(), 3); ++axis)
@@ -215,20 +224,23 @@ ImageSource OpenWithItk(const std::filesystem::path &path, Format format) {
       source.warnings.push_back(
           Text("its ", "xyz"[axis], " axis is time; a length of 0 along it keeps the time points apart"));
   source.read = [io, format, size = source.header.ByteCount()](std::byte *data, const Effort &) {
+    SelectWholeImage(*io);
     ReadVoxels(*io, format, data, size);
   };
+  if (format == Format::MetaImage && io->CanStreamRead())
+    source.open_rows = [io, format, header = source.header] { return RowsOf(io, format, header); };
   return source;
 }
 
-// ITK's writers ignore the failure of their last flush, and some of them any failure; errno keeps it.
-void WriteWithItk(const Image &image, const std::filesystem::path &path, Format format) {
-  const itk::ImageIOBase::Pointer io = NewImageIO(format);
+// ITK's writer ignores the failure of its last flush; errno keeps it.
+void WritePng(const ImageHeader &header, const std::byte *data, const std::filesystem::path &path) {
+  const itk::ImageIOBase::Pointer io = NewImageIO(Format::Png);
   io->SetFileName(path.string());
-  Describe(*io, image.Header(), format);
-  CallItk(format, [&] {
+  DescribePicture(*io, header);
+  CallItk(Format::Png, [&] {
     errno = 0;
     try {
-      io->Write(image.Data());
+      io->Write(data);
     } catch (const itk::ExceptionObject &) {
       ThrowIfStorageFailed();
       throw;

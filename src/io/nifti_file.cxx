@@ -1,186 +1,130 @@
-// The geometry comes from itk::NiftiImageIO, and the voxels from the NIfTI library beneath it. The class's
-// own Read holds the image twice, turns NaN into 0, pads a truncated file with zeros, and takes the voxels
-// of a.nii.gz from a.nii where both exist.
+// The NIfTI library interprets the header. itk::NiftiImageIO above it refuses a sheared sform, writes one
+// form over the other, holds the image twice, turns NaN into 0 and pads a truncated file with zeros.
 #include "nifti_file.h"
 
 #include "errors.h"
-
-#include <nifti1_io.h>
+#include "nifti_header.h"
+#include "output_file.h"
+#include "stored_voxels.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
-#include <cstdlib>
-#include <cstring>
-#include <mutex>
 
 namespace voxfilt {
 namespace {
 
-using NiftiHeader = std::shared_ptr<nifti_image>;
-
-struct CloseStream {
-  void operator()(znzFile file) const { Xznzclose(&file); }
-};
-using Stream = std::unique_ptr<znzptr, CloseStream>;
-
-Stream OpenStream(const std::string &name) {
-  Stream stream(znzopen(name.c_str(), "rb", nifti_is_gzfile(name.c_str())));
-  if (!stream)
-    throw std::runtime_error(Quoted(name) + " cannot be opened");
-  return stream;
-}
-
-// A header starts with its own length, in the file's byte order.
-void RefuseNifti2(const std::filesystem::path &path) {
-  constexpr uint32_t length = 540, swapped_length = 0x1C020000;
-  uint32_t first = 0;
-  znzread(&first, 1, sizeof first, OpenStream(path.string()).get());
-  if (first == length || first == swapped_length)
+// Returns whether the file has the other byte order. A header starts with its own length.
+bool ReadFields(const ByteSource &file, nifti_1_header &fields) {
+  constexpr int nifti2_length = 540;
+  Explained("it is damaged, or not NIfTI", [&] {
+    if (file.Capacity() < sizeof fields)
+      throw std::runtime_error("it is too short for a header, so perhaps truncated");
+    InputBytes(file).Read(0, reinterpret_cast<std::byte *>(&fields), sizeof fields);
+  });
+  const bool swapped = fields.sizeof_hdr != sizeof fields && fields.sizeof_hdr != nifti2_length;
+  if (swapped)
+    swap_nifti_header(&fields, NIFTI_VERSION(fields));
+  if (fields.sizeof_hdr == nifti2_length)
     throw std::runtime_error("it is NIfTI-2, which ITK does not read; save it as NIfTI-1");
+  int width = 0;
+  nifti_datatype_sizes(fields.datatype, &width, nullptr);
+  if (fields.sizeof_hdr != sizeof fields || fields.dim[0] < 1 || fields.dim[0] > 7 || fields.dim[1] < 1 ||
+      width == 0 || !(fields.vox_offset >= 0 && fields.vox_offset < 2e9F))
+    throw std::runtime_error("it is damaged, or not NIfTI: it has no valid header");
+  return swapped;
 }
 
-vox_type StoredType(const nifti_image &nifti) {
-  if (nifti.intent_code == NIFTI_INTENT_DISPVECT)
-    RefusePixelType("displacement vector");
-  switch (nifti.datatype) {
-  case NIFTI_TYPE_RGB24:
-  case NIFTI_TYPE_RGBA32:
-  case NIFTI_TYPE_UINT8: return VOX_UINT8;
-  case NIFTI_TYPE_INT8: return VOX_INT8;
-  case NIFTI_TYPE_UINT16: return VOX_UINT16;
-  case NIFTI_TYPE_INT16: return VOX_INT16;
-  case NIFTI_TYPE_UINT32: return VOX_UINT32;
-  case NIFTI_TYPE_INT32: return VOX_INT32;
-  case NIFTI_TYPE_FLOAT32: return VOX_FLOAT32;
-  case NIFTI_TYPE_FLOAT64: return VOX_FLOAT64;
-  case NIFTI_TYPE_INT64: RefusePixelType("int64");
-  case NIFTI_TYPE_UINT64: RefusePixelType("uint64");
-  case NIFTI_TYPE_COMPLEX64:
-  case NIFTI_TYPE_COMPLEX128: RefusePixelType("complex");
-  default: RefusePixelType(nifti_datatype_string(nifti.datatype));
-  }
+ByteSource ImgFileOf(std::filesystem::path header) {
+  const std::filesystem::path plain =
+      header.replace_extension(header.extension() == ".HDR" ? ".IMG" : ".img");
+  const std::filesystem::path packed = plain.string() + ".gz";
+  return !std::filesystem::exists(plain) && std::filesystem::exists(packed) ? ByteSource::MaybeGzip(packed)
+                                                                            : ByteSource{plain};
 }
 
-Rescale RescaleOf(const nifti_image &nifti) {
-  if (nifti.nifti_type == NIFTI_FTYPE_ANALYZE || nifti.scl_slope == 0)
-    return {};
-  return {nifti.scl_slope, nifti.scl_inter};
-}
-
-bool Changes(Rescale rescale) { return rescale.slope != 1 || rescale.intercept != 0; }
-
-std::string VoxelFile(const nifti_image &nifti) {
-  if (nifti.nifti_type == NIFTI_FTYPE_NIFTI1_1)
-    return nifti.fname;
-  const std::unique_ptr<char, void (*)(void *)> name(nifti_findimgname(nifti.iname, nifti.nifti_type),
-                                                     std::free);
-  if (!name)
-    throw std::runtime_error("its voxel file, " + Quoted(nifti.iname) + ", is missing");
-  return name.get();
-}
-
-class VoxelStream {
+class NiftiEncoder : public FileEncoder {
 public:
-  explicit VoxelStream(const nifti_image &nifti) : nifti_(nifti), stream_(OpenStream(VoxelFile(nifti))) {
-    if (znzseek(stream_.get(), nifti.iname_offset, SEEK_SET) < 0)
-      RefuseShortFile();
-  }
-
-  void Read(std::byte *to, vox_type type, size_t count) {
-    const vox_type stored_type = StoredType(nifti_);
-    const size_t width = vox_type_size(stored_type);
-    std::byte *stored = to;
-    if (stored_type != type) {
-      staging_.resize(count * width);
-      stored = staging_.data();
+  NiftiEncoder(const ImageHeader &header, const std::filesystem::path &path, bool compress)
+      : file_(DataFileOf(path).empty() ? path : DataFileOf(path)), compress_(compress),
+        width_(vox_type_size(header.type)),
+        planes_(IsPlanarInNifti(header) ? static_cast<size_t>(header.channels) : 1),
+        plane_bytes_(header.ByteCount() / planes_) {
+    const bool one_file = DataFileOf(path).empty();
+    const nifti_1_header fields = NiftiFromHeader(header, one_file);
+    const std::string start = std::string(reinterpret_cast<const char *>(&fields), sizeof fields) +
+                              std::string(one_file ? sizeof(nifti1_extender) : 0, '\0');
+    file_.StartStream(compress ? Framing::Gzip : Framing::None);
+    if (one_file) {
+      file_.Append(start);
+      position_ = start.size();
+    } else {
+      WriteWholeFile(path, start);
     }
-    if (znzread(stored, 1, count * width, stream_.get()) != count * width)
-      RefuseShortFile();
-    if (width > 1 && nifti_.byteorder != nifti_short_order())
-      nifti_swap_Nbytes(count, static_cast<int>(width), stored);
-    if (type == VOX_FLOAT32 || type == VOX_FLOAT64)
-      if (stored_type != type || Changes(RescaleOf(nifti_)))
-        ConvertToFloat(stored, stored_type, to, type, count, RescaleOf(nifti_));
   }
 
-  // zlib compares the checksum only on reaching the end of the stream.
-  void Finish() {
-    std::byte next{};
-    if (znzread(&next, 1, 1, stream_.get()) > 1)
-      RefuseShortFile();
+  void Append(const std::byte *data, size_t bytes, const Effort &effort) override {
+    if (planes_ == 1)
+      return file_.Append(data, bytes, effort);
+    const size_t count = bytes / planes_ / width_, most = (size_t{4} << 20) / width_;
+    std::vector<std::byte> apart(std::min(count, most) * width_);
+    for (size_t plane = 0; plane < planes_; ++plane) {
+      if (!compress_)
+        file_.Seek(position_ + plane * plane_bytes_);
+      for (size_t done = 0; done < count; done += most) {
+        const size_t step = std::min(most, count - done);
+        CopyValues(data + (done * planes_ + plane) * width_, planes_, apart.data(), 1, step, width_);
+        file_.Append(apart.data(), step * width_, {effort.threads});
+        effort.Report(Fraction(plane * count + done + step, planes_ * count));
+      }
+    }
+    position_ += count * width_;
   }
+  void Finish() override { file_.Close(); }
 
 private:
-  const nifti_image &nifti_;
-  Stream stream_;
-  std::vector<std::byte> staging_;
+  OutputFile file_;
+  bool compress_;
+  size_t width_, planes_, plane_bytes_;
+  // Of the first plane's next voxel.
+  uint64_t position_ = 0;
 };
-
-// Colour is stored interleaved, but a vector image one channel after another.
-void ReadVoxels(const nifti_image &nifti, const ImageHeader &header, std::byte *data) {
-  constexpr size_t chunk = size_t{1} << 20;
-  const size_t width = vox_type_size(header.type);
-  const size_t planes = header.colour ? 1 : static_cast<size_t>(header.channels);
-  const size_t plane_size = header.ValueCount() / planes;
-  std::vector<std::byte> values(planes > 1 ? chunk * width : 0);
-  VoxelStream stream(nifti);
-  for (size_t plane = 0; plane < planes; ++plane)
-    for (size_t first = 0; first < plane_size; first += chunk) {
-      const size_t count = std::min(chunk, plane_size - first);
-      stream.Read(planes > 1 ? values.data() : data + first * width, header.type, count);
-      for (size_t i = 0; planes > 1 && i < count; ++i)
-        std::memcpy(data + ((first + i) * planes + plane) * width, &values[i * width], width);
-    }
-  stream.Finish();
-}
-
-bool FormsDiffer(const nifti_image &nifti) {
-  if (nifti.qform_code <= 0 || nifti.sform_code <= 0)
-    return false;
-  for (int row = 0; row < 3; ++row)
-    for (int column = 0; column < 4; ++column)
-      if (std::abs(nifti.qto_xyz.m[row][column] - nifti.sto_xyz.m[row][column]) > 5e-4F)
-        return true;
-  return false;
-}
-
-// NIfTI stores 0.4 as 0.40000001, which would round 1 mm to another radius than other formats do.
-double ShortestDecimal(double stored) {
-  std::array<char, 32> text{};
-  const char *const end =
-      std::to_chars(text.data(), text.data() + text.size(), static_cast<float>(stored)).ptr;
-  std::from_chars(text.data(), end, stored);
-  return stored;
-}
 
 } // namespace
 
 ImageSource OpenNifti(const std::filesystem::path &path) {
-  static std::once_flag silenced;
-  std::call_once(silenced, nifti_set_debug_level, 0);
-  RefuseNifti2(path);
-  const bool recognised = is_nifti_file(path.string().c_str()) >= 0;
-  const NiftiHeader nifti(recognised ? nifti_image_read(path.string().c_str(), 0) : nullptr,
-                          nifti_image_free);
+  const ByteSource file = ByteSource::MaybeGzip(path);
+  nifti_1_header fields{};
+  const bool swapped = ReadFields(file, fields);
+  const std::unique_ptr<nifti_image, void (*)(nifti_image *)> nifti(nifti_convert_nhdr2nim(fields, nullptr),
+                                                                    nifti_image_free);
   if (!nifti)
-    throw std::runtime_error("it is damaged, or not NIfTI: it has no valid header");
-  const vox_type stored_type = StoredType(*nifti);
+    throw std::bad_alloc();
+  ImageSource source;
+  source.header = HeaderFromNifti(fields, *nifti);
 
-  ImageSource source = OpenWithItk(path, Format::Nifti);
-  for (Axis &axis : source.header.axes)
-    axis.spacing = ShortestDecimal(axis.spacing);
+  const bool one_file = nifti->nifti_type == NIFTI_FTYPE_NIFTI1_1;
+  StoredVoxels voxels{one_file ? file : ImgFileOf(path), source.header.type};
+  voxels.offset = one_file ? std::max<uint64_t>(static_cast<uint64_t>(fields.vox_offset),
+                                                sizeof fields + sizeof(nifti1_extender))
+                           : static_cast<uint64_t>(fields.vox_offset);
+  voxels.swapped = swapped;
+  voxels.planar = IsPlanarInNifti(source.header);
   // The standard leaves colour unscaled.
-  if (source.header.colour)
-    source.header.type = stored_type;
-  else if (Changes(RescaleOf(*nifti)) && stored_type != VOX_FLOAT64)
+  if (nifti->scl_slope != 0 && !source.header.colour)
+    voxels.rescale = {nifti->scl_slope, nifti->scl_inter};
+  if (voxels.Rescaled() && voxels.type != VOX_FLOAT64)
     source.header.type = VOX_FLOAT32;
-  if (FormsDiffer(*nifti))
-    source.warnings.emplace_back("its sform and qform differ; only the one that ITK chooses is kept");
-  source.read = [nifti, header = source.header](std::byte *data, const Effort &) {
-    ReadVoxels(*nifti, header, data);
-  };
+  if (!source.header.nifti)
+    source.warnings.emplace_back("it is Analyze 7.5, so it is read with no orientation, origin or scale");
+  if (source.header.nifti && source.header.nifti->forms_differ)
+    source.facts.emplace_back("qform", "differs from the sform, which is shown");
+  ReadFrom(voxels, source);
   return source;
+}
+
+std::unique_ptr<FileEncoder> NewNiftiEncoder(const ImageHeader &header, const std::filesystem::path &path,
+                                             bool compress) {
+  return std::make_unique<NiftiEncoder>(header, path, compress);
 }
 
 } // namespace voxfilt

@@ -1,12 +1,10 @@
 #include "raw_file.h"
 
 #include "errors.h"
-
-#include "itkByteSwapper.h"
+#include "output_file.h"
+#include "stored_voxels.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
 
 namespace voxfilt {
 namespace {
@@ -18,18 +16,29 @@ void RequireByteOrder(vox_type type, const RawLayout &layout) {
                           "or little, as NumPy, MATLAB and most other programs do"));
 }
 
-// From the file's order to the machine's, or back.
-void SwapBytes(std::byte *data, size_t bytes, vox_type type, const RawLayout &layout) {
-  VisitType(type, [&](auto zero) {
-    using Pixel = decltype(zero);
-    if constexpr (sizeof zero > 1) {
-      using Swapper = itk::ByteSwapper<Pixel>;
-      const auto swap = layout.byte_order == ByteOrder::Big ? Swapper::SwapRangeFromSystemToBigEndian
-                                                            : Swapper::SwapRangeFromSystemToLittleEndian;
-      swap(reinterpret_cast<Pixel *>(data), bytes / sizeof zero);
+bool IsSwapped(const RawLayout &layout) { return layout.byte_order.value_or(NativeOrder()) != NativeOrder(); }
+
+class RawEncoder : public FileEncoder {
+public:
+  RawEncoder(const std::filesystem::path &path, size_t swapped_width) : file_(path), width_(swapped_width) {}
+
+  void Append(const std::byte *data, size_t bytes, const Effort &effort) override {
+    if (width_ == 1)
+      return file_.Append(data, bytes, effort);
+    std::vector<std::byte> chunk;
+    for (size_t done = 0; done < bytes; done += chunk.size()) {
+      chunk.assign(data + done, data + std::min(bytes, done + (size_t{1} << 18)));
+      SwapBytes(chunk.data(), chunk.size(), width_);
+      file_.Append(chunk.data(), chunk.size());
+      effort.Report(Fraction(done + chunk.size(), bytes));
     }
-  });
-}
+  }
+  void Finish() override { file_.Close(); }
+
+private:
+  OutputFile file_;
+  size_t width_;
+};
 
 std::string Describe(const ImageHeader &header) {
   return Text(Join(header.Sizes(), " x "), " ", vox_type_name(header.type));
@@ -81,29 +90,16 @@ ImageSource OpenRaw(const std::filesystem::path &path, const RawLayout &layout) 
   if (const uintmax_t found = std::filesystem::file_size(path); found != expected)
     throw std::runtime_error(Text(Describe(source.header), " takes ", expected, " bytes, but the file has ",
                                   found, "; ", AdviceOnSize(source.header, found)));
-  source.read = [path, layout, expected](std::byte *data, const Effort &) {
-    std::ifstream file(path, std::ios::binary);
-    if (!file.read(reinterpret_cast<char *>(data), static_cast<std::streamsize>(expected)))
-      throw std::runtime_error(Text("only ", file.gcount(), " of its ", expected, " bytes could be read"));
-    SwapBytes(data, expected, layout.type, layout);
-  };
+  StoredVoxels voxels{{path}, layout.type};
+  voxels.swapped = IsSwapped(layout);
+  ReadFrom(voxels, source);
   return source;
 }
 
-void WriteRaw(const Image &image, const std::filesystem::path &path, const RawLayout &layout) {
-  RequireByteOrder(image.Header().type, layout);
-  const size_t total = image.Header().ByteCount();
-  std::vector<std::byte> chunk(std::min(total, size_t{1} << 18));
-  std::ofstream file(path, std::ios::binary);
-  for (size_t done = 0; done < total && file; done += chunk.size()) {
-    const size_t bytes = std::min(chunk.size(), total - done);
-    std::copy_n(image.Data() + done, bytes, chunk.data());
-    SwapBytes(chunk.data(), bytes, image.Header().type, layout);
-    file.write(reinterpret_cast<const char *>(chunk.data()), static_cast<std::streamsize>(bytes));
-  }
-  file.close();
-  if (!file)
-    throw std::runtime_error(std::generic_category().message(errno));
+std::unique_ptr<FileEncoder> NewRawEncoder(const ImageHeader &header, const std::filesystem::path &path,
+                                           const RawLayout &layout) {
+  RequireByteOrder(header.type, layout);
+  return std::make_unique<RawEncoder>(path, IsSwapped(layout) ? vox_type_size(header.type) : 1);
 }
 
 } // namespace voxfilt

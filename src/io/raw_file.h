@@ -2,6 +2,7 @@
 #ifndef VOXFILT_IO_RAW_FILE_H
 #define VOXFILT_IO_RAW_FILE_H
 
+#include "file_encoder.h"
 #include "itk_file.h"
 
 namespace voxfilt {
@@ -12,7 +13,8 @@ void CheckRawInput(const RawLayout &layout);
 std::string CheckRawOutput(const ImageHeader &header, const RawLayout &layout);
 
 ImageSource OpenRaw(const std::filesystem::path &path, const RawLayout &layout);
-void WriteRaw(const Image &image, const std::filesystem::path &path, const RawLayout &layout);
+std::unique_ptr<FileEncoder> NewRawEncoder(const ImageHeader &header, const std::filesystem::path &path,
+                                           const RawLayout &layout);
 
 } // namespace voxfilt
 

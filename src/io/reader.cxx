@@ -2,7 +2,9 @@
 
 #include "dicom/series.h"
 #include "errors.h"
+#include "meta_file.h"
 #include "nifti_file.h"
+#include "nrrd_file.h"
 #include "text_file.h"
 #include "tiff_file.h"
 
@@ -18,6 +20,8 @@ ImageSource Open(const fs::path &path, Format format, const ReadOptions &options
   switch (format) {
   case Format::Dicom: return OpenDicom(path, options);
   case Format::Nifti: return OpenNifti(path);
+  case Format::Nrrd: return OpenNrrd(path);
+  case Format::MetaImage: return OpenMetaImage(path);
   case Format::Tiff: return OpenTiff(path);
   case Format::Raw: return OpenRaw(path, options.raw);
   case Format::Text: return OpenText(path);
@@ -72,10 +76,18 @@ ImageReader::ImageReader(fs::path path, Format format, const ReadOptions &option
 
 Image ImageReader::Read(const Effort &effort) const {
   return Explained("cannot read " + Quoted(path_), [&] {
-    Image image(source_.header);
+    Image image(source_.header, source_.lead);
     source_.read(image.Data(), effort);
     return image;
   });
+}
+
+RowReader ImageReader::OpenRows() const {
+  const std::string context = "cannot read " + Quoted(path_);
+  return
+      [context, read = Explained(context, source_.open_rows)](int64_t first, int64_t count, std::byte *to) {
+        Explained(context, [&] { read(first, count, to); });
+      };
 }
 
 } // namespace voxfilt

@@ -27,6 +27,8 @@ public:
   const std::vector<std::pair<std::string, std::string>> &Facts() const { return source_.facts; }
 
   Image Read(const Effort &effort = {}) const;
+  bool ReadsInParts() const { return source_.open_rows != nullptr; }
+  RowReader OpenRows() const;
 
 private:
   ImageReader(std::filesystem::path path, Format format, const ReadOptions &options);

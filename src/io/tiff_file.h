@@ -1,14 +1,14 @@
 #ifndef VOXFILT_IO_TIFF_FILE_H
 #define VOXFILT_IO_TIFF_FILE_H
 
+#include "file_encoder.h"
 #include "itk_file.h"
 
 namespace voxfilt {
 
 ImageSource OpenTiff(const std::filesystem::path &path);
-
-// libtiff prints by default. Its failures also reach the caller as exceptions.
-void SilenceTiffLibrary();
+std::unique_ptr<FileEncoder> NewTiffEncoder(const ImageHeader &header, const std::filesystem::path &path,
+                                            bool compress);
 
 } // namespace voxfilt
 

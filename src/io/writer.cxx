@@ -47,8 +47,8 @@ bool NamesDicomFile(const fs::path &path) {
   return extension == ".dcm";
 }
 
-ImageWriter::Output ImageWriter::Name(const fs::path &path) {
-  Output output{path, DataFileOf(path), FindExtension(path)};
+ImageWriter::Output ImageWriter::Name(const fs::path &path) const {
+  Output output{path, DataFileOf(path, options_.compress), FindExtension(path)};
   if (output.extension == nullptr && path.has_relative_path() && !path.has_filename())
     output.folder = path.parent_path();
   else if (output.extension == nullptr && fs::is_directory(path))

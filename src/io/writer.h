@@ -31,7 +31,7 @@ private:
     // Of a DICOM series, with no slash at its end. Empty for any other output.
     std::filesystem::path folder{};
   };
-  static Output Name(const std::filesystem::path &path);
+  Output Name(const std::filesystem::path &path) const;
   static void CheckPlace(const Output &output);
   void CheckApart() const;
   std::string CheckHolds(const Output &output, const ImageHeader &header) const;

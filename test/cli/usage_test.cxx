@@ -100,7 +100,7 @@ TEST_F(CliUsage, CudaWithoutAGpu) {
   EXPECT_TRUE(Contains(Voxfilt("info").out, "none: "));
 
   // The voxels are missing, so this message shows that they were not read.
-  SaveBytes("in.nrrd", "NRRD0004\ntype: uchar\ndimension: 2\nsizes: 99 99\nencoding: raw\n\n");
+  SaveBytes("in.nrrd", "NRRD0004\ntype: uchar\ndimension: 2\nsizes: 99 99\nencoding: ascii\n\n");
   ExpectRefusal(1, "cpu", mean_ + "--radius 1 --backend cuda");
   environment_["VOXFILT_BACKEND"] = "cuda";
   ExpectRefusal(1, "cpu", mean_ + "--radius 1");

@@ -79,23 +79,28 @@ TEST_F(CliFormats, NamesAsPeopleChooseThem) {
 TEST_F(CliFormats, LostGeometryIsAnnounced) {
   Save("in.nrrd", Noise(Oblique(VOX_INT16)));
   EXPECT_TRUE(Contains(Voxfilt("mean in.nrrd out.tif --radius 1").err, "TIFF keeps no origin"));
-  EXPECT_TRUE(Contains(Voxfilt("mean out.tif back.nrrd --radius 1mm").err, "no slice spacing"));
-  EXPECT_EQ(Voxfilt("mean out.tif back.nrrd --radius 1").err, "");
+  EXPECT_EQ(Voxfilt("mean out.tif back.nrrd --radius 1mm").err, "");
 }
 
 TEST_F(CliFormats, RefuseWhatTheyCannotHold) {
   Save("in.nrrd", Noise(VOX_FLOAT64, {4, 3, 2}));
-  ExpectRefusal(1, "TIFF cannot hold float64", "mean in.nrrd out.tif --radius 1");
   ExpectRefusal(1, "PNG cannot hold a 3D image", "mean in.nrrd out.png --radius 1");
-  Save("in.nrrd", Noise(VOX_UINT8, {4, 3, 2, 2}));
-  ExpectRefusal(1, "TIFF cannot hold a 4D image", "mean in.nrrd out.tif --radius 1");
+  Save("in.nrrd", Noise(VOX_UINT8, {4, 3, 2, 2, 2}));
+  ExpectRefusal(1, "TIFF cannot hold a 5D image", "mean in.nrrd out.tif --radius 1");
   Save("in.nrrd", Noise(VOX_UINT8, {40000, 2}));
   ExpectRefusal(1, "PNG cannot hold float32", "mean in.nrrd out.png --radius 1");
   ExpectRefusal(1, "longer than 32767", "mean in.nrrd out.nii --radius 1");
-  ImageHeader sheared = ImageHeader::Plain(VOX_UINT8, {4, 3, 2});
-  sheared.axes[2].direction = {0, 0.6, 0.8};
-  Save("in.nrrd", Noise(sheared));
-  ExpectRefusal(1, "not perpendicular", "mean in.nrrd out.nii --radius 1");
+}
+
+// A limit on the size of files stands in for a full disk.
+TEST_F(CliFormats, NoticeTheLossOfTheLastCompressedByte) {
+  Save("in.nrrd", Noise(VOX_UINT8, {99, 99}));
+  for (const std::string name : {"a.nrrd", "a.mha", "a.tif", "a.png"}) {
+    file_size_limit_ = 0;
+    ExpectSuccess("median --radius 1 --compress in.nrrd " + name);
+    file_size_limit_ = LoadBytes(name).size() - 1;
+    ExpectRefusal(1, "File too large", "median --radius 1 --compress in.nrrd " + name);
+  }
 }
 
 // A copy of the float32 image, while it is read or written, would add 64 MiB.
@@ -111,12 +116,10 @@ TEST_F(CliFormats, NeverHoldAnImageTwice) {
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_LT(outcome.peak_bytes, allowed) << files;
   };
-  for (const std::string name : {"a.nii", "b.nii.gz", "c.nrrd", "d.mha"}) {
+  for (const std::string name : {"a.nii", "b.nii.gz", "c.nrrd", "d.mha", "e.tif"}) {
     expect_no_copy("in.nrrd " + name);
     expect_no_copy(name + " out.nrrd --output-type uint8");
   }
-  // Writing only: libtiff maps the file that it reads, and the system counts those pages of its cache.
-  expect_no_copy("in.nrrd e.tif");
 }
 
 } // namespace

@@ -170,18 +170,16 @@ TEST_F(CliInputs, Nifti2IsNamed) {
   ExpectUnreadable("a.nii", "NIfTI-2");
 }
 
-TEST_F(CliInputs, TiffLayoutsThatItkWouldMisread) {
+TEST_F(CliInputs, TiffPagesThatMakeNoStack) {
   const TiffPage plain{4, 8, 1, 1, ""};
   SaveBytes("a.tif", Tiff({{4, 8, 1, 1, "ImageJ=1.54\nimages=2\nslices=2\n"}, plain}));
   EXPECT_EQ(Copy("a.tif"), std::vector<double>(8));
-  SaveBytes("a.tif", Tiff({{4, 8, 1, 1, "ImageJ=1.54\nimages=2\nchannels=2\n"}, plain}));
-  ExpectUnreadable("a.tif", "hyperstack");
-  SaveBytes("a.tif", Tiff({{4, 8, 1, 1, "ImageJ=1.54\nimages=9\n"}}));
-  ExpectUnreadable("a.tif", "indexed only 1");
+  SaveBytes("a.tif", Tiff({{4, 8, 1, 1, "ImageJ=1.54\nchannels=3\n"}, plain}));
+  ExpectUnreadable("a.tif", "describes a hyperstack of 3");
+  SaveBytes("a.tif", Tiff({{4, 8, 1, 1, "ImageJ=1.54\nimages=9\n"}, plain}));
+  ExpectUnreadable("a.tif", "ImageJ wrote 9 pages");
   SaveBytes("a.tif", Tiff({plain, {8, 8, 1, 1, ""}}));
   ExpectUnreadable("a.tif", "pages differ");
-  SaveBytes("a.tif", Tiff({{4, 8, 1, 2, ""}}));
-  ExpectUnreadable("a.tif", "extra channels");
 }
 
 } // namespace

@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import SimpleITK as sitk
+from running import copy, expect_equal, expect_refusal, noise, seen
+
+
+def check_files_of_itk_go_through_unchanged():
+    for shape, vectors in (
+        ((4, 5, 6), False),
+        ((4, 5, 6, 2), True),
+        ((3, 4, 5, 6), False),
+    ):
+        image = sitk.GetImageFromArray(noise(shape), vectors)
+        image.SetSpacing((0.1, 1 / 3, 2.5, 7)[: image.GetDimension()])
+        image.SetOrigin((-1e-9, 200.125, 3, 4)[: image.GetDimension()])
+        if image.GetDimension() == 3:
+            image.SetDirection((0.6, 0, -0.8, 0.8, 0, 0.6, 0, -1, 0))
+        for name, compress in (("a.mha", False), ("b.mha", True), ("c.mhd", True)):
+            sitk.WriteImage(image, name, compress)
+            copy(name, f"out_{name}", "--compress" * compress)
+            back = sitk.ReadImage(f"out_{name}")
+            expect_equal(sitk.GetArrayFromImage(back), noise(shape))
+            for part in ("GetSpacing", "GetOrigin", "GetDirection"):
+                assert getattr(back, part)() == getattr(image, part)()
+
+
+def check_headers_written_by_hand():
+    values = noise((2, 3, 4), ">u2")
+    start = "NDims = 3\r\nDimSize = 4 3 2\r\nElementType = MET_USHORT\r\nElementByteOrderMSB = True\r\n"
+    Path("skip.raw").write_bytes(b"12345" + values.tobytes())
+    for index, one in enumerate(values):
+        Path(f"s{index + 1:02}.raw").write_bytes(one.tobytes())
+    for rest in (
+        b"ElementDataFile = LOCAL\r\n" + values.tobytes(),
+        b"HeaderSize = 5\nElementDataFile = skip.raw\n",
+        b"HeaderSize = -1\nElementDataFile = skip.raw\n",
+        b"ElementDataFile = LIST\ns01.raw\ns02.raw\n",
+        b"ElementDataFile = s%02d.raw 1 2 1\n",
+    ):
+        Path("in.mhd").write_bytes(start.encode() + rest)
+        expect_equal(seen("in.mhd")[0], values.T)
+    for pattern in ("s%02d.raw 1 2", "s%s%n.raw", "s%02d.raw 1 2 0"):
+        Path("in.mhd").write_text(f"{start}ElementDataFile = {pattern}\n")
+        expect_refusal("in.mhd", "no pattern")

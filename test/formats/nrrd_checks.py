@@ -1,0 +1,72 @@
+import gzip
+from pathlib import Path
+
+import nrrd
+import numpy as np
+from running import affine_of, copy, expect_close, expect_equal, noise, seen, voxfilt
+
+STEPS = np.array([[0, 0.5, 0], [0.7, 0, 0], [0, 0.1, -2]])
+PLACED = {"space": "right-anterior-superior", "space origin": [1.0, 2, 3]}
+AFFINE = np.block([[STEPS.T, np.c_[[1, 2, 3]]], [0, 0, 0, 1]])
+
+
+def check_encodings_and_byte_orders():
+    for encoding, dtype in (
+        ("raw", ">i2"),
+        ("gzip", ">f8"),
+        ("gzip", "<u4"),
+        ("ascii", "i1"),
+    ):
+        values = noise((6, 5, 4), dtype)
+        for name in ("in.nrrd", "the in.nhdr"):
+            nrrd.write(
+                name, values, PLACED | {"encoding": encoding, "space directions": STEPS}
+            )
+            actual, header = seen(name)
+            expect_equal(actual, values)
+            expect_close(affine_of(header), AFFINE)
+
+
+def check_a_fourth_axis():
+    values = noise((6, 5, 4, 3))
+    for kind, place in (
+        ("list", 0),
+        ("list", 3),
+        ("vector", 1),
+        ("time", 3),
+        (None, 3),
+    ):
+        header = PLACED | {"space directions": np.insert(STEPS, place, np.nan, 0)}
+        if kind:
+            header["kinds"] = ["domain"] * place + [kind] + ["domain"] * (3 - place)
+        nrrd.write("in.nrrd", np.moveaxis(values, 3, place), header)
+        actual, header = seen("in.nrrd")
+        expect_equal(
+            actual, np.moveaxis(values, 3, 0 if kind in ("list", "vector") else 3)
+        )
+        expect_close(affine_of(header), AFFINE)
+
+
+def check_skips_and_several_data_files():
+    start = "NRRD0004\ntype: uchar\ndimension: 2\nsizes: 2 2\n"
+    Path("data").mkdir()
+    Path("data/a").write_bytes(b"a line\n..abcd")
+    Path("b.gz").write_bytes(gzip.compress(b"...abcd"))
+    Path("c1").write_bytes(b"ab")
+    Path("c2").write_bytes(b"cd")
+    for rest in (
+        "encoding: raw\nline skip: 1\nbyte skip: 2\ndata file: data/a",
+        "encoding: raw\nbyte skip: -1\ndata file: ./data/a",
+        f"encoding: gzip\nbyte skip: 3\ndata file: {Path('b.gz').resolve()}",
+        "encoding: raw\ndata file: c%d 1 2 1",
+        "encoding: raw\ndata file: LIST\nc1\nc2",
+    ):
+        Path("in.nhdr").write_text(f"{start}{rest}\n")
+        assert seen("in.nhdr")[0].tobytes("F") == b"abcd", rest
+
+
+def check_another_unit_is_pointed_out():
+    header = PLACED | {"space directions": STEPS, "space units": ["microns"] * 3}
+    nrrd.write("in.nrrd", noise((4, 4, 4)), header)
+    assert "microns, counts as 1 mm" in voxfilt("mean in.nrrd out.nrrd --radius 1mm")
+    assert copy("in.nrrd", "out.nrrd") == ""
