@@ -22,6 +22,7 @@ add_library(voxfilt_jobs STATIC
   cli/preview/picture.cxx
   cli/preview/planes.cxx
   cli/raw_flags.cxx
+  cli/slabs.cxx
   cli/track/failures.cxx
   cli/track/field.cxx
   cli/track/frame_order.cxx

@@ -98,7 +98,7 @@ void RunBatch(const JobSettings &settings, const std::vector<JobFiles> &jobs,
   const Interruption interruption;
   ProgressBar bar(!log.quiet);
   BatchProgress progress(bar, jobs.size());
-  MemoryBudget budget(bytes_in_flight);
+  MemoryBudget budget(settings.memory != 0 ? settings.memory : bytes_in_flight);
   std::vector<std::promise<Outcome>> promises(jobs.size());
   std::vector<std::future<Outcome>> outcomes(jobs.size());
   std::transform(promises.begin(), promises.end(), outcomes.begin(),

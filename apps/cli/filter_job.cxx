@@ -91,6 +91,10 @@ FilterJob::FilterJob(const JobSettings &settings, JobFiles files, Progress progr
     OutputGuard({}, reader_.Header(), {}).CheckImage("--preview", files_.preview);
   losses_ = (files_.preview.empty() ? writer_ : ImageWriter(files_.outputs, settings.writing))
                 .Check(output_header_);
+  if (settings.memory != 0 && ByteCount() > settings.memory)
+    Explained(Text("cannot filter ", Quoted(files_.input), " within --memory, as its images take ",
+                   MemorySize(ByteCount())),
+              [&] { PlanSlabs(); });
   open_ms_ = stopwatch_.Lap();
 }
 
@@ -113,7 +117,17 @@ PlanCache::Found FilterJob::FindPlans() const {
   });
 }
 
+void FilterJob::PlanSlabs() {
+  if (!files_.preview.empty() || settings_.ListsPeaks())
+    throw std::runtime_error(Text("--", settings_.ListsPeaks() ? settings_.operation.peak_count : "preview",
+                                  " needs them whole; leave it out, or raise --memory"));
+  writer_.CheckWritesInParts(output_header_);
+  slabs_.emplace(reader_, *found_.plans, output_header_, settings_.memory);
+}
+
 size_t FilterJob::ByteCount() const {
+  if (slabs_)
+    return slabs_->ByteCount();
   return reader_.Header().ByteCount() + settings_.operation.results.size() * output_header_.ByteCount();
 }
 
@@ -172,9 +186,20 @@ Image FilterJob::Preview(const Image &input, const std::vector<Image> &results) 
   return DrawPreview(reader_, input, shown, InfoOf(found_.plans->front()).output_origin);
 }
 
+void FilterJob::RunSlabs(const Log &log) {
+  const vox_report report =
+      slabs_->Run(writer_, Begin(stages::streaming), "cannot filter " + Quoted(files_.input));
+  WarnOfBits(report.warnings, Quoted(files_.input) + ": ", log);
+  log.Detail(DescribeRun(report));
+  log.Detail(
+      Text("read, filter and write ", Fixed(open_ms_ + stopwatch_.Lap(), 1), " ms, in ", slabs_->Describe()));
+}
+
 void FilterJob::Run(const Log &log, int jobs_at_once) {
   Announce(log);
   stopwatch_.Lap();
+  if (slabs_)
+    return RunSlabs(log);
   std::vector<Image> outputs;
   double read_ms = 0, filter_ms = 0, preview_ms = 0;
   {

@@ -8,6 +8,7 @@
 #include "peak_table.h"
 #include "plan_cache.h"
 #include "progress.h"
+#include "slabs.h"
 
 namespace voxfilt {
 
@@ -23,6 +24,8 @@ struct JobSettings {
   PlanCache &plans;
   // Whether the outputs are named after their inputs.
   bool batch;
+  // The most bytes of images to hold; 0 for no limit.
+  size_t memory = 0;
 
   bool ListsPeaks() const { return arguments.Has(operation.peak_count); }
 };
@@ -55,6 +58,8 @@ private:
   Effort Begin(const Stage &stage, int jobs_at_once = 1) const;
   ImageReader Open() const;
   PlanCache::Found FindPlans() const;
+  void PlanSlabs();
+  void RunSlabs(const Log &log);
   void Announce(const Log &log) const;
   std::vector<Image> Filter(const Image &input, const Log &log);
   Image Preview(const Image &input, const std::vector<Image> &results) const;
@@ -69,6 +74,8 @@ private:
   PlanCache::Found found_;
   ImageHeader output_header_;
   std::vector<std::string> losses_;
+  // Empty if the images are held whole.
+  std::optional<Slabs> slabs_;
   std::vector<std::vector<vox_peak>> peaks_;
   double open_ms_ = 0;
 };

@@ -127,6 +127,7 @@ struct FilterCall : Call {
   std::vector<std::string> named_outputs;
   std::optional<std::string> out_dir, format, preview;
   bool compress = false;
+  size_t memory = 0;
 };
 
 // Moves KERNEL or TEMPLATE from the files, where it follows the inputs, to what was typed.
@@ -177,8 +178,9 @@ void RunFilter(const Operation &operation, FilterCall &call) {
   const WriteOptions writing{reading.raw, call.compress};
   const Operands operands(operation.parameters, arguments, call.log);
   PlanCache plans(arguments.UseMillimetres());
-  const JobSettings settings{operation, arguments,     operands, reading,
-                             writing,   context.get(), plans,    call.out_dir.has_value()};
+  const JobSettings settings{operation,  arguments,     operands, reading,
+                             writing,    context.get(), plans,    call.out_dir.has_value(),
+                             call.memory};
   std::vector<JobFiles> jobs =
       call.out_dir ? NameBatch(settings, {call.files.begin(), call.files.end()}, *call.out_dir, call.format)
                    : std::vector{NameOneJob(operation, call)};
@@ -224,6 +226,11 @@ void AddFileOptions(CLI::App &command, const Operation &operation, FilterCall &c
           "A picture of the image before and after; {} in the name stands for IN's name")
       ->type_name("PNG");
   command.add_flag("--compress", call.compress, "Compress NRRD, MetaImage and TIFF outputs");
+  command
+      .add_option("--memory", call.memory,
+                  "The most memory for images, such as 512M or 2G; larger ones go slab by slab")
+      ->transform(InBytes)
+      ->type_name("SIZE");
   call.named_outputs.resize(positional ? 0 : operation.results.size());
   for (size_t index = 0; index < call.named_outputs.size(); ++index) {
     const Result &result = operation.results[index];

@@ -16,7 +16,9 @@ struct Stage {
 namespace stages {
 constexpr Stage opening{"opening", 0, 0.05}, reading{"reading", 0.05, 0.25},
     filtering{"filtering", 0.25, 0.75}, writing{"writing", 0.75, 1};
-}
+// In place of the last three, where they take turns slab by slab.
+constexpr Stage streaming{"filtering", 0.05, 1};
+} // namespace stages
 
 // Gets the whole job's fraction, on the job's thread. It cancels the job by throwing.
 using Progress = std::function<void(const Stage &stage, double fraction)>;

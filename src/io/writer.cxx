@@ -139,6 +139,17 @@ std::vector<std::string> ImageWriter::Check(const ImageHeader &header) const {
   return warnings;
 }
 
+fs::path ImageWriter::Stage(const Output &output, Staging &staging) {
+  const fs::path folder = staging.NewFolderBeside(output.path);
+  // A header holds its data file's name, so a pair is written under its own. ITK wants lower case.
+  const bool pair = !output.data_path.empty();
+  fs::path staged = folder / (pair ? output.path.filename().string() : "image" + output.extension->text);
+  if (pair)
+    staging.Add(folder / output.data_path.filename(), output.data_path);
+  staging.Add(staged, output.path);
+  return staged;
+}
+
 void ImageWriter::Write(const std::vector<Image> &images, const Effort &effort) const {
   const auto share = [&](size_t done) {
     return static_cast<double>(done) / static_cast<double>(outputs_.size());
@@ -156,19 +167,38 @@ void ImageWriter::Write(const std::vector<Image> &images, const Effort &effort) 
         WriteDicomSeries(image, staging.AddFolder(output.folder), recipe, part);
         return;
       }
-      const fs::path folder = staging.NewFolderBeside(output.path);
       if (output.extension == nullptr)
-        return staging.AddNew(WriteDicomSeries(image, folder, recipe, part).front(), output.path);
-      // A header holds its data file's name, so a pair is written under its own. ITK wants lower case.
-      const bool pair = !output.data_path.empty();
-      const fs::path staged =
-          folder / (pair ? output.path.filename().string() : "image" + output.extension->text);
-      EncodeFile(image, staged, *output.extension, options_, part);
-      if (pair)
-        staging.Add(folder / output.data_path.filename(), output.data_path);
-      staging.Add(staged, output.path);
+        return staging.AddNew(
+            WriteDicomSeries(image, staging.NewFolderBeside(output.path), recipe, part).front(), output.path);
+      EncodeFile(image, Stage(output, staging), *output.extension, options_, part);
     });
   }
+  staging.Commit();
+}
+
+void ImageWriter::CheckWritesInParts(const ImageHeader &header) const {
+  for (const Output &output : outputs_)
+    if (output.extension == nullptr || !EncodesInParts(header, *output.extension))
+      throw std::runtime_error(
+          Text("this ", FormatName(output.extension == nullptr ? Format::Dicom : output.extension->format),
+               " output can only be written whole; write .mha, .nrrd or .nii, which can be "
+               "written in slabs, or raise --memory"));
+}
+
+void ImageWriter::WriteInParts(const ImageHeader &header,
+                               const std::function<void(const Append &)> &produce) const {
+  CheckWritesInParts(header);
+  Staging staging;
+  std::vector<std::unique_ptr<FileEncoder>> encoders;
+  for (const Output &output : outputs_)
+    Explained(CannotWrite(output.path), [&] {
+      encoders.push_back(NewEncoder(header, Stage(output, staging), *output.extension, options_));
+    });
+  produce([&](size_t index, const std::byte *data, size_t bytes, const Effort &effort) {
+    Explained(CannotWrite(outputs_.at(index).path), [&] { encoders[index]->Append(data, bytes, effort); });
+  });
+  for (size_t index = 0; index < outputs_.size(); ++index)
+    Explained(CannotWrite(outputs_[index].path), [&] { encoders[index]->Finish(); });
   staging.Commit();
 }
 

@@ -6,6 +6,8 @@
 
 namespace voxfilt {
 
+class Staging;
+
 // Whether an output of this name is one DICOM slice.
 bool NamesDicomFile(const std::filesystem::path &path);
 
@@ -19,6 +21,13 @@ public:
   std::vector<std::string> Check(const ImageHeader &header) const;
   // One image per path.
   void Write(const std::vector<Image> &images, const Effort &effort = {}) const;
+
+  // Takes an output's index and its next voxels, as FileEncoder does.
+  using Append = std::function<void(size_t, const std::byte *, size_t, const Effort &)>;
+  // Refuses an output that can only be written whole.
+  void CheckWritesInParts(const ImageHeader &header) const;
+  // Every output has this header, and `produce` appends all their voxels.
+  void WriteInParts(const ImageHeader &header, const std::function<void(const Append &)> &produce) const;
 
 private:
   struct Output {
@@ -34,6 +43,8 @@ private:
   Output Name(const std::filesystem::path &path) const;
   static void CheckPlace(const Output &output);
   void CheckApart() const;
+  // Returns the file to write. Not for DICOM.
+  static std::filesystem::path Stage(const Output &output, Staging &staging);
   std::string CheckHolds(const Output &output, const ImageHeader &header) const;
 
   std::vector<Output> outputs_;

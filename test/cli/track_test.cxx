@@ -215,7 +215,8 @@ TEST_F(CliTrack, BadFilesLeaveAnOldTable) {
   ExpectRefusal(1, "a folder", "track " + pair_ + "--grid 9 --out .");
   SaveBytes("points.csv", "40,40\n50,5O\n");
   ExpectRefusal(1, "'points.csv': line 2: y is '5O'", call + "--points points.csv");
-  SaveBytes("f1.nrrd", LoadBytes("f1.nrrd").substr(0, 2000));
+  // Only reading its voxels shows that they are missing.
+  SaveBytes("f1.nrrd", "NRRD0004\ntype: float\ndimension: 2\nsizes: 112 96\nencoding: ascii\n\n");
   ExpectRefusal(1, "no frame was written to 'out.csv'", call + "--grid 9");
   environment_["CUDA_VISIBLE_DEVICES"] = "";
   ExpectRefusal(1, "cpu", call + "--grid 9 --backend cuda");

@@ -1,4 +1,4 @@
-target_sources(VoxfiltCliGTestDriver PRIVATE formats_test.cxx inputs_test.cxx)
+target_sources(VoxfiltCliGTestDriver PRIVATE formats_test.cxx inputs_test.cxx streaming_test.cxx)
 
 foreach(subject nifti nrrd metaimage pictures compression damage real)
   voxfilt_python_test(FilesAgreeWithPeers.${subject} peers_test.py ${subject})
