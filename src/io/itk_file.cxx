@@ -3,7 +3,6 @@
 #include "errors.h"
 #include "output_file.h"
 
-#include "itkGDCMImageIO.h"
 #include "itkMetaDataObject.h"
 #include "itkMetaImageIO.h"
 #include "itkNrrdImageIO.h"
@@ -89,8 +88,7 @@ itk::ImageIOBase::Pointer NewImageIO(Format format) {
   switch (format) {
   case Format::Nrrd: return itk::NrrdImageIO::New().GetPointer();
   case Format::MetaImage: return itk::MetaImageIO::New().GetPointer();
-  case Format::Png: return itk::PNGImageIO::New().GetPointer();
-  default: return itk::GDCMImageIO::New().GetPointer();
+  default: return itk::PNGImageIO::New().GetPointer();
   }
 }
 
@@ -195,13 +193,12 @@ void ThrowIfStorageFailed() {
 
 } // namespace
 
-// These three libraries keep state in globals: NRRD's stack of errors, MetaIO's parser and GDCM's switches.
+// These two libraries keep state in globals: NRRD's stack of errors and MetaIO's parser.
 std::unique_lock<std::mutex> LockLibrary(Format format) {
-  static std::mutex nrrd, meta, gdcm;
+  static std::mutex nrrd, meta;
   switch (format) {
   case Format::Nrrd: return std::unique_lock(nrrd);
   case Format::MetaImage: return std::unique_lock(meta);
-  case Format::Dicom: return std::unique_lock(gdcm);
   default: return {};
   }
 }
