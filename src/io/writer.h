@@ -6,6 +6,8 @@
 
 namespace voxfilt {
 
+class Staging;
+
 // Whether an output of this name is one DICOM slice.
 bool NamesDicomFile(const std::filesystem::path &path);
 
@@ -20,6 +22,13 @@ public:
   // One image per path.
   void Write(const std::vector<Image> &images, const Effort &effort = {}) const;
 
+  // Takes an output's index and its next voxels, as FileEncoder does.
+  using Append = std::function<void(size_t, const std::byte *, size_t, const Effort &)>;
+  // Refuses an output that can only be written whole.
+  void CheckWritesInParts(const ImageHeader &header) const;
+  // Every output has this header, and `produce` appends all their voxels.
+  void WriteInParts(const ImageHeader &header, const std::function<void(const Append &)> &produce) const;
+
 private:
   struct Output {
     // As it was typed.
@@ -31,9 +40,11 @@ private:
     // Of a DICOM series, with no slash at its end. Empty for any other output.
     std::filesystem::path folder{};
   };
-  static Output Name(const std::filesystem::path &path);
+  Output Name(const std::filesystem::path &path) const;
   static void CheckPlace(const Output &output);
   void CheckApart() const;
+  // Returns the file to write. Not for DICOM.
+  static std::filesystem::path Stage(const Output &output, Staging &staging);
   std::string CheckHolds(const Output &output, const ImageHeader &header) const;
 
   std::vector<Output> outputs_;
