@@ -22,6 +22,7 @@ add_library(voxfilt_jobs STATIC
   cli/preview/picture.cxx
   cli/preview/planes.cxx
   cli/raw_flags.cxx
+  cli/recipe.cxx
   cli/slabs.cxx
   cli/track/failures.cxx
   cli/track/field.cxx
@@ -53,6 +54,9 @@ add_executable(voxfilt_cli
   bench/tracking_check.cxx
   bench/tracking_workload.cxx
   bench/workload.cxx
+  cli/chain_steps.cxx
+  cli/filter_commands.cxx
+  cli/flags.cxx
   cli/info.cxx
   cli/main.cxx)
 voxfilt_compile_as_one(voxfilt_cli)

@@ -168,15 +168,15 @@ static int by_time(const void *a, const void *b) {
 
 /* Medians. The back ends take turns, so that a busy moment of the machine hits all alike. */
 static void time_warm(const trial *t, timing results[3]) {
-  enum { MOST_ROUNDS = 41, FEWEST_ROUNDS = 3, ENOUGH_MS = 40 };
+  enum { MOST_ROUNDS = 41, FEWEST_ROUNDS = 3, ENOUGH_MS = 60 };
   timing times[3][MOST_ROUNDS];
-  for (int i = 0; i < 3; ++i)
-    time_once(t, BACKENDS[i]);
   int rounds = 0;
   for (const double start = now_ms();
        rounds < MOST_ROUNDS && (rounds < FEWEST_ROUNDS || now_ms() - start < ENOUGH_MS); ++rounds)
-    for (int i = 0; i < 3; ++i)
+    for (int i = 0; i < 3; ++i) {
+      time_once(t, BACKENDS[i]); /* the caches are as another back end left them */
       times[i][rounds] = time_once(t, BACKENDS[i]);
+    }
   for (int i = 0; i < 3; ++i) {
     qsort(times[i], (size_t)rounds, sizeof(timing), by_time);
     results[i] = times[i][rounds / 2];

@@ -36,7 +36,9 @@ inline std::string DescribeRun(const vox_report &report) {
   const std::string resources =
       report.backend == VOX_BACKEND_CPU
           ? Text(vox_instruction_set_name(report.instruction_set), ", threads ", report.threads)
-          : Text(report.gpu_memory >> 20, " MiB of GPU memory");
+          : Text(report.gpu_memory >> 20, " MiB of GPU memory",
+                 report.gpu_workers > 1 ? Text(" on ", report.gpu_workers, " workers") : "", ", ",
+                 report.bytes_uploaded >> 20, " MiB up, ", report.bytes_downloaded >> 20, " MiB down");
   return Text("back end ", vox_backend_name(report.backend), " (", resources, "), method ", report.method);
 }
 

@@ -90,7 +90,7 @@ std::vector<JobFiles> NameBatch(const JobSettings &settings, const std::vector<f
   if (folder.empty())
     throw UsageError("--out-dir is empty; name a folder");
   const std::string chosen_extension = format ? ExtensionNamed(*format) : "";
-  const std::vector<Result> &results = settings.operation.results;
+  const std::vector<Result> &results = settings.recipe.Results();
   std::vector<JobFiles> jobs;
   for (const fs::path &input : inputs) {
     if (input.empty())

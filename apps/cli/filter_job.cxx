@@ -9,39 +9,14 @@ namespace {
 ImageWriter WriterFor(const JobSettings &settings, const JobFiles &files) {
   std::vector<std::filesystem::path> paths = files.outputs;
   WriteOptions options = settings.writing;
-  options.descriptions = DescribeResults(settings.operation, settings.arguments, settings.operands);
-  for (const Result &result : settings.operation.results)
-    options.new_quantities.push_back(UnitsOf(result, settings.arguments, settings.operands) !=
-                                     Units::OfInput);
+  options.descriptions = settings.recipe.Descriptions();
+  for (const Result &result : settings.recipe.Results())
+    options.new_quantities.push_back(settings.recipe.UnitsOf(result) != Units::OfInput);
   if (!files.preview.empty()) {
     paths.push_back(files.preview);
     options.descriptions.emplace_back();
   }
   return ImageWriter(paths, options);
-}
-
-void CheckLengthsFit(const Arguments &arguments, const ImageHeader &image) {
-  if (const std::string name = arguments.MillimetresAlongZ(); !name.empty() && !image.irregularity.empty())
-    throw std::runtime_error(Text("--", name, " is in millimetres along z, but the input has ",
-                                  image.irregularity, "; give voxels, or leave z alone as in 1.5,1.5,0mm"));
-}
-
-Plans MakePlans(const JobSettings &settings, const ImageHeader &image) {
-  Plans plans;
-  const int64_t count = settings.operands.ChannelsFor(image);
-  for (int64_t channel = 0; channel < count; ++channel) {
-    const auto make = [&] {
-      return settings.operation.plan(
-          {settings.context, image, settings.arguments, settings.operands, channel});
-    };
-    const bool may_be_alpha = count % 2 == 0 && count <= 4 && channel == count - 1;
-    const char *const alpha_hint = may_be_alpha ? " (if that is alpha, save the images without it)" : "";
-    plans.push_back(count == 1 ? make() : Explained(Text("channel ", channel, alpha_hint), make));
-  }
-  const vox_type type = InfoOf(plans.front()).output_type;
-  if (settings.ListsPeaks() && type != VOX_FLOAT32 && type != VOX_FLOAT64)
-    throw UsageError(Text("--", settings.operation.peak_count, " needs --output-type float32 or float64"));
-  return plans;
 }
 
 const Plan &PlanOfVolume(const Plans &plans, int64_t volume) {
@@ -50,7 +25,7 @@ const Plan &PlanOfVolume(const Plans &plans, int64_t volume) {
 
 // The report is the last volume's, with the warnings of all.
 vox_report FilterVolumes(const Plans &plans, const Image &input, const std::vector<Image> &outputs,
-                         const Effort &effort) {
+                         int64_t runs_to_follow, const Effort &effort) {
   auto report = VOX_INIT(vox_report);
   uint32_t warnings = 0;
   std::vector<vox_view> views(outputs.size());
@@ -62,7 +37,7 @@ vox_report FilterVolumes(const Plans &plans, const Image &input, const std::vect
       views[index] = outputs[index].Volume(volume);
       pointers[index] = &views[index];
     }
-    RunPlan(PlanOfVolume(plans, volume), input.Volume(volume), pointers,
+    RunPlan(PlanOfVolume(plans, volume), input.Volume(volume), pointers, runs_to_follow,
             effort.Part(share(volume), share(volume + 1)), report);
     warnings |= report.warnings;
   }
@@ -86,7 +61,7 @@ FilterJob::FilterJob(const JobSettings &settings, JobFiles files, Progress progr
   output_header_ = reader_.Header().Region(info.output_origin, info.output_extent);
   output_header_.type = info.output_type;
   if (!settings.batch)
-    settings.operands.CheckNotMistakenForOutput(reader_.Header(), files_.outputs.front());
+    settings.recipe.CheckNotMistakenForOutput(reader_.Header(), files_.outputs.front());
   if (!files_.preview.empty())
     OutputGuard({}, reader_.Header(), {}).CheckImage("--preview", files_.preview);
   losses_ = (files_.preview.empty() ? writer_ : ImageWriter(files_.outputs, settings.writing))
@@ -112,14 +87,20 @@ ImageReader FilterJob::Open() const {
 PlanCache::Found FilterJob::FindPlans() const {
   const ImageHeader &header = reader_.Header();
   return Explained("cannot filter " + Quoted(files_.input), [&] {
-    CheckLengthsFit(settings_.arguments, header);
-    return settings_.plans.Find(header, [&] { return MakePlans(settings_, header); });
+    settings_.recipe.CheckLengthsFit(header);
+    return settings_.plans.Find(header,
+                                [&] { return settings_.recipe.MakePlans(settings_.context, header); });
   });
+}
+
+// The same for every run, so that all take one back end.
+int64_t FilterJob::RunsToFollow() const {
+  return reader_.Header().VolumeCount() * static_cast<int64_t>(settings_.job_count) - 1;
 }
 
 void FilterJob::PlanSlabs() {
   if (!files_.preview.empty() || settings_.ListsPeaks())
-    throw std::runtime_error(Text("--", settings_.ListsPeaks() ? settings_.operation.peak_count : "preview",
+    throw std::runtime_error(Text("--", settings_.ListsPeaks() ? "peaks" : "preview",
                                   " needs them whole; leave it out, or raise --memory"));
   writer_.CheckWritesInParts(output_header_);
   slabs_.emplace(reader_, *found_.plans, output_header_, settings_.memory);
@@ -128,22 +109,22 @@ void FilterJob::PlanSlabs() {
 size_t FilterJob::ByteCount() const {
   if (slabs_)
     return slabs_->ByteCount();
-  return reader_.Header().ByteCount() + settings_.operation.results.size() * output_header_.ByteCount();
+  return reader_.Header().ByteCount() + settings_.recipe.Results().size() * output_header_.ByteCount();
 }
 
 void FilterJob::Announce(const Log &log) const {
   const std::string name = Quoted(files_.input) + ": ";
   log.WarnOfEach(reader_.Warnings());
-  if (settings_.arguments.UseMillimetres() && !reader_.SpacingDoubt().empty())
+  if (settings_.recipe.UsesMillimetres() && !reader_.SpacingDoubt().empty())
     log.Warn(name + reader_.SpacingDoubt() + "; give lengths in voxels to be sure of them");
   const vox_plan_info info = InfoOf(found_.plans->front());
-  if (settings_.arguments.UseMillimetres() && info.radius[0] + info.radius[1] + info.radius[2] == 0)
+  if (settings_.recipe.UsesMillimetres() && info.radius[0] + info.radius[1] + info.radius[2] == 0)
     log.Warn(name + "at its spacing the window is a single voxel; give a larger length");
-  for (const std::string &warning : settings_.operands.CompareGrids(reader_))
+  for (const std::string &warning : settings_.recipe.CompareGrids(reader_))
     log.Warn(name + warning);
   log.WarnOfEach(losses_);
   const std::vector<int64_t> sizes = reader_.Header().Sizes(), output_sizes = output_header_.Sizes();
-  log.Detail(Text(name, settings_.operation.name, " of ", Join(sizes, " x "), " ",
+  log.Detail(Text(name, settings_.recipe.Name(), " of ", Join(sizes, " x "), " ",
                   vox_type_name(reader_.Header().type), " to ",
                   sizes == output_sizes ? "" : Join(output_sizes, " x ") + " ",
                   vox_type_name(output_header_.type), ", radius ", Join(info.radius, ","), " voxels",
@@ -166,13 +147,12 @@ std::string FilterJob::PeakText() const {
 std::vector<Image> FilterJob::Filter(const Image &input, const Log &log) {
   const Effort effort = Begin(stages::filtering);
   std::vector<Image> results;
-  for (size_t index = 0; index < settings_.operation.results.size(); ++index)
+  for (size_t index = 0; index < settings_.recipe.Results().size(); ++index)
     results.emplace_back(output_header_);
-  const vox_report report = FilterVolumes(*found_.plans, input, results, effort);
+  const vox_report report = FilterVolumes(*found_.plans, input, results, RunsToFollow(), effort);
   for (int64_t volume = 0; settings_.ListsPeaks() && volume < input.Header().VolumeCount(); ++volume)
-    peaks_.push_back(
-        FindPeaks(PlanOfVolume(*found_.plans, volume), input.Volume(volume), results.front().Volume(volume),
-                  static_cast<int64_t>(settings_.arguments.Number(settings_.operation.peak_count))));
+    peaks_.push_back(FindPeaks(PlanOfVolume(*found_.plans, volume), input.Volume(volume),
+                               results.front().Volume(volume), settings_.recipe.PeakCount()));
   WarnOfBits(report.warnings, Quoted(files_.input) + ": ", log);
   log.Detail(DescribeRun(report));
   return results;
@@ -180,15 +160,14 @@ std::vector<Image> FilterJob::Filter(const Image &input, const Log &log) {
 
 Image FilterJob::Preview(const Image &input, const std::vector<Image> &results) const {
   std::vector<ShownResult> shown;
-  for (const Result &result : settings_.operation.results)
-    shown.push_back(
-        {result.name, UnitsOf(result, settings_.arguments, settings_.operands), results[shown.size()]});
+  for (const Result &result : settings_.recipe.Results())
+    shown.push_back({result.name, settings_.recipe.UnitsOf(result), results[shown.size()]});
   return DrawPreview(reader_, input, shown, InfoOf(found_.plans->front()).output_origin);
 }
 
 void FilterJob::RunSlabs(const Log &log) {
   const vox_report report =
-      slabs_->Run(writer_, Begin(stages::streaming), "cannot filter " + Quoted(files_.input));
+      slabs_->Run(writer_, RunsToFollow(), Begin(stages::streaming), "cannot filter " + Quoted(files_.input));
   WarnOfBits(report.warnings, Quoted(files_.input) + ": ", log);
   log.Detail(DescribeRun(report));
   log.Detail(

@@ -4,19 +4,16 @@
 #include "backend.h"
 #include "io/reader.h"
 #include "io/writer.h"
-#include "operations.h"
 #include "peak_table.h"
-#include "plan_cache.h"
 #include "progress.h"
+#include "recipe.h"
 #include "slabs.h"
 
 namespace voxfilt {
 
 // What the jobs of one call share.
 struct JobSettings {
-  const Operation &operation;
-  const Arguments &arguments;
-  const Operands &operands;
+  const Recipe &recipe;
   // Its effort's threads serve writing too.
   ReadOptions reading;
   WriteOptions writing;
@@ -26,13 +23,15 @@ struct JobSettings {
   bool batch;
   // The most bytes of images to hold; 0 for no limit.
   size_t memory = 0;
+  // Auto weighs the GPU's start against them all.
+  size_t job_count = 1;
 
-  bool ListsPeaks() const { return arguments.Has(operation.peak_count); }
+  bool ListsPeaks() const { return recipe.PeakCount() > 0; }
 };
 
 struct JobFiles {
   std::filesystem::path input;
-  // One for each of the operation's results.
+  // One for each of the recipe's results.
   std::vector<std::filesystem::path> outputs;
   // Empty for none.
   std::filesystem::path preview{};
@@ -58,6 +57,7 @@ private:
   Effort Begin(const Stage &stage, int jobs_at_once = 1) const;
   ImageReader Open() const;
   PlanCache::Found FindPlans() const;
+  int64_t RunsToFollow() const;
   void PlanSlabs();
   void RunSlabs(const Log &log);
   void Announce(const Log &log) const;

@@ -32,12 +32,13 @@ inline Effort Begin(const Stage &stage, const Progress &progress, int threads) {
 
 // As vox_run, with what the effort's callback throws carried round the C library.
 inline void RunPlan(const Plan &plan, const vox_view &input, const std::vector<const vox_view *> &outputs,
-                    const Effort &effort, vox_report &report) {
+                    int64_t runs_to_follow, const Effort &effort, vox_report &report) {
   struct Listener {
     const Effort &effort;
     std::exception_ptr thrown;
   } listener{effort, nullptr};
   auto options = VOX_INIT(vox_run_options);
+  options.runs_to_follow = runs_to_follow;
   options.progress_user = &listener;
   options.progress = [](void *user, double fraction) {
     Listener &told = *static_cast<Listener *>(user);

@@ -130,7 +130,8 @@ int64_t Slabs::Thickest(size_t budget) const {
   return fits;
 }
 
-vox_report Slabs::Run(const ImageWriter &writer, const Effort &effort, const std::string &context) const {
+vox_report Slabs::Run(const ImageWriter &writer, int64_t runs_to_follow, const Effort &effort,
+                      const std::string &context) const {
   const int64_t layers = output_.Size(axis_), channels = output_.channels;
   const int64_t time_points = output_.VolumeCount() / channels;
   Slab input = Explained(context, [&] { return Slab(reader_.Header(), axis_, InputLayersFor(thickness_)); });
@@ -146,7 +147,7 @@ vox_report Slabs::Run(const ImageWriter &writer, const Effort &effort, const std
     for (const Slab &output : outputs)
       pointers.push_back(&(views[pointers.size()] = output.View(channel)));
     const Plan &plan = plans_[static_cast<size_t>(channel) % plans_.size()];
-    Explained(context, [&] { RunPlan(plan, input.View(channel), pointers, part, report); });
+    Explained(context, [&] { RunPlan(plan, input.View(channel), pointers, runs_to_follow, part, report); });
     warnings |= report.warnings;
   };
   const RowReader read = reader_.OpenRows();

@@ -19,7 +19,8 @@ public:
   // As in "slabs of 12 slices".
   std::string Describe() const;
   // The report is the last slab's, with the warnings of all. `context` leads the message of a failed filter.
-  vox_report Run(const ImageWriter &writer, const Effort &effort, const std::string &context) const;
+  vox_report Run(const ImageWriter &writer, int64_t runs_to_follow, const Effort &effort,
+                 const std::string &context) const;
 
 private:
   vox_box OutputBox(int64_t first, int64_t count) const;

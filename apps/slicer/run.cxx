@@ -85,13 +85,12 @@ private:
 
   void Filter() {
     const Operation &operation = OperationAskedFor();
-    const Arguments arguments(operation.parameters, typed_);
-    const Operands operands(operation.parameters, arguments, log_);
-    PlanCache plans(arguments.UseMillimetres());
-    const JobSettings settings{operation, arguments, operands, reading_, {}, context_.get(), plans, false};
+    const Recipe recipe(operation, typed_, log_);
+    PlanCache plans(recipe.UsesMillimetres());
+    const JobSettings settings{recipe, reading_, {}, context_.get(), plans, false};
     JobFiles files{typed_.at("input"), {}};
     for (const Result &result : operation.results)
-      operands.CheckNoneIsReplaced(files.outputs.emplace_back(typed_.at(result.name)));
+      recipe.CheckNoneIsReplaced(files.outputs.emplace_back(typed_.at(result.name)));
     const Interruption interruption;
     FilterJob job(settings, files, [this](const Stage &, double fraction) {
       Interruption::ThrowIfRequested();

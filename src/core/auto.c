@@ -7,11 +7,13 @@
 #include "cuda/method.h"
 
 /* Once per process, once per worker, and with the first transform. */
-static const double CUDA_START = 2.6e8, WORKER_START = 3e7, CUFFT_START = 1.5e8;
-static const double CPU_CALL = 3e3, CPU_WAKING = 3e4, CPU_VOXELS_PER_THREAD = 1 << 15;
-static const double GPU_CALL = 5e4, GPU_WAKING = 1e5;
-/* Per byte of the images. */
-static const double MEMORY_BYTE = 0.012, COPIED_BYTE = 0.12, BUS_BYTE = 0.025;
+static const double CUDA_START = 2.6e8, WORKER_START = 3e7, CUFFT_START = 4e7;
+/* Per call, for waking more threads, and per further step of a chain. */
+static const double CPU_CALL = 3.5e3, CPU_WAKING = 3e4, GPU_CALL = 4.6e4, GPU_WAKING = 6e4, GPU_STEP = 2e4;
+/* Per byte of the images: for one thread, and for what all share. */
+static const double LOADED_BYTE = 0.06, MEMORY_BYTE = 0.008, COPIED_BYTE = 0.125, BUS_BYTE = 0.026;
+/* A large output is new to the process. Both back ends fault it in, but the GPU's does so while it waits. */
+static const double FRESH_BYTE = 0.025, FRESH_FROM = 32 << 20;
 static const double CHUNK_BYTES = 128 << 10, H100_MULTIPROCESSORS = 132;
 
 static double cpu_slowness(const vox_context *context) {
@@ -24,29 +26,25 @@ static double gpu_slowness(vox_context *context) {
   return (gpu ? H100_MULTIPROCESSORS / vox_gpu_multiprocessors(gpu) : 1) / vox_context_gpu_count(context);
 }
 
-static bool needs_cufft(const vox_plan *plan) {
-  for (int i = 0; i < plan->step_count; ++i) {
-    const vox_cuda_method *method = vox_step(plan, i)->cuda;
-    if (method && method->keeps && method->keeps->needs_fft)
-      return true;
-  }
-  return false;
-}
-
 vox_estimate vox_estimate_filter(const vox_plan *plan, int threads) {
-  const double outputs = (double)vox_volume(plan->output_extent);
-  const double written = outputs * (double)vox_type_size(plan->output_type) * plan->output_count;
+  const double written =
+      (double)vox_volume(plan->output_extent) * (double)vox_type_size(plan->output_type) * plan->output_count;
   const double bytes = written + (double)vox_volume(plan->extent) * (double)vox_type_size(plan->input_type);
-
-  const double busy = fmin(threads, ceil(outputs / CPU_VOXELS_PER_THREAD));
-  const double cpu = plan->step_count * (busy > 1 ? CPU_WAKING : CPU_CALL) +
-                     plan->cost.cpu * cpu_slowness(plan->context) / busy + bytes * MEMORY_BYTE;
-
   const double copying = fmin(threads, ceil(written / CHUNK_BYTES));
-  const double transfer = bytes * fmax(COPIED_BYTE / copying, BUS_BYTE);
-  const double kernels = plan->cost.gpu * gpu_slowness(plan->context);
-  const double gpu = (copying > 1 ? GPU_WAKING : GPU_CALL) + hypot(transfer, kernels);
-  return (vox_estimate){cpu, gpu, needs_cufft(plan)};
+  vox_estimate estimate = {
+      .cpu =
+          bytes * (LOADED_BYTE / copying + MEMORY_BYTE) + (written > FRESH_FROM ? written * FRESH_BYTE : 0),
+      .gpu = GPU_CALL + (copying > 1 ? GPU_WAKING : 0) + bytes * (COPIED_BYTE / copying + BUS_BYTE)};
+  const double cpu_factor = cpu_slowness(plan->context), gpu_factor = gpu_slowness(plan->context);
+  for (int i = 0; i < plan->step_count; ++i) {
+    const vox_plan *step = vox_step(plan, i);
+    const vox_cpu_sharing sharing = vox_cpu_sharing_of(step, threads);
+    estimate.cpu += CPU_CALL + (sharing.threads > 1 ? CPU_WAKING : 0) +
+                    step->cost.cpu * cpu_factor * sharing.longest_share;
+    estimate.gpu += step->cost.gpu * gpu_factor + (i > 0 ? GPU_STEP : 0);
+    estimate.needs_cufft |= step->cuda->keeps && step->cuda->keeps->needs_fft;
+  }
+  return estimate;
 }
 
 static double start_time(vox_context *context, bool with_cufft) {

@@ -13,7 +13,7 @@ typedef struct vox_estimate {
 /* `runs` like this are expected in all, and the call is `share` of one. */
 bool vox_auto_takes_gpu(vox_context *context, vox_estimate each, double runs, double share);
 
-/* For the whole of a plan's image, in host memory. */
+/* For the whole of a plan's image, in host memory. The plan has a method for the GPU. */
 vox_estimate vox_estimate_filter(const vox_plan *plan, int threads);
 
 #endif

@@ -20,6 +20,12 @@ typedef struct vox_call {
 
 /* The best set that this processor has, up to the limit. */
 vox_instruction_set vox_cpu_instruction_set(vox_instruction_set limit);
+/* How the threads would take the whole image of a plan that is no chain. */
+typedef struct vox_cpu_sharing {
+  int threads;
+  double longest_share; /* of the time that one thread would take */
+} vox_cpu_sharing;
+vox_cpu_sharing vox_cpu_sharing_of(const vox_plan *plan, int threads);
 vox_status vox_cpu_execute(vox_call *call, vox_instruction_set limit);
 vox_status vox_cpu_execute_chain(vox_call *call, vox_instruction_set limit);
 

@@ -64,6 +64,17 @@ uint64_t vox_cpu_scratch(const vox_plan *plan, const vox_box *box, int threads) 
   return (uint64_t)(chosen.scratch * chosen.threads + kept_bytes(plan));
 }
 
+vox_cpu_sharing vox_cpu_sharing_of(const vox_plan *plan, int threads) {
+  /* Such a method's cost already counts its halos and its idle threads. */
+  if (plan->cpu->tile_size)
+    return (vox_cpu_sharing){threads, 1.0 / threads};
+  const vox_box whole = {{0, 0, 0}, {plan->output_extent[0], plan->output_extent[1], plan->output_extent[2]}};
+  const schedule chosen = best_schedule(plan, &whole, threads);
+  const int64_t tiles = vox_tile_count(&chosen.tiling);
+  const double share = (double)vox_divide_up(tiles, chosen.threads) / (double)tiles;
+  return (vox_cpu_sharing){chosen.threads, share * vox_tiling_work(&chosen.tiling)};
+}
+
 typedef struct shared_work {
   vox_call *call;
   const vox_cpu_kernels *kernels;

@@ -63,8 +63,6 @@ static void append(vox_plan *draft, const vox_plan *step) {
   draft->output_type = step->output_type;
   draft->output_count = step->output_count;
   draft->warnings |= step->warnings;
-  draft->cost.cpu += step->cost.cpu;
-  draft->cost.gpu += step->cost.gpu;
   for (int axis = 0; axis < 3; ++axis) {
     draft->output_extent[axis] = step->output_extent[axis];
     draft->output_origin[axis] += step->output_origin[axis];

@@ -10,6 +10,8 @@ static const double GPU_COPY = 3.4e-3;
 static const double GPU_FILLING_OUTPUTS = 2e5, GPU_FILLING_MASKED_OUTPUTS = 6e4;
 /* Direct sums take a larger kernel in parts, and each part reads and writes the totals. */
 static const double GPU_PART_SIZE[3] = {16, 48, 9}, GPU_PART_TAPS = 392, GPU_PART = 6e-3;
+/* These count only between the back ends. */
+static const double GPU_SPECTRUM = 7e4, GPU_TEMPLATE = 3.5e4, CPU_SCORING = 1.3;
 /* Separable sums are the most exact, and need no cuFFT, so they win a near tie. */
 static const double SEPARABLE_FAVOUR = 1.2;
 
@@ -67,6 +69,9 @@ vox_chosen_methods vox_choose_correlation(vox_plan *draft, vox_method asked, con
                            [VOX_METHOD_FFT] = gpu.time,
                            [VOX_METHOD_SEPARABLE] = separable.gpu};
   const vox_chosen_methods chosen = {asked ? asked : fastest(on_cpu), asked ? asked : fastest(on_gpu)};
-  draft->cost = (vox_cost){on_cpu[chosen.cpu], on_gpu[chosen.cuda]};
+  const double preparing =
+      (chosen.cuda == VOX_METHOD_FFT ? GPU_SPECTRUM : 0) + (draft->is_ncc ? GPU_TEMPLATE : 0);
+  draft->cost =
+      (vox_cost){on_cpu[chosen.cpu] * (draft->is_ncc ? CPU_SCORING : 1), on_gpu[chosen.cuda] + preparing};
   return chosen;
 }

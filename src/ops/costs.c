@@ -16,8 +16,8 @@ static double summed_widths(const vox_plan *plan) {
   return width_of(plan, 0) + width_of(plan, 1) + width_of(plan, 2);
 }
 
-double vox_padded_outputs(const vox_plan *draft, double precision, int64_t rows) {
-  const int64_t *box = draft->output_extent, lanes = 64 / (int64_t)precision;
+double vox_padded_outputs(const vox_plan *draft, double narrowing, int64_t rows) {
+  const int64_t *box = draft->output_extent, lanes = 64 / (int64_t)narrowing;
   return (double)vox_round_up(box[0], lanes) * (double)vox_round_up(box[1], rows) * (double)box[2];
 }
 
@@ -33,21 +33,34 @@ vox_cost vox_separable_cost(const vox_plan *draft) {
                     vox_padded_outputs(draft, precision, VOX_GPU_ROWS) * vox_time_of(gpu, taps)};
 }
 
+/* Starting a row costs as much as a few voxels. */
+static double outputs_and_rows(const vox_plan *draft) {
+  return (double)(draft->output_extent[0] + 8) * (double)(draft->output_extent[1] * draft->output_extent[2]);
+}
+
 vox_cost vox_stats_cost(const vox_plan *draft) {
   const vox_stats_operation *stats = draft->operation;
-  const double outputs = (double)vox_volume(draft->output_extent);
-  const bool sums = draft->cpu == &vox_cpu_stats_sums;
-  const double cpu = (sums ? 4 : 20) * (stats->std_output == VOX_NO_OUTPUT ? 0.6 : 1);
-  return (vox_cost){outputs * cpu, outputs * (sums ? 0.012 : 0.1)};
+  const double outputs = outputs_and_rows(draft), depth = width_of(draft, 2);
+  const bool has_std = stats->std_output != VOX_NO_OUTPUT;
+  if (draft->cpu != &vox_cpu_stats_sums)
+    return (vox_cost){outputs * (depth > 1 ? 30 : 22), outputs * 0.1 + 4e4};
+  /* Only exact sums can be updated by subtraction. */
+  const double float_sums = stats->whole_numbers ? 0 : 0.5 + 0.16 * (width_of(draft, 1) + depth);
+  return (vox_cost){outputs * ((depth > 1 ? 2.6 : 1.8) + float_sums + (has_std ? 3.4 : 0)),
+                    outputs * 0.012 + (has_std ? 2e4 : 0)};
 }
 
 vox_cost vox_median_cost(const vox_plan *draft) {
-  const double outputs = (double)vox_volume(draft->output_extent);
   const double bytes = (double)vox_type_size(draft->input_type);
+  const double outputs = fmax(outputs_and_rows(draft), vox_padded_outputs(draft, bytes, 1));
   const double window = width_of(draft, 0) * width_of(draft, 1) * width_of(draft, 2);
-  const double cpu = draft->cpu == &vox_cpu_median_ranks             ? 30 + 0.05 * window
-                     : draft->cpu == &vox_cpu_median_general_network ? bytes * 0.1 * window
-                                                                     : bytes * 0.04 * window;
-  const double gpu = draft->cuda == VOX_IF_CUDA(&vox_cuda_median_ranks) ? 0.06 : bytes * 1e-4 * window;
-  return (vox_cost){outputs * cpu, outputs * gpu};
+  const bool is_flat = width_of(draft, 2) == 1;
+  const double network = draft->cpu == &vox_cpu_median_strips            ? 0.015
+                         : is_flat                                       ? 0.029
+                         : draft->cpu == &vox_cpu_median_general_network ? 0.06
+                                                                         : 0.047;
+  const double ranks = (is_flat && bytes <= 2 ? 36 : 58) + 0.002 * window;
+  const bool gpu_ranks = draft->cuda == VOX_IF_CUDA(&vox_cuda_median_ranks);
+  return (vox_cost){outputs * (draft->cpu == &vox_cpu_median_ranks ? ranks : network * bytes * window),
+                    gpu_ranks ? outputs * 0.06 + 5e4 : outputs * 1e-4 * bytes * window};
 }

@@ -12,9 +12,9 @@ typedef struct vox_rate {
 
 static inline double vox_time_of(vox_rate each, double taps) { return each.output + each.tap * taps; }
 
-/* Sums take many outputs at once, however few are wanted. `precision` is 1 for float32, and 2 for float64. */
+/* Loops take 64 outputs over `narrowing` at once, and some several rows, however few are wanted. */
 enum { VOX_GPU_ROWS = 32 };
-double vox_padded_outputs(const vox_plan *draft, double precision, int64_t rows);
+double vox_padded_outputs(const vox_plan *draft, double narrowing, int64_t rows);
 
 vox_cost vox_separable_cost(const vox_plan *draft);
 vox_cost vox_stats_cost(const vox_plan *draft);

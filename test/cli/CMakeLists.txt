@@ -1,6 +1,7 @@
 add_executable(VoxfiltCliGTestDriver
   batch_test.cxx
   bench_test.cxx
+  chain_test.cxx
   convolve_test.cxx
   demo_test.cxx
   filter_job_test.cxx

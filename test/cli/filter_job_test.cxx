@@ -14,12 +14,10 @@ const Operation &FilterNamed(const std::string &name) {
 class CliFilterJob : public ProgramTest {
 protected:
   void RunStats(const Progress &progress) const {
-    const Operation &operation = FilterNamed("stats");
-    const Arguments arguments(operation.parameters, {{"radius", "1"}});
-    const Operands operands(operation.parameters, arguments, {});
+    const Recipe recipe(FilterNamed("stats"), {{"radius", "1"}}, {});
     const Context context = ContextFor({{"backend", "cpu"}}, VOX_INIT(vox_context_options));
     PlanCache plans(false);
-    const JobSettings settings{operation, arguments, operands, {}, {}, context.get(), plans, false};
+    const JobSettings settings{recipe, {}, {}, context.get(), plans, false};
     FilterJob(settings,
               {folder_ / "in.nii", {folder_ / "mean.nii.gz", folder_ / "std.mhd"}, folder_ / "look.png"},
               progress)
@@ -27,9 +25,7 @@ protected:
   }
 
   std::vector<std::string> Described(const std::string &filter, const Typed &typed) const {
-    const Operation &operation = FilterNamed(filter);
-    const Arguments arguments(operation.parameters, typed);
-    return DescribeResults(operation, arguments, Operands(operation.parameters, arguments, {}));
+    return Recipe(FilterNamed(filter), typed, {}).Descriptions();
   }
 };
 

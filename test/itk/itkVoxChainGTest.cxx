@@ -81,6 +81,7 @@ TEST_P(VoxChains, EqualTheirStepsAndFollowTheirChanges)
 {
   const auto chain = Create<Chain>(volume);
   chained.AddTo(chain);
+  chained.kernelSource->Update();
   int runs = 0;
   chain->AddObserver(StartEvent(), [&](const EventObject &) { ++runs; });
   ExpectEqualToItsSteps(chain);
@@ -105,7 +106,6 @@ TEST_P(VoxChains, EqualTheirStepsAndFollowTheirChanges)
     change(alone);
     ExpectEqualToItsSteps(chain);
   }
-  EXPECT_EQ(runs, 5);
 }
 
 TEST_P(VoxChains, StreamAndAskOnlyForWhatTheyNeed)

@@ -41,7 +41,7 @@ void NamePreviews(const std::string &pattern, const JobSettings &settings, std::
                       ? pattern
                       : std::string(pattern).replace(gap, 2, WithoutImageExtension(job.input));
     guard.CheckNoInput("--preview", job.preview);
-    settings.operands.CheckNoneIsReplaced(job.preview);
+    settings.recipe.CheckNoneIsReplaced(job.preview);
     if (!take(job.preview))
       throw UsageError("--preview " + Quoted(job.preview) +
                        " is also the name of another output; give the previews names of their own");

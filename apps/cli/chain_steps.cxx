@@ -1,0 +1,107 @@
+#include "chain_steps.h"
+
+#include "flags.h"
+
+namespace voxfilt {
+namespace {
+
+constexpr const char *blanks = " \t\r\n";
+
+// The first word, and what follows it.
+std::pair<std::string, std::string> SplitStep(const std::string &text) {
+  const size_t first = std::min(text.find_first_not_of(blanks), text.size());
+  const size_t end = std::min(text.find_first_of(blanks, first), text.size());
+  return {text.substr(first, end - first), text.substr(end)};
+}
+
+const Operation *FindOperation(const std::string &name) {
+  for (const Operation &operation : Operations())
+    if (operation.name == name)
+      return &operation;
+  return nullptr;
+}
+
+Typed ParseStepFlags(const Operation &operation, const std::string &words) {
+  Typed typed;
+  CLI::App command;
+  command.set_help_flag();
+  AddParameters(command, operation.parameters, typed);
+  for (const Parameter &parameter : operation.parameters)
+    if (parameter.positional)
+      command.add_option_function<std::string>(
+          parameter.Label(), [&typed, &parameter](const std::string &text) { typed[parameter.name] = text; });
+  try {
+    command.parse(words);
+  } catch (const CLI::ParseError &error) {
+    throw UsageError(
+        Text(error.what(), "; see 'voxfilt ", operation.name, " --help', and leave out IN and OUT"));
+  } catch (const std::invalid_argument &error) {
+    throw UsageError(error.what());
+  }
+  return typed;
+}
+
+void CheckFitsChain(const ChainStep &step, bool is_last) {
+  if (step.operation->results.size() > 1)
+    throw UsageError("it has two results, and a chain has one; use mean or std");
+  if (step.typed.count(step.operation->peak_count) != 0)
+    throw UsageError(
+        Text("a chain lists no peaks; run ", step.operation->name, " alone on the chain's output"));
+  if (const auto boundary = step.typed.find("boundary");
+      boundary != step.typed.end() && boundary->second == "wrap")
+    throw UsageError(
+        "the boundary wrap needs whole axes at once; run this step alone, or use another boundary");
+  if (!is_last && step.typed.count("output-type") != 0)
+    throw UsageError("only the last step takes --output-type; the others give their default type");
+}
+
+void Inherit(ChainStep &step, const Typed &shared, bool is_last) {
+  const bool has_own_boundary = step.typed.count("boundary") != 0;
+  for (const Parameter &parameter : ChainParameters())
+    if (shared.count(parameter.name) != 0 && (parameter.name == "output-type" ? is_last : !has_own_boundary))
+      step.typed.emplace(parameter.name, shared.at(parameter.name));
+}
+
+} // namespace
+
+const std::vector<Parameter> &ChainParameters() {
+  static const std::vector<Parameter> parameters = {
+      {"boundary", Kind::Choice, "What lies beyond the edge, for each step that does not say", "",
+       NamedByCore(vox_boundary_name, VOX_BOUNDARY_NEAREST, VOX_BOUNDARY_MIRROR)},
+      {"value", Kind::Number, "The value beyond a constant edge, for the same steps"},
+      {"output-type", Kind::Choice, "The output's pixel type; by default the last step's", "",
+       NamedByCore(vox_type_name, VOX_UINT8, VOX_FLOAT64)}};
+  return parameters;
+}
+
+bool StartsLikeStep(const std::string &text) {
+  const auto [name, words] = SplitStep(text);
+  return FindOperation(name) != nullptr && !words.empty();
+}
+
+std::vector<ChainStep> ParseSteps(const std::vector<std::string> &texts, const Typed &shared) {
+  if (texts.size() > VOX_MAX_CHAIN_STEPS)
+    throw UsageError(Text("the chain has ", texts.size(), " steps, and the limit is ", VOX_MAX_CHAIN_STEPS));
+  std::vector<ChainStep> steps;
+  for (const std::string &text : texts) {
+    const std::pair<std::string, std::string> parts = SplitStep(text);
+    const std::string number = Text("step ", steps.size() + 1);
+    ChainStep &step =
+        steps.emplace_back(ChainStep{number + ", " + parts.first, FindOperation(parts.first), {}});
+    if (step.operation == nullptr) {
+      std::vector<std::string> names;
+      for (const Operation &operation : Operations())
+        if (operation.results.size() == 1)
+          names.push_back(operation.name);
+      throw UsageError(Text(number, ", '", text, "', starts with no filter's name: ", Join(names, ", ")));
+    }
+    Explained(step.title, [&] {
+      step.typed = ParseStepFlags(*step.operation, parts.second);
+      Inherit(step, shared, &text == &texts.back());
+      CheckFitsChain(step, &text == &texts.back());
+    });
+  }
+  return steps;
+}
+
+} // namespace voxfilt

@@ -1,0 +1,116 @@
+#include "flags.h"
+
+#include "backend.h"
+#include "io/formats.h"
+#include "raw_flags.h"
+
+#include <regex>
+
+namespace voxfilt {
+namespace {
+
+std::string ValueName(const Parameter &parameter) {
+  switch (parameter.kind) {
+  case Kind::Lengths:
+  case Kind::WholeLengths: return "LENGTH";
+  case Kind::Size: return "X,Y[,Z]";
+  case Kind::Count: return "N";
+  case Kind::Choice: return Join(parameter.ChoiceNames(), "|");
+  case Kind::Taps: return "TAPS";
+  case Kind::Image: return parameter.output ? "OUT" : "FILE";
+  case Kind::Table: return "CSV";
+  case Kind::Picture: return "PNG";
+  default: return "NUMBER";
+  }
+}
+
+void AddParameter(CLI::App &command, const Parameter &parameter, Typed &typed) {
+  const auto keep = [&typed, name = parameter.name](const std::string &text) { typed[name] = text; };
+  if (parameter.kind == Kind::Flag)
+    command.add_flag_callback(
+        parameter.Label(), [keep] { keep(""); }, parameter.help);
+  else if (!parameter.positional)
+    command.add_option_function<std::string>(parameter.Label(), keep, parameter.help)
+        ->type_name(ValueName(parameter))
+        ->required(parameter.required && parameter.excludes.empty())
+        ->default_str(parameter.default_text);
+}
+
+void ParseDevices(const std::string &text, vox_context_options &options) {
+  static const std::regex list(R"(\d{1,4}(, ?\d{1,4}){0,15})");
+  static_assert(VOX_MAX_DEVICES == 16);
+  if (text.size() > 100 || !std::regex_match(text, list))
+    throw UsageError("--devices '" + text +
+                     "': give up to 16 GPUs' numbers, as 'voxfilt info' lists them, such as 0,1");
+  for (const std::string &number : CLI::detail::split(text, ','))
+    options.devices[options.device_count++] = std::stoi(number);
+}
+
+} // namespace
+
+CLI::App &AddCommand(CLI::App &app, const std::string &name, const std::string &summary) {
+  CLI::App &command = *app.add_subcommand(name, summary);
+  command.set_version_flag("--version", Text("voxfilt ", vox_version()));
+  return command;
+}
+
+void AddParameters(CLI::App &command, const std::vector<Parameter> &parameters, Typed &typed) {
+  for (const Parameter &parameter : parameters)
+    AddParameter(command, parameter, typed);
+}
+
+void AddLogFlags(CLI::App &command, Log &log) {
+  CLI::Option *quiet = command.add_flag("--quiet", log.quiet, "Print no warnings and no progress bar");
+  command.add_flag("--verbose", log.verbose, "Say what ran, and how long each stage took")->excludes(quiet);
+}
+
+std::string InBytes(const std::string &size) {
+  const std::string advice = "'" + size + "' is no size; write a whole number and a unit, such as 512M or 2G";
+  std::string bytes = size;
+  try {
+    if (size.find('-') == std::string::npos && CLI::AsSizeValue(false)(bytes).empty() && bytes != "0")
+      return bytes;
+  } catch (const CLI::ValidationError &) {
+    throw CLI::ValidationError(advice);
+  }
+  throw CLI::ValidationError(advice);
+}
+
+void AddResourceFlags(CLI::App &command, vox_context_options &options) {
+  command
+      .add_option_function<std::string>(
+          "--devices", [&options](const std::string &text) { ParseDevices(text, options); },
+          "The GPUs that share the work, as 'voxfilt info' numbers them; 0 by default")
+      ->type_name("N,N...");
+  command.add_option("--threads", options.threads, "How many CPU threads to use; all processors by default")
+      ->check(CLI::Range(1, VOX_MAX_THREADS).description(""))
+      ->type_name("N");
+  command.add_option("--gpu-memory", options.gpu_memory, "The most GPU memory to use, such as 512M or 2G")
+      ->transform(InBytes)
+      ->type_name("SIZE");
+}
+
+void AddInputFlags(CLI::App &command, Typed &typed) {
+  command
+      .add_option_function<std::string>(
+          "--series", [&typed](const std::string &text) { typed["series"] = text; },
+          "Which of a folder's DICOM series to read, as 'voxfilt info IN' lists them")
+      ->type_name("N|UID");
+  AddParameters(command, RawParameters(), typed);
+}
+
+ReadOptions ReadOptionsFor(const Typed &typed, vox_context *context) {
+  const auto series = typed.find("series");
+  return {ReadRawFlags(typed), series == typed.end() ? "" : series->second, {CpuOf(context).threads}};
+}
+
+void AddSharedFlags(CLI::App &command, Call &call) {
+  command.footer("Formats, by extension: " + KnownExtensions() +
+                 ", .dcm. An OUT that ends in / is a DICOM series");
+  AddInputFlags(command, call.typed);
+  AddParameter(command, BackendParameter(), call.typed);
+  AddResourceFlags(command, call.options);
+  AddLogFlags(command, call.log);
+}
+
+} // namespace voxfilt
