@@ -78,10 +78,9 @@ Slabs::Slabs(const ImageReader &reader, const Plans &plans, ImageHeader output, 
     : reader_(reader), plans_(plans), output_(std::move(output)), info_(InfoOf(plans.front())),
       axis_(std::max(reader.Header().Size(2), output_.Size(2)) > 1 ? 2 : 1), thickness_(Thickest(budget)) {
   if (!reader.ReadsInParts())
-    throw std::runtime_error(
-        Text("this ", FormatName(reader.FileFormat()),
-             " input can only be read whole; convert it to .mha, .nrrd or .nii, which can be "
-             "read in slabs, or raise --memory"));
+    throw std::runtime_error(Text("this ", FormatName(reader.FileFormat()),
+                                  " input can only be read whole; convert it to .mha, .nrrd or .nii with raw "
+                                  "voxels, which can be read in slabs, or raise --memory"));
   const int64_t layers = InputLayersFor(1);
   if (thickness_ == 0)
     throw std::runtime_error(
@@ -142,9 +141,11 @@ vox_report Slabs::Run(const ImageWriter &writer, const Effort &effort, const std
 
   const auto filter = [&](int64_t channel, const Effort &part) {
     std::vector<vox_view> views(outputs.size());
-    std::vector<const vox_view *> pointers;
-    for (const Slab &output : outputs)
-      pointers.push_back(&(views[pointers.size()] = output.View(channel)));
+    std::vector<const vox_view *> pointers(outputs.size());
+    for (size_t index = 0; index < outputs.size(); ++index) {
+      views[index] = outputs[index].View(channel);
+      pointers[index] = &views[index];
+    }
     const Plan &plan = plans_[static_cast<size_t>(channel) % plans_.size()];
     Explained(context, [&] { RunPlan(plan, input.View(channel), pointers, part, report); });
     warnings |= report.warnings;

@@ -25,14 +25,15 @@ protected:
     const auto inputs = Files();
     ExpectSuccess(call);
     const auto whole = Files();
-    for (const auto &[name, hash] : whole)
-      if (inputs.count(name) == 0)
-        std::filesystem::remove(folder_ / name);
+    const auto remove_outputs = [&] {
+      for (const auto &[name, hash] : whole)
+        if (inputs.count(name) == 0)
+          std::filesystem::remove(folder_ / name);
+    };
+    remove_outputs();
     ExpectSlabs(call, budget);
     EXPECT_EQ(Files(), whole) << call;
-    for (const auto &[name, hash] : whole)
-      if (inputs.count(name) == 0)
-        std::filesystem::remove(folder_ / name);
+    remove_outputs();
   }
 };
 
