@@ -9,6 +9,7 @@ option(VOXFILT_BUILD_APPS "Build the command line and the demo" ${PROJECT_IS_TOP
 option(VOXFILT_UNITY_BUILD "Compile each C++ target as one unit: faster from cold, slower after an edit" ON)
 option(VOXFILT_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 option(VOXFILT_SANITIZE "For tests: build the C library with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(VOXFILT_FUZZ "For tests: build the fuzzers, which need Clang and VOXFILT_SANITIZE" OFF)
 
 include(CTest)
 if(BUILD_TESTING OR VOXFILT_EMULATE_CUDA OR NOT VOXFILT_CORE_ONLY)

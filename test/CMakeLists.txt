@@ -10,6 +10,7 @@ elseif(NOT TARGET GTest::gtest)
 endif()
 
 add_subdirectory(core)
+add_subdirectory(fuzz)
 if(VOXFILT_CORE_ONLY)
   return()
 endif()

@@ -65,7 +65,8 @@ function(voxfilt_add_cpu_kernels set)
 endfunction()
 
 voxfilt_add_cpu_kernels(baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_C_COMPILER_ID MATCHES "GNU|Clang"
+    AND NOT VOXFILT_FUZZ)
   voxfilt_add_cpu_kernels(avx2 -mavx2 -mfma -mtune=skylake)
   voxfilt_add_cpu_kernels(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mtune=skylake-avx512
     -mprefer-vector-width=512)

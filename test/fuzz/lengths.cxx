@@ -1,0 +1,60 @@
+// Reads the bytes as each kind of value that can be typed for a flag.
+#include "cli/parameters.h"
+#include "io/errors.h"
+#include "parsing.h"
+
+#include <cmath>
+
+namespace voxfilt::fuzz {
+namespace {
+
+void CheckLengths(const Arguments &arguments, Kind kind, const std::vector<int64_t> &image_size) {
+  const vox_lengths lengths = arguments.Lengths("flag", image_size);
+  Require(arguments.UseMillimetres() == (lengths.units == VOX_UNITS_MM), "the units agree");
+  Require(arguments.MillimetresAlongZ().empty() || arguments.UseMillimetres(), "z has the others' units");
+  for (const double length : lengths.along) {
+    Require(std::isfinite(length) && length >= 0, "a length is finite, and not negative");
+    Require(kind == Kind::Lengths || lengths.units == VOX_UNITS_MM || length == std::floor(length),
+            "a radius in voxels is whole");
+  }
+}
+
+void CheckTaps(const std::vector<std::vector<double>> &vectors) {
+  Require(!vectors.empty() && vectors.size() <= 3, "there are one to three vectors");
+  for (const std::vector<double> &taps : vectors) {
+    Require(!taps.empty(), "a vector has taps");
+    for (const double tap : taps)
+      Require(std::isfinite(tap), "a tap is finite");
+  }
+}
+
+void CheckValue(const Arguments &arguments, Kind kind, const std::vector<int64_t> &image_size) {
+  switch (kind) {
+  case Kind::Lengths:
+  case Kind::WholeLengths: return CheckLengths(arguments, kind, image_size);
+  case Kind::Taps: return CheckTaps(arguments.Taps("flag", image_size));
+  case Kind::Size:
+    for (const int64_t count : arguments.Size("flag"))
+      Require(count > 0, "a size is positive");
+    return;
+  case Kind::Number: return;
+  default: return Require(std::isfinite(arguments.Number("flag")), "a number with bounds is finite");
+  }
+}
+
+} // namespace
+
+void FuzzLengths(const std::string &bytes) {
+  static const std::vector<int64_t> image_sizes[] = {{9}, {9, 9}, {9, 9, 1}, {9, 9, 9}, {9, 9, 9, 9}};
+  // A program's arguments hold no NUL.
+  const Typed typed = {{"flag", bytes.substr(0, bytes.find('\0'))}};
+  for (const Kind kind : {Kind::Lengths, Kind::WholeLengths, Kind::Size, Kind::Number, Kind::PositiveNumber,
+                          Kind::Fraction, Kind::Count, Kind::Choice, Kind::Taps})
+    MayRefuse<UsageError>([&] {
+      const Arguments arguments({Parameter{"flag", kind, "", "", {{"same", 1}}}.AtMost(1000)}, typed);
+      for (const std::vector<int64_t> &image_size : image_sizes)
+        MayRefuse<UsageError>([&] { CheckValue(arguments, kind, image_size); });
+    });
+}
+
+} // namespace voxfilt::fuzz
