@@ -135,10 +135,11 @@ static int find_plan(vox_cufft *cufft, const vox_transform_shape *shape) {
     const int failure = make_plan(&cufft->call, &found);
     if (failure)
       return failure;
-    if (place == KEPT_PLANS) {
-      cudaDeviceSynchronize();
+    /* A new plan's tables may still be on their way to the GPU, on a stream that ours does not wait for. And
+     * the oldest plan may still be running. */
+    cudaDeviceSynchronize();
+    if (place == KEPT_PLANS)
       cufft->call.destroy(cufft->plans[--place].handle);
-    }
     cufft->plan_count = place + 1;
   }
   memmove(cufft->plans + 1, cufft->plans, (size_t)place * sizeof(plan));

@@ -1,8 +1,10 @@
 // What only the CUDA executor does: staging, streams, and running short of GPU memory.
 #include <unistd.h>
 
-#include "device_copy.h"
-#include "harness.h"
+#include <atomic>
+#include <future>
+
+#include "kernel_cases.h"
 
 namespace {
 
@@ -110,6 +112,31 @@ TEST_F(Gpu, WithoutCufftAutoIsDirectAndFftSaysWhatIsMissing) {
   };
   EXPECT_EXIT(run(), testing::ExitedWithCode(0),
               "direct right; direct right; unavailable: .*cuFFT.*unavailable: .*cuFFT");
+}
+
+// cuFFT sends a new plan's tables on a stream of its own choice, and other uploads can hold them up.
+TEST_F(Gpu, ANewTransformWaitsForItsTables) {
+  std::atomic<bool> finished = false;
+  const auto uploading = std::async(std::launch::async, [&] {
+    constexpr size_t bytes = 4 << 20;
+    void *host = nullptr, *device = nullptr;
+    cudaStream_t stream = nullptr;
+    ASSERT_FALSE(cudaMallocHost(&host, bytes) || cudaMalloc(&device, bytes) ||
+                 cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    for (; !finished; std::this_thread::yield()) {
+      cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, stream);
+      cudaStreamSynchronize(stream);
+    }
+    cudaStreamDestroy(stream);
+    cudaFree(device);
+    cudaFreeHost(host);
+  });
+  const Filter filter = Convolution(RandomKernel({5, 5, 1}, 1), VOX_METHOD_FFT);
+  for (int64_t turn = 0; turn < (kGpuIsEmulated ? 1 : 40); ++turn) {
+    const Image input = Image(VOX_FLOAT64, {6 + turn, 45 - turn, 1}).FillWithNoise(1);
+    EXPECT_NO_THROW(EXPECT_TRUE(MeetsBounds(filter, input, Runner(kCudaHost, 1).Run(filter, input))));
+  }
+  finished = true;
 }
 
 // The back end that auto takes for one voxel of an image. The whole image decides.
