@@ -32,6 +32,7 @@ add_library(voxfilt_jobs STATIC
   cli/track/parameters.cxx
   cli/track/preview.cxx
   cli/track/recorder.cxx
+  cli/track/remarks.cxx
   cli/track/table.cxx
   common/canvas.cxx
   common/progress_bar.cxx

@@ -18,13 +18,20 @@ struct FilterCall : Call {
   size_t memory = 0;
 };
 
+bool HoldsText(const std::filesystem::path &file) {
+  std::error_code unreadable;
+  return FindExtension(file) == nullptr && !NamesDicomFile(file) &&
+         std::filesystem::is_regular_file(file, unreadable);
+}
+
 // Moves KERNEL or TEMPLATE from the files, where it follows the inputs, to what was typed.
 void TakePositional(const Parameter &parameter, FilterCall &call) {
   const std::string label = parameter.Label();
   const ptrdiff_t outputs = call.out_dir ? 0 : 1,
                   others = static_cast<ptrdiff_t>(call.files.size()) - outputs;
   if (call.typed.count(parameter.excludes) != 0) {
-    if (!call.out_dir && others == 2)
+    // OUT has been left out if the second name is a text matrix.
+    if (!call.out_dir && (others == 2 || (others == 1 && HoldsText(call.files[1]))))
       throw UsageError(Text("give either ", label, " or --", parameter.excludes,
                             ", not both; to filter several inputs, add --out-dir DIR"));
     return;
@@ -147,15 +154,19 @@ void AddFilter(CLI::App &app, const Operation &operation) {
 // Takes the steps off the end of the files.
 std::vector<std::string> TakeSteps(FilterCall &call) {
   std::vector<std::string> &words = call.files;
-  const auto is_step = [](const std::string &word) {
+  const auto exists = [](const std::string &word) {
     std::error_code unreadable;
-    return StartsLikeStep(word) && !std::filesystem::exists(word, unreadable);
+    return std::filesystem::exists(word, unreadable);
   };
+  const auto is_step = [&](const std::string &word) { return StartsLikeStep(word) && !exists(word); };
   if (!call.out_dir && (words.size() < 3 || (is_step(words[1]) && words[1].find(" --") != std::string::npos)))
     throw UsageError(Text("name IN, OUT and then the steps, as in: ", chain_example));
   const auto first = call.out_dir ? std::find_if(words.begin(), words.end(), is_step) : words.begin() + 2;
   if (first == words.begin() || first == words.end())
     throw UsageError("name each IN, and then the steps");
+  // Were a mistyped first step taken for a missing input, the others would be filtered without it.
+  if (const std::string &last_input = *(first - 1); call.out_dir && !exists(last_input))
+    throw UsageError(Text("'", last_input, "' is no file or folder, and no filter's name with its flags"));
   std::vector<std::string> steps(first, words.end());
   words.erase(first, words.end());
   return steps;

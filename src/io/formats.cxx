@@ -42,8 +42,7 @@ std::string CheckNiftiHolds(const ImageHeader &header) {
   if (header.nifti || Shear(header) <= most_qform_shear)
     return "";
   return "its slices are tilted, which NIfTI holds in the sform alone; ITK refuses such a file, so write "
-         ".nrrd "
-         "for 3D Slicer";
+         ".nrrd for 3D Slicer";
 }
 
 std::string CheckPictureHolds(Format format, const ImageHeader &header) {

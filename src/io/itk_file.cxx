@@ -214,6 +214,9 @@ ImageSource OpenWithItk(const std::filesystem::path &path, Format format) {
   });
   ImageSource source;
   source.header = HeaderOf(*io);
+  // ITK reads a PNG's sCAL chunk, and not its dpi.
+  if (format == Format::Png && io->GetSpacing(0) == 1 && io->GetSpacing(1) == 1)
+    source.spacing_doubt = "its pixel size is taken to be 1 mm";
   for (size_t axis = 0; axis < std::min<size_t>(source.header.axes.size(), 3); ++axis)
     if (std::string kind;
         itk::ExposeMetaData(io->GetMetaDataDictionary(), Text("NRRD_kinds[", axis, "]"), kind) &&

@@ -7,6 +7,7 @@
 
 #include <metaImage.h>
 
+#include <cstring>
 #include <iomanip>
 #include <regex>
 #include <utility>
@@ -40,12 +41,33 @@ uint64_t MetaHeaderLength(const std::filesystem::path &path) {
   return length;
 }
 
-// MetaIO hands the pattern to printf, and divides by a step that it may work out as 0.
-void CheckFilePattern(const std::string &pattern) {
+// Between the files' numbers. MetaIO hands the pattern to printf, and divides by a step that it may work out
+// as 0.
+int StepOfFilePattern(const std::string &pattern) {
   static const std::regex sound(
-      R"([^% ]*%\d{0,3}[di][^% ]*( +\d+)?|[^%]*%\d{0,3}[di][^%]*( +\d+){2} +[1-9]\d{0,8})");
-  if (pattern.size() > 500 || !std::regex_match(pattern, sound))
+      R"([^% ]*%\d{0,3}[di][^% ]*( +\d+)?|[^%]*%\d{0,3}[di][^%]*( +\d+){2} +([1-9]\d{0,8}))");
+  std::smatch parts;
+  if (pattern.size() > 500 || !std::regex_match(pattern, parts, sound))
     throw std::runtime_error("its ElementDataFile is no pattern such as 'slice%03d.raw 1 40 1'");
+  return parts[3].matched ? std::stoi(parts[3]) : 1;
+}
+
+// MetaIO crashes on an empty line where it wants a name. `list` is "LIST", or as "LIST 2D" gives a file's
+// axes.
+void CheckFileList(const std::filesystem::path &path, const std::string &list, const ImageHeader &header) {
+  size_t axis = std::strtoul(list.c_str() + std::strlen("LIST"), nullptr, 10);
+  if (axis == 0 || axis > header.axes.size())
+    axis = header.axes.size() - 1;
+  int64_t wanted = 1;
+  for (; axis < header.axes.size(); ++axis)
+    wanted *= header.Size(axis);
+  std::ifstream file(path, std::ios::binary);
+  file.seekg(static_cast<std::streamoff>(MetaHeaderLength(path)));
+  std::string line;
+  for (int64_t named = 0; named < wanted; ++named)
+    if (!std::getline(file, line) || line.find_first_not_of(" \t\r") == std::string::npos)
+      throw std::runtime_error(Text("its LIST ends, or has an empty line, after ", named, " of the ", wanted,
+                                    " files that its size needs"));
 }
 
 std::string MetaHeaderText(const ImageHeader &header, bool compress, const std::string &data_file,
@@ -79,11 +101,13 @@ ImageSource OpenMetaImage(const std::filesystem::path &path) {
   const std::string name = meta.ElementDataFileName();
   const bool local = name == "LOCAL" || name == "Local" || name == "local";
   const bool pattern = name.find('%') != std::string::npos;
-  if (pattern)
-    CheckFilePattern(name);
-  if (pattern || name.rfind("LIST", 0) == 0) {
-    // Its streaming takes each file for a slice.
-    if (meta.BinaryData() && meta.NDims() == 3 && (pattern || name == "LIST" || name == "LIST 2D"))
+  const bool list = name.rfind("LIST", 0) == 0;
+  if (list)
+    CheckFileList(path, name, source.header);
+  if (pattern || list) {
+    // Its streaming takes each file for a slice, and finds a slab's first file as if the step were 1.
+    const bool streams = pattern ? StepOfFilePattern(name) == 1 : name == "LIST" || name == "LIST 2D";
+    if (streams && meta.BinaryData() && meta.NDims() == 3)
       source.open_rows = itk_rows;
     return source;
   }

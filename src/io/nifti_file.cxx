@@ -25,7 +25,8 @@ bool ReadFields(const ByteSource &file, nifti_1_header &fields) {
   if (swapped)
     swap_nifti_header(&fields, NIFTI_VERSION(fields));
   if (fields.sizeof_hdr == nifti2_length)
-    throw std::runtime_error("it is NIfTI-2, which ITK does not read; save it as NIfTI-1");
+    throw std::runtime_error("it is NIfTI-2, and only NIfTI-1 is read; convert it, for example with "
+                             "nibabel's Nifti1Image.from_image");
   int width = 0;
   nifti_datatype_sizes(fields.datatype, &width, nullptr);
   if (fields.sizeof_hdr != sizeof fields || fields.dim[0] < 1 || fields.dim[0] > 7 || fields.dim[1] < 1 ||

@@ -89,8 +89,25 @@ public:
     return header;
   }
 
+  // ITK turns RAS and LAS into LPS, but not where the space includes time.
+  void TurnSpaceWithTimeToLps(ImageHeader &header) const {
+    const auto mirror = [&header](size_t along) {
+      header.axes.at(along).origin *= -1;
+      for (Axis &axis : header.axes)
+        axis.direction[along] *= -1;
+    };
+    if (nrrd_->space == nrrdSpaceRightAnteriorSuperiorTime)
+      mirror(0);
+    if (nrrd_->space == nrrdSpaceRightAnteriorSuperiorTime ||
+        nrrd_->space == nrrdSpaceLeftAnteriorSuperiorTime)
+      mirror(1);
+  }
+
   std::string SpacingDoubt() const {
-    const std::string unit = nrrd_->spaceUnits[0] != nullptr ? nrrd_->spaceUnits[0] : "";
+    std::array<unsigned, NRRD_DIM_MAX> axes{};
+    nrrdDomainAxesGet(nrrd_.get(), axes.data());
+    const char *const stated = nrrd_->spaceDim > 0 ? nrrd_->spaceUnits[0] : nrrd_->axis[axes[0]].units;
+    const std::string unit = stated != nullptr ? stated : "";
     return unit.empty() || unit == "mm" || unit.rfind("millimet", 0) == 0
                ? ""
                : "its unit, " + unit + ", counts as 1 mm";
@@ -144,6 +161,7 @@ ImageSource OpenNrrd(const std::filesystem::path &path) {
     source.header = fields.HeaderOfVolumesInTime(voxels->type);
   else
     source = OpenWithItk(path, Format::Nrrd);
+  fields.TurnSpaceWithTimeToLps(source.header);
   source.spacing_doubt = fields.SpacingDoubt();
   if (voxels)
     ReadFrom(*voxels, source);

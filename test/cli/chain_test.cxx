@@ -62,6 +62,11 @@ TEST_F(CliChain, TakesABatchWhoseNamesLookLikeSteps) {
   EXPECT_EQ(Load("all/in.nii").Header().Size(3), 2);
 }
 
+TEST_F(CliChain, ABatchDoesNotRunWithoutAMistypedFirstStep) {
+  for (const std::string step : {"medain --radius 1", "median", "convolv 'edge kernel.txt'"})
+    ExpectRefusal(2, step + "' is no file", "chain in.nii --out-dir all", {step, "mean --radius 1"});
+}
+
 TEST_F(CliChain, NamesTheStepThatIsWrong) {
   const std::string call = "chain in.nii out.nii", mean = "mean --radius 1";
   ExpectRefusal(2, "name IN, OUT and then the steps", call);

@@ -397,7 +397,7 @@ TEST_F(CliKernelCalls, AForgottenNameDestroysNothing) {
   ExpectRefusal(2, "name IN, KERNEL and OUT; or give --taps", "convolve in.nrrd t.mhd");
   ExpectRefusal(2, "name IN, TEMPLATE and OUT", "ncc in.nrrd t.mhd --peaks 1");
   ExpectRefusal(2, "name OUT", "convolve in.nrrd --taps 1,2,1");
-  ExpectRefusal(2, "names no format", "convolve in.nrrd k.txt --taps 1,2,1");
+  ExpectRefusal(2, "not both", "convolve in.nrrd k.txt --taps 1,2,1");
   ExpectRefusal(2, "and then TEMPLATE", "ncc in.nrrd --out-dir out");
   ExpectRefusal(2, "add --out-dir", "ncc in.nrrd second.nrrd in.nrrd t.mhd");
   ExpectRefusal(2, "looks like TEMPLATE itself; add --out-dir", "ncc in.nrrd second.nrrd t.mhd");

@@ -116,6 +116,10 @@ class Volumes(ScanTest):
 
 
 class Geometry(ScanTest):
+    def test_slices_with_no_orientation(self):
+        self.save_all(image(z, z, ImageOrientationPatient=None) for z in (2, 4))
+        self.assertEqual(self.corners(warning="taken as axial"), [2, 4])
+
     def test_tilt_is_a_shear(self):
         tilted = [1, 0, 0, 0, 0.8, -0.6]
         self.save_all(image(z, z, ImageOrientationPatient=tilted) for z in (1, 3, 5))

@@ -95,6 +95,31 @@ class Headers(MadeSeries):
         )
         self.assertAlmostEqual(data.EchoTime, 100 / 3)
 
+    def test_a_source_with_an_invalid_uid_is_not_referred_to(self):
+        for invalid in ("9999.12.3", "1.2.034.5", "a3f9c2e1"):
+
+            def anonymise(data, _, invalid=invalid):
+                data.SOPInstanceUID = invalid
+
+            with self.subTest(invalid), pydicom.config.disable_value_validation():
+                series = self.filtered(*COPY, self.make([RAMP], edit=anonymise))
+                self.assertNotIn("SourceImageSequence", series[0])
+                self.assert_adds_no_error(series, [self.sources[0].filename])
+
+    def test_a_class_without_frames_is_referred_to_without_their_numbers(self):
+        def add_frames(data, _):
+            data.set_pixel_data(np.array([RAMP] * 2, np.uint16), "MONOCHROME2", 12)
+
+        for sop_class, frame in (
+            (uid.SecondaryCaptureImageStorage, None),
+            (uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage, 2),
+        ):
+            folder = self.make([RAMP], edit=add_frames, SOPClassUID=sop_class)
+            series = self.filtered(*COPY, folder)
+            self.check(series)
+            source = series[1].SourceImageSequence[0]
+            self.assertEqual(source.get("ReferencedFrameNumber"), frame)
+
     def test_stale_attributes_go(self):
         def add_stale(data, _):
             for key in (

@@ -122,7 +122,7 @@ TEST_F(DicomPlaces, AFailedWriteLeavesNothing) {
   // UIDs vary in length.
   for (const size_t limit : {size / 2, size - 40}) {
     file_size_limit_ = limit;
-    ExpectRefusal(1, "cannot write 'new/': File too large", mean_ + "new/");
+    ExpectRefusal(1, "cannot write 'new/': File too large; make room", mean_ + "new/");
     ExpectRefusal(1, "cannot write 'empty/': File too large", mean_ + "empty/");
   }
   file_size_limit_ = 2 * size;

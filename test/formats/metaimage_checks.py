@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import SimpleITK as sitk
-from running import copy, expect_equal, expect_refusal, noise, seen
+from running import copy, expect_equal, expect_refusal, noise, seen, start
 
 
 def check_files_of_itk_go_through_unchanged():
@@ -26,7 +26,7 @@ def check_files_of_itk_go_through_unchanged():
 
 def check_headers_written_by_hand():
     values = noise((2, 3, 4), ">u2")
-    start = "NDims = 3\r\nDimSize = 4 3 2\r\nElementType = MET_USHORT\r\nElementByteOrderMSB = True\r\n"
+    head = "NDims = 3\r\nDimSize = 4 3 2\r\nElementType = MET_USHORT\r\nElementByteOrderMSB = True\r\n"
     Path("skip.raw").write_bytes(b"12345" + values.tobytes())
     for index, one in enumerate(values):
         Path(f"s{index + 1:02}.raw").write_bytes(one.tobytes())
@@ -37,8 +37,25 @@ def check_headers_written_by_hand():
         b"ElementDataFile = LIST\ns01.raw\ns02.raw\n",
         b"ElementDataFile = s%02d.raw 1 2 1\n",
     ):
-        Path("in.mhd").write_bytes(start.encode() + rest)
+        Path("in.mhd").write_bytes(head.encode() + rest)
         expect_equal(seen("in.mhd")[0], values.T)
     for pattern in ("s%02d.raw 1 2", "s%s%n.raw", "s%02d.raw 1 2 0"):
-        Path("in.mhd").write_text(f"{start}ElementDataFile = {pattern}\n")
+        Path("in.mhd").write_text(f"{head}ElementDataFile = {pattern}\n")
         expect_refusal("in.mhd", "no pattern")
+    for names in ("s01.raw\n", "s01.raw\r\n\r\ns02.raw\r\n"):
+        Path("in.mhd").write_text(f"{head}ElementDataFile = LIST\n{names}")
+        expect_refusal("in.mhd", "after 1 of the 2 files")
+
+
+def check_numbered_slices_within_a_memory_limit():
+    values = noise((12, 16, 16), "uint8")
+    for index, one in enumerate(values):
+        Path(f"s{index + 1}.raw").write_bytes(one.tobytes())
+    head = "NDims = 3\nDimSize = 16 16 6\nElementType = MET_UCHAR\nElementDataFile = s%d.raw"
+    Path("in.mhd").write_text(f"{head} 3 8 1\n")
+    copy("in.mhd", "out.mha", "--memory 1K")
+    expect_equal(seen("out.mha")[0], values[2:8].T)
+    Path("in.mhd").write_text(f"{head} 1 11 2\n")
+    expect_equal(seen("in.mhd")[0], values[::2].T)
+    outcome = start("median in.mhd out.mha --radius 0 --memory 1K")
+    assert "can only be read whole" in outcome.stderr, outcome

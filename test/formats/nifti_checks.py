@@ -141,6 +141,7 @@ def check_extensions_gzip_members_and_pairs():
     Path("plain.nii.gz").write_bytes(whole)
     nib.save(nib.Nifti1Pair(values, TURNED), "pair.hdr")
     nib.save(nib.AnalyzeImage(values, np.eye(4)), "analyze.hdr")
+    expect_refusal("pair.img", "voxels of 'pair.hdr'; name that")
     for name in ("one.nii.gz", "two.nii.gz", "plain.nii.gz", "pair.hdr", "analyze.hdr"):
         expect_equal(seen(name)[0], values)
 

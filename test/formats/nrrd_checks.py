@@ -47,6 +47,25 @@ def check_a_fourth_axis():
         expect_close(affine_of(header), AFFINE)
 
 
+def check_a_space_that_includes_time():
+    values = noise((6, 5, 4, 3))
+    steps = np.block([[STEPS, np.zeros((3, 1))], [0, 0, 0, 2]])
+    for space, signs in (
+        ("right-anterior", [1, 1, 1, 1]),
+        ("left-anterior", [-1, 1, 1, 1]),
+        ("left-posterior", [-1, -1, 1, 1]),
+    ):
+        header = {
+            "space": f"{space}-superior-time",
+            "space directions": steps * signs,
+            "space origin": np.multiply([1.0, 2, 3, 0], signs),
+        }
+        nrrd.write("in.nrrd", values, header)
+        actual, header = seen("in.nrrd")
+        expect_equal(actual, values)
+        expect_close(affine_of(header), AFFINE)
+
+
 def check_skips_and_several_data_files():
     start = "NRRD0004\ntype: uchar\ndimension: 2\nsizes: 2 2\n"
     Path("data").mkdir()
@@ -70,3 +89,5 @@ def check_another_unit_is_pointed_out():
     nrrd.write("in.nrrd", noise((4, 4, 4)), header)
     assert "microns, counts as 1 mm" in voxfilt("mean in.nrrd out.nrrd --radius 1mm")
     assert copy("in.nrrd", "out.nrrd") == ""
+    nrrd.write("in.nrrd", noise((4, 4)), {"spacings": [2, 2], "units": ["um"] * 2})
+    assert "um, counts as 1 mm" in voxfilt("mean in.nrrd out.nrrd --radius 2mm")

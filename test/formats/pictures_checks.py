@@ -156,3 +156,12 @@ def check_png():
         np.asarray(Image.open("out.png")),
         np.asarray(Image.open("in.png").convert("RGB")),
     )
+
+
+def check_millimetres_in_a_png():
+    Image.fromarray(noise((5, 6), "uint8")).save("in.png", dpi=(300, 300))
+    assert "taken to be 1 mm" in voxfilt("median in.png out.png --radius 1mm")
+    image = sitk.ReadImage("in.png")
+    image.SetSpacing((0.5, 0.5))
+    sitk.WriteImage(image, "in.png")
+    assert voxfilt("median in.png out.png --radius 1mm") == ""

@@ -5,17 +5,16 @@
 #include "common/progress_bar.h"
 #include "failures.h"
 #include "field.h"
-#include "frame_order.h"
 #include "frames.h"
 #include "io/points_file.h"
 #include "io/writer.h"
 #include "parameters.h"
 #include "preview.h"
 #include "recorder.h"
+#include "remarks.h"
 
 #include <atomic>
 #include <cmath>
-#include <numeric>
 
 #include <unistd.h>
 
@@ -36,19 +35,6 @@ OutputGuard GuardInputs(const TrackRequest &request, const ImageHeader &referenc
   return guard;
 }
 
-// As by a gantry's tilt.
-bool IsSheared(const ImageHeader &header) {
-  for (size_t axis = 1; axis < TrackedAxes(header); ++axis)
-    for (size_t other = 0; other < axis; ++other)
-      if (const std::vector<double> &direction = header.axes[axis].direction;
-          std::abs(std::inner_product(direction.begin(), direction.end(),
-                                      header.axes[other].direction.begin(), 0.0)) > 0.01)
-        return true;
-  return false;
-}
-
-std::string Milliseconds(double ms) { return Fixed(ms, 1) + " ms"; }
-
 class TrackJob {
 public:
   // Whatever can be refused is refused here, before any voxel is read or any output touched.
@@ -62,13 +48,7 @@ private:
     std::vector<std::string> warnings;
     int64_t frame_count;
   };
-  // On the tracking thread, but for the last three.
-  struct Times {
-    double start = 0, track = 0, wait_for_frames = 0, wait_for_output = 0, wait_for_reads = 0, load = 0,
-           field = 0;
-  };
 
-  void Announce() const;
   Tracker StartTracker();
   Recorder::Steps RecorderSteps();
   std::optional<Loaded> LoadNext(vox_tracker *tracker);
@@ -76,7 +56,6 @@ private:
   bool ShowProgress(double share_of_frame);
   void WriteField(int64_t frame, const std::vector<vox_motion> &motions, const Effort &effort);
   void WriteLastFrame();
-  void TellTimes(const Recorder::Totals &written);
   std::string WhatTheTableHolds(int64_t frames) const;
 
   Stopwatch stopwatch_;
@@ -101,7 +80,7 @@ private:
   Motions last_motions_;
   Failures failures_;
   vox_report report_ = VOX_INIT(vox_report);
-  Times ms_;
+  TrackTimes ms_;
 };
 
 TrackJob::TrackJob(const TrackRequest &request)
@@ -126,29 +105,6 @@ TrackJob::TrackJob(const TrackRequest &request)
     points_ = std::move(file.points);
     labels_ = std::move(file.labels);
   }
-}
-
-void TrackJob::Announce() const {
-  const size_t axes = TrackedAxes(header_);
-  const auto per_axis = [axes](const auto &values) { return std::vector<double>(values, values + axes); };
-  const vox_view layout = header_.VolumeLayout();
-  const std::vector<double> spacing = per_axis(layout.spacing);
-  const std::string name = Quoted(request_.files.front()) + ": ", &doubt = series_.Reference().SpacingDoubt();
-  if (!doubt.empty() && arguments_.UseMillimetres())
-    log_.Warn(name + doubt + "; give lengths in voxels to be sure of them");
-  else if (!doubt.empty() && ((fields_ && spacing != std::vector<double>(axes, 1)) ||
-                              (strain_ && spacing != std::vector<double>(axes, spacing[0]))))
-    log_.Warn(Text(name, doubt, "; strains and fields follow its spacing of ", Join(spacing, " x ")));
-  if (strain_ && IsSheared(header_))
-    log_.Warn(name +
-              "its axes are sheared, but strains take them for perpendicular; resample it for true strains");
-  if (const std::string warning = CheckFrameOrder(request_.files); !warning.empty())
-    log_.Warn(warning);
-  log_.Detail(
-      Text(name, points_.size(), " points in ", Join(per_axis(layout.extent), " x "), " ",
-           vox_type_name(header_.type), ", radius ", Join(per_axis(params_.radius.along), ","),
-           params_.method == VOX_TRACK_CPCORR ? "" : ", search " + Join(per_axis(params_.search.along), ","),
-           " voxels"));
 }
 
 Tracker TrackJob::StartTracker() {
@@ -272,22 +228,6 @@ void TrackJob::WriteLastFrame() {
   fields_->Finish(log_);
 }
 
-void TrackJob::TellTimes(const Recorder::Totals &written) {
-  const double series_ms = ms_.track + ms_.wait_for_frames + ms_.wait_for_output;
-  log_.Detail(DescribeRun(report_));
-  log_.Detail(Text("start ", Milliseconds(ms_.start), ", then ", frames_tracked_,
-                   frames_tracked_ == 1 ? " frame in " : " frames in ", Milliseconds(series_ms),
-                   ": tracking ", Milliseconds(ms_.track), ", waiting for frames ",
-                   Milliseconds(ms_.wait_for_frames), ", waiting for the output ",
-                   Milliseconds(ms_.wait_for_output)));
-  log_.Detail(Text("input, alongside: reading ", Milliseconds(series_.ReadMs()), " over ",
-                   series_.ReaderCount(), " threads; on one thread, loading ", Milliseconds(ms_.load),
-                   " and waiting for reads ", Milliseconds(ms_.wait_for_reads)));
-  log_.Detail(Text("output, alongside: ", strain_ ? "strain " + Milliseconds(written.strain_ms) + ", " : "",
-                   "formatting ", Milliseconds(written.format_ms), ", writing ",
-                   Milliseconds(written.write_ms), fields_ ? ", fields " + Milliseconds(ms_.field) : ""));
-}
-
 std::string TrackJob::WhatTheTableHolds(int64_t frames) const {
   if (frames == 0)
     return "no frame was written to " + table_file_.Name();
@@ -295,7 +235,7 @@ std::string TrackJob::WhatTheTableHolds(int64_t frames) const {
 }
 
 TrackResult TrackJob::Run() {
-  Announce();
+  AnnounceTracking(request_, series_.Reference(), params_, points_.size());
   Tracker tracker = StartTracker();
   Recorder recorder(table_file_, TrackTable(points_, TrackedAxes(header_), strain_.has_value()),
                     RecorderSteps(), CpuOf(request_.context).threads);
@@ -330,7 +270,8 @@ TrackResult TrackJob::Run() {
     attempt([&] { WriteLastFrame(); });
   if (!failure.empty())
     throw std::runtime_error(failure + "\n  " + WhatTheTableHolds(recorder.Written().frames));
-  TellTimes(recorder.Written());
+  log_.Detail(DescribeRun(report_));
+  TellTimes(request_, ms_, series_, recorder.Written());
   return {series_.LastHeader(), std::move(points_), std::move(labels_), *last_motions_};
 }
 

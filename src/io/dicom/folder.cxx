@@ -94,6 +94,8 @@ Header IndexFile(const fs::path &path) {
   Header header = ReadHeader(path, "");
   if (!header.file && header.is_dicom)
     throw std::runtime_error("it is a DICOM file with no image; name the folder that holds the images");
+  if (const fs::path owner = HeaderFileOf(path); !header.file && !owner.empty())
+    throw std::runtime_error("it holds the voxels of " + Quoted(owner) + "; name that");
   if (!header.file)
     throw std::runtime_error("it is not a DICOM image, and its name ends in none of " + KnownExtensions() +
                              "; if it is raw, add --size and --input-type");

@@ -74,6 +74,9 @@ void Remark(const Stack &stack, ImageSource &source) {
   } else if (!first.grid.states_place && first.file != stack.planes.back().file && stack.slices == 1) {
     source.warnings.emplace_back(
         "its images do not say where they lie, so each is a 2D image on the 4th axis");
+  } else if (!first.grid.states_place && first.file != stack.planes.back().file) {
+    source.warnings.emplace_back(
+        "its slices do not state both position and orientation, and are taken as axial");
   }
   if (const auto padded = std::find_if(stack.planes.begin(), stack.planes.end(),
                                        [](const Plane &plane) { return plane.file->spare_bytes > 0; });

@@ -4,6 +4,7 @@
 #include "image_class.h"
 #include "io/dicom/dcmtk.h"
 #include "io/errors.h"
+#include "io/output_file.h"
 #include "pixels.h"
 #include "placement.h"
 #include "sources.h"
@@ -41,7 +42,7 @@ void Save(DcmFileFormat &dicom, const std::filesystem::path &path) {
   if (file)
     file.close();
   if (!file)
-    throw std::runtime_error(std::generic_category().message(errno));
+    RefuseFailedWrite(errno);
 }
 
 // Leaves `data` empty for an image that did not come from DICOM.

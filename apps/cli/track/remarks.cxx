@@ -1,0 +1,73 @@
+#include "remarks.h"
+
+#include "frame_order.h"
+#include "parameters.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace voxfilt {
+namespace {
+
+// As by a gantry's tilt.
+bool IsSheared(const ImageHeader &header) {
+  for (size_t axis = 1; axis < TrackedAxes(header); ++axis)
+    for (size_t other = 0; other < axis; ++other)
+      if (const std::vector<double> &direction = header.axes[axis].direction;
+          std::abs(std::inner_product(direction.begin(), direction.end(),
+                                      header.axes[other].direction.begin(), 0.0)) > 0.01)
+        return true;
+  return false;
+}
+
+std::string Milliseconds(double ms) { return Fixed(ms, 1) + " ms"; }
+
+} // namespace
+
+void AnnounceTracking(const TrackRequest &request, const ImageReader &reference,
+                      const vox_track_params &params, size_t point_count) {
+  const Arguments &arguments = request.arguments;
+  const Log &log = request.log;
+  const ImageHeader &header = reference.Header();
+  const bool field = arguments.Has("field"), strain = arguments.Has("strain");
+  const size_t axes = TrackedAxes(header);
+  const auto per_axis = [axes](const auto &values) { return std::vector<double>(values, values + axes); };
+  const vox_view layout = header.VolumeLayout();
+  const std::vector<double> spacing = per_axis(layout.spacing);
+  const std::string name = Quoted(request.files.front()) + ": ", &doubt = reference.SpacingDoubt();
+  if (!doubt.empty() && arguments.UseMillimetres())
+    log.Warn(name + doubt + "; give lengths in voxels to be sure of them");
+  else if (!doubt.empty() && ((field && spacing != std::vector<double>(axes, 1)) ||
+                              (strain && spacing != std::vector<double>(axes, spacing[0]))))
+    log.Warn(Text(name, doubt, "; strains and fields follow its spacing of ", Join(spacing, " x ")));
+  if (strain && IsSheared(header))
+    log.Warn(name +
+             "its axes are sheared, but strains take them for perpendicular; resample it for true strains");
+  if (const std::string warning = CheckFrameOrder(request.files); !warning.empty())
+    log.Warn(warning);
+  log.Detail(
+      Text(name, point_count, " points in ", Join(per_axis(layout.extent), " x "), " ",
+           vox_type_name(header.type), ", radius ", Join(per_axis(params.radius.along), ","),
+           params.method == VOX_TRACK_CPCORR ? "" : ", search " + Join(per_axis(params.search.along), ","),
+           " voxels"));
+}
+
+void TellTimes(const TrackRequest &request, const TrackTimes &ms, const FrameSeries &series,
+               const Recorder::Totals &written) {
+  const Log &log = request.log;
+  const double series_ms = ms.track + ms.wait_for_frames + ms.wait_for_output;
+  log.Detail(Text("start ", Milliseconds(ms.start), ", then ", written.frames,
+                  written.frames == 1 ? " frame in " : " frames in ", Milliseconds(series_ms), ": tracking ",
+                  Milliseconds(ms.track), ", waiting for frames ", Milliseconds(ms.wait_for_frames),
+                  ", waiting for the output ", Milliseconds(ms.wait_for_output)));
+  log.Detail(Text("input, alongside: reading ", Milliseconds(series.ReadMs()), " over ", series.ReaderCount(),
+                  " threads; on one thread, loading ", Milliseconds(ms.load), " and waiting for reads ",
+                  Milliseconds(ms.wait_for_reads)));
+  log.Detail(Text("output, alongside: ",
+                  request.arguments.Has("strain") ? "strain " + Milliseconds(written.strain_ms) + ", " : "",
+                  "formatting ", Milliseconds(written.format_ms), ", writing ",
+                  Milliseconds(written.write_ms),
+                  request.arguments.Has("field") ? ", fields " + Milliseconds(ms.field) : ""));
+}
+
+} // namespace voxfilt
