@@ -1,6 +1,7 @@
 #include "chain_steps.h"
 
 #include "flags.h"
+#include "io/text_numbers.h"
 
 namespace voxfilt {
 namespace {
@@ -48,7 +49,7 @@ void CheckFitsChain(const ChainStep &step, bool is_last) {
     throw UsageError(
         Text("a chain lists no peaks; run ", step.operation->name, " alone on the chain's output"));
   if (const auto boundary = step.typed.find("boundary");
-      boundary != step.typed.end() && boundary->second == "wrap")
+      boundary != step.typed.end() && Lowered(std::string(Strip(boundary->second, blanks))) == "wrap")
     throw UsageError(
         "the boundary wrap needs whole axes at once; run this step alone, or use another boundary");
   if (!is_last && step.typed.count("output-type") != 0)

@@ -182,7 +182,8 @@ Arguments::Value Arguments::ParseSize(const std::string &text) {
   static const std::regex pattern(R"(([1-9]\d{0,11}) *[,x] *([1-9]\d{0,11})(?: *[,x] *([1-9]\d{0,11}))?)");
   const std::string plain = Lowered(Trimmed(text));
   std::smatch counts;
-  if (!std::regex_match(plain, counts, pattern))
+  // std::regex recurses for each letter, so a long text would overflow the stack.
+  if (plain.size() > 100 || !std::regex_match(plain, counts, pattern))
     throw UsageError("write the width, the height and any number of slices, as in 1580,1050 or 512,512,100");
   Value value;
   for (size_t axis = 1; axis < counts.size() && counts[axis].matched; ++axis)

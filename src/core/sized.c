@@ -9,7 +9,9 @@ static size_t size_of(const void *sized) { return *(const size_t *)sized; }
 vox_status vox_sized_check(const void *theirs, const char *name) {
   if (!theirs)
     return VOX_REFUSE("%s is null", name);
-  if (size_of(theirs) <= sizeof(size_t) || size_of(theirs) > LARGEST_PLAUSIBLE_STRUCT)
+  /* No struct that starts with a size_t has a ragged size, which would cut a pointer or a double in two. */
+  const size_t size = size_of(theirs);
+  if (size <= sizeof(size_t) || size > LARGEST_PLAUSIBLE_STRUCT || size % _Alignof(size_t))
     return VOX_REFUSE("the struct_size of %s is not set; start from VOX_INIT", name);
   return VOX_OK;
 }

@@ -80,6 +80,7 @@ TEST_F(CliChain, NamesTheStepThatIsWrong) {
   ExpectRefusal(2, "leave out IN and OUT", call, {"median a.nii b.nii --radius 1"});
   ExpectRefusal(2, "step 1, stats: it has two results", call, {"stats --radius 1"});
   ExpectRefusal(2, "step 2, mean: the boundary wrap", call, {mean, mean + " --boundary wrap"});
+  ExpectRefusal(2, "step 2, mean: the boundary wrap", call, {mean, mean + " --boundary ' Wrap'"});
   ExpectRefusal(2, "only the last step takes --output-type", call, {mean + " --output-type uint8", mean});
   ExpectRefusal(2, "lists no peaks", call, {mean, "ncc 'edge kernel.txt' --peaks 1"});
   ExpectRefusal(2, "step 2, median: the median's window", call, {mean, "median --radius 99"});

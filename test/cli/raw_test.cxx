@@ -96,6 +96,11 @@ TEST_F(CliRaw, FlagsThatAreMissingOrIdle) {
   ExpectRefusal(2, "no pixel size", "mean in.raw out.nrrd --radius 1mm" + big_);
 }
 
+TEST_F(CliRaw, AVeryLongSizeIsRefused) {
+  ExpectRefusal(2, "write the width, the height", "info in.raw --input-type uint16 --size",
+                {"3" + std::string(100000, ' ') + "2"});
+}
+
 TEST_F(CliRaw, NeverReplacesTheVoxelsOfAHeader) {
   ExpectSuccess(copy_ + "in.nrrd pair.mhd");
   ExpectRefusal(1, "the voxels of 'pair.mhd'", copy_ + "in.raw pair.raw" + big_);

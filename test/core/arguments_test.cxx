@@ -133,6 +133,14 @@ TEST_F(Arguments, AStructFromANewerHeader) {
   vox_plan_destroy(plan);
 }
 
+TEST_F(Arguments, AStructSizeThatEndsInsideAPointer) {
+  auto params = VOX_INIT(vox_ncc_params);
+  params.template_image = &in;
+  params.struct_size = offsetof(vox_ncc_params, template_image) + 2;
+  vox_plan *plan = nullptr;
+  EXPECT_TRUE(Refused(vox_plan_ncc(nullptr, &in, VOX_FLOAT32, &params, &plan), "struct_size"));
+}
+
 class KernelArguments : public Arguments {
 protected:
   KernelArguments() {
