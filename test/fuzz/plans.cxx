@@ -144,6 +144,15 @@ Plan DrawChain(Draw &draw, vox_view image, bool may_nest) {
   return {chain, vox_plan_destroy};
 }
 
+// The work grows with the window, even where that reaches far beyond the image.
+bool IsQuick(const Plan &plan, const vox_box &part) {
+  const vox_plan_info info = InfoOf(plan);
+  int64_t padded[3];
+  for (int axis = 0; axis < 3; ++axis)
+    padded[axis] = part.size[axis] + 2 * info.radius[axis];
+  return Voxels(padded) <= 4 * VOX_MAX_RADIUS;
+}
+
 void RunPart(Draw &draw, const Plan &plan, vox_view input) {
   vox_view outputs[2] = {OutputFormat(plan)};
   vox_box &part = outputs[0].box;
@@ -153,7 +162,7 @@ void RunPart(Draw &draw, const Plan &plan, vox_view input) {
       part.start[axis] = draw.Below(2) ? outputs[0].extent[axis] - 8 + draw.Below(8) : draw.Integer(8);
     }
   if (!Accepted(vox_plan_input_box(plan.get(), &part, &input.box)) ||
-      std::max(Voxels(part.size), Voxels(input.box.size)) > Draw::most_stored_voxels)
+      std::max(Voxels(part.size), Voxels(input.box.size)) > Draw::most_stored_voxels || !IsQuick(plan, part))
     return;
   outputs[1] = outputs[0];
   for (vox_view *view : {&input, &outputs[0], &outputs[1]})
