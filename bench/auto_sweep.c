@@ -206,8 +206,8 @@ static void sweep(const workload *w, vox_context *context, bool cold) {
   const bool has_kernel = w->family == CONV || w->family == NCC;
   trial t = {w, context, .kernel = make_noise(VOX_FLOAT32, w->axes, has_kernel ? w->length : 1)};
   double cpu_ms = 0;
-  for (int64_t voxels = cold ? 1 << 18 : 1 << 9; voxels < (cold ? 6e8 : 4e7) && cpu_ms < (cold ? 400 : 15);
-       voxels *= 3) {
+  for (int64_t voxels = cold ? 1 << 18 : 1 << 9;
+       voxels < (cold ? 600000000 : 40000000) && cpu_ms < (cold ? 400 : 15); voxels *= 3) {
     const int64_t side = llround(pow((double)voxels, 1.0 / w->axes));
     if (side < t.kernel.extent[0])
       continue;
