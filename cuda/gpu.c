@@ -32,6 +32,9 @@ static vox_status unavailable(cudaError_t error) {
   case cudaErrorNoDevice:
     return VOX_FAIL(VOX_ERROR_UNAVAILABLE,
                     "no GPU can be used: CUDA sees no device; check CUDA_VISIBLE_DEVICES" OR_USE_THE_CPU);
+  case cudaErrorMemoryAllocation:
+    return VOX_FAIL(VOX_ERROR_MEMORY,
+                    "the GPU has too little free memory for CUDA to start; free some" OR_USE_THE_CPU);
   case cudaErrorInitializationError:
     return VOX_FAIL(VOX_ERROR_UNAVAILABLE,
                     "no GPU can be used: CUDA does not start in a process forked after CUDA was used; start "

@@ -25,7 +25,7 @@ typedef struct functions {
 static const char *const NAMES[] = {
     "cufftCreate",    "cufftSetAutoAllocation", "cufftMakePlanMany64", "cufftSetWorkArea",
     "cufftSetStream", "cufftExecC2C",           "cufftExecZ2Z",        "cufftDestroy"};
-enum { FUNCTIONS = sizeof NAMES / sizeof *NAMES, KEPT_PLANS = 32 };
+enum { FUNCTIONS = sizeof NAMES / sizeof *NAMES, KEPT_PLANS = 32, ROOM_FOR_CUFFT = 256 << 20 };
 _Static_assert(sizeof(functions) == FUNCTIONS * sizeof(void *), "a name for each function");
 
 typedef struct plan {
@@ -96,8 +96,15 @@ vox_status vox_transforms_open(vox_transforms *transforms, vox_cufft *cufft) {
   return status;
 }
 
+/* With no room for its kernels or tables, cuFFT may also report an internal error, or a failed launch. */
+static bool lacked_memory(int failure) {
+  size_t available = 0, total = 0;
+  return failure == CUFFT_ALLOC_FAILED ||
+         (failure && cudaMemGetInfo(&available, &total) == cudaSuccess && available < ROOM_FOR_CUFFT);
+}
+
 vox_status vox_transforms_status(const vox_transforms *transforms) {
-  if (transforms->failure == CUFFT_ALLOC_FAILED)
+  if (lacked_memory(transforms->failure))
     return VOX_FAIL(VOX_ERROR_MEMORY, "cuFFT is out of GPU memory; free some, or use the direct method");
   return transforms->failure
              ? VOX_FAIL(VOX_ERROR_DEVICE, "cuFFT failed with cufftResult %d", transforms->failure)

@@ -1,5 +1,11 @@
+add_library(voxfilt_test_harness OBJECT filter.cxx harness.cxx image.cxx speckle.cxx tracker.cxx)
+voxfilt_compile_as_one(voxfilt_test_harness)
+target_compile_features(voxfilt_test_harness PUBLIC cxx_std_17)
+target_include_directories(voxfilt_test_harness INTERFACE .)
+target_link_libraries(voxfilt_test_harness PUBLIC
+  voxfilt_reference GTest::gtest $<TARGET_NAME_IF_EXISTS:voxfilt_cuda_runtime>)
+
 add_executable(VoxfiltCoreGTestDriver
-  filter.cxx harness.cxx image.cxx speckle.cxx tracker.cxx
   arguments_test.cxx bounds_test.cxx calls_test.cxx chain_test.cxx convolution_test.cxx kernel_plans_test.cxx
   median_test.cxx ncc_test.cxx networks_test.cxx numerics_test.cxx octave_test.cxx pieces_test.cxx
   plan_test.cxx
@@ -7,11 +13,8 @@ add_executable(VoxfiltCoreGTestDriver
   track_motion_test.cxx track_numerics_test.cxx track_series_test.cxx track_statuses_test.cxx
   track_strain_test.cxx workers_test.cxx)
 voxfilt_compile_as_one(VoxfiltCoreGTestDriver)
-target_compile_features(VoxfiltCoreGTestDriver PRIVATE cxx_std_17)
-target_link_libraries(VoxfiltCoreGTestDriver PRIVATE
-  voxfilt_core voxfilt_networks voxfilt_reference GTest::gtest GTest::gtest_main)
+target_link_libraries(VoxfiltCoreGTestDriver PRIVATE voxfilt_test_harness voxfilt_core voxfilt_networks GTest::gtest_main)
 if(TARGET voxfilt_cuda_runtime)
   target_sources(VoxfiltCoreGTestDriver PRIVATE gpu_test.cxx)
-  target_link_libraries(VoxfiltCoreGTestDriver PRIVATE voxfilt_cuda_runtime)
 endif()
 gtest_discover_tests(VoxfiltCoreGTestDriver DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

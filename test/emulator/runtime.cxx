@@ -32,7 +32,7 @@ struct EmulatedEvent {
 
 namespace {
 
-constexpr size_t kDeviceBytes = size_t{2} << 30;
+constexpr size_t kDeviceBytes = size_t{2} << 30, kContextBytes = 500 << 20;
 
 struct Device {
   std::recursive_mutex lock;
@@ -40,6 +40,7 @@ struct Device {
   std::deque<std::unique_ptr<EmulatedStream>> retired_streams; // events may outlive their stream
   std::map<const char *, size_t, std::greater<>> allocations;
   size_t allocated = 0;
+  bool has_context = false;
 };
 
 Device &TheDevice() {
@@ -98,6 +99,11 @@ cudaError_t cudaDeviceSynchronize() { return cudaStreamSynchronize(nullptr); }
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void * /*kernel*/) {
   if (std::getenv("VOXFILT_EMULATE_UNKNOWN_CARD"))
     return last_error = cudaErrorNoKernelImageForDevice;
+  // The first call makes CUDA's context, which needs room.
+  const std::lock_guard guard(TheDevice().lock);
+  TheDevice().has_context |= kDeviceBytes - TheDevice().allocated >= kContextBytes;
+  if (!TheDevice().has_context)
+    return last_error = cudaErrorMemoryAllocation;
   attributes->ptxVersion = 90; // so that the packed kernels run; 32-bit pixels still reach the others
   return cudaSuccess;
 }
@@ -178,8 +184,13 @@ cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stre
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned /*flags*/) {
-  *stream = new EmulatedStream;
-  return cudaSuccess;
+  return Locked([&] {
+    auto &retired = TheDevice().retired_streams;
+    if (retired.empty())
+      retired.push_back(std::make_unique<EmulatedStream>());
+    *stream = retired.back().release();
+    retired.pop_back();
+  });
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
