@@ -62,11 +62,11 @@ bool MayGroupThousands(std::string_view cell) {
 } // namespace
 
 std::vector<Line> FindLines(std::string_view text, size_t most_lines, const char *kind, const char *cure) {
+  if (!text.empty() && static_cast<size_t>(std::count(text.begin(), text.end() - 1, '\n')) >= most_lines)
+    Refuse(most_lines + 1, kind, " has at most ", most_lines, " lines; ", cure);
   std::vector<Line> lines;
   Gap gap = Gap::None;
   for (size_t number = 1; !text.empty(); ++number) {
-    if (number > most_lines)
-      Refuse(number, kind, " has at most ", most_lines, " lines; ", cure);
     std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     const size_t comment = CommentStart(line);

@@ -81,6 +81,23 @@ TEST_F(CliUsage, WrongOptions) {
   ExpectRefusal(2, "GPUs' numbers", mean_ + "--radius 1 --devices -1");
 }
 
+TEST_F(CliUsage, CallsPastTheLimits) {
+  const std::string radius = Text("limit is ", VOX_MAX_RADIUS), points = Text(VOX_MAX_POINTS);
+  ExpectRefusal(2, radius, mean_ + "--radius " + Text(VOX_MAX_RADIUS + 1));
+  ExpectRefusal(2, Text("limit of ", VOX_MAX_RADIUS), gaussian_ + "--sigma " + Text(VOX_MAX_RADIUS / 4 + 1));
+  Save("long.nrrd", Noise(VOX_UINT8, {2 * VOX_MAX_RADIUS + 2, 1}));
+  for (const std::string command : {"convolve", "ncc"})
+    ExpectRefusal(2, Text(2 * VOX_MAX_RADIUS + 1, " along an axis"),
+                  command + " in.nrrd long.nrrd out.nrrd --shape same");
+
+  const std::string track = "track wide.raw wide.raw --size 4200,4200 --input-type uint8 --out out.csv ";
+  SaveBytes("wide.raw", std::string(4200 * 4200, '\0'));
+  ExpectRefusal(2, "points; the limit is " + points, track + "--grid 1");
+  ExpectRefusal(2, Text("voxels; the limit is ", VOX_MAX_SEARCH_VOXELS), track + "--grid 9 --search 2048");
+  SaveBytes("points.csv", std::string(VOX_MAX_POINTS, '\n') + "1,1");
+  ExpectRefusal(1, "at most " + points + " lines", track + "--points points.csv");
+}
+
 TEST_F(CliUsage, NoOptionIsSilentlyIgnored) {
   ExpectRefusal(2, "--boundary constant", mean_ + "--radius 1 --value 5");
   ExpectRefusal(2, "not both", gaussian_ + "--sigma 1 --truncate 3 --radius 2");

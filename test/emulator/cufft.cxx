@@ -19,9 +19,9 @@ struct Plan {
 };
 
 std::mutex lock;
+std::map<int, Plan> plans;
 
 Plan &PlanOf(int handle) {
-  static std::map<int, Plan> plans;
   const std::lock_guard guard(lock);
   return plans[handle];
 }
@@ -114,5 +114,9 @@ int cufftExecC2C(int handle, void *data, void * /*same*/, int direction) {
 int cufftExecZ2Z(int handle, void *data, void * /*same*/, int direction) {
   return Execute<double>(handle, data, direction);
 }
-int cufftDestroy(int /*handle*/) { return 0; }
+int cufftDestroy(int handle) {
+  const std::lock_guard guard(lock);
+  plans.erase(handle);
+  return 0;
+}
 }
