@@ -5,6 +5,7 @@
 #include "core/kept.h"
 #include "cuda/piece.h"
 #include "cuda/pipeline.h"
+#include "ops/chain.h"
 
 /* Short rows make for slow transfers and idle lanes. In voxels. */
 enum { ROW_OVERHEAD = 512 };
@@ -39,13 +40,16 @@ static double piece_bytes(const void *user, const int64_t size[3]) {
 static vox_status choose_pieces(workspace *w) {
   const vox_job *job = w->piece->call;
   const vox_gpu *gpu = w->gpu;
-  w->pieces = vox_tiling_start(&job->box, &job->plan->window, ROW_OVERHEAD);
+  const bool is_chain = w->step_count > 1;
+  w->pieces = is_chain ? vox_chain_tiling(job->plan, &job->box, ROW_OVERHEAD)
+                       : vox_tiling_start(&job->box, &job->plan->window, ROW_OVERHEAD);
   /* Methods with scratch take z first, so slabs repeat only reads. A host image's also cross the bus. */
-  if (job->input.memory == VOX_MEMORY_DEVICE && w->step_count == 1)
+  if (job->input.memory == VOX_MEMORY_DEVICE && !is_chain)
     w->pieces.halo[2] /= 8;
   /* Without a budget, a window too large for the default one may take more. */
   if (!gpu->budget)
-    vox_tiling_shrink(&w->pieces, piece_bytes, w, (double)VOX_DEFAULT_GPU_BUDGET, 8);
+    vox_tiling_shrink(&w->pieces, piece_bytes, w, (double)VOX_DEFAULT_GPU_BUDGET,
+                      is_chain ? VOX_CHAIN_WORK : 8);
   const uint64_t limit = gpu->budget ? gpu->budget : gpu->memory;
   if (!vox_tiling_shrink(&w->pieces, piece_bytes, w, (double)limit, 4096))
     return VOX_FAIL(VOX_ERROR_MEMORY,
@@ -145,12 +149,12 @@ static const vox_cuda_method *choose_method(const vox_plan *plan, const vox_view
   return narrow || !plan->cuda->for_wide_slices ? plan->cuda : plan->cuda->for_wide_slices;
 }
 
-static vox_status open_transforms(workspace *w, vox_cuda_launch *step) {
+static vox_status open_transforms(workspace *w, vox_cuda_launch *step, bool may_substitute) {
   const vox_cuda_keeping *keeps = step->method->keeps;
   const vox_cuda_method *instead = step->job.plan->cuda_without_fft;
   const vox_status status =
       keeps && keeps->needs_fft ? vox_transforms_open(&w->transforms, w->gpu->cufft) : VOX_OK;
-  if (status == VOX_OK || !instead)
+  if (status == VOX_OK || !instead || !may_substitute)
     return status;
   step->method = instead;
   return VOX_OK;
@@ -167,7 +171,7 @@ static vox_status set_up_steps(workspace *w, const vox_call *call) {
         .transforms = &w->transforms,
         .stream = w->stream,
         .limits = w->gpu->limits};
-    VOX_TRY(open_transforms(w, step));
+    VOX_TRY(open_transforms(w, step, !call->may_take_cpu));
     w->kept_bytes += vox_cuda_kept_bytes(step->method, plan);
     const bool may_hold_nan = vox_type_is_float(plan->input_type) || !isfinite(plan->window.value);
     w->watches_for_nan |= call->wants_report && may_hold_nan && !vox_type_is_float(plan->output_type);

@@ -12,15 +12,11 @@
 
 #include <cstring>
 
-namespace voxfilt
-{
-namespace
-{
+namespace voxfilt {
+namespace {
 
 template <typename Filter, typename Configure>
-Timing
-TimeFilter(const Trial & trial, vox_backend backend, Configure configure)
-{
+Timing TimeFilter(const Trial &trial, vox_backend backend, Configure configure) {
   const auto input = AsItkImage<typename Filter::InputImageType::PixelType>(trial.input);
   const auto make = [&] {
     const auto filter = Filter::New();
@@ -36,65 +32,62 @@ TimeFilter(const Trial & trial, vox_backend backend, Configure configure)
   std::vector<const void *> results(first->GetNumberOfIndexedOutputs());
   for (unsigned index = 0; index < results.size(); ++index)
     results[index] = first->GetOutput(index)->GetBufferPointer();
-  trial.check.Verify(results, [](void * to, const void * from, size_t bytes) { std::memcpy(to, from, bytes); });
+  trial.check.Verify(results, [](void *to, const void *from, size_t bytes) { std::memcpy(to, from, bytes); });
   const vox_report report = first->GetReport();
   first = nullptr;
-  return { MedianOfFive([&] { return TimeUpdate(*make()); }), report, TimeMaking([&] {
-             return trial.workload.MakePlan(trial.context);
-           }) };
+  return {MedianOfFive([&] { return TimeUpdate(*make()); }), report,
+          TimeMaking([&] { return trial.workload.MakePlan(trial.context); })};
 }
 
 template <typename Pixel>
-Timing
-TimeWorkload(const Trial & trial, vox_backend backend)
-{
+Timing TimeWorkload(const Trial &trial, vox_backend backend) {
   if (trial.workload.family == Family::Chain)
-    return TimeFilter<itk::VoxChainImageFilter<Volume<Pixel>, Volume<float>>>(trial, backend, [&](auto & filter) {
-      const std::array<Workload, 3> steps = trial.workload.Steps();
-      const auto                    median = itk::VoxMedianImageFilter<Volume<Pixel>>::New();
-      median->SetRadius(AsItkSize<3>(steps[0].length));
-      filter.AddStep(median);
-      const auto gaussian = itk::VoxGaussianImageFilter<Volume<Pixel>, Volume<float>>::New();
-      gaussian->SetSigmaArray(itk::FixedArray<double, 3>(steps[1].length.data()));
-      filter.AddStep(gaussian);
-      const auto deviation = itk::VoxNoiseImageFilter<Volume<float>, Volume<float>>::New();
-      deviation->SetRadius(AsItkSize<3>(steps[2].length));
-      filter.AddStep(deviation);
-    });
+    return TimeFilter<itk::VoxChainImageFilter<Volume<Pixel>, Volume<float>>>(
+        trial, backend, [&](auto &filter) {
+          const std::array<Workload, 3> steps = trial.workload.Steps();
+          const auto median = itk::VoxMedianImageFilter<Volume<Pixel>>::New();
+          median->SetRadius(AsItkSize<3>(steps[0].length));
+          filter.AddStep(median);
+          const auto gaussian = itk::VoxGaussianImageFilter<Volume<Pixel>, Volume<float>>::New();
+          gaussian->SetSigmaArray(itk::FixedArray<double, 3>(steps[1].length.data()));
+          filter.AddStep(gaussian);
+          const auto deviation = itk::VoxNoiseImageFilter<Volume<float>, Volume<float>>::New();
+          deviation->SetRadius(AsItkSize<3>(steps[2].length));
+          filter.AddStep(deviation);
+        });
   const auto method = static_cast<itk::VoxMethodEnum>(trial.workload.method);
   if (trial.workload.family == Family::Convolution)
     return TimeFilter<itk::VoxConvolutionImageFilter<Volume<Pixel>, Volume<float>, Volume<float>>>(
-      trial, backend, [&](auto & filter) {
-        filter.SetKernelImage(AsItkImage<float>(*trial.workload.kernel));
-        filter.SetBoundary(itk::VoxBoundaryEnum::Constant);
-        filter.SetMethod(method);
-      });
+        trial, backend, [&](auto &filter) {
+          filter.SetKernelImage(AsItkImage<float>(*trial.workload.kernel));
+          filter.SetBoundary(itk::VoxBoundaryEnum::Constant);
+          filter.SetMethod(method);
+        });
   if (trial.workload.family == Family::Ncc)
     return TimeFilter<itk::VoxTemplateMatchingImageFilter<Volume<Pixel>, Volume<float>>>(
-      trial, backend, [&](auto & filter) {
-        filter.SetTemplateImage(AsItkImage<Pixel>(*trial.workload.kernel));
-        filter.SetMethod(method);
-      });
+        trial, backend, [&](auto &filter) {
+          filter.SetTemplateImage(AsItkImage<Pixel>(*trial.workload.kernel));
+          filter.SetMethod(method);
+        });
   if (trial.workload.family == Family::Median)
     return TimeFilter<itk::VoxMedianImageFilter<Volume<Pixel>>>(
-      trial, backend, [&](auto & filter) { filter.SetRadius(AsItkSize<3>(trial.workload.length)); });
+        trial, backend, [&](auto &filter) { filter.SetRadius(AsItkSize<3>(trial.workload.length)); });
   const itk::FixedArray<double, 3> length(trial.workload.length.data());
   if (trial.workload.family == Family::Statistics)
     return TimeFilter<itk::VoxLocalStatisticsImageFilter<Volume<Pixel>, Volume<float>>>(
-      trial, backend, [&](auto & filter) { filter.SetRadius(length); });
+        trial, backend, [&](auto &filter) { filter.SetRadius(length); });
   return TimeFilter<itk::VoxGaussianImageFilter<Volume<Pixel>, Volume<float>>>(
-    trial, backend, [&](auto & filter) { filter.SetSigmaArray(length); });
+      trial, backend, [&](auto &filter) { filter.SetSigmaArray(length); });
 }
 
 template <typename Pixel>
-Timing
-TimePointTracking(const TrackingTrial & trial, vox_backend backend)
-{
+Timing TimePointTracking(const TrackingTrial &trial, vox_backend backend) {
   using Filter = itk::VoxPointTrackingFilter<Volume<Pixel>>;
-  const TrackingWorkload & workload = trial.workload;
-  const auto reference = AsItkImage<Pixel>(trial.images.reference), frame = AsItkImage<Pixel>(trial.images.frame);
+  const TrackingWorkload &workload = trial.workload;
+  const auto reference = AsItkImage<Pixel>(trial.images.reference),
+             frame = AsItkImage<Pixel>(trial.images.frame);
   const auto points = Filter::FeaturePointsType::New();
-  for (const vox_point & point : workload.points)
+  for (const vox_point &point : workload.points)
     points->SetPoint(points->GetNumberOfPoints(), itk::Point<double, 3>(point.position));
   const auto make = [&] {
     const auto filter = Filter::New();
@@ -113,9 +106,9 @@ TimePointTracking(const TrackingTrial & trial, vox_backend backend)
   const auto first = make();
   TimeUpdate(*first);
   std::vector<vox_motion> motions(workload.points.size());
-  for (size_t id = 0; id < motions.size(); ++id)
-  {
-    std::copy_n(first->GetDisplacements()->GetPointData()->GetElement(id).Begin(), 3, motions[id].displacement);
+  for (size_t id = 0; id < motions.size(); ++id) {
+    std::copy_n(first->GetDisplacements()->GetPointData()->GetElement(id).Begin(), 3,
+                motions[id].displacement);
     motions[id].score = first->GetScores()->GetPointData()->GetElement(id);
     motions[id].status = static_cast<vox_point_status>(first->GetStatuses()->GetPointData()->GetElement(id));
   }
@@ -123,30 +116,24 @@ TimePointTracking(const TrackingTrial & trial, vox_backend backend)
 
   auto options = VOX_INIT(vox_run_options);
   options.backend = backend;
-  return { MedianOfFive([&] { return TimeUpdate(*make()); }), first->GetReport(), TimeMaking([&] {
-             return workload.MakeTracker(trial.context, trial.images.reference.Volume(0), options);
-           }) };
+  return {MedianOfFive([&] { return TimeUpdate(*make()); }), first->GetReport(), TimeMaking([&] {
+            return workload.MakeTracker(trial.context, trial.images.reference.Volume(0), options);
+          })};
 }
 
 } // namespace
 
-Timing
-TimeItkFilter(const Trial & trial, vox_backend backend)
-{
+Timing TimeItkFilter(const Trial &trial, vox_backend backend) {
   return VisitWorkloadType(trial.input.Header().type,
                            [&](auto zero) { return TimeWorkload<decltype(zero)>(trial, backend); });
 }
 
-Timing
-TimeItkFilter(const TrackingTrial & trial, vox_backend backend)
-{
+Timing TimeItkFilter(const TrackingTrial &trial, vox_backend backend) {
   return VisitWorkloadType(trial.workload.image.type,
                            [&](auto zero) { return TimePointTracking<decltype(zero)>(trial, backend); });
 }
 
-void
-SetItkThreads(int threads)
-{
+void SetItkThreads(int threads) {
   itk::MultiThreaderBase::SetGlobalDefaultNumberOfThreads(static_cast<itk::ThreadIdType>(threads));
 }
 

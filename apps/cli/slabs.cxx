@@ -139,6 +139,7 @@ vox_report Slabs::Run(const ImageWriter &writer, int64_t runs_to_follow, const E
     Explained(context, [&] { outputs.emplace_back(output_, axis_, thickness_); });
   auto report = VOX_INIT(vox_report);
   uint32_t warnings = 0;
+  runs_to_follow = (runs_to_follow + 1) * ((layers + thickness_ - 1) / thickness_) - 1;
 
   const auto filter = [&](int64_t channel, const Effort &part) {
     std::vector<vox_view> views(outputs.size());

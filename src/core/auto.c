@@ -60,14 +60,14 @@ static double start_time(vox_context *context, bool with_cufft) {
 
 /* A program that makes many middling calls gives no notice of them. So the GPU is also started once it would
  * have repaid that, which at worst doubles the loss. */
-bool vox_auto_takes_gpu(vox_context *context, vox_estimate each, double runs, double share) {
+bool vox_auto_takes_gpu(vox_context *context, vox_estimate each, double runs) {
   const double saving = each.cpu - each.gpu;
   if (saving <= 0)
     return false;
   const double start = start_time(context, each.needs_cufft);
   _Atomic int64_t *forgone = vox_context_forgone_time(context);
   if (saving * runs <= start && (double)*forgone <= start) {
-    *forgone += (int64_t)(saving * share);
+    *forgone += (int64_t)saving;
     return false;
   }
   if (start > 0)

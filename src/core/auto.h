@@ -10,8 +10,8 @@ typedef struct vox_estimate {
   bool needs_cufft;
 } vox_estimate;
 
-/* `runs` like this are expected in all, and the call is `share` of one. */
-bool vox_auto_takes_gpu(vox_context *context, vox_estimate each, double runs, double share);
+/* `runs` like this are expected in all. */
+bool vox_auto_takes_gpu(vox_context *context, vox_estimate each, double runs);
 
 /* For the whole of a plan's image, in host memory. The plan has a method for the GPU. */
 vox_estimate vox_estimate_filter(const vox_plan *plan, int threads);

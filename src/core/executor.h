@@ -14,6 +14,7 @@ typedef struct vox_call {
   int threads;
   void *stream;
   bool wants_report;
+  bool may_take_cpu; /* rather than a slower method on the GPU than the plan's */
   vox_progress *progress;
   vox_report report;
 } vox_call;

@@ -65,12 +65,17 @@ static vox_status execute_on_gpu(vox_call *call) {
   return vox_gpus_execute(call, gpus, count);
 }
 
-/* The whole image decides, so that its streamed pieces take the same back end. */
+/* A piece counts as its share of the whole image, so that pieces of any shape agree on the quicker back end.
+ */
 static bool auto_takes_gpu(const vox_call *call, int64_t runs_to_follow) {
   const vox_plan *plan = call->job.plan;
   const double share = (double)vox_volume(call->job.box.size) / (double)vox_volume(plan->output_extent);
-  return plan->cuda && vox_auto_takes_gpu(plan->context, vox_estimate_filter(plan, call->threads),
-                                          (double)runs_to_follow + 1, share);
+  if (!plan->cuda)
+    return false;
+  vox_estimate piece = vox_estimate_filter(plan, call->threads);
+  piece.cpu *= share;
+  piece.gpu *= share;
+  return vox_auto_takes_gpu(plan->context, piece, (double)runs_to_follow + 1);
 }
 
 static vox_status execute(vox_call *call, const vox_run_options *options) {
@@ -82,6 +87,7 @@ static vox_status execute(vox_call *call, const vox_run_options *options) {
     return execute_on_gpu(call);
 
   if (options->backend == VOX_BACKEND_AUTO && auto_takes_gpu(call, options->runs_to_follow)) {
+    call->may_take_cpu = true;
     const vox_status status = execute_on_gpu(call);
     if (status != VOX_ERROR_UNAVAILABLE && status != VOX_ERROR_MEMORY)
       return status;

@@ -5,10 +5,12 @@
 #include "core/executor.h"
 #include "cpu/method.h"
 #include "cpu/scratch.h"
+#include "ops/chain.h"
 
 enum {
   CACHE_BYTES = 4 << 20,   /* about one core's share of the last cache */
   USUAL_BYTES = 128 << 20, /* for the images between the steps */
+  MOST_BYTES = 1 << 30,    /* for the same, under wide windows */
   ROW_OVERHEAD = 200       /* in voxels */
 };
 
@@ -32,9 +34,10 @@ static double buffer_bytes(const void *chain, const int64_t tile[3]) {
 }
 
 static vox_tiling cut(const vox_plan *chain, const vox_box *box, int threads) {
-  vox_tiling tiling = vox_tiling_start(box, &chain->window, ROW_OVERHEAD);
+  vox_tiling tiling = vox_chain_tiling(chain, box, ROW_OVERHEAD);
   vox_tiling_shrink(&tiling, buffer_bytes, chain, (double)CACHE_BYTES * threads, 1.1);
-  vox_tiling_shrink(&tiling, buffer_bytes, chain, USUAL_BYTES, 4);
+  vox_tiling_shrink(&tiling, buffer_bytes, chain, USUAL_BYTES, VOX_CHAIN_WORK);
+  vox_tiling_shrink(&tiling, buffer_bytes, chain, MOST_BYTES, 8);
   return tiling;
 }
 

@@ -74,6 +74,13 @@ VoxChain::Connect(const DataObject * grid)
   {
     Throw(m_Owner, "the chain has no steps; call AddStep");
   }
+  // Chains that hold each other would connect without end.
+  thread_local int                            depth = 0;
+  const std::unique_ptr<int, void (*)(int *)> nesting(&++depth, [](int * count) { --*count; });
+  if (depth > VOX_MAX_CHAIN_STEPS)
+  {
+    Throw(m_Owner, "the chain holds itself, through another chain");
+  }
   const DataObject * image = grid;
   for (size_t i = 0; i < m_Steps.size(); ++i)
   {
@@ -100,6 +107,10 @@ VoxChain::GetOperation() const
     const VoxImageBuffer output = step.DescribeOutput();
     const VoxOperation & operation =
       steps.emplace_back(PlannedStep{ step.GetOperationAsStep(), output.Type }).Operation;
+    if (!operation.CreatePlan)
+    {
+      Throw(m_Owner, NameStep(i, *m_Steps[i]) + " was made by the object factory; make the Vox class by its name");
+    }
     for (const std::string & what : { operation.Unsupported, operation.UnsupportedInChain, output.Unsupported })
     {
       if (!what.empty())

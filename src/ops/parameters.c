@@ -33,6 +33,9 @@ vox_status vox_read_shape(vox_plan *draft, vox_shape shape, const int64_t width[
     draft->output_origin[axis] = centre[axis] - window->before[axis];
     draft->output_extent[axis] += shape == VOX_SHAPE_SAME ? 0 : shape == VOX_SHAPE_FULL ? margin : -margin;
   }
+  const int64_t *extent = draft->output_extent;
+  if ((double)extent[0] * (double)extent[1] * (double)extent[2] > 0x1p48)
+    return VOX_REFUSE("in the shape full, the output would have more than 2^48 voxels");
   if (shape == VOX_SHAPE_VALID && window->boundary != VOX_BOUNDARY_CROP) { /* no window meets an edge */
     window->boundary = VOX_BOUNDARY_CONSTANT;
     window->value = 0;

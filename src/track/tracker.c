@@ -42,7 +42,7 @@ static bool gpu_is_quicker(const vox_track_setup *setup) {
   const double upload = (double)vox_level_voxels(rules) * (double)vox_type_size(setup->reference_type) / 1e10;
   const double on_gpu = 2e-3 + upload + frames * (upload + 1e-4 + work / 200);
   const vox_estimate series = {.cpu = 1e9 * frames * work / setup->threads, .gpu = 1e9 * on_gpu};
-  return vox_auto_takes_gpu(setup->context, series, 1, 1);
+  return vox_auto_takes_gpu(setup->context, series, 1);
 }
 
 static vox_status make_gpu_matcher(const vox_track_setup *setup, const vox_view *reference,

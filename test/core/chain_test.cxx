@@ -179,6 +179,20 @@ TEST(ChainPlans, MemoryBetweenStepsIsBoundedAtAnySize) {
   EXPECT_LT(InfoOf(DenoiseAndMeasure().MakePlan(runner.Context(), image)).cpu_scratch, 256U << 20);
 }
 
+TEST(ChainPlans, WideWindowsTakeMemoryRatherThanRepeatWork) {
+  const Runner runner(kCpu, 16);
+  const vox_view image = vox_dense_view(nullptr, VOX_FLOAT32, 512, 512, 512);
+  const Filter chain = Chain({Median({1, 1, 1}), Gaussian({24, 24, 24})});
+  EXPECT_GT(InfoOf(chain.MakePlan(runner.Context(), image)).cpu_scratch, 400U << 20);
+}
+
+TEST(ChainPlans, AnOutputPastTheLimitIsRefused) {
+  const vox_view line = vox_dense_view(nullptr, VOX_UINT8, int64_t{1} << 48, 1, 1);
+  vox_plan *plan = nullptr;
+  const Filter widening = Separable(RandomTaps({0, 300, 300}, 1), {}, VOX_SHAPE_FULL);
+  EXPECT_TRUE(Refused(widening.make_plan(nullptr, &line, VOX_FLOAT32, &plan), "more than 2^48"));
+}
+
 TEST(ChainPlans, StepsThatDoNotFitAreRefused) {
   const vox_view floats = vox_dense_view(nullptr, VOX_FLOAT32, 9, 9, 9);
   const Plan mean = Mean({1, 1, 1}).MakePlan(nullptr, floats);

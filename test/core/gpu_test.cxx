@@ -139,7 +139,7 @@ TEST_F(Gpu, ANewTransformWaitsForItsTables) {
   finished = true;
 }
 
-// The back end that auto takes for one voxel of an image. The whole image decides.
+// The back end that auto takes for a part of an image.
 vox_backend AutosChoice(const Runner &runner, const Filter &filter, Index size, int64_t runs_to_follow = 0,
                         Index part = {1, 1, 1}) {
   vox_view in = vox_dense_view(nullptr, VOX_UINT16, size[0], size[1], size[2]), out = in;
@@ -164,8 +164,10 @@ vox_backend AutosChoice(const Runner &runner, const Filter &filter, Index size, 
 TEST_F(Gpu, AutoWeighsTheWorkAgainstTheStartAndTheTransfer) {
   const Runner runner(kCudaHost, 2);
   const Filter light = Median({1, 1, 0}), heavy = Median({15, 15, 0});
-  EXPECT_EQ(AutosChoice(runner, heavy, {256, 256, 1}), VOX_BACKEND_CPU) << "too small to repay the start";
-  EXPECT_EQ(AutosChoice(runner, heavy, {8192, 8192, 1}), VOX_BACKEND_CUDA);
+  EXPECT_EQ(AutosChoice(runner, heavy, {256, 256, 1}, 0, {256, 256, 1}), VOX_BACKEND_CPU)
+      << "too small to repay the start";
+  EXPECT_EQ(AutosChoice(runner, heavy, {8192, 8192, 1}), VOX_BACKEND_CPU) << "one voxel of it is a small job";
+  EXPECT_EQ(AutosChoice(runner, heavy, {8192, 8192, 1}, (1 << 26) - 1), VOX_BACKEND_CUDA);
   EXPECT_EQ(AutosChoice(runner, heavy, {256, 256, 1}), VOX_BACKEND_CUDA) << "the GPU has started";
   EXPECT_EQ(AutosChoice(runner, light, {64, 64, 1}), VOX_BACKEND_CPU) << "too light to repay the transfer";
 }
@@ -173,7 +175,7 @@ TEST_F(Gpu, AutoWeighsTheWorkAgainstTheStartAndTheTransfer) {
 TEST_F(Gpu, AutoStartsTheGpuForManyRunsWithOrWithoutNotice) {
   const Filter filter = Median({15, 15, 0});
   constexpr Index size = {200, 200, 1};
-  EXPECT_EQ(AutosChoice(Runner(kCudaHost, 1), filter, size, 1000), VOX_BACKEND_CUDA);
+  EXPECT_EQ(AutosChoice(Runner(kCudaHost, 1), filter, size, 1000, size), VOX_BACKEND_CUDA);
   const Runner runner(kCudaHost, 1);
   int on_cpu = 0;
   while (on_cpu < 1000 && AutosChoice(runner, filter, size, 0, size) == VOX_BACKEND_CPU)

@@ -6,6 +6,7 @@
 #include "itkMeanImageFilter.h"
 #include "itkNoiseImageFilter.h"
 #include "itkNormalizedCorrelationImageFilter.h"
+#include "itkVoxChainImageFilter.h"
 #include "itkVoxFilterFactory.h"
 #include "itkVoxMedianImageFilter.h"
 #include "itkVoxTestSupport.h"
@@ -108,6 +109,15 @@ TEST_F(Factory, OneOverrideCanBeDisabled)
   factory->Disable(typeid(Median).name());
   EXPECT_EQ(NameOfOverride<Median>(), "");
   EXPECT_EQ((NameOfOverride<MeanImageFilter<Volume, Volume>>()), "VoxMeanImageFilter");
+}
+
+TEST_F(Factory, ItsFiltersAreRefusedAsStepsOfAChain)
+{
+  VoxFilterFactory::RegisterOneFactory();
+  const auto chain = VoxChainImageFilter<Volume>::New();
+  chain->SetInput(MakeVolume());
+  chain->AddStep(Median::New());
+  EXPECT_TRUE(FailsWith(chain, "made by the object factory"));
 }
 
 TEST_F(Factory, ServesSeveralThreadsAtOnce)

@@ -170,6 +170,11 @@ TEST(VoxChainErrors, NameTheStep)
   EXPECT_THROW(chain->AddStep(steps.kernelSource), ExceptionObject);
   EXPECT_THROW(chain->AddStep(nullptr), ExceptionObject);
   EXPECT_EQ(chain->GetNumberOfSteps(), 1U);
+
+  const auto other = Chain::New();
+  other->AddStep(chain);
+  EXPECT_TRUE(failsWith({ other }, "holds itself"));
+  other->ClearSteps();
 }
 } // namespace
 } // namespace itk::VoxTest
