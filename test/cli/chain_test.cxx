@@ -30,8 +30,8 @@ protected:
     ExpectSuccess("std c.nii steps.nii --radius 2,1,0 " + flags);
     const Words steps = {"median --radius 1", " gaussian --sigma=1.5mm\t--boundary mirror",
                          "convolve 'edge kernel.txt' --shape full --method direct", "std --radius 2,1,0"};
-    for (const std::string memory : {"", " --memory 50K"}) {
-      ExpectSuccess("chain in.nii out.nii " + flags + memory, steps);
+    for (const char *memory : {"", " --memory 50K"}) {
+      ExpectSuccess(Text("chain in.nii out.nii ", flags, memory), steps);
       ExpectSameImage("out.nii", "steps.nii");
     }
   }

@@ -89,7 +89,7 @@ TEST_F(CliOutputs, StatsWritesBothOrNeither) {
 TEST_F(CliOutputs, CancellingAtAnyReportChangesNothing) {
   struct Cancelled {};
   std::vector<Image> images;
-  for (int output = 0; output < 2; ++output)
+  while (images.size() < 2)
     images.push_back(Noise(VOX_INT16, {33, 31, 5}));
   fs::create_directory(folder_ / "empty");
   Words names = {"new/", "empty/"};

@@ -94,6 +94,7 @@ TEST_F(CliUsage, CallsPastTheLimits) {
   SaveBytes("wide.raw", std::string(4200 * 4200, '\0'));
   ExpectRefusal(2, "points; the limit is " + points, track + "--grid 1");
   ExpectRefusal(2, Text("voxels; the limit is ", VOX_MAX_SEARCH_VOXELS), track + "--grid 9 --search 2048");
+  // NOLINTNEXTLINE(bugprone-string-constructor): the limit is that large
   SaveBytes("points.csv", std::string(VOX_MAX_POINTS, '\n') + "1,1");
   ExpectRefusal(1, "at most " + points + " lines", track + "--points points.csv");
 }

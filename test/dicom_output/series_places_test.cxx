@@ -57,7 +57,7 @@ TEST_F(DicomPlaces, NeverAmongOtherFiles) {
 TEST_F(DicomPlaces, NorAmongFilesThatCameMeanwhile) {
   fs::create_directory(folder_ / "empty");
   std::vector<Image> images;
-  for (int output = 0; output < 2; ++output)
+  while (images.size() < 2)
     images.push_back(Noise(VOX_INT16, {4, 4}));
   for (const auto &[name, other] : std::map<std::string, std::string>{
            {"empty/", "empty/other"}, {"new/", "new/0001.dcm"}, {"one.dcm", "one.dcm"}}) {
