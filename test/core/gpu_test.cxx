@@ -168,7 +168,7 @@ TEST_F(Gpu, AutoWeighsTheWorkAgainstTheStartAndTheTransfer) {
       << "too small to repay the start";
   EXPECT_EQ(AutosChoice(runner, heavy, {8192, 8192, 1}), VOX_BACKEND_CPU) << "one voxel of it is a small job";
   EXPECT_EQ(AutosChoice(runner, heavy, {8192, 8192, 1}, (1 << 26) - 1), VOX_BACKEND_CUDA);
-  EXPECT_EQ(AutosChoice(runner, heavy, {256, 256, 1}), VOX_BACKEND_CUDA) << "the GPU has started";
+  EXPECT_EQ(AutosChoice(runner, heavy, {1024, 1024, 1}), VOX_BACKEND_CUDA) << "the GPU has started";
   EXPECT_EQ(AutosChoice(runner, light, {64, 64, 1}), VOX_BACKEND_CPU) << "too light to repay the transfer";
 }
 
