@@ -14,8 +14,6 @@ static const double CPU_CALL = 3.5e3, CPU_WAKING = 3e4, GPU_CALL = 4.6e4, GPU_WA
 static const double LOADED_BYTE = 0.06, MEMORY_BYTE = 0.008, COPIED_BYTE = 0.125, BUS_BYTE = 0.026;
 /* A large output is new to the process. Both back ends fault it in, but the GPU's does so while it waits. */
 static const double FRESH_BYTE = 0.025, FRESH_FROM = 32 << 20;
-/* With many threads, the first bytes cross before the stages overlap. */
-static const double UNHIDDEN_BYTE = 0.0013, UNHIDDEN_BYTES = 6 << 20;
 static const double CHUNK_BYTES = 128 << 10, H100_MULTIPROCESSORS = 132;
 
 static double cpu_slowness(const vox_context *context) {
@@ -37,7 +35,6 @@ vox_estimate vox_estimate_filter(const vox_plan *plan, int threads) {
       .cpu =
           bytes * (LOADED_BYTE / copying + MEMORY_BYTE) + (written > FRESH_FROM ? written * FRESH_BYTE : 0),
       .gpu = GPU_CALL + (copying > 1 ? GPU_WAKING : 0) + bytes * (COPIED_BYTE / copying + BUS_BYTE)};
-  estimate.gpu += fmin(bytes, UNHIDDEN_BYTES) * UNHIDDEN_BYTE * copying;
   const double cpu_factor = cpu_slowness(plan->context), gpu_factor = gpu_slowness(plan->context);
   for (int i = 0; i < plan->step_count; ++i) {
     const vox_plan *step = vox_step(plan, i);
