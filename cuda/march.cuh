@@ -18,7 +18,17 @@ template <int Width, int Height, int Rows, int Span, int BlocksPerSm>
 struct Tile {
   static constexpr int kWidth = Width, kHeight = Height, kRows = Rows, kSpan = Span;
   static constexpr int kThreads = Width * Height / Rows, kBlocksPerSm = BlocksPerSm;
+
+  static int64_t area_to_cover(const vox_box &box) {
+    return vox_round_up(box.size[0], Width) * vox_round_up(box.size[1], Height);
+  }
 };
+
+// A nearly empty tile takes as long as a full one, but small tiles read more halo.
+template <typename Small, typename Large>
+bool fits_better(const vox_box &box) {
+  return Small::area_to_cover(box) * 11 < Large::area_to_cover(box) * 10;
+}
 
 struct March {
   Source source;

@@ -89,9 +89,10 @@ private:
 };
 
 // Tiles were chosen by measurement on an H100.
-using Radius2 = FusedSeparable<2, 2, Tile<64, 32, 8, 8, 3>>;
-using Radius4 = FusedSeparable<4, 4, Tile<64, 16, 8, 8, 4>>;
+using Radius2 = FusedSeparable<2, 2, Tile<32, 16, 4, 4, 6>>;
+using Radius4 = FusedSeparable<4, 4, Tile<32, 32, 8, 8, 4>>;
 using Radius8 = FusedSeparable<VOX_SEPARABLE_FUSED_RADIUS, VOX_SEPARABLE_FUSED_RADIUS, Tile<64, 32, 8, 8, 1>>;
+using Radius8Small = FusedSeparable<Radius8::kRadius, Radius8::kRadius, Tile<32, 32, 8, 8, 2>>;
 using Slices8 = FusedSeparable<8, 0, Tile<64, 32, 8, 8, 3>>;
 using Slices16 = FusedSeparable<kFusedSliceRadius, 0, Tile<64, 32, 8, 8, 2>>;
 
@@ -127,6 +128,8 @@ void launch_fused(const vox_cuda_launch *launch) {
     start_march<Slices8>(*launch, params);
   else if (largest <= 4)
     start_march<Radius4>(*launch, params);
+  else if (fits_better<Radius8Small::Tile, Radius8::Tile>(params.march.box))
+    start_march<Radius8Small>(*launch, params);
   else
     start_march<Radius8>(*launch, params);
 }

@@ -255,12 +255,24 @@ private:
   Part slice_[kRows] = {}, earlier_[kRows][2 * Radius] = {};
 };
 
+// Narrow tiles share more sectors of unaligned rows. In a large volume their blocks drift apart, and each
+// writes its part of a sector to memory alone.
+template <int Radius, bool Crops, typename Wide, typename Narrow>
+void start_wide_or_narrow(const vox_cuda_launch &launch, const FusedStatsParams &params) {
+  constexpr int64_t kLargeVolume = 1 << 25;
+  const vox_box &box = params.march.box;
+  if (vox_volume(box.size) < kLargeVolume && fits_better<Narrow, Wide>(box))
+    start_march<FusedStats<Radius, Crops, Narrow>>(launch, params);
+  else
+    start_march<FusedStats<Radius, Crops, Wide>>(launch, params);
+}
+
 template <bool Crops>
 void start_for_radius(const vox_cuda_launch &launch, const FusedStatsParams &params, int64_t radius) {
   if (radius <= 1)
-    start_march<FusedStats<1, Crops, Tile<64, 16, 4, 4, 3>>>(launch, params);
-  else if (radius == 2) // a narrower tile splits too many sectors of unaligned rows with its neighbours
-    start_march<FusedStats<2, Crops, Tile<64, 16, 4, 4, 2>>>(launch, params);
+    start_wide_or_narrow<1, Crops, Tile<64, 16, 4, 4, 3>, Tile<32, 16, 4, 4, 6>>(launch, params);
+  else if (radius == 2)
+    start_wide_or_narrow<2, Crops, Tile<64, 16, 4, 4, 2>, Tile<32, 8, 4, 4, 8>>(launch, params);
   else if (radius == 3)
     start_march<FusedStats<3, Crops, Tile<32, 16, 4, 4, 3>>>(launch, params);
   else

@@ -57,6 +57,27 @@ TEST_P(Pieces, ATallPictureGivesTheSameBits) {
   }
 }
 
+// The GPU takes wide tiles for a box that fills them, and narrow ones for its quarters.
+TEST_P(Pieces, WideAndNarrowTilesGiveTheSameBits) {
+  int seed = 0;
+  for (const Edge edge : kEdges) {
+    std::vector<Filter> filters = {Stats({1, 1, 1}, edge), Stats({2, 2, seed % 3}, edge)};
+    if (edge.boundary != VOX_BOUNDARY_CROP)
+      filters.push_back(Gaussian({2, 2 - 0.25 * seed, 0.5 + 0.3 * seed}, edge));
+    const vox_type type = std::array{VOX_FLOAT32, VOX_INT16, VOX_UINT8}.at(seed % 3);
+    Image input = Image(type, {125, 61, 5}).FillWithNoise(seed);
+    if (type == VOX_FLOAT32)
+      input.Set({63, 31, 2}, 1e30);
+    for (const Filter &filter : filters) {
+      const Result whole = runner.Run(filter, input);
+      EXPECT_TRUE(MeetsBounds(filter, input, whole));
+      EXPECT_TRUE(SameBits(whole, runner.Run(filter, input, VOX_TYPE_DEFAULT, Layout::Dense, {4, 1, 1})))
+          << filter.name;
+    }
+    ++seed;
+  }
+}
+
 RUN_ON(Pieces, kCpu, kCudaHost, kCudaDevice);
 
 TEST(CpuTiles, ThreadsGiveTheSameBits) {
