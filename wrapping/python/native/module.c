@@ -94,6 +94,8 @@ PyMODINIT_FUNC PyInit__native(void) {
   PyObject *module = PyModule_Create(&definition);
   if (module && add_errors(module) && add_names(module) &&
       PyModule_AddStringConstant(module, "VERSION", vox_version()) == 0 &&
+      PyModule_AddIntConstant(module, "MAX_KERNEL_VOXELS", VOX_MAX_KERNEL_VOXELS) == 0 &&
+      PyModule_AddIntConstant(module, "MAX_PEAKS", VOX_MAX_PEAKS) == 0 &&
       PyModule_AddFunctions(module, py_machine_functions) == 0 &&
       PyModule_AddFunctions(module, py_plan_functions) == 0 &&
       PyModule_AddFunctions(module, py_run_functions) == 0 &&

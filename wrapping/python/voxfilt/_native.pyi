@@ -22,6 +22,8 @@ _Tracking: TypeAlias = tuple[int, int, _Lengths, _Lengths, float, float, int, in
 _Report: TypeAlias = tuple[Any, ...]
 
 VERSION: str
+MAX_KERNEL_VOXELS: int
+MAX_PEAKS: int
 TYPES: dict[str, int]
 BACKENDS: dict[str, int]
 BOUNDARIES: dict[str, int]

@@ -10,8 +10,6 @@ from ._kinds import read
 from ._kinds.arrays import DaskArray
 from ._run import Call
 
-_MAX_PEAKS = 1_000_000
-
 
 class Peaks(NamedTuple):
     """Separate matches, best first.
@@ -26,7 +24,7 @@ class Peaks(NamedTuple):
 
 def scores_and_peaks(call: Call, out: Any, count: int) -> tuple[Any, Peaks]:
     image, plan = call.image, call.plan
-    count = whole("peaks", count, 1, _MAX_PEAKS)
+    count = whole("peaks", count, 1, _native.MAX_PEAKS)
     own_order = image.image_axes or range(len(image.shape))
     if isinstance(image, DaskArray):
         raise TypeError(

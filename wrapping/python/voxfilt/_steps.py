@@ -24,8 +24,6 @@ from ._samples import Samples, numbers_of, samples_of
 _POPULATION_FORMS = {1: 0, 0: 1}
 _GAUSSIAN_FORMS = {"sampled": 0, "itk": 1}
 _WHOLE_KERNEL_METHODS = (_native.METHODS["direct"], _native.METHODS["fft"])
-# Taps that are multiplied out may make a kernel of this many voxels, as in voxfilt.h.
-_MAX_KERNEL_VOXELS = 2**27
 
 
 class Common(NamedTuple):
@@ -205,9 +203,9 @@ class Convolution(NamedTuple):
                     self.shape,
                     self.normalize,
                 )
-            if x.size * y.size * z.size > _MAX_KERNEL_VOXELS:
+            if x.size * y.size * z.size > _native.MAX_KERNEL_VOXELS:
                 raise ValueError(
-                    "the taps make a kernel of over 2**27 voxels; leave the method to 'auto'"
+                    f"the taps make a kernel of over {_native.MAX_KERNEL_VOXELS} voxels; leave the method to 'auto'"
                 )
             kernel = reduce(np.multiply.outer, (z, y, x))
         return _native.plan_convolve(
