@@ -36,6 +36,16 @@ TEST_P(Pieces, ASingleVoxelReadsOnlyItsInputBox) {
   }
 }
 
+void ExpectRightWholeAndInPieces(const Runner &runner, const std::vector<Filter> &filters, const Image &input,
+                                 Index pieces) {
+  for (const Filter &filter : filters) {
+    const Result whole = runner.Run(filter, input);
+    EXPECT_TRUE(MeetsBounds(filter, input, whole));
+    EXPECT_TRUE(SameBits(whole, runner.Run(filter, input, VOX_TYPE_DEFAULT, Layout::Dense, pieces)))
+        << filter.name;
+  }
+}
+
 // The GPU marches down a tall picture, but not down its short pieces.
 TEST_P(Pieces, ATallPictureGivesTheSameBits) {
   int seed = 0;
@@ -47,12 +57,7 @@ TEST_P(Pieces, ATallPictureGivesTheSameBits) {
     Image input = Image(type, {67, 389, seed / 3 + 1}).FillWithNoise(seed);
     if (type == VOX_FLOAT32)
       input.Set({40, 200, 0}, 1e30);
-    for (const Filter &filter : filters) {
-      const Result whole = runner.Run(filter, input);
-      EXPECT_TRUE(MeetsBounds(filter, input, whole));
-      EXPECT_TRUE(SameBits(whole, runner.Run(filter, input, VOX_TYPE_DEFAULT, Layout::Dense, {1, 4, 1})))
-          << filter.name;
-    }
+    ExpectRightWholeAndInPieces(runner, filters, input, {1, 4, 1});
     ++seed;
   }
 }
@@ -68,12 +73,7 @@ TEST_P(Pieces, WideAndNarrowTilesGiveTheSameBits) {
     Image input = Image(type, {125, 61, 5}).FillWithNoise(seed);
     if (type == VOX_FLOAT32)
       input.Set({63, 31, 2}, 1e30);
-    for (const Filter &filter : filters) {
-      const Result whole = runner.Run(filter, input);
-      EXPECT_TRUE(MeetsBounds(filter, input, whole));
-      EXPECT_TRUE(SameBits(whole, runner.Run(filter, input, VOX_TYPE_DEFAULT, Layout::Dense, {4, 1, 1})))
-          << filter.name;
-    }
+    ExpectRightWholeAndInPieces(runner, filters, input, {4, 1, 1});
     ++seed;
   }
 }
