@@ -55,13 +55,19 @@ def on_cpu(monkeypatch):
     monkeypatch.setenv("VOXFILT_BACKEND", "cpu")
 
 
+@pytest.fixture
+def two_processors(monkeypatch):
+    """More would give a worker more threads, each with chunks of its own in memory."""
+    monkeypatch.setitem(example.filter_zarr.__globals__, "CPU_COUNT", 2)
+
+
 def worker_processes():
     return set(distributed.get_client().run(lambda: psutil.Process().pid).values())
 
 
 @pytest.mark.parametrize("ends_a_worker", [False, True])
 def test_a_volume_larger_than_the_workers_memory(
-    large, tmp_path, on_cpu, ends_a_worker
+    large, tmp_path, on_cpu, two_processors, ends_a_worker
 ):
     source, expected = large
     seen = {}
