@@ -1,7 +1,7 @@
 #include "speckle.h"
 
 #include "common/noise.h"
-#include "io/effort.h"
+#include "io/common/effort.h"
 
 #include <algorithm>
 #include <cmath>

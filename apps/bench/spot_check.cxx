@@ -1,7 +1,7 @@
 #include "spot_check.h"
 
 #include "common/noise.h"
-#include "io/effort.h"
+#include "io/common/effort.h"
 
 #include <algorithm>
 #include <cmath>

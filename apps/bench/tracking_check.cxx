@@ -1,7 +1,7 @@
 #include "tracking_check.h"
 
 #include "common/noise.h"
-#include "io/effort.h"
+#include "io/common/effort.h"
 #include "track_reference.h"
 
 #include <algorithm>

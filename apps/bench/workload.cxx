@@ -1,7 +1,7 @@
 #include "workload.h"
 
 #include "common/noise.h"
-#include "io/effort.h"
+#include "io/common/effort.h"
 
 namespace voxfilt {
 

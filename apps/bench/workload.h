@@ -2,7 +2,7 @@
 #define VOXFILT_APPS_WORKLOAD_H
 
 #include "common/core.h"
-#include "io/image.h"
+#include "io/common/image.h"
 
 #include <algorithm>
 #include <array>

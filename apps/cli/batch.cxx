@@ -2,7 +2,7 @@
 
 #include "common/interruption.h"
 #include "common/progress_bar.h"
-#include "io/staging.h"
+#include "io/common/staging.h"
 #include "memory_budget.h"
 
 #include <atomic>

@@ -1,6 +1,6 @@
 #include "batch_names.h"
 
-#include "io/dicom_output/series_writer.h"
+#include "io/dicom/output/series_writer.h"
 #include "paths.h"
 
 #include <map>

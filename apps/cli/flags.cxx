@@ -1,7 +1,7 @@
 #include "flags.h"
 
 #include "backend.h"
-#include "io/formats.h"
+#include "io/common/formats.h"
 #include "raw_flags.h"
 
 #include <regex>

@@ -4,7 +4,7 @@
 
 #include "arguments.h"
 #include "common/log.h"
-#include "io/options.h"
+#include "io/common/options.h"
 
 #include <CLI/CLI.hpp>
 

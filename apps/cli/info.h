@@ -2,7 +2,7 @@
 #define VOXFILT_APPS_INFO_H
 
 #include "common/log.h"
-#include "io/raw_file.h"
+#include "io/raw/raw_file.h"
 
 #include <filesystem>
 

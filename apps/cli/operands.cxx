@@ -1,6 +1,6 @@
 #include "operands.h"
 
-#include "io/errors.h"
+#include "io/common/errors.h"
 
 #include <algorithm>
 #include <cmath>

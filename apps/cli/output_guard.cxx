@@ -1,6 +1,6 @@
 #include "output_guard.h"
 
-#include "io/errors.h"
+#include "io/common/errors.h"
 
 #include <sys/stat.h>
 

@@ -3,7 +3,7 @@
 #define VOXFILT_APPS_PEAK_TABLE_H
 
 #include "common/core.h"
-#include "io/image.h"
+#include "io/common/image.h"
 
 #include <cmath>
 #include <optional>

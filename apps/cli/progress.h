@@ -3,7 +3,7 @@
 #define VOXFILT_APPS_PROGRESS_H
 
 #include "common/core.h"
-#include "io/effort.h"
+#include "io/common/effort.h"
 
 namespace voxfilt {
 

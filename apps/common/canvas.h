@@ -1,7 +1,7 @@
 #ifndef VOXFILT_APPS_CANVAS_H
 #define VOXFILT_APPS_CANVAS_H
 
-#include "io/image.h"
+#include "io/common/image.h"
 
 #include <array>
 #include <complex>

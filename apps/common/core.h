@@ -2,7 +2,7 @@
 #ifndef VOXFILT_APPS_CORE_H
 #define VOXFILT_APPS_CORE_H
 
-#include "io/errors.h"
+#include "io/common/errors.h"
 #include "voxfilt.h"
 
 #include <memory>

@@ -1,7 +1,7 @@
 #ifndef VOXFILT_APPS_EXIT_STATUS_H
 #define VOXFILT_APPS_EXIT_STATUS_H
 
-#include "io/errors.h"
+#include "io/common/errors.h"
 
 #include <csignal>
 #include <iostream>

@@ -3,7 +3,7 @@
 #define VOXFILT_APPS_ITK_BRIDGE_H
 
 #include "common/stopwatch.h"
-#include "io/image.h"
+#include "io/common/image.h"
 
 #include "itkImage.h"
 #include "itkProcessObject.h"

@@ -1,6 +1,6 @@
 #include "progress_bar.h"
 
-#include "io/errors.h"
+#include "io/common/errors.h"
 
 #include <algorithm>
 #include <iomanip>

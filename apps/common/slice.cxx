@@ -1,6 +1,6 @@
 #include "slice.h"
 
-#include "io/image.h"
+#include "io/common/image.h"
 
 namespace voxfilt {
 

@@ -1,7 +1,7 @@
 #ifndef VOXFILT_APPS_PHANTOM_H
 #define VOXFILT_APPS_PHANTOM_H
 
-#include "io/image.h"
+#include "io/common/image.h"
 
 namespace voxfilt {
 

@@ -2,7 +2,7 @@
 #define VOXFILT_APPS_PICTURE_H
 
 #include "common/slice.h"
-#include "io/image.h"
+#include "io/common/image.h"
 
 namespace voxfilt {
 

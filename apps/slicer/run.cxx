@@ -5,8 +5,8 @@
 #include "common/exit_status.h"
 #include "common/interruption.h"
 #include "entry.h"
-#include "io/growing_file.h"
-#include "io/markups_file.h"
+#include "io/common/growing_file.h"
+#include "io/text/markups_file.h"
 #include "xml.h"
 
 namespace voxfilt {

@@ -2,34 +2,34 @@ itk_module_config(io ITKIOMeta ITKIONRRD ITKIOPNG ITKGDCM ITKMetaIO ITKNIFTI ITK
 find_package(Threads REQUIRED)
 
 add_library(voxfilt_io STATIC
-  deflate_piece.cxx
-  effort.cxx
-  file_encoder.cxx
-  formats.cxx
-  growing_file.cxx
-  image.cxx
-  input_bytes.cxx
-  itk_file.cxx
-  luminance.cxx
-  markups_file.cxx
-  meta_file.cxx
-  nifti_file.cxx
-  nifti_header.cxx
-  nrrd_file.cxx
-  output_file.cxx
-  point_columns.cxx
-  points_file.cxx
-  raw_file.cxx
+  common/deflate_piece.cxx
+  common/effort.cxx
+  common/file_encoder.cxx
+  common/formats.cxx
+  common/growing_file.cxx
+  common/image.cxx
+  common/input_bytes.cxx
+  common/itk_file.cxx
+  common/luminance.cxx
+  common/output_file.cxx
+  common/staging.cxx
+  common/stored_voxels.cxx
+  metaimage/meta_file.cxx
+  nifti/nifti_file.cxx
+  nifti/nifti_header.cxx
+  nrrd/nrrd_file.cxx
+  raw/raw_file.cxx
   reader.cxx
-  staging.cxx
-  stored_voxels.cxx
-  text_file.cxx
-  text_matrix.cxx
-  text_numbers.cxx
-  text_table.cxx
-  tiff_encoder.cxx
-  tiff_file.cxx
-  tiff_stack.cxx
+  text/markups_file.cxx
+  text/point_columns.cxx
+  text/points_file.cxx
+  text/text_file.cxx
+  text/text_matrix.cxx
+  text/text_numbers.cxx
+  text/text_table.cxx
+  tiff/tiff_encoder.cxx
+  tiff/tiff_file.cxx
+  tiff/tiff_stack.cxx
   writer.cxx)
 voxfilt_compile_as_one(voxfilt_io)
 target_include_directories(voxfilt_io PUBLIC ..)
@@ -45,7 +45,6 @@ target_link_libraries(voxfilt_io PRIVATE ${VOXFILT_DEFLATE_LIBRARY})
 include(../../cmake/Dcmtk.cmake)
 target_link_libraries(voxfilt_io PRIVATE voxfilt_dcmtk)
 add_subdirectory(dicom)
-add_subdirectory(dicom_output)
 
 # iconv is part of the C library, but a prefix such as conda's puts GNU libiconv's header before it.
 find_library(VOXFILT_ICONV_LIBRARY iconv)

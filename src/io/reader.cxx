@@ -1,13 +1,13 @@
 #include "reader.h"
 
-#include "dicom/series.h"
-#include "errors.h"
-#include "itk_file.h"
-#include "meta_file.h"
-#include "nifti_file.h"
-#include "nrrd_file.h"
-#include "text_file.h"
-#include "tiff_file.h"
+#include "io/common/errors.h"
+#include "io/common/itk_file.h"
+#include "io/dicom/series.h"
+#include "io/metaimage/meta_file.h"
+#include "io/nifti/nifti_file.h"
+#include "io/nrrd/nrrd_file.h"
+#include "io/text/text_file.h"
+#include "io/tiff/tiff_file.h"
 
 #include <cerrno>
 #include <fstream>

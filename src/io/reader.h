@@ -1,7 +1,7 @@
 #ifndef VOXFILT_IO_READER_H
 #define VOXFILT_IO_READER_H
 
-#include "raw_file.h"
+#include "io/raw/raw_file.h"
 
 namespace voxfilt {
 

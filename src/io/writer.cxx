@@ -1,10 +1,10 @@
 #include "writer.h"
 
-#include "dicom_output/series_writer.h"
-#include "errors.h"
-#include "file_encoder.h"
-#include "raw_file.h"
-#include "staging.h"
+#include "io/common/errors.h"
+#include "io/common/file_encoder.h"
+#include "io/common/staging.h"
+#include "io/dicom/output/series_writer.h"
+#include "io/raw/raw_file.h"
 
 #include <algorithm>
 #include <cctype>

@@ -1,8 +1,8 @@
 #ifndef VOXFILT_IO_WRITER_H
 #define VOXFILT_IO_WRITER_H
 
-#include "formats.h"
-#include "options.h"
+#include "io/common/formats.h"
+#include "io/common/options.h"
 
 namespace voxfilt {
 

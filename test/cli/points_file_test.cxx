@@ -1,4 +1,4 @@
-#include "io/points_file.h"
+#include "io/text/points_file.h"
 #include "program_test.h"
 
 namespace voxfilt {

@@ -2,8 +2,8 @@
 #ifndef VOXFILT_TEST_PROGRAM_TEST_H
 #define VOXFILT_TEST_PROGRAM_TEST_H
 
-#include "io/errors.h"
-#include "io/image.h"
+#include "io/common/errors.h"
+#include "io/common/image.h"
 
 #include <gtest/gtest.h>
 

@@ -2,7 +2,7 @@
 #ifndef VOXFILT_TEST_FUZZ_PARSING_H
 #define VOXFILT_TEST_FUZZ_PARSING_H
 
-#include "io/text_file.h"
+#include "io/text/text_file.h"
 #include "targets.h"
 
 #include <sys/mman.h>

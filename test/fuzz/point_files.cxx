@@ -1,6 +1,6 @@
 // Reads the bytes as a table of points and as markups, each for a picture and for a volume.
-#include "io/markups_file.h"
-#include "io/points_file.h"
+#include "io/text/markups_file.h"
+#include "io/text/points_file.h"
 #include "parsing.h"
 
 #include <cmath>

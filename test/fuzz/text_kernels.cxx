@@ -1,5 +1,5 @@
 // Reads the bytes as a file that holds a text matrix.
-#include "io/text_matrix.h"
+#include "io/text/text_matrix.h"
 #include "parsing.h"
 
 #include <cmath>

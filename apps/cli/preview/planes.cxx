@@ -1,7 +1,7 @@
 #include "planes.h"
 
 #include "cli/operands.h"
-#include "io/errors.h"
+#include "io/common/errors.h"
 
 namespace voxfilt {
 namespace {

@@ -1,6 +1,6 @@
 #include "failures.h"
 
-#include "io/errors.h"
+#include "io/common/errors.h"
 
 #include <algorithm>
 #include <numeric>

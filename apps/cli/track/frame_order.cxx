@@ -1,6 +1,6 @@
 #include "frame_order.h"
 
-#include "io/errors.h"
+#include "io/common/errors.h"
 
 #include <algorithm>
 #include <cctype>

@@ -1,8 +1,8 @@
 #include "frames.h"
 
 #include "common/stopwatch.h"
-#include "io/errors.h"
-#include "io/luminance.h"
+#include "io/common/errors.h"
+#include "io/common/luminance.h"
 
 #include <algorithm>
 #include <cmath>

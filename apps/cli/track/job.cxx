@@ -6,7 +6,7 @@
 #include "failures.h"
 #include "field.h"
 #include "frames.h"
-#include "io/points_file.h"
+#include "io/text/points_file.h"
 #include "io/writer.h"
 #include "parameters.h"
 #include "preview.h"

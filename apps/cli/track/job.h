@@ -3,8 +3,8 @@
 
 #include "cli/arguments.h"
 #include "common/log.h"
-#include "io/points_file.h"
-#include "io/raw_file.h"
+#include "io/raw/raw_file.h"
+#include "io/text/points_file.h"
 
 namespace voxfilt {
 

@@ -3,7 +3,7 @@
 #define VOXFILT_APPS_TRACK_PARAMETERS_H
 
 #include "cli/arguments.h"
-#include "io/image.h"
+#include "io/common/image.h"
 
 #include <optional>
 

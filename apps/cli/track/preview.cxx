@@ -1,7 +1,7 @@
 #include "preview.h"
 
 #include "failures.h"
-#include "io/errors.h"
+#include "io/common/errors.h"
 
 #include <limits>
 

@@ -1,7 +1,7 @@
 #ifndef VOXFILT_APPS_TRACK_RECORDER_H
 #define VOXFILT_APPS_TRACK_RECORDER_H
 
-#include "io/growing_file.h"
+#include "io/common/growing_file.h"
 #include "table.h"
 
 #include <deque>

@@ -1,7 +1,7 @@
 #include "remarks.h"
 
 #include "frame_order.h"
-#include "io/errors.h"
+#include "io/common/errors.h"
 #include "parameters.h"
 
 namespace voxfilt {

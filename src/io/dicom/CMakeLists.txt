@@ -12,3 +12,4 @@ target_sources(voxfilt_io PRIVATE
   planes.cxx
   series.cxx
   stack.cxx)
+add_subdirectory(output)

@@ -1,7 +1,7 @@
 #include "catalogue.h"
 
-#include "io/errors.h"
-#include "io/text_numbers.h"
+#include "io/common/errors.h"
+#include "io/text/text_numbers.h"
 
 #include <algorithm>
 #include <iomanip>

@@ -1,7 +1,7 @@
 #include "codec.h"
 
 #include "decoder_log.h"
-#include "io/errors.h"
+#include "io/common/errors.h"
 
 #include <dcmtk/dcmdata/dcrledec.h>
 #include <gdcmJPEG2000Codec.h>

@@ -1,7 +1,7 @@
 #include "encoding.h"
 
 #include "attributes.h"
-#include "io/errors.h"
+#include "io/common/errors.h"
 
 #include <algorithm>
 #include <cmath>

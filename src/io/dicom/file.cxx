@@ -3,7 +3,7 @@
 #include "attributes.h"
 #include "codec.h"
 #include "dcmtk.h"
-#include "io/errors.h"
+#include "io/common/errors.h"
 
 #include <dcmtk/dcmdata/dcfilefo.h>
 #include <dcmtk/dcmdata/dcistrmf.h>

@@ -1,7 +1,7 @@
 #include "folder.h"
 
-#include "io/errors.h"
-#include "io/formats.h"
+#include "io/common/errors.h"
+#include "io/common/formats.h"
 
 #include <algorithm>
 #include <deque>

@@ -2,7 +2,7 @@
 #define VOXFILT_IO_DICOM_FOLDER_H
 
 #include "file.h"
-#include "io/effort.h"
+#include "io/common/effort.h"
 
 namespace voxfilt::dicom {
 

@@ -2,7 +2,7 @@
 
 #include "attributes.h"
 #include "file.h"
-#include "io/text_numbers.h"
+#include "io/text/text_numbers.h"
 
 #include <cstring>
 

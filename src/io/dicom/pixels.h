@@ -2,7 +2,7 @@
 #ifndef VOXFILT_IO_DICOM_PIXELS_H
 #define VOXFILT_IO_DICOM_PIXELS_H
 
-#include "io/effort.h"
+#include "io/common/effort.h"
 #include "planes.h"
 
 namespace voxfilt::dicom {

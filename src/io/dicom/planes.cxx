@@ -2,8 +2,8 @@
 
 #include "attributes.h"
 #include "file.h"
-#include "io/errors.h"
-#include "io/text_numbers.h"
+#include "io/common/errors.h"
+#include "io/text/text_numbers.h"
 #include "mosaic.h"
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 #ifndef VOXFILT_IO_DICOM_PLANES_H
 #define VOXFILT_IO_DICOM_PLANES_H
 
-#include "io/image.h"
+#include "io/common/image.h"
 
 #include <cmath>
 

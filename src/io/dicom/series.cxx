@@ -2,7 +2,7 @@
 
 #include "catalogue.h"
 #include "folder.h"
-#include "io/errors.h"
+#include "io/common/errors.h"
 #include "origin.h"
 #include "pixels.h"
 

@@ -1,7 +1,7 @@
 #ifndef VOXFILT_IO_DICOM_SERIES_H
 #define VOXFILT_IO_DICOM_SERIES_H
 
-#include "io/image_source.h"
+#include "io/common/image_source.h"
 
 namespace voxfilt {
 

@@ -1,7 +1,7 @@
 #include "stack.h"
 
 #include "file.h"
-#include "io/errors.h"
+#include "io/common/errors.h"
 
 #include <algorithm>
 #include <iomanip>

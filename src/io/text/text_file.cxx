@@ -1,0 +1,61 @@
+#include "text_file.h"
+
+#include "io/common/errors.h"
+#include "text_matrix.h"
+
+#include <iconv.h>
+
+#include <cstring>
+#include <fstream>
+
+namespace voxfilt {
+namespace {
+
+constexpr size_t most_mebibytes = 8;
+
+std::string FromUtf16(std::string bytes) {
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<intptr_t>(converter) == -1)
+    throw std::runtime_error("this system's iconv cannot read UTF-16; save it as UTF-8");
+  std::string text(2 * bytes.size(), '\0');
+  char *from = bytes.data(), *to = text.data();
+  size_t unread = bytes.size(), room = text.size();
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  if (unread != 0)
+    throw std::runtime_error("its UTF-16 is damaged; save it again");
+  text.resize(text.size() - room);
+  return text;
+}
+
+} // namespace
+
+std::string ReadText(const std::filesystem::path &path, const std::string &cure) {
+  std::string text(std::filesystem::file_size(path), '\0');
+  std::ifstream file(path, std::ios::binary);
+  text.resize(
+      static_cast<size_t>(file.read(text.data(), static_cast<std::streamsize>(text.size())).gcount()));
+  if (text.rfind("\xFF\xFE", 0) == 0 || text.rfind("\xFE\xFF", 0) == 0)
+    text = FromUtf16(std::move(text));
+  if (text.find('\0') != std::string::npos)
+    throw std::runtime_error("it is not text, in UTF-8 or in UTF-16 with a byte order mark; " + cure);
+  return text;
+}
+
+ImageSource OpenText(const std::filesystem::path &path) {
+  const uintmax_t size = std::filesystem::file_size(path);
+  if (size > most_mebibytes << 20)
+    throw std::runtime_error(Text("it is not named as an image, and a text matrix holds at most ",
+                                  most_mebibytes, " MiB; save it as one of ", KnownExtensions()));
+  TextMatrix matrix = ParseMatrix(ReadText(path, "save it as CSV, or as an image: " + KnownExtensions()));
+  ImageSource source;
+  source.header = ImageHeader::Plain(VOX_FLOAT64, matrix.size);
+  source.warnings = std::move(matrix.warnings);
+  source.spacing_doubt = "a text file states none";
+  source.read = [values = std::move(matrix.values)](std::byte *data, const Effort &) {
+    std::memcpy(data, values.data(), values.size() * sizeof(double));
+  };
+  return source;
+}
+
+} // namespace voxfilt
