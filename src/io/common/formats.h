@@ -9,8 +9,6 @@
 
 namespace voxfilt {
 
-enum class Format : uint8_t { Nifti, Nrrd, MetaImage, Tiff, Png, Raw, Dicom, Text };
-
 struct Extension {
   std::string text;
   Format format;

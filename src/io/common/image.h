@@ -2,6 +2,7 @@
 #ifndef VOXFILT_IO_IMAGE_H
 #define VOXFILT_IO_IMAGE_H
 
+#include "metadata.h"
 #include "voxfilt.h"
 
 #include <array>
@@ -33,6 +34,11 @@ struct ImageHeader {
   // Why `axes` only approximate where the slices lie, as in "uneven steps between slices", or "". Such an
   // image has no lengths in millimetres along z, and only DICOM holds it.
   std::string irregularity;
+  // Whether the spacing is the user's, in place of the file's.
+  bool respaced = false;
+  // Whether the lowest value is shown as white.
+  bool inverted = false;
+  std::vector<Extra> extras;
   // What else the file that was read says, for a writer of the same format to keep.
   std::shared_ptr<const DicomOrigin> dicom;
   std::shared_ptr<const NiftiOrigin> nifti;

@@ -1,0 +1,46 @@
+// What a file says beside its voxels and their grid, and how long that stays true.
+#ifndef VOXFILT_IO_METADATA_H
+#define VOXFILT_IO_METADATA_H
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace voxfilt {
+
+enum class Format : uint8_t { Nifti, Nrrd, MetaImage, Tiff, Png, Raw, Dicom, Text };
+
+// What filtering has done to the values that were read, from the least to the most.
+enum class Change : uint8_t {
+  Picked,     // each is one of them, so labels are still labels
+  Blended,    // they keep their units
+  NewQuantity // as a score is
+};
+
+enum class Lasts : uint8_t { Always, WhileUnitsStay, WhileValuesArePicked, WhileGridStays };
+
+// Something that one format holds in its own way. Any other output names it in its warning.
+struct Extra {
+  // As in "measurement frame".
+  std::string name;
+  Format holder;
+  Lasts lasts = Lasts::Always;
+};
+
+// A key and its text, as NRRD and MetaImage hold them.
+struct KeyValue {
+  std::string key, value;
+  Lasts lasts = Lasts::Always;
+};
+
+struct Palette {
+  // Red, green, blue and alpha, for each index. Empty for none.
+  std::vector<std::array<uint8_t, 4>> colours;
+  // As in ImageJ, where the indices are measurements.
+  bool only_for_display = false;
+};
+
+} // namespace voxfilt
+
+#endif
