@@ -206,6 +206,7 @@ static void work(void *user, int worker) {
     if (t.kind == WAIT) {
       /* One idle thread polls at a time, and none queues ahead of a thread with work to hand back. */
       idle(spins++);
+      vox_progress_poll(p->transfer->call->progress);
       if (p->handing_back || pthread_mutex_trylock(&p->lock) != 0)
         continue;
     } else {
@@ -235,7 +236,7 @@ cudaError_t vox_pipeline_run(vox_transfer *transfer, vox_piece *piece) {
       .bands = vox_piece_bands(piece)};
   const int threads = (int)vox_min(vox_min(call->threads, VOX_SLOTS), p.down.chunks);
   pthread_mutex_init(&p.lock, NULL);
-  vox_pool_run(call->pool, threads, work, &p);
+  vox_pool_run(call->pool, threads, work, &p, call->progress);
   pthread_mutex_destroy(&p.lock);
   check(&p, cudaStreamSynchronize(p.ring->upload));
   check(&p, cudaStreamSynchronize(p.ring->compute));

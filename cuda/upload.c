@@ -39,8 +39,8 @@ vox_status vox_gpu_upload(vox_gpu *gpu, vox_context *context, int threads, const
   const int64_t chunk =
       vox_min(vox_round_up(voxels * size / (2 * MOST_THREADS) + 1, SMALLEST_CHUNK), VOX_SLOT_BYTES);
   VOX_TRY(vox_ring_acquire(gpu));
-  const vox_status status =
-      vox_parallel_for(context, (int)vox_min(threads, MOST_THREADS), voxels, chunk / size, send_chunk, &job);
+  const vox_status status = vox_parallel_for(context, (int)vox_min(threads, MOST_THREADS), voxels,
+                                             chunk / size, send_chunk, &job, NULL);
   cudaError_t error = cudaStreamSynchronize(stream);
   vox_ring_release(gpu);
   VOX_TRY(status);

@@ -385,8 +385,9 @@ VOX_API vox_status vox_plan_input_box(const vox_plan *plan, const vox_box *outpu
 
 /* ---- Running ---- */
 
-/* Called on the thread that called vox_run, with a fraction that rises from 0 to 1. Return nonzero to
- * cancel. A call made from it cannot take host images to the same context's GPU. */
+/* Called on the thread that called vox_run, with a fraction that goes from 0 to 1 and never falls: after
+ * each hundredth of the work, and about ten times a second in any case. Return nonzero to cancel. A call made
+ * from it cannot take host images to the same context's GPU. */
 typedef int (*vox_progress_fn)(void *user, double fraction);
 
 typedef struct vox_run_options {
@@ -439,6 +440,7 @@ typedef struct vox_peak_params {
   double min_score;  /* only scores above it are listed */
   /* Two matches are this far apart along some axis, or more. 0 means half the template, rounded up. */
   int64_t separation[3];
+  const vox_run_options *options; /* for their progress callback; may be NULL */
 } vox_peak_params;
 
 /* Lists the best separate matches, best first, given an NCC plan, its whole input, and the whole float output
@@ -492,6 +494,14 @@ typedef enum vox_track_reference { VOX_REFERENCE_FIXED = 0, VOX_REFERENCE_PREVIO
 /* "fixed" or "previous"; NULL for any other value. */
 VOX_API const char *vox_track_reference_name(vox_track_reference reference);
 
+/* Fields of vox_track_params whose 0 is meant, and does not stand for the default. */
+typedef enum vox_given {
+  VOX_GIVEN_RADIUS = 1,
+  VOX_GIVEN_SEARCH = 2,
+  VOX_GIVEN_MIN_SCORE = 4,
+  VOX_GIVEN_ROUND_STEP = 8
+} vox_given;
+
 typedef struct vox_track_params {
   size_t struct_size;
   vox_track_method method;
@@ -504,6 +514,7 @@ typedef struct vox_track_params {
   /* Nonzero: every image stays alive and unchanged for as long as the tracker, so the CPU copies none. */
   int32_t images_persist;
   int64_t frame_count; /* how many frames will follow, if known: auto weighs the GPU's start against them */
+  uint64_t given;      /* vox_given bits */
 } vox_track_params;
 
 /* Checks the parameters for an image, of which only the extent and the spacing are read. Writes them to
@@ -551,11 +562,19 @@ VOX_API const char *vox_strain_form_name(vox_strain_form form);
 typedef struct vox_strain_params {
   size_t struct_size;
   vox_strain_form form;
-  int32_t
-      neighbours; /* the nearest good points to fit, itself included, up to 1000; 0 means 21, or 27 in 3D */
+  /* The nearest good points to fit, itself included, up to 1000; 0 means 21, or 27 in 3D. Those at one place
+   * count as one. */
+  int32_t neighbours;
+  /* Its columns are the image's axes in physical space, at any angles. All 0 means the identity. */
+  double direction[3][3];
+  /* 0: the tensors lie along the image's axes. If those are sheared, x is kept, y is at right angles to it in
+   * the plane of the two, and z is normal to that plane. Nonzero: they lie along the axes of physical space.
+   */
+  int32_t physical_axes;
+  const vox_run_options *options; /* for their threads and progress callback; may be NULL */
 } vox_strain_params;
 
-/* A tensor along the image's axes: xy is half the engineering shear. In 2D, the parts with z are 0. */
+/* A tensor: xy is half the engineering shear. In 2D, it has no part out of the image's plane. */
 typedef struct vox_strain {
   double xx, yy, zz, xy, xz, yz;
 } vox_strain;
@@ -575,6 +594,7 @@ typedef struct vox_field_params {
   /* 0: failed points are filled in from good neighbours. Nonzero: the field is NaN where the nearest point
    * failed. */
   int32_t keep_gaps;
+  const vox_run_options *options; /* for their threads and progress callback; may be NULL */
 } vox_field_params;
 
 /* A displacement for every voxel of the reference: linear between the points of a grid, and from local affine

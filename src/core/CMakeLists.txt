@@ -25,12 +25,12 @@ add_subdirectory(../networks networks)
 target_link_libraries(voxfilt_core_settings INTERFACE voxfilt_generated_networks)
 
 add_library(voxfilt_core SHARED
-  auto.c context.c error.c names.c pages.c parallel.c plan.c pool.c region.c run.c sized.c slabs.c view.c
+  auto.c context.c error.c names.c pages.c parallel.c plan.c pool.c progress.c region.c run.c sized.c slabs.c view.c
   ../ops/chain.c ../ops/convolve.c ../ops/correlation.c ../ops/correlation_costs.c ../ops/costs.c
   ../ops/fft_tiles.c ../ops/gaussian.c
   ../ops/kernel.c ../ops/masks.c ../ops/median.c ../ops/ncc.c ../ops/parameters.c ../ops/peak_fit.c
   ../ops/peaks.c ../ops/separable.c ../ops/stats.c
-  ../track/field.c ../track/local_fit.c ../track/neighbours.c ../track/series.c ../track/setup.c ../track/strain.c
+  ../track/field.c ../track/lattice.c ../track/local_fit.c ../track/neighbours.c ../track/series.c ../track/setup.c ../track/strain.c
   ../track/team.c ../track/tracker.c
   ../cpu/chain.c ../cpu/convolve_direct.c ../cpu/convolve_fft.c ../cpu/direct_sums.c ../cpu/dispatch.c ../cpu/executor.c
   ../cpu/faint_windows.c ../cpu/fft_sums.c ../cpu/matcher.c ../cpu/median.c ../cpu/median_network.c ../cpu/median_ranks.c

@@ -126,7 +126,7 @@ vox_status vox_context_resolve_backend(vox_context *context, vox_backend *backen
   return VOX_REFUSE("VOXFILT_BACKEND is '%.40s'; set it to auto, cpu or cuda", name);
 }
 
-vox_status vox_read_run_options(vox_run_options *ours, const vox_run_options *options, vox_context *context) {
+vox_status vox_read_cpu_options(vox_run_options *ours, const vox_run_options *options, vox_context *context) {
   *ours = (vox_run_options)VOX_INIT(vox_run_options);
   if (options)
     VOX_TRY(vox_sized_read(ours, sizeof *ours, options, "the run options"));
@@ -137,6 +137,11 @@ vox_status vox_read_run_options(vox_run_options *ours, const vox_run_options *op
   const int threads = vox_context_threads(context);
   if (ours->max_threads == 0 || ours->max_threads > threads)
     ours->max_threads = threads;
+  return VOX_OK;
+}
+
+vox_status vox_read_run_options(vox_run_options *ours, const vox_run_options *options, vox_context *context) {
+  VOX_TRY(vox_read_cpu_options(ours, options, context));
   return vox_context_resolve_backend(context, &ours->backend);
 }
 

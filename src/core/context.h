@@ -10,6 +10,8 @@ int64_t vox_context_gpu_budget(const vox_context *context);
 vox_instruction_set vox_context_instruction_limit(const vox_context *context);
 /* The options may be NULL. Ours have the back end and the number of threads filled in. */
 vox_status vox_read_run_options(vox_run_options *ours, const vox_run_options *options, vox_context *context);
+/* The same, for work that only the CPU does: the back end is not read. */
+vox_status vox_read_cpu_options(vox_run_options *ours, const vox_run_options *options, vox_context *context);
 
 vox_status vox_context_pool(vox_context *context, vox_pool **pool);
 int vox_context_gpu_count(const vox_context *context);

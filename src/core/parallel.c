@@ -18,11 +18,11 @@ static void take_ranges(void *user, int worker) {
 }
 
 vox_status vox_parallel_for(vox_context *context, int threads, int64_t count, int64_t grain,
-                            vox_range_fn body, void *user) {
+                            vox_range_fn body, void *user, vox_progress *progress) {
   vox_pool *pool = NULL;
   VOX_TRY(vox_context_pool(context, &pool));
   loop shared = {.count = count, .grain = grain, .body = body, .user = user};
-  vox_pool_run(pool, (int)vox_min(threads, vox_divide_up(count, grain)), take_ranges, &shared);
+  vox_pool_run(pool, (int)vox_min(threads, vox_divide_up(count, grain)), take_ranges, &shared, progress);
   return VOX_OK;
 }
 
@@ -45,9 +45,10 @@ static void take_tasks(void *user, int worker) {
   }
 }
 
-vox_status vox_share_tasks(vox_pool *pool, int workers, int64_t count, vox_task_fn task, void *user) {
+vox_status vox_share_tasks(vox_pool *pool, int workers, int64_t count, vox_task_fn task, void *user,
+                           vox_progress *progress) {
   queue shared = {.count = count, .task = task, .user = user};
-  vox_pool_run(pool, (int)vox_min(workers, count), take_tasks, &shared);
+  vox_pool_run(pool, (int)vox_min(workers, count), take_tasks, &shared, progress);
   const vox_status status = shared.status;
   return status == VOX_OK ? VOX_OK : VOX_FAIL(status, "%s", shared.message);
 }

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "voxfilt.h"
@@ -102,7 +103,23 @@ void vox_pool_reserve(vox_pool *pool, int workers) {
   pthread_mutex_unlock(&pool->lock);
 }
 
-void vox_pool_run(vox_pool *pool, int workers, vox_worker_fn work, void *user) {
+/* With the lock held. The caller of a run may want to cancel while others are still at work. */
+static void wait_for_a_worker(vox_pool *pool, vox_progress *progress) {
+  if (!progress || !progress->callback) {
+    pthread_cond_wait(&pool->finished, &pool->lock);
+    return;
+  }
+  struct timespec due;
+  clock_gettime(CLOCK_REALTIME, &due);
+  const long later = due.tv_nsec + VOX_PROGRESS_NANOSECONDS / 2;
+  due = (struct timespec){due.tv_sec + later / 1000000000, later % 1000000000};
+  pthread_cond_timedwait(&pool->finished, &pool->lock, &due);
+  pthread_mutex_unlock(&pool->lock);
+  vox_progress_poll(progress);
+  pthread_mutex_lock(&pool->lock);
+}
+
+void vox_pool_run(vox_pool *pool, int workers, vox_worker_fn work, void *user, vox_progress *progress) {
   if (workers <= 1) {
     work(user, 0);
     return;
@@ -122,7 +139,7 @@ void vox_pool_run(vox_pool *pool, int workers, vox_worker_fn work, void *user) {
     link = &(*link)->next;
   *link = mine.next;
   while (mine.running)
-    pthread_cond_wait(&pool->finished, &pool->lock);
+    wait_for_a_worker(pool, progress);
   pthread_mutex_unlock(&pool->lock);
 }
 

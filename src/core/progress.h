@@ -1,4 +1,4 @@
-/* Counts finished voxels from any thread, and tells the caller from its own. */
+/* Counts finished work from any thread, and tells the caller from its own. */
 #ifndef VOX_CORE_PROGRESS_H
 #define VOX_CORE_PROGRESS_H
 
@@ -8,38 +8,30 @@
 
 #include "voxfilt.h"
 
+/* However slowly the work goes, the caller hears this often, and so can cancel. */
+enum { VOX_PROGRESS_NANOSECONDS = 100000000 };
+
 typedef struct vox_progress {
   vox_progress_fn callback;
   void *user;
   pthread_t caller;
   int64_t total;
   double told;
+  int64_t told_at; /* in nanoseconds */
   _Atomic int64_t done;
   atomic_bool cancelled;
 } vox_progress;
 
-static inline vox_progress vox_progress_start(const vox_run_options *options) {
-  return (vox_progress){
-      .callback = options->progress, .user = options->progress_user, .caller = pthread_self()};
-}
+/* Starts to count, and tells the caller 0. */
+vox_status vox_progress_begin(vox_progress *progress, const vox_run_options *options, int64_t total);
+/* Tells the caller 1, unless it has cancelled. */
+vox_status vox_progress_end(vox_progress *progress);
+/* VOX_ERROR_CANCELLED once the run is. */
+vox_status vox_progress_status(const vox_progress *progress);
 
-/* Only for the calling thread. Returns false once the run is cancelled. */
-static inline bool vox_progress_tell(vox_progress *progress, double fraction) {
-  progress->told = fraction;
-  if (progress->callback && !progress->cancelled && progress->callback(progress->user, fraction))
-    progress->cancelled = true;
-  return !progress->cancelled;
-}
-
-/* Returns false once the run is cancelled. */
-static inline bool vox_progress_add(vox_progress *progress, int64_t voxels) {
-  if (!progress->callback)
-    return true;
-  const int64_t done = atomic_fetch_add(&progress->done, voxels) + voxels;
-  const double fraction = (double)done / (double)progress->total;
-  if (pthread_equal(pthread_self(), progress->caller) && fraction >= progress->told + 0.01 && fraction < 1)
-    vox_progress_tell(progress, fraction);
-  return !progress->cancelled;
-}
+/* These two return false once the run is cancelled. The second is for work that has finished nothing yet, and
+ * takes a few nanoseconds. */
+bool vox_progress_add(vox_progress *progress, int64_t finished);
+bool vox_progress_poll(vox_progress *progress);
 
 #endif

@@ -110,15 +110,11 @@ vox_status vox_run(const vox_plan *plan, const vox_view *input, const vox_view *
 
   call.threads = ours.max_threads;
   call.stream = ours.stream;
-  vox_progress progress = vox_progress_start(&ours);
-  progress.total = vox_volume(call.job.box.size) * output_count;
+  vox_progress progress;
   call.progress = &progress;
-
-  if (vox_progress_tell(&progress, 0))
-    VOX_TRY(execute(&call, &ours));
-  if (progress.cancelled)
-    return VOX_FAIL(VOX_ERROR_CANCELLED, "the run was cancelled");
-  vox_progress_tell(&progress, 1);
+  VOX_TRY(vox_progress_begin(&progress, &ours, vox_volume(call.job.box.size) * output_count));
+  VOX_TRY(execute(&call, &ours));
+  VOX_TRY(vox_progress_end(&progress));
   call.report.warnings |= plan->warnings;
   return report ? vox_sized_write(report, &call.report, sizeof call.report, "the report") : VOX_OK;
 }

@@ -37,7 +37,8 @@ vox_status vox_gpus_execute(vox_call *call, vox_gpu *const gpus[], int count) {
   const int workers = (int)vox_min(count, vox_tile_count(&shared.slabs));
   shared.threads = (int)vox_max(call->threads / workers, 1);
   vox_pool_reserve(call->pool, workers * shared.threads);
-  VOX_TRY(vox_share_tasks(call->pool, workers, vox_tile_count(&shared.slabs), run_slab, &shared));
+  VOX_TRY(
+      vox_share_tasks(call->pool, workers, vox_tile_count(&shared.slabs), run_slab, &shared, call->progress));
   for (int worker = 0; worker < workers; ++worker)
     if (shared.reports[worker].gpu_workers)
       vox_report_add_beside(&call->report, &shared.reports[worker]);

@@ -153,7 +153,7 @@ vox_status vox_cpu_execute(vox_call *call, vox_instruction_set limit) {
     if (!vox_span_is_recycled(vox_view_span(&call->job.outputs[i])))
       work.pages[i] = vox_pages_of(&call->job.outputs[i]);
 
-  vox_pool_run(call->pool, work.schedule.threads, run_tiles, &work);
+  vox_pool_run(call->pool, work.schedule.threads, run_tiles, &work, call->progress);
   free(block);
 
   call->report = (vox_report){.backend = VOX_BACKEND_CPU,

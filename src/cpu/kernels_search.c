@@ -170,11 +170,11 @@ VOX_ALWAYS_INLINE void correlate_block(const workspace *w, int x, int y, int z, 
            (size_t)lanes * sizeof(float));
 }
 
-static void correlate(const workspace *w) {
+static void correlate(const workspace *w, vox_progress *progress) {
   const int *count = w->search.count;
   const bool wide = count[0] > 16;
   for (int z = 0; z < count[2]; ++z)
-    for (int y = 0; y < count[1]; y += wide ? WIDE_ROWS : ROWS)
+    for (int y = 0; y < count[1] && vox_progress_poll(progress); y += wide ? WIDE_ROWS : ROWS)
       for (int x = 0; x < count[0]; x += wide ? WIDE_LANES : LANES)
         if (wide)
           correlate_block(w, x, y, z, WIDE_LANES, WIDE_ROWS);
@@ -259,13 +259,13 @@ static double exact_score(const workspace *w, int x, int y, int z) {
 }
 
 /* Returns the peak's score. */
-static double find_peak(const workspace *w, float sure, int peak[3]) {
+static double find_peak(const workspace *w, float sure, int peak[3], vox_progress *progress) {
   const int *count = w->search.count;
   double best = -2, score = 0;
   for (int z = 0; z < count[2]; ++z)
     for (int y = 0; y < count[1]; ++y)
       for (int x = 0; x < count[0]; ++x) {
-        if (w->scores[z * w->score_slice + y * w->score_pitch + x] < sure)
+        if (w->scores[z * w->score_slice + y * w->score_pitch + x] < sure || !vox_progress_poll(progress))
           continue;
         const double exact = exact_score(w, x, y, z);
         const double height = w->rules->method == VOX_TRACK_CPCORR ? fabs(exact) : exact;
@@ -299,8 +299,8 @@ static vox_motion search(const vox_point_job *job) {
   const int axes = rules->axes, neighbours = vox_neighbour_count(axes);
   if (!area.flat) {
     make_taps(&w);
-    correlate(&w);
-    scores[neighbours / 2] = find_peak(&w, screen(&w, area.energy), peak);
+    correlate(&w, job->progress);
+    scores[neighbours / 2] = find_peak(&w, screen(&w, area.energy), peak, job->progress);
   }
   for (int n = 0; n < neighbours && vox_has_neighbours(rules, &w.search, peak); ++n)
     if (n != neighbours / 2)

@@ -3,6 +3,7 @@
 #define VOX_CPU_KERNELS_TRACK_H
 
 #include "core/arena.h"
+#include "core/progress.h"
 #include "core/view.h"
 #include "cpu/kernels.h"
 #include "track/search.h"
@@ -14,6 +15,7 @@ typedef struct vox_point_job {
   const vox_view *source, *frame;
   const vox_real_kernels *doubles;
   char *scratch;
+  vox_progress *progress; /* a cancelled search ends early, with any result */
 } vox_point_job;
 
 typedef struct vox_track_stage {

@@ -122,7 +122,7 @@ static vox_status load_image(vox_matcher *base, int slot, const vox_view *image)
     const int64_t *extent = job.to->extent;
     VOX_TRY(vox_parallel_for(setup->context, setup->threads, extent[1] * extent[2],
                              vox_divide_up(level ? VOXELS_PER_TASK / 8 : VOXELS_PER_TASK, extent[0]),
-                             level ? halve_rows : copy_rows, &job));
+                             level ? halve_rows : copy_rows, &job, NULL));
   }
   return VOX_OK;
 }
@@ -140,7 +140,8 @@ static void match_range(void *user, int64_t first, int64_t end, int worker) {
   vox_point_job point = {.rules = &matcher->setup->rules[call->level],
                          .frame = &matcher->images[call->frame].levels[call->level],
                          .doubles = &matcher->kernels->doubles,
-                         .scratch = aligned + worker * matcher->scratch_per_thread};
+                         .scratch = aligned + worker * matcher->scratch_per_thread,
+                         .progress = call->progress};
   for (int64_t i = first; i < end && !call->progress->cancelled; ++i, vox_progress_add(call->progress, 1)) {
     point.place = &matcher->base.places[i];
     point.guess = &matcher->base.guesses[i];
@@ -158,7 +159,8 @@ static vox_status match(vox_matcher *base, const vox_match_call *call) {
   const cpu_matcher *matcher = (cpu_matcher *)base;
   match_job job = {matcher, call};
   const int64_t grain = vox_max(1, vox_min(call->count / (16 * matcher->threads), 32));
-  VOX_TRY(vox_parallel_for(matcher->setup->context, matcher->threads, call->count, grain, match_range, &job));
+  VOX_TRY(vox_parallel_for(matcher->setup->context, matcher->threads, call->count, grain, match_range, &job,
+                           call->progress));
   vox_progress_add(call->progress, 0); /* the other workers may have taken every point */
   return VOX_OK;
 }

@@ -43,11 +43,11 @@ struct vox_cpu_method {
 static inline bool vox_count_rows(vox_cpu_tile *tile, int64_t rows) {
   tile->uncounted += rows * tile->job.box.size[0] * tile->job.plan->output_count;
   if (tile->uncounted > vox_min(tile->progress->total >> 8, 1 << 17)) {
-    vox_progress_add(tile->progress, tile->uncounted);
+    const int64_t finished = tile->uncounted;
     tile->uncounted = 0;
-    return !tile->progress->cancelled;
+    return vox_progress_add(tile->progress, finished);
   }
-  return true;
+  return vox_progress_poll(tile->progress);
 }
 
 /* The scratch of all threads together, with what the plan keeps. */

@@ -159,8 +159,12 @@ static bool filter_slice(const workspace *w, vox_cpu_tile *tile, int64_t z) {
       filtered[k] =
           is_result || k >= group.count ? w->results[k] : (char *)w->slices.item[z] + (y + k) * w->row_bytes;
     for (; i < y + group.count + rows->width - 1; ++i)
-      if (rows->width == 1 || rows->fill[i] != NOTHING_TO_FILL)
+      if (rows->width == 1 || rows->fill[i] != NOTHING_TO_FILL) {
+        /* A wide window takes in much before it finishes anything. */
+        if (i % VOX_BAND == 0 && !vox_progress_poll(tile->progress))
+          return false;
         filter_row(w, job, rows->width > 1 ? (void *)rows->item[i] : filtered[0], i, z);
+      }
     if (is_result && !(rows->width > 1 ? finish_group : store_results)(w, tile, &group))
       return false;
     if (!is_result && rows->width > 1)

@@ -213,6 +213,8 @@ static void run(vox_cpu_tile *tile) {
   for (int64_t first = box->start[2], end; first < box->start[2] + box->size[2]; first = end) {
     end = end_of_run(&w.along_z, box, 2, first);
     for (int64_t y = 0; y < w.staged.size[1] && w.along_z.window.radius > 0; ++y) {
+      if (!vox_progress_poll(tile->progress))
+        return;
       w.source_y = vox_locate_input(&tile->job, 1, w.staged.start[1] + y);
       vox_slide_across(&w.along_z, first, end, first > box->start[2], w.slices + y * w.row_size,
                        w.slice_size);

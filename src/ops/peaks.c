@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/context.h"
 #include "core/sized.h"
 #include "ops/kernel.h"
 #include "ops/peak_fit.h"
@@ -17,6 +18,7 @@ typedef struct search {
   vox_scorer scorer;
   vox_view scores;
   vox_peak_params params;
+  vox_progress *progress;
   candidate *candidates; /* room for twice as many as are kept */
   int64_t count, kept;
   bool dropped_some;
@@ -67,7 +69,7 @@ static void list_local_maxima(search *s) {
   s->count = 0;
   s->dropped_some = false;
   for (int64_t z = 0; z < extent[2]; ++z)
-    for (int64_t y = 0; y < extent[1]; ++y)
+    for (int64_t y = 0; y < extent[1] && vox_progress_poll(s->progress); ++y)
       for (int64_t x = 0; x < extent[0]; ++x) {
         const candidate c = {vox_view_value(&s->scores, x, y, z), {x, y, z}};
         if (!(c.score > least) || c.score == 0 || !is_local_maximum(&s->scores, &c))
@@ -101,7 +103,7 @@ static bool is_separate(const search *s, const int64_t at[3], const int64_t cell
 /* Moves the matches to the front of the candidates, with their direct scores. */
 static void pick_separate(search *s) {
   int64_t matches = 0;
-  for (int64_t i = 0; i < s->count && matches < s->params.max_count; ++i) {
+  for (int64_t i = 0; i < s->count && matches < s->params.max_count && vox_progress_poll(s->progress); ++i) {
     candidate c = s->candidates[i];
     int64_t cell[3];
     for (int axis = 0; axis < 3; ++axis)
@@ -145,16 +147,19 @@ static vox_status find(search *s, vox_peak *peaks, int64_t *count) {
       list_local_maxima(s);
       pick_separate(s);
     }
-    const bool complete = allocated && (s->count == s->params.max_count || !s->dropped_some);
+    const bool complete =
+        allocated && (s->count == s->params.max_count || !s->dropped_some || s->progress->cancelled);
     if (complete) {
       keep_best(s);
-      for (*count = 0; *count < s->count; ++*count)
+      s->progress->total = s->count;
+      for (*count = 0; *count < s->count && vox_progress_add(s->progress, *count > 0); ++*count)
         peaks[*count] = refine(s, &s->candidates[*count]);
     }
     free(s->candidates);
     free(s->cells);
     if (complete || !allocated)
-      return complete ? VOX_OK : VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the peaks");
+      return complete ? vox_progress_end(s->progress)
+                      : VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the peaks");
   }
 }
 
@@ -194,5 +199,10 @@ vox_status vox_find_peaks(const vox_plan *plan, const vox_view *input, const vox
     return VOX_REFUSE("peaks need scores of float32 or float64, not %s", vox_type_name(s.scores.type));
   s.scorer = vox_scorer_of(plan, &image);
   s.scorer.least_overlap = vox_correlation_of(plan)->least_peak_overlap;
+  vox_run_options options;
+  vox_progress progress;
+  s.progress = &progress;
+  VOX_TRY(vox_read_cpu_options(&options, s.params.options, plan->context));
+  VOX_TRY(vox_progress_begin(&progress, &options, 1));
   return find(&s, peaks, count);
 }

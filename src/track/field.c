@@ -5,130 +5,77 @@
 #include "core/context.h"
 #include "core/parallel.h"
 #include "core/sized.h"
+#include "track/lattice.h"
 #include "track/local_fit.h"
 #include "track/setup.h"
 
-/* Beyond the points, each gap between nodes is twice the last, so this many span any image. */
-enum { MOST_OUTER_NODES = 50 };
-
-typedef struct lattice_axis {
-  double low, high, step; /* among the points */
-  int64_t count;
-  double *places;
-} lattice_axis;
+/* A node takes about as long as this many voxels. */
+enum { VOXELS_PER_NODE = 500 };
 
 typedef struct field_job {
-  vox_tracked_points tracked;
-  vox_field_params params;
+  vox_good_places good;
+  vox_point_tree failed; /* built to keep gaps */
+  vox_matrix matrix;
   int axes, written; /* a single slice may still have three components */
   vox_view components[3];
-  lattice_axis lattice[3];
+  vox_lattice_axis lattice[3];
   double (*nodes)[3];
+  vox_progress *progress;
 } field_job;
 
-static bool is_in_image(const field_job *job, const double position[3]) {
-  for (int a = 0; a < job->axes; ++a)
-    if (!(position[a] >= 0 && position[a] <= (double)job->components[0].extent[a] - 1))
-      return false;
-  return true;
-}
-
-/* Returns whether the points lie at whole steps, of a voxel or more, along this axis. */
-static bool measure_axis(field_job *job, int64_t count, int a) {
-  const vox_point *points = job->tracked.points;
-  lattice_axis *axis = &job->lattice[a];
-  *axis = (lattice_axis){.low = (double)job->components[0].extent[a] - 1,
-                         .step = (double)job->components[0].extent[a]};
-  for (int64_t i = 0; i < count; ++i)
-    if (is_in_image(job, points[i].position)) {
-      axis->low = fmin(axis->low, points[i].position[a]);
-      axis->high = fmax(axis->high, points[i].position[a]);
-    }
-  axis->low = fmin(axis->low, axis->high);
-  for (int64_t i = 0; i < count; ++i)
-    if (is_in_image(job, points[i].position) && points[i].position[a] > axis->low + 1e-6)
-      axis->step = fmin(axis->step, points[i].position[a] - axis->low);
-  for (int64_t i = 0; i < count; ++i)
-    if (is_in_image(job, points[i].position) &&
-        fabs(remainder(points[i].position[a] - axis->low, axis->step)) > 1e-6)
-      return false;
-  return axis->step > 1 - 1e-6;
-}
-
-static bool place_nodes(lattice_axis *axis, int64_t extent) {
-  const int64_t inner = 1 + (int64_t)ceil((axis->high - axis->low) / axis->step - 1e-6);
-  axis->places = malloc((size_t)(inner + 2 * MOST_OUTER_NODES) * sizeof *axis->places);
-  if (!axis->places)
-    return false;
-  int before = 0;
-  while (axis->low > axis->step * (ldexp(1, before) - 1))
-    ++before;
-  for (; before > 0; --before)
-    axis->places[axis->count++] = fmax(axis->low - axis->step * (ldexp(1, before) - 1), 0);
-  for (int64_t i = 0; i < inner; ++i)
-    axis->places[axis->count++] = axis->low + (double)i * axis->step;
-  for (int after = 0; axis->places[axis->count - 1] < (double)extent - 1; ++after, ++axis->count)
-    axis->places[axis->count] =
-        fmin(axis->places[axis->count - 1] + ldexp(axis->step, after), (double)extent - 1);
-  return true;
-}
-
-/* A grid of points, with holes or not, is its own lattice. Scattered points get one twice as fine as they. */
-static vox_status lay_out(field_job *job, int64_t count) {
-  bool on_grid = true;
-  double grid_nodes = 1, volume = 1;
-  for (int a = 0; a < job->axes; ++a) {
-    on_grid &= measure_axis(job, count, a);
-    grid_nodes *= 1 + (job->lattice[a].high - job->lattice[a].low) / job->lattice[a].step;
-    volume *= 1 + job->lattice[a].high - job->lattice[a].low;
+/* Returns the distance to the nearest good point. */
+static double fit_node(const field_job *job, const double position[3], double node[3]) {
+  vox_neighbour nearest = {0, NULL};
+  double voxels[3];
+  vox_matrix gradient;
+  if (vox_tree_nearest(&job->good.tree, position, 1, 0, &nearest) && nearest.distance < 1e-10)
+    memcpy(voxels, vox_displacement_at(&job->good, nearest.node), sizeof voxels);
+  else
+    vox_fit_locally(&job->good, position, vox_usual_neighbours(job->axes), true, voxels, &gradient);
+  for (int i = 0; i < 3; ++i) {
+    node[i] = 0;
+    for (int j = 0; j < job->axes; ++j)
+      node[i] += job->matrix.at[i][j] * voxels[j];
   }
-  size_t nodes = 1;
-  bool allocated = true;
-  for (int a = 0; a < 3; ++a) {
-    if (a == job->axes || !on_grid || grid_nodes > 64 * (double)count)
-      job->lattice[a].step = fmax(1, pow(volume / (double)count, 1.0 / job->axes) / 2);
-    allocated &= place_nodes(&job->lattice[a], job->components[0].extent[a]);
-    nodes *= (size_t)job->lattice[a].count;
+  return sqrt(nearest.distance);
+}
+
+/* Far from the points, fits are slow and say little. So they lie up to a quarter of that distance apart, at
+ * multiples of a power of 2 so that neighbouring rows agree, and the nodes between them are interpolated. */
+static void fit_row(const field_job *job, double y, double z, double (*nodes)[3]) {
+  const double *places = job->lattice[0].places;
+  const int64_t count = job->lattice[0].count;
+  for (int64_t x = 0, stride = 1; x < count && vox_progress_poll(job->progress); x += stride) {
+    const double distance = fit_node(job, (const double[]){places[x], y, z}, nodes[x]);
+    for (int64_t last = x - stride, k = last + 1; k < x; ++k)
+      for (int i = 0; i < 3; ++i)
+        nodes[k][i] = nodes[last][i] + (nodes[x][i] - nodes[last][i]) * (places[k] - places[last]) /
+                                           (places[x] - places[last]);
+    for (stride = 1; x % (2 * stride) == 0 && x + 2 * stride < count &&
+                     places[x + 2 * stride] - places[x] <= distance / 4;)
+      stride *= 2;
   }
-  job->nodes = allocated ? malloc(nodes * sizeof *job->nodes) : NULL;
-  return job->nodes ? VOX_OK : VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the field's nodes");
 }
 
 static void find_nodes(void *user, int64_t first, int64_t end, int worker) {
   (void)worker;
   const field_job *job = user;
-  const lattice_axis *lattice = job->lattice;
-  for (int64_t n = first; n < end; ++n) {
-    const int64_t row = n / lattice[0].count;
-    const double position[3] = {lattice[0].places[n % lattice[0].count],
-                                lattice[1].places[row % lattice[1].count],
-                                lattice[2].places[row / lattice[1].count]};
-    vox_neighbour nearest = {INFINITY, 0};
-    vox_tree_nearest(&job->tracked.tree, position, true, 1, &nearest);
-    const vox_motion *motion = &job->tracked.motions[nearest.point];
-    double voxels[3];
-    vox_matrix gradient;
-    if (nearest.distance < 1e-10)
-      memcpy(voxels, motion->displacement, sizeof voxels);
-    else
-      vox_fit_locally(&job->tracked, position, vox_usual_neighbours(job->axes), true, voxels, &gradient);
-    for (int i = 0; i < 3; ++i) {
-      job->nodes[n][i] = 0;
-      for (int j = 0; j < job->axes; ++j)
-        job->nodes[n][i] += job->params.matrix[i][j] * voxels[j];
-    }
-  }
+  const vox_lattice_axis *lattice = job->lattice;
+  for (int64_t row = first; row < end; ++row)
+    fit_row(job, lattice[1].places[row % lattice[1].count], lattice[2].places[row / lattice[1].count],
+            job->nodes + row * lattice[0].count);
+  vox_progress_add(job->progress, (end - first) * lattice[0].count * VOXELS_PER_NODE);
 }
 
 /* The last node at or before the voxel. */
-static int64_t node_before(const lattice_axis *axis, int64_t voxel) {
+static int64_t node_before(const vox_lattice_axis *axis, int64_t voxel) {
   int64_t low = 0;
   for (int64_t high = axis->count; high - low > 1;)
     *(axis->places[(low + high) / 2] <= (double)voxel ? &low : &high) = (low + high) / 2;
   return low;
 }
 
-static double share_of_next(const lattice_axis *axis, int64_t node, int64_t voxel) {
+static double share_of_next(const vox_lattice_axis *axis, int64_t node, int64_t voxel) {
   const double past = (double)voxel - axis->places[node];
   return past > 0 ? past / (axis->places[node + 1] - axis->places[node]) : 0;
 }
@@ -142,7 +89,7 @@ typedef struct node_rows {
 } node_rows;
 
 static node_rows rows_round(const field_job *job, int64_t y, int64_t z) {
-  const lattice_axis *lattice = job->lattice;
+  const vox_lattice_axis *lattice = job->lattice;
   const int64_t row = node_before(&lattice[1], y), slice = node_before(&lattice[2], z);
   const double down = share_of_next(&lattice[1], row, y), deeper = share_of_next(&lattice[2], slice, z);
   node_rows round = {0};
@@ -173,7 +120,7 @@ static void put(const vox_view *view, void *row, int64_t i, double value) {
 
 static void fill_row(const field_job *job, const node_rows *round, int component, int64_t y, int64_t z) {
   const vox_view *view = &job->components[component];
-  const lattice_axis *axis = &job->lattice[0];
+  const vox_lattice_axis *axis = &job->lattice[0];
   const int64_t start = view->box.start[0], end = start + view->box.size[0];
   void *row = vox_view_at(view, start, y, z);
   for (int64_t x = start, node = node_before(axis, x); x < end; ++node) {
@@ -186,18 +133,21 @@ static void fill_row(const field_job *job, const node_rows *round, int component
   }
 }
 
-/* The tree now marks the failed points. A voxel much nearer to a good one vouches for the next few. */
+/* A voxel much nearer to a good point than to a failed one, or the other way, speaks for the next few. */
 static void blank_gaps(const field_job *job, int64_t y, int64_t z) {
   const vox_box *box = &job->components[0].box;
-  for (int64_t x = box->start[0]; x < box->start[0] + box->size[0]; ++x) {
+  for (int64_t x = box->start[0], end = x + box->size[0]; x < end;) {
     const double position[3] = {(double)x, (double)y, (double)z};
-    vox_neighbour failed, any;
-    if (!vox_tree_nearest(&job->tracked.tree, position, true, 1, &failed) ||
-        !vox_tree_nearest(&job->tracked.tree, position, false, 1, &any))
+    vox_neighbour failed, good;
+    if (!vox_tree_nearest(&job->failed, position, 1, 0, &failed) ||
+        !vox_tree_nearest(&job->good.tree, position, 1, 0, &good))
       return;
-    for (int i = 0; i < job->written && failed.distance <= any.distance; ++i)
-      put(&job->components[i], vox_view_at(&job->components[i], x, y, z), 0, NAN);
-    x += (int64_t)fmin((sqrt(failed.distance) - sqrt(any.distance)) * 0.499, (double)box->size[0]);
+    const double lead = fabs(sqrt(failed.distance) - sqrt(good.distance));
+    const int64_t alike = 1 + (int64_t)fmin(lead * 0.499, (double)(end - x - 1));
+    for (int i = 0; i < job->written && failed.distance <= good.distance; ++i)
+      for (int64_t k = 0; k < alike; ++k)
+        put(&job->components[i], vox_view_at(&job->components[i], x, y, z), k, NAN);
+    x += alike;
   }
 }
 
@@ -205,14 +155,15 @@ static void fill_rows(void *user, int64_t first, int64_t end, int worker) {
   (void)worker;
   const field_job *job = user;
   const vox_box *box = &job->components[0].box;
-  for (int64_t row = first; row < end; ++row) {
+  for (int64_t row = first; row < end && vox_progress_poll(job->progress); ++row) {
     const int64_t y = box->start[1] + row % box->size[1], z = box->start[2] + row / box->size[1];
     const node_rows round = rows_round(job, y, z);
     for (int component = 0; component < job->written; ++component)
       fill_row(job, &round, component, y, z);
-    if (job->params.keep_gaps)
+    if (job->failed.nodes)
       blank_gaps(job, y, z);
   }
+  vox_progress_add(job->progress, (end - first) * box->size[0]);
 }
 
 static vox_status read_components(field_job *job, const vox_view *const *components, int count) {
@@ -234,41 +185,54 @@ static vox_status read_components(field_job *job, const vox_view *const *compone
   return count < job->axes ? VOX_REFUSE("the field of a volume needs 3 components") : VOX_OK;
 }
 
-static vox_status read_field_params(vox_field_params *ours, const vox_field_params *params) {
-  VOX_TRY(vox_sized_read(ours, sizeof *ours, params, "the field parameters"));
-  double magnitude = 0;
-  for (int i = 0; i < 9; ++i)
-    magnitude += fabs(ours->matrix[i / 3][i % 3]);
-  for (int i = 0; i < 3 && magnitude == 0; ++i)
-    ours->matrix[i][i] = 1;
-  return isfinite(magnitude) ? VOX_OK : VOX_REFUSE("the field's matrix is not finite");
+static vox_status find_points(field_job *job, const vox_point *points, const vox_motion *motions,
+                              int64_t count, bool keep_gaps) {
+  const vox_matrix in_voxels = vox_identity();
+  VOX_TRY(vox_find_good_places(&job->good, points, motions, count, job->axes, &in_voxels, job->progress));
+  if (job->good.count == 0)
+    return VOX_REFUSE("no point is good, so there is nothing to make a field from");
+  if (keep_gaps) {
+    VOX_TRY(vox_tree_build(&job->failed, points, count, job->axes, &in_voxels, job->progress));
+    vox_tree_mark(&job->failed, motions, false);
+    vox_tree_bound(&job->failed);
+  }
+  return vox_lay_out_lattice(job->lattice, points, count, count - job->good.repeats, &job->components[0]);
 }
 
-static vox_status fill(field_job *job, vox_context *context, int64_t count) {
-  if (!vox_tree_mark(&job->tracked.tree, job->tracked.motions, true))
-    return VOX_REFUSE("no point is good, so there is nothing to make a field from");
-  VOX_TRY(lay_out(job, count));
-  const int threads = vox_context_threads(context);
+static vox_status fill(field_job *job, vox_context *context, int threads) {
+  const int64_t nodes = job->lattice[0].count * job->lattice[1].count * job->lattice[2].count;
+  job->nodes = malloc((size_t)nodes * sizeof *job->nodes);
+  if (!job->nodes)
+    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the field's nodes");
   const int64_t *size = job->components[0].box.size;
-  VOX_TRY(vox_parallel_for(context, threads,
-                           job->lattice[0].count * job->lattice[1].count * job->lattice[2].count, 256,
-                           find_nodes, job));
-  vox_tree_mark(&job->tracked.tree, job->tracked.motions, false);
-  return vox_parallel_for(context, threads, size[1] * size[2], vox_divide_up(1 << 17, size[0]), fill_rows,
-                          job);
+  job->progress->total = nodes * VOXELS_PER_NODE + vox_volume(size);
+  VOX_TRY(vox_parallel_for(context, threads, nodes / job->lattice[0].count,
+                           vox_divide_up(256, job->lattice[0].count), find_nodes, job, job->progress));
+  VOX_TRY(vox_parallel_for(context, threads, size[1] * size[2], vox_divide_up(1 << 17, size[0]), fill_rows,
+                           job, job->progress));
+  return vox_progress_end(job->progress);
 }
 
 vox_status vox_track_field(vox_context *context, const vox_point *points, const vox_motion *motions,
                            int64_t count, const vox_field_params *params, const vox_view *const *components,
                            int32_t component_count) {
-  field_job job = {.tracked = {.points = points, .motions = motions}, .written = component_count};
-  VOX_TRY(read_field_params(&job.params, params));
+  vox_field_params ours;
+  vox_run_options options;
+  vox_progress progress;
+  field_job job = {.written = component_count, .progress = &progress};
+  context = vox_context_or_shared(context);
+  VOX_TRY(vox_sized_read(&ours, sizeof ours, params, "the field parameters"));
+  VOX_TRY(vox_read_matrix(&job.matrix, (const double(*)[3])ours.matrix, "the field's matrix"));
   VOX_TRY(read_components(&job, components, component_count));
   VOX_TRY(vox_check_points(points, count, "points"));
   VOX_TRY(vox_check_points(motions, count, "motions"));
-  VOX_TRY(vox_tree_build(&job.tracked.tree, points, count, job.axes, (const double[]){1, 1, 1}));
-  const vox_status status = fill(&job, vox_context_or_shared(context), count);
-  free(job.tracked.tree.nodes);
+  VOX_TRY(vox_read_cpu_options(&options, ours.options, context));
+  VOX_TRY(vox_progress_begin(&progress, &options, 1));
+  vox_status status = find_points(&job, points, motions, count, ours.keep_gaps);
+  if (status == VOX_OK)
+    status = fill(&job, context, options.max_threads);
+  vox_good_places_destroy(&job.good);
+  vox_tree_destroy(&job.failed);
   free(job.nodes);
   for (int a = 0; a < 3; ++a)
     free(job.lattice[a].places);

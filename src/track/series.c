@@ -33,7 +33,7 @@ void vox_series_destroy(vox_series *series) {
   free(series->guesses);
   free(series->trials);
   free(series->sightings);
-  free(series->tree.nodes);
+  vox_tree_destroy(&series->tree);
 }
 
 void vox_series_reset(vox_series *series) {
@@ -43,8 +43,9 @@ void vox_series_reset(vox_series *series) {
 }
 
 uint64_t vox_series_bytes(const vox_series *series) {
-  return (uint64_t)series->setup->count * (sizeof(vox_point) + 3 * sizeof(vox_shift) + sizeof(vox_tree_node) +
-                                           (series->sightings ? sizeof(vox_sighting) : 0));
+  return (uint64_t)series->setup->count *
+             (sizeof(vox_point) + 3 * sizeof(vox_shift) + (series->sightings ? sizeof(vox_sighting) : 0)) +
+         vox_tree_bytes(series->setup->count);
 }
 
 void vox_series_count_sightings(const vox_series *series, int64_t counts[VOX_TRACK_SLOTS]) {
@@ -162,8 +163,7 @@ static vox_status match_points(frame_job *job, int level, const vox_shift *guess
     write_lists(job, &call, first, guesses, again);
     VOX_TRY(job->matcher->match(job->matcher, &call));
     series->places_sent = !series->sightings && setup->levels == 1 && call.count == setup->count;
-    if (job->progress->cancelled)
-      return VOX_FAIL(VOX_ERROR_CANCELLED, "the run was cancelled");
+    VOX_TRY(vox_progress_status(job->progress));
     read_matches(job, &call, first, guesses, again);
   }
   return VOX_OK;
@@ -187,24 +187,28 @@ static vox_status follow_neighbours(const frame_job *job) {
   const bool as_matlab = setup->params.method == VOX_TRACK_CPCORR && setup->levels == 1;
   if (job->lost == 0 || job->lost == setup->count || as_matlab)
     return VOX_OK;
+  const vox_matrix in_voxels = vox_identity();
   if (!series->tree.nodes)
-    VOX_TRY(vox_tree_build(&series->tree, series->points, setup->count, setup->rules[0].axes,
-                           (const double[]){1, 1, 1}));
+    VOX_TRY(vox_tree_build(&series->tree, series->points, setup->count, setup->rules[0].axes, &in_voxels,
+                           job->progress));
   vox_tree_mark(&series->tree, job->motions, true);
+  vox_tree_bound(&series->tree);
   for (int64_t i = 0; i < setup->count; ++i) {
     vox_neighbour nearest[FOLLOWED_NEIGHBOURS];
+    if (job->motions[i].status == VOX_POINT_OK || !vox_progress_poll(job->progress))
+      continue;
     const int found =
-        job->motions[i].status == VOX_POINT_OK
-            ? 0
-            : vox_tree_nearest(&series->tree, series->points[i].position, true, FOLLOWED_NEIGHBOURS, nearest);
+        vox_tree_nearest(&series->tree, series->points[i].position, FOLLOWED_NEIGHBOURS, 0, nearest);
     for (int a = 0; a < 3 && found; ++a) {
       double moves[FOLLOWED_NEIGHBOURS];
-      for (int n = 0; n < found; ++n)
-        moves[n] = job->motions[nearest[n].point].displacement[a] - job->guesses[nearest[n].point].along[a];
+      for (int n = 0; n < found; ++n) {
+        const int32_t point = nearest[n].node->point;
+        moves[n] = job->motions[point].displacement[a] - job->guesses[point].along[a];
+      }
       series->trials[i].along[a] = job->guesses[i].along[a] + median_of(moves, found);
     }
   }
-  return VOX_OK;
+  return vox_progress_status(job->progress);
 }
 
 static vox_status run_pass(frame_job *job, int level, const vox_shift *guesses, bool again) {
@@ -218,7 +222,6 @@ vox_status vox_series_track(vox_series *series, vox_matcher *matcher, int frame,
   frame_job job = {series,  matcher,  frame,
                    motions, progress, series->started ? series->guesses : series->first_guesses,
                    0};
-  progress->total = setup->count * setup->levels;
   for (int level = setup->levels - 1; level >= 0; --level)
     VOX_TRY(run_pass(&job, level, level == setup->levels - 1 ? job.guesses : series->trials, false));
   /* A false match in a small image leads a point astray, and its neighbours know better. */

@@ -14,6 +14,15 @@ vox_status vox_check_points(const void *points, int64_t count, const char *name)
   return points || count == 0 ? VOX_OK : VOX_REFUSE("the list of %s is null", name);
 }
 
+vox_status vox_read_matrix(vox_matrix *matrix, const double theirs[3][3], const char *name) {
+  double magnitude = 0;
+  for (int i = 0; i < 9; ++i)
+    magnitude += fabs(matrix->at[i / 3][i % 3] = theirs[i / 3][i % 3]);
+  if (magnitude == 0)
+    *matrix = vox_identity();
+  return isfinite(magnitude) ? VOX_OK : VOX_REFUSE("%s is not finite", name);
+}
+
 static bool is_unset(const vox_lengths *lengths) {
   return lengths->along[0] == 0 && lengths->along[1] == 0 && lengths->along[2] == 0;
 }
@@ -36,9 +45,9 @@ static vox_status read_voxels(vox_lengths *lengths, const vox_view *image, const
   return VOX_OK;
 }
 
-static vox_status read_or_default(vox_lengths *lengths, const vox_view *image, double usual,
+static vox_status read_or_default(vox_lengths *lengths, const vox_view *image, bool given, double usual,
                                   const char *name) {
-  if (is_unset(lengths))
+  if (!given && is_unset(lengths))
     *lengths = (vox_lengths){{usual, usual, usual}, VOX_UNITS_VOXELS};
   return read_voxels(lengths, image, name);
 }
@@ -46,9 +55,14 @@ static vox_status read_or_default(vox_lengths *lengths, const vox_view *image, d
 static vox_status read_sizes(vox_track_params *params, const vox_view *image) {
   const int axes = vox_axes_of(image);
   const bool cpcorr = params->method == VOX_TRACK_CPCORR;
-  VOX_TRY(read_or_default(&params->radius, image, cpcorr ? 5 : axes == 2 ? 15 : 10, "radius"));
+  VOX_TRY(read_or_default(&params->radius, image, params->given & VOX_GIVEN_RADIUS,
+                          cpcorr      ? 5
+                          : axes == 2 ? 15
+                                      : 10,
+                          "radius"));
   if (!cpcorr)
-    VOX_TRY(read_or_default(&params->search, image, axes == 2 ? 15 : 5, "search"));
+    VOX_TRY(read_or_default(&params->search, image, params->given & VOX_GIVEN_SEARCH, axes == 2 ? 15 : 5,
+                            "search"));
   else if (!is_unset(&params->search))
     return VOX_REFUSE("cpcorr takes no search range: it reaches the radius less 1, or further with passes");
   double covered = 1;
@@ -87,16 +101,18 @@ static vox_status resolve(vox_track_params *ours, const vox_view *image, const v
     return VOX_REFUSE("the least score is %g; give -1 to 1", ours->min_score);
   if (ours->round_step != 0 && !cpcorr)
     return VOX_REFUSE("a rounding step is only for the method cpcorr");
-  if (ours->round_step != 0 && !(ours->round_step >= 0.001 && ours->round_step <= 1))
+  if (cpcorr && ours->round_step == 0 && !(ours->given & VOX_GIVEN_ROUND_STEP))
+    ours->round_step = 0.1;
+  if (cpcorr && !(ours->round_step >= 0.001 && ours->round_step <= 1))
     return VOX_REFUSE("the rounding step is %g; give 0.001 to 1", ours->round_step);
   if (ours->passes < 0 || ours->passes > VOX_MAX_PASSES)
     return VOX_REFUSE("%d passes were asked for; give 1 to %d", ours->passes, VOX_MAX_PASSES);
   if (ours->frame_count < 0)
     return VOX_REFUSE("the frame count, %" PRId64 ", is negative", ours->frame_count);
-  if (ours->min_score == 0)
+  if (ours->given >= 2 * VOX_GIVEN_ROUND_STEP)
+    return VOX_REFUSE("given holds a bit that is no vox_given");
+  if (ours->min_score == 0 && !(ours->given & VOX_GIVEN_MIN_SCORE))
     ours->min_score = cpcorr ? 0.5 : 0.7;
-  if (ours->round_step == 0 && cpcorr)
-    ours->round_step = 0.1;
   ours->passes += ours->passes == 0;
   return read_sizes(ours, image);
 }

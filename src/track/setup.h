@@ -4,6 +4,7 @@
 
 #include "core/view.h"
 #include "track/search.h"
+#include "track/small_matrix.h"
 
 /* A slot holds an image: the reference, a frame not yet tracked, or one that points were last found in. */
 enum {
@@ -31,6 +32,8 @@ static inline int vox_axes_of(const vox_view *image) { return image->extent[2] >
 vox_status vox_read_track_params(vox_track_setup *setup, const vox_view *image,
                                  const vox_track_params *params);
 vox_status vox_check_points(const void *points, int64_t count, const char *name);
+/* All 0 stands for the identity. */
+vox_status vox_read_matrix(vox_matrix *matrix, const double theirs[3][3], const char *name);
 
 VOX_INLINE int64_t vox_level_voxels(const vox_match_rules *rules) {
   return (int64_t)rules->extent[0] * rules->extent[1] * rules->extent[2];

@@ -8,6 +8,11 @@ typedef struct vox_matrix {
   double at[3][3];
 } vox_matrix;
 
+VOX_ALWAYS_INLINE vox_matrix vox_identity(void) {
+  const vox_matrix identity = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+  return identity;
+}
+
 /* Returns the determinant. If that is 0, the inverse is not finite. */
 VOX_ALWAYS_INLINE double vox_invert(const vox_matrix *m, vox_matrix *inverse) {
   VOX_UNROLLED

@@ -8,10 +8,30 @@
 #include "track/setup.h"
 
 typedef struct strain_job {
-  vox_tracked_points tracked;
+  const vox_point *points;
+  const vox_motion *motions;
   vox_strain_params params;
+  vox_matrix frame; /* its columns are the axes of the places, along those of the tensors */
+  vox_good_places places;
+  vox_progress progress;
   vox_strain *strains;
 } strain_job;
+
+static vox_matrix product(vox_matrix a, vox_matrix b) {
+  vox_matrix result = {{{0}}};
+  for (int i = 0; i < 3; ++i)
+    for (int j = 0; j < 3; ++j)
+      for (int k = 0; k < 3; ++k)
+        result.at[i][j] += a.at[i][k] * b.at[k][j];
+  return result;
+}
+
+static vox_matrix transposed(vox_matrix m) {
+  vox_matrix result;
+  for (int i = 0; i < 9; ++i)
+    result.at[i / 3][i % 3] = m.at[i % 3][i / 3];
+  return result;
+}
 
 /* Of F = R U, by Newton's iteration, which doubles the digits at each step. */
 static vox_matrix rotation_of(vox_matrix m) {
@@ -30,41 +50,75 @@ static vox_matrix rotation_of(vox_matrix m) {
 }
 
 /* Each form is the symmetric part of A'F, less I, for some A. */
-static vox_strain strain_of(const vox_matrix *deformation, vox_strain_form form) {
-  const vox_matrix identity = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-  const vox_matrix left = form == VOX_STRAIN_BIOT    ? rotation_of(*deformation)
-                          : form == VOX_STRAIN_GREEN ? *deformation
-                                                     : identity;
-  double e[3][3];
+static vox_strain strain_of(vox_matrix gradient, vox_strain_form form, vox_matrix frame) {
+  vox_matrix deformation = gradient;
   for (int i = 0; i < 3; ++i)
-    for (int j = 0; j < 3; ++j) {
-      e[i][j] = -identity.at[i][j];
-      for (int k = 0; k < 3; ++k)
-        e[i][j] += left.at[k][i] * deformation->at[k][j];
-      e[i][j] /= form == VOX_STRAIN_GREEN ? 2 : 1;
-    }
-  return (vox_strain){
-      e[0][0], e[1][1], e[2][2], (e[0][1] + e[1][0]) / 2, (e[0][2] + e[2][0]) / 2, (e[1][2] + e[2][1]) / 2};
+    deformation.at[i][i] += 1;
+  const vox_matrix left = form == VOX_STRAIN_BIOT    ? rotation_of(deformation)
+                          : form == VOX_STRAIN_GREEN ? deformation
+                                                     : vox_identity();
+  vox_matrix e = product(transposed(left), deformation);
+  for (int i = 0; i < 3; ++i)
+    e.at[i][i] -= 1;
+  e = product(product(frame, e), transposed(frame));
+  const double half = form == VOX_STRAIN_GREEN ? 0.25 : 0.5;
+  return (vox_strain){2 * half * e.at[0][0],
+                      2 * half * e.at[1][1],
+                      2 * half * e.at[2][2],
+                      half * (e.at[0][1] + e.at[1][0]),
+                      half * (e.at[0][2] + e.at[2][0]),
+                      half * (e.at[1][2] + e.at[2][1])};
 }
 
 static void find_strains(void *user, int64_t first, int64_t end, int worker) {
   (void)worker;
-  const strain_job *job = user;
-  const vox_tracked_points *tracked = &job->tracked;
-  for (int64_t p = first; p < end; ++p) {
+  strain_job *job = user;
+  for (int64_t p = first; p < end && vox_progress_poll(&job->progress); ++p) {
     double displacement[3];
-    vox_matrix m;
-    if (tracked->motions[p].status != VOX_POINT_OK ||
-        !vox_fit_locally(tracked, tracked->points[p].position, job->params.neighbours, false, displacement,
-                         &m)) {
-      job->strains[p] = (vox_strain){NAN, NAN, NAN, NAN, NAN, NAN};
-      continue;
-    }
-    for (int i = 0; i < 3; ++i)
-      for (int j = 0; j < 3; ++j)
-        m.at[i][j] = m.at[i][j] * tracked->tree.scale[i] / tracked->tree.scale[j] + (i == j);
-    job->strains[p] = strain_of(&m, job->params.form);
+    vox_matrix gradient;
+    const bool known = job->motions[p].status == VOX_POINT_OK &&
+                       vox_fit_locally(&job->places, job->points[p].position, job->params.neighbours, false,
+                                       displacement, &gradient);
+    job->strains[p] =
+        known ? strain_of(product(job->places.tree.metric, gradient), job->params.form, job->frame)
+              : (vox_strain){NAN, NAN, NAN, NAN, NAN, NAN};
   }
+  vox_progress_add(&job->progress, end - first);
+}
+
+static double dot(const double a[3], const double b[3]) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+
+/* Strain needs axes at right angles. Gram and Schmidt's method makes them of the image's: `metric` takes
+ * voxels to lengths along them, and `frame` has them as its columns, in physical space. */
+static vox_status square_axes(const vox_view *image, const vox_strain_params *params, vox_matrix *metric,
+                              vox_matrix *frame) {
+  vox_matrix direction;
+  VOX_TRY(vox_read_matrix(&direction, params->direction, "the image's direction"));
+  vox_matrix given = transposed(direction), squared = {{{0}}};
+  *metric = squared;
+  for (int a = 0; a < vox_axes_of(image); ++a) {
+    const double spacing = image->spacing[a], length = sqrt(dot(given.at[a], given.at[a]));
+    if (!isfinite(spacing) || spacing <= 0)
+      return VOX_REFUSE("strain needs a positive spacing, but along %c it is %g", vox_axis_name(a), spacing);
+    double *rest = given.at[a];
+    for (int b = 0; b < a; ++b) {
+      const double along = dot(rest, squared.at[b]);
+      metric->at[b][a] = along * spacing;
+      for (int i = 0; i < 3; ++i)
+        rest[i] -= along * squared.at[b][i];
+    }
+    const double across = sqrt(dot(rest, rest));
+    if (!(across > 1e-6 * length))
+      return VOX_REFUSE(
+          "strain needs axes that span the image, but the direction of %c adds nothing to those "
+          "before it",
+          vox_axis_name(a));
+    metric->at[a][a] = across * spacing;
+    for (int i = 0; i < 3; ++i)
+      squared.at[a][i] = rest[i] / across;
+  }
+  *frame = params->physical_axes ? transposed(squared) : vox_identity();
+  return VOX_OK;
 }
 
 static vox_status read_strain_params(vox_strain_params *ours, const vox_strain_params *params, int axes) {
@@ -83,23 +137,22 @@ vox_status vox_track_strain(vox_context *context, const vox_view *image, const v
                             const vox_motion *motions, int64_t count, const vox_strain_params *params,
                             vox_strain *strains) {
   vox_view format;
-  strain_job job = {.tracked = {.points = points, .motions = motions}, .strains = strains};
+  vox_matrix metric;
+  vox_run_options options;
+  strain_job job = {.points = points, .motions = motions, .strains = strains};
+  context = vox_context_or_shared(context);
   VOX_TRY(vox_view_read_format(&format, image, "the image"));
   const int axes = vox_axes_of(&format);
   VOX_TRY(read_strain_params(&job.params, params, axes));
   VOX_TRY(vox_check_points(points, count, "points"));
   VOX_TRY(vox_check_points(motions, count, "motions"));
   VOX_TRY(vox_check_points(strains, count, "strains"));
-  format.spacing[2] = axes == 3 ? format.spacing[2] : 1;
-  for (int a = 0; a < 3; ++a)
-    if (!isfinite(format.spacing[a]) || format.spacing[a] <= 0)
-      return VOX_REFUSE("strain needs a positive spacing, but along %c it is %g", vox_axis_name(a),
-                        format.spacing[a]);
-  VOX_TRY(vox_tree_build(&job.tracked.tree, points, count, axes, format.spacing));
-  vox_tree_mark(&job.tracked.tree, motions, true);
-  context = vox_context_or_shared(context);
-  const vox_status status =
-      vox_parallel_for(context, vox_context_threads(context), count, 256, find_strains, &job);
-  free(job.tracked.tree.nodes);
-  return status;
+  VOX_TRY(square_axes(&format, &job.params, &metric, &job.frame));
+  VOX_TRY(vox_read_cpu_options(&options, job.params.options, context));
+  VOX_TRY(vox_progress_begin(&job.progress, &options, count));
+  vox_status status = vox_find_good_places(&job.places, points, motions, count, axes, &metric, &job.progress);
+  if (status == VOX_OK)
+    status = vox_parallel_for(context, options.max_threads, count, 256, find_strains, &job, &job.progress);
+  vox_good_places_destroy(&job.places);
+  return status == VOX_OK ? vox_progress_end(&job.progress) : status;
 }

@@ -56,7 +56,8 @@ static vox_status match(vox_matcher *base, const vox_match_call *call) {
                     vox_max(vox_divide_up(even, SHARES_PER_WORKER), vox_min(even, FILLING_POINTS))};
   vox_pool *pool = NULL;
   VOX_TRY(vox_context_pool(all->setup->context, &pool));
-  VOX_TRY(vox_share_tasks(pool, all->count, vox_divide_up(call->count, shared.share), match_share, &shared));
+  VOX_TRY(vox_share_tasks(pool, all->count, vox_divide_up(call->count, shared.share), match_share, &shared,
+                          call->progress));
   vox_progress_add(call->progress, 0); /* the other workers may have taken every point */
   return VOX_OK;
 }

@@ -227,14 +227,14 @@ vox_status vox_tracker_run(vox_tracker *tracker, vox_motion *motions, vox_report
     VOX_TRY(vox_sized_check(report, "the report"));
   int frame = 0;
   VOX_TRY(claim(tracker, claim_oldest_frame, &frame));
-  vox_progress progress = vox_progress_start(&tracker->options);
-  const vox_status status =
-      vox_progress_tell(&progress, 0)
-          ? vox_series_track(&tracker->series, tracker->matcher, frame, motions, &progress)
-          : VOX_FAIL(VOX_ERROR_CANCELLED, "the run was cancelled");
+  vox_progress progress;
+  vox_status status =
+      vox_progress_begin(&progress, &tracker->options, tracker->setup.count * tracker->setup.levels);
+  if (status == VOX_OK)
+    status = vox_series_track(&tracker->series, tracker->matcher, frame, motions, &progress);
   retire(tracker, frame);
   VOX_TRY(status);
-  vox_progress_tell(&progress, 1);
+  VOX_TRY(vox_progress_end(&progress));
   vox_report ours = tracker->matcher->report(tracker->matcher);
   ours.method = vox_track_method_name(tracker->setup.params.method);
   ours.host_memory +=

@@ -67,6 +67,41 @@ TEST(CpuCalls, ASingleSliceReportsProgressToo) {
   }
 }
 
+// Under a window as deep as the image, nothing is finished until all of it has been read.
+TEST(CpuCalls, ARunThatHasFinishedNothingYetCanBeCancelled) {
+  const double voxel = 1;
+  vox_view in = vox_dense_view(&voxel, VOX_FLOAT64, 1500, 1500, 1500);
+  std::fill_n(in.stride, 3, 0);
+  for (const Filter &filter : {Gaussian({900, 900, 900}), Std({1500, 1500, 1500})}) {
+    double result = 0;
+    vox_view out = vox_dense_view(&result, VOX_FLOAT64, 1500, 1500, 1500);
+    std::fill_n(out.box.size, 3, 1);
+    const vox_view *outputs = &out;
+    Watcher watcher;
+    watcher.most_calls = 2;
+    vox_run_options options = watcher.Options();
+    options.backend = VOX_BACKEND_CPU;
+    EXPECT_EQ(vox_run(filter.MakePlan(nullptr, in).get(), &in, &outputs, 1, &options, nullptr),
+              VOX_ERROR_CANCELLED);
+    EXPECT_EQ(watcher.fractions, (std::vector<double>{0, 0})) << filter.name;
+  }
+}
+
+TEST(CpuCalls, TheSearchForPeaksReportsProgressAndStopsWhenAsked) {
+  const Image slice = Image(VOX_FLOAT32, {60, 50, 1}).FillWithNoise(1);
+  const Filter filter = Ncc(RandomKernel({4, 3, 1}, 1), VOX_METHOD_DIRECT);
+  const Result scores = Runner(kCpu).Run(filter, slice);
+  const vox_view in = slice.View(), out = scores.outputs[0].View();
+  ExpectProgressAndCancelling([&](const vox_run_options *options) {
+    std::vector<vox_peak> peaks(100);
+    auto params = VOX_INIT(vox_peak_params);
+    params.max_count = 100;
+    params.options = options;
+    int64_t count = 0;
+    return vox_find_peaks(filter.MakePlan(nullptr, in).get(), &in, &out, &params, peaks.data(), &count);
+  });
+}
+
 TEST_P(Calls, AProgressCallbackMayFilterOnTheSameContext) {
   const Filter filter = Mean({1, 1, 0});
   const Image large = Image(VOX_UINT8, {1024, 1024, 1}).FillWithNoise(2);

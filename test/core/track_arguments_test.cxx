@@ -49,6 +49,23 @@ TEST_F(TrackArguments, Defaults) {
   EXPECT_EQ(resolved.round_step, 0.1);
 }
 
+TEST_F(TrackArguments, AZeroThatIsGivenIsNotTheDefault) {
+  params.given = VOX_GIVEN_MIN_SCORE;
+  for (int turn = 0; turn < 2; ++turn, params = resolved) {
+    ASSERT_EQ(Resolve(slice), VOX_OK);
+    EXPECT_EQ(resolved.min_score, 0);
+  }
+  for (const auto &[given, cause] : {std::pair<int, const char *>{VOX_GIVEN_RADIUS, "radius along x is 0"},
+                                     {VOX_GIVEN_SEARCH, "search along x is 0"},
+                                     {VOX_GIVEN_ROUND_STEP, "rounding step is 0"},
+                                     {1 << 20, "vox_given"}}) {
+    params = VOX_INIT(vox_track_params);
+    params.method = given == VOX_GIVEN_ROUND_STEP ? VOX_TRACK_CPCORR : VOX_TRACK_REFINED;
+    params.given = given;
+    EXPECT_TRUE(Refused(Resolve(slice), cause));
+  }
+}
+
 TEST_F(TrackArguments, ResolvedParametersAreAccepted) {
   for (const vox_track_method method : kTrackMethods) {
     params = VOX_INIT(vox_track_params);

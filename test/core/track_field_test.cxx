@@ -3,6 +3,7 @@
 #include <random>
 
 #include "tracker.h"
+#include "watcher.h"
 
 namespace {
 
@@ -251,6 +252,38 @@ TEST_F(TrackField, PointsOnALineGiveTheSlopeAlongIt) {
   deformation = {{1.5, -2, 0}, {{{1.05, 0, 0}, {0.02, 1, 0}, {0, 0, 1}}}};
   const Points row(grid.begin(), grid.begin() + 6);
   EXPECT_TRUE(IsTheDeformation(FieldOf(row, MotionsOf(row, deformation))));
+}
+
+TEST_F(TrackField, AFarPointAndRepeatsLeaveAGridItsOwnLattice) {
+  size = {300, 280, 1};
+  grid = Lattice({10, 10, 0}, {2, 2, 0}, {20, 20, 1});
+  Motions motions = RandomMotions();
+  Points points = grid;
+  points.insert(points.end(), 5000, PointAt({290, 270, 0}));
+  motions.resize(points.size(), {{1, 2, 0}, 1, VOX_POINT_OK, 0});
+  EXPECT_TRUE(Holds(FieldOf(points, motions), [&](Index at) {
+    return at == Index{290, 270, 0}   ? Vector{1, 2, 0}
+           : at[0] < 50 && at[1] < 50 ? Interpolated(motions, {2, 2, 1}, at)
+                                      : std::nullopt;
+  }));
+}
+
+TEST_F(TrackField, ADiagonalBandGivesAffineMotionBackFarFromIt) {
+  size = {200, 200, 1};
+  Points band = Lattice({0, 0, 0}, {1, 1, 0}, {190, 5, 1});
+  for (vox_point &point : band)
+    point.position[1] += point.position[0];
+  EXPECT_TRUE(IsTheDeformation(FieldOf(band, MotionsOf(band, deformation)), 1e-7));
+}
+
+TEST_F(TrackField, ReportsProgressAndStopsWhenAsked) {
+  size = {300, 280, 1};
+  const Image x(VOX_FLOAT32, size), y(VOX_FLOAT32, size);
+  const Points points = Scattered(500);
+  ExpectProgressAndCancelling([&](const vox_run_options *options) {
+    params.options = options;
+    return TryToFill(points, MotionsOf(points, deformation), {x.View(), y.View()});
+  });
 }
 
 TEST_F(TrackField, WrongCalls) {

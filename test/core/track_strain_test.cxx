@@ -5,6 +5,7 @@
 
 #include "matrix3.h"
 #include "tracker.h"
+#include "watcher.h"
 
 namespace {
 
@@ -98,7 +99,7 @@ protected:
     std::sort(by_distance.begin(), by_distance.end());
     std::vector<size_t> nearest;
     for (const auto &[squared, i] : by_distance)
-      if (squared <= by_distance[std::min(count, by_distance.size()) - 1].first * (1 + 1e-12))
+      if (squared <= by_distance[std::min(count, by_distance.size()) - 1].first * (1 + 1e-5))
         nearest.push_back(i);
     return nearest;
   }
@@ -183,6 +184,71 @@ TEST_F(TrackStrain, AStretchAndATurnOfAVolume) {
   }
 }
 
+// The image's axes are `turn` times `shear`, so those that are made square are the columns of `turn`.
+TEST_F(TrackStrain, ShearedAxes) {
+  const Matrix tilt = {{{1, 0, 0}, {0, 0.8, -0.6}, {0, 0.6, 0.8}}},
+               flip = {{{1, 0, 0}, {0, -1, 0}, {0, 0, 1}}};
+  const Matrix shear = {{{1, 0.6, 0}, {0, 0.8, -0.28}, {0, 0, 0.96}}};
+  for (const int64_t slices : {1, 100})
+    for (const Matrix &turn : {kIdentity, flip, Times(Turn(70), tilt)}) {
+      SetImage(slices, {0.5, 0.4, 2});
+      const Matrix direction = Times(turn, shear);
+      const double deep = slices > 1 ? 0.1 : 0;
+      const Matrix stretch = {{{1.3, 0.1, -deep}, {0.1, 0.8, 2 * deep}, {-deep, 2 * deep, 1 + deep}}};
+      Matrix steps = kIdentity, back = {}, unturn = {};
+      ref_matrix3 forth{};
+      for (int row = 0; row < 3; ++row)
+        for (int column = 0; column < 3; ++column) {
+          params.direction[row][column] = direction[row][column];
+          unturn[row][column] = turn[column][row];
+          if (column < Dimensions())
+            steps[row][column] = shear[row][column] * image.spacing[column];
+          forth.at[row][column] = steps[row][column];
+        }
+      for (int row = 0; row < 3; ++row)
+        for (int column = 0; column < 3; ++column)
+          back[row][column] = ref_inverse(&forth).at[row][column];
+      const Matrix in_voxels = Times(back, Times(Times(Turn(25), stretch), steps));
+      params.physical_axes = 0;
+      ExpectEverywhere(Scattered(50), in_voxels, LessIdentity(stretch));
+      params.physical_axes = 1;
+      ExpectEverywhere(Scattered(50), in_voxels, LessIdentity(Times(turn, Times(stretch, unturn))));
+    }
+}
+
+TEST_F(TrackStrain, PointsAtOnePlaceCountAsOne) {
+  const Motions once = RandomMotions(grid.size());
+  Points points = grid;
+  Motions motions = once;
+  for (int i = 0; i < 10000; ++i) {
+    points.push_back(grid[27]);
+    motions.push_back(once[27]);
+    motions.back().displacement[0] += i % 2 ? 0.5 : -0.5;
+  }
+  const std::vector<Tensor> expected = Strains(grid, once), tensors = Strains(points, motions);
+  for (size_t i = 0; i < points.size(); ++i)
+    ASSERT_TRUE(motions[i].status || IsNear(tensors[i], expected[i < grid.size() ? i : 27])) << i;
+}
+
+TEST_F(TrackStrain, TightClustersAndPointsFarFromThem) {
+  Points points = Scattered(3000);
+  for (size_t i = 0; i < points.size(); ++i)
+    for (int axis = 0; axis < 2; ++axis)
+      points[i].position[axis] = grid[i % 3 * 4].position[axis] + 1e-6 * points[i].position[axis];
+  for (const Tensor &tensor : Strains(points, MotionsOf(points, {{}, kStretch})))
+    ASSERT_TRUE(IsNear(tensor, {0.05, 0, 0, 0, 0, 0}, 1e-6));
+  points.push_back(PointAt({9000, 9000, 0}));
+  EXPECT_TRUE(IsUnknown(Strains(points, MotionsOf(points, {{}, kStretch})).back()));
+}
+
+TEST_F(TrackStrain, ReportsProgressAndStopsWhenAsked) {
+  const Points points = Scattered(2000);
+  ExpectProgressAndCancelling([&](const vox_run_options *options) {
+    params.options = options;
+    return TryStrains(points, MotionsOf(points, {}));
+  });
+}
+
 TEST_F(TrackStrain, FitsTheNearestGoodPoints) {
   for (const auto &[slices, usual] : {std::pair{1, 21U}, {100, 27U}})
     for (const Vector spacing : {Vector{1, 1, 1}, {0.5, 1.5, 1}}) {
@@ -260,6 +326,11 @@ TEST_F(TrackStrain, WrongCalls) {
   params.form = static_cast<vox_strain_form>(3);
   EXPECT_TRUE(Refused(TryStrains(grid, motions), "form"));
   params.form = VOX_STRAIN_BIOT;
+  params.direction[0][0] = params.direction[0][1] = 1;
+  EXPECT_TRUE(Refused(TryStrains(grid, motions), "direction of y"));
+  params.direction[1][1] = NAN;
+  EXPECT_TRUE(Refused(TryStrains(grid, motions), "not finite"));
+  params.direction[1][1] = 1;
   SetImage(1, {1, 0, 1});
   EXPECT_TRUE(Refused(TryStrains(grid, motions), "spacing"));
 }
