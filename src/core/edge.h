@@ -15,6 +15,14 @@ VOX_INLINE int64_t vox_modulo(int64_t i, int64_t period) {
   return rest < 0 ? rest + period : rest;
 }
 
+/* After how many voxels the extended axis repeats; 0 if it does not. */
+VOX_INLINE int64_t vox_period(int64_t extent, vox_boundary boundary) {
+  return boundary == VOX_BOUNDARY_WRAP      ? extent
+         : boundary == VOX_BOUNDARY_REFLECT ? 2 * extent
+         : boundary == VOX_BOUNDARY_MIRROR  ? vox_max(2 * extent - 2, 1)
+                                            : 0;
+}
+
 VOX_INLINE int64_t vox_fold(int64_t i, int64_t extent, vox_boundary boundary) {
   if (i >= 0 && i < extent)
     return i;

@@ -4,21 +4,6 @@
 
 #include "core/portable.h"
 
-vox_folded_window vox_fold_window(const vox_plan *plan, int axis) {
-  const int64_t radius = plan->window.before[axis], extent = plan->extent[axis];
-  if (radius < 4 * extent + 16)
-    return (vox_folded_window){radius, 0, 0};
-  const vox_boundary boundary = plan->window.boundary;
-  const int64_t period = boundary == VOX_BOUNDARY_WRAP      ? extent
-                         : boundary == VOX_BOUNDARY_REFLECT ? 2 * extent
-                         : boundary == VOX_BOUNDARY_MIRROR  ? vox_max(2 * extent - 2, 1)
-                                                            : 0;
-  if (period == 0)
-    return (vox_folded_window){extent, 0, radius - extent};
-  const int64_t each_side = (radius - extent) / period;
-  return (vox_folded_window){radius - each_side * period, period, 2 * each_side};
-}
-
 /* Merges `repeats` copies of a row, by doubling. */
 static void repeat_row(const vox_stats_kernels *stats, double *total, const double *row, int64_t repeats,
                        vox_row_shape shape) {

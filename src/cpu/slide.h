@@ -4,21 +4,13 @@
 #ifndef VOX_CPU_SLIDE_H
 #define VOX_CPU_SLIDE_H
 
-#include "core/plan.h"
 #include "cpu/kernels.h"
+#include "ops/stats.h"
 
 enum { VOX_SLIDE_GROUP = 8, VOX_SLIDE_TEMPORARY_ROWS = VOX_SLIDE_GROUP + 2 };
 
 /* Returns row i along the axis, which it may build in `temporary`. */
 typedef const double *(*vox_row_source)(const void *user, int64_t i, double *temporary);
-
-/* A window far wider than the image is a narrower one, plus many repeats of what the edge rule adds: a period
- * of the axis, or with no period the two values beyond its ends. */
-typedef struct vox_folded_window {
-  int64_t radius, period, repeats;
-} vox_folded_window;
-
-vox_folded_window vox_fold_window(const vox_plan *plan, int axis);
 
 /* A window that slides across rows: along y or z. */
 typedef struct vox_slide {

@@ -50,14 +50,13 @@ int vox_scale_to_unit(double *values, int64_t count) {
 }
 
 vox_status vox_kernel_sum(const double *values, int64_t count, double *sum) {
-  double total = 0, lost = 0, magnitude = 0;
+  vox_careful_sum careful = {0, 0};
+  double magnitude = 0;
   for (int64_t i = 0; i < count; ++i) {
-    const double next = total + values[i], added = next - total;
-    lost += (total - (next - added)) + (values[i] - added);
-    total = next;
+    vox_add_carefully(&careful, values[i]);
     magnitude += fabs(values[i]);
   }
-  *sum = total + lost;
+  *sum = careful.total + careful.lost;
   /* A smaller sum is the rounding of weights stored as float32. */
   if (fabs(*sum) <= 1e-7 * magnitude)
     return VOX_REFUSE("the kernel's sum is 0, so it cannot be normalized");

@@ -12,6 +12,18 @@ vox_status vox_read_kernel(vox_view *view, double **values, const vox_view *thei
 /* Multiplies by a power of two until the largest magnitude is from 1/2 to 1, and returns the exponent that
  * undoes it. NaNs are passed over. */
 int vox_scale_to_unit(double *values, int64_t count);
+
+/* A sum, and what rounding has taken from it. */
+typedef struct vox_careful_sum {
+  double total, lost;
+} vox_careful_sum;
+
+static inline void vox_add_carefully(vox_careful_sum *sum, double value) {
+  const double next = sum->total + value, added = next - sum->total;
+  sum->lost += (sum->total - (next - added)) + (value - added);
+  sum->total = next;
+}
+
 /* What a kernel is divided by to normalise it. */
 vox_status vox_kernel_sum(const double *values, int64_t count, double *sum);
 

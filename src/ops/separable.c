@@ -92,10 +92,45 @@ vox_status vox_make_separable(vox_plan *draft, const double *const taps[3], cons
   return VOX_OK;
 }
 
+/* Taps that reach past the image from every voxel read what a nearer one does: the last, or the one a period
+ * back. Each is added to that one, and the window narrows. Returns how many are left in `folded`. */
+static int64_t fold_taps(double *folded, const double *taps, vox_plan *draft, int axis) {
+  vox_window *window = &draft->window;
+  const int64_t extent = draft->extent[axis], period = vox_period(extent, window->boundary);
+  const int64_t reach = period ? period / 2 : extent - (window->boundary == VOX_BOUNDARY_NEAREST);
+  const int64_t count = vox_window_width(window, axis), step = vox_max(period, 1);
+  /* The taps are a convolution's, so the first multiplies the window's last voxel. */
+  int64_t first = 0, end = count;
+  if (draft->output_extent[axis] == extent) {
+    first = vox_max(window->after[axis] - reach, 0);
+    end -= vox_max(window->before[axis] - reach, 0);
+  }
+  for (int64_t i = first; i < end; ++i) {
+    vox_careful_sum sum = {taps[i], 0};
+    for (int64_t k = i - step; i - step < first && k >= 0; k -= step)
+      vox_add_carefully(&sum, taps[k]);
+    for (int64_t k = i + step; i + step >= end && k < count; k += step)
+      vox_add_carefully(&sum, taps[k]);
+    folded[i - first] = sum.total + sum.lost;
+  }
+  window->after[axis] -= first;
+  window->before[axis] -= count - end;
+  return end - first;
+}
+
 vox_status vox_plan_with_taps(vox_plan *draft, const double *const taps[3], const int64_t count[3],
                               double gain, vox_plan **plan) {
+  double *buffer = malloc((size_t)(count[0] + count[1] + count[2] + 1) * sizeof *buffer);
+  if (!buffer)
+    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
+  double *const folded[3] = {buffer, buffer + count[0], buffer + count[0] + count[1]};
+  int64_t left[3];
+  for (int axis = 0; axis < 3; ++axis)
+    left[axis] = count[axis] ? fold_taps(folded[axis], taps[axis], draft, axis) : 0;
   vox_separable_operation *operation = NULL;
-  VOX_TRY(vox_make_separable(draft, taps, count, gain, &operation));
+  const vox_status status = vox_make_separable(draft, (const double *const *)folded, left, gain, &operation);
+  free(buffer);
+  VOX_TRY(status);
   draft->operation = operation;
   return vox_plan_finish(draft, plan);
 }

@@ -27,7 +27,7 @@ typedef struct vox_separable_operation {
  * frees the operation. */
 vox_status vox_make_separable(vox_plan *draft, const double *const taps[3], const int64_t count[3],
                               double gain, vox_separable_operation **operation);
-/* Completes such a draft. */
+/* Completes such a draft, with a window that is no wider than the image needs. */
 vox_status vox_plan_with_taps(vox_plan *draft, const double *const taps[3], const int64_t count[3],
                               double gain, vox_plan **plan);
 

@@ -11,6 +11,17 @@
 /* The CPU's running sums over y and z are exact in float64 up to this many 16-bit samples. */
 enum { EXACT_RUNNING_SAMPLES = 1 << 20 };
 
+vox_folded_window vox_fold_window(const vox_plan *plan, int axis) {
+  const int64_t radius = plan->window.before[axis], extent = plan->extent[axis];
+  if (radius < 4 * extent + 16)
+    return (vox_folded_window){radius, 0, 0};
+  const int64_t period = vox_period(extent, plan->window.boundary);
+  if (period == 0)
+    return (vox_folded_window){extent, 0, radius - extent};
+  const int64_t each_side = (radius - extent) / period;
+  return (vox_folded_window){radius - each_side * period, period, 2 * each_side};
+}
+
 static void choose_methods(vox_plan *draft, vox_stats_operation *stats) {
   const vox_window *window = &draft->window;
   const int64_t radius = vox_max(window->before[0], vox_max(window->before[1], window->before[2]));

@@ -25,6 +25,14 @@ typedef struct vox_stats_operation {
   int lowest;
 } vox_stats_operation;
 
+/* A window far wider than the image is a narrower one, plus many repeats of what the edge rule adds: a period
+ * of the axis, or with no period the two values beyond its ends. */
+typedef struct vox_folded_window {
+  int64_t radius, period, repeats;
+} vox_folded_window;
+
+vox_folded_window vox_fold_window(const vox_plan *plan, int axis);
+
 extern const vox_cpu_method vox_cpu_stats_sums, vox_cpu_stats_moments;
 extern const vox_cuda_method vox_cuda_stats_fused, vox_cuda_stats_sums, vox_cuda_stats_moments;
 

@@ -1,4 +1,5 @@
 // Every operation, type and edge rule against the reference, on shapes that reach every method.
+#include <cmath>
 #include <random>
 
 #include "harness.h"
@@ -11,10 +12,10 @@ struct Shape {
 
 // Odd sizes, axes of length 1 and windows larger than the image, with radii on both sides of each crossover.
 const std::vector<Shape> kShapes = {
-    {{1, 1, 1}, {1, 2, 3}},   {{13, 7, 5}, {1, 1, 1}},   {{67, 35, 3}, {2, 2, 2}},
-    {{3, 2, 4}, {4, 3, 4}},   {{131, 1, 1}, {3, 0, 0}},  {{1, 37, 9}, {0, 2, 1}},
-    {{37, 41, 1}, {7, 5, 0}}, {{9, 5, 21}, {0, 0, 8}},   {{19, 11, 13}, {5, 9, 6}},
-    {{5, 70, 2}, {1, 66, 1}}, {{23, 3, 2}, {130, 1, 0}}, {{2, 3, 17}, {0, 1, 420}}};
+    {{1, 1, 1}, {1, 2, 3}},    {{13, 7, 5}, {1, 1, 1}},  {{67, 35, 3}, {2, 2, 2}},  {{3, 2, 4}, {4, 3, 4}},
+    {{131, 1, 1}, {3, 0, 0}},  {{1, 37, 9}, {0, 2, 1}},  {{37, 41, 1}, {7, 5, 0}},  {{9, 5, 21}, {0, 0, 8}},
+    {{19, 11, 13}, {5, 9, 6}}, {{5, 70, 2}, {1, 66, 1}}, {{23, 3, 2}, {130, 1, 0}}, {{2, 3, 17}, {0, 1, 420}},
+    {{2, 1, 430}, {0, 0, 420}}};
 
 std::array<double, 3> SigmaFor(Index radius) {
   return {static_cast<double>(radius[0]) / 4, static_cast<double>(radius[1]) / 4,
@@ -141,6 +142,35 @@ TEST_P(Bounds, WindowsThatHoldTheImageManyTimes) {
       }
 }
 
+TEST_P(Bounds, TapsThatReachPastTheImageAreFoldedIn) {
+  unsigned turn = 0;
+  for (const vox_type type : {VOX_FLOAT32, VOX_FLOAT64})
+    for (size_t edge = 0; edge < 5; ++edge)
+      for (int64_t extent = 1; extent <= 5; ++extent)
+        for (int64_t count = 1; count <= 2 * extent + 4; ++count, ++turn) {
+          Index size = {2, 2, 2}, counts = {};
+          size[turn % 3] = extent;
+          counts[turn % 3] = count < 2 * extent + 4 ? count : 100 + turn;
+          Image input = Image(type, size).FillWithNoise(turn);
+          if (turn % 4 == 0)
+            input.Set({}, NAN);
+          const Filter filter = Separable(RandomTaps(counts, turn), kEdges.at(edge));
+          const Result whole = runner.Run(filter, input);
+          ASSERT_TRUE(MeetsBounds(filter, input, whole));
+          ASSERT_TRUE(SameBits(whole, runner.Run(filter, input, VOX_TYPE_DEFAULT, Layout::Dense, size)));
+        }
+}
+
+TEST_P(Bounds, AHugeSigmaNeedsNoMoreTapsThanTheImageIsWide) {
+  for (size_t edge = 0; edge < 5; ++edge)
+    for (const vox_type type : {VOX_UINT8, VOX_FLOAT64}) {
+      const Image input = Image(type, {190, 2, 1}).FillWithNoise(7);
+      const Filter filter = Gaussian({20000, 0, 0}, kEdges.at(edge));
+      EXPECT_LE(InfoOf(filter.MakePlan(runner.Context(), input.View())).radius[0], 190);
+      EXPECT_TRUE(IsRight(filter, input));
+    }
+}
+
 // The CPU turns these, so that its rows run along y or z.
 TEST_P(Bounds, NarrowImagesWithUnevenWindows) {
   unsigned turn = 0;
@@ -181,7 +211,7 @@ TEST_P(Bounds, RandomCalls) {
 
 TEST_P(Bounds, TunedTypesTakeTheFastMethods) {
   const auto method = [&](const Filter &filter, vox_type type) {
-    return std::string(runner.Run(filter, Image(type, {4, 4, 4}).Fill(1)).report.method);
+    return std::string(runner.Run(filter, Image(type, {12, 4, 4}).Fill(1)).report.method);
   };
   for (const vox_type type : {VOX_UINT8, VOX_UINT16, VOX_INT16, VOX_FLOAT32}) {
     EXPECT_EQ(method(Stats({2, 2, 2}), type), OnGpu() ? "fused" : "sums");
