@@ -18,7 +18,7 @@ if(VOXFILT_EMULATE_CUDA)
   set(cufft_name $<TARGET_FILE_NAME:voxfilt_cuda_emulator>)
   set(cufft_folder $<TARGET_FILE_DIR:voxfilt_cuda_emulator>)
 else()
-  find_package(CUDAToolkit 12.1 REQUIRED) # for kernel parameters past 4 KiB
+  find_package(CUDAToolkit REQUIRED)
   # Multiply-adds are written out, so that every lane of an unrolled loop rounds alike.
   target_compile_options(voxfilt_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--prec-sqrt=false>")
   target_link_libraries(voxfilt_cuda_runtime INTERFACE CUDA::cudart_static)

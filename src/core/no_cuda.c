@@ -1,9 +1,15 @@
 /* Takes the CUDA executor's place in a build without nvcc. */
 #include "track/matcher.h"
 
+#ifndef VOX_WHY_NO_CUDA
+#define VOX_WHY_NO_CUDA "it was left out"
+#endif
+
 static vox_status built_without_cuda(void) {
-  return VOX_FAIL(VOX_ERROR_UNAVAILABLE, "this build of Voxfilt has no CUDA back end; use the cpu or auto "
-                                         "back end, or build it again with nvcc on the PATH");
+  return VOX_FAIL(VOX_ERROR_UNAVAILABLE,
+                  "this build of Voxfilt has no CUDA back end, as %s; use the cpu or auto "
+                  "back end, or build it again with nvcc 12.1 or later on the PATH",
+                  VOX_WHY_NO_CUDA);
 }
 
 vox_status vox_device_count(int32_t *count) {

@@ -14,6 +14,13 @@ if(UNIX AND NOT ITK_SOURCE_DIR)
                    "-DITK_DIR=${ITK_DIR}")
 endif()
 
+if(UNIX)
+  add_test(NAME Package.AnUnfitNvccGivesACpuBuildThatSaysWhy
+           COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/unfit_nvcc.sh" "${CMAKE_COMMAND}" -S "${Voxfilt_SOURCE_DIR}"
+                   -G "${CMAKE_GENERATOR}" "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}"
+                   "-DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}" "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}")
+endif()
+
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND BUILD_SHARED_LIBS)
   set(shipped "$<TARGET_FILE:voxfilt_core>" "$<TARGET_FILE:Voxfilt>")
   if(VOXFILT_BUILD_APPS)
