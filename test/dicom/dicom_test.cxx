@@ -1,3 +1,4 @@
+#include "io/dicom/series.h"
 #include "program_test.h"
 
 #include <algorithm>
@@ -104,6 +105,23 @@ TEST_F(CliDicom, NamesATruncatedSlice) {
   const std::string whole = LoadBytes("series/b");
   SaveBytes("series/b", whole.substr(0, whole.size() - 2));
   ExpectRefusal(1, "'b': it is a truncated", copy_);
+}
+
+TEST_F(CliDicom, FindsFilesThatAreSlicesOfOneVolume) {
+  SaveTwoSlices();
+  SaveSlice("later", R"(0\0\0)", 2);
+  SaveSlice("other series", R"(0\0\2)", 1, {{0x0020000E, {"UI", "2.25.3"}}});
+  SaveSlice("scout", R"(0\5\3)", 1, {{0x00200037, {"DS", R"(1\0\0\0\0\-1)"}}});
+  SaveSlice("radiograph", "");
+  SaveSlice("frames", R"(0\0\4)", 1, {{0x00280008, {"IS", "2"}}, {0x7FE00010, {"OW", std::string(24, 'a')}}});
+  SaveBytes("series/cut", LoadBytes("series/b").substr(0, 300));
+  const std::filesystem::path series = folder_ / "series";
+  std::vector<std::filesystem::path> files;
+  for (const char *name : {"a", "later", "other series", "scout", "radiograph", "frames", "cut", "none", "."})
+    files.push_back(series / name);
+  EXPECT_EQ(FindSlicesOfOneVolume(files, {}), std::nullopt);
+  files.push_back(series / "b");
+  EXPECT_EQ(FindSlicesOfOneVolume(files, {}), std::pair(series / "a", series / "b"));
 }
 
 class CliRealData : public ProgramTest {

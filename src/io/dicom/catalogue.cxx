@@ -15,35 +15,6 @@ namespace {
 // Parts are put in order by the number, and then as their files and frames are.
 using Label = std::pair<double, std::string> (*)(const Plane &);
 
-// How two planes differ that cannot be slices of one volume, or null.
-const char *Mismatch(const Plane &first, const Plane &second) {
-  const Grid &a = first.grid, &b = second.grid;
-  constexpr double spacing_rounding = 2e-4;
-  if (a.states_place != b.states_place)
-    return "images with and without a position";
-  if ((a.x - b.x).Length() > cosine_rounding || (a.y - b.y).Length() > cosine_rounding)
-    return "mixed orientations";
-  if (a.columns != b.columns || a.rows != b.rows)
-    return "mixed sizes";
-  if (std::abs(a.spacing[0] / b.spacing[0] - 1) > spacing_rounding ||
-      std::abs(a.spacing[1] / b.spacing[1] - 1) > spacing_rounding)
-    return "mixed pixel spacings";
-  if (a.channels != b.channels || first.file->inverted != second.file->inverted)
-    return "mixed colour models";
-  return nullptr;
-}
-
-std::vector<Planes> SplitByGrid(Planes planes) {
-  std::vector<Planes> groups;
-  for (Plane &plane : planes) {
-    const auto group = std::find_if(groups.begin(), groups.end(), [&](const Planes &other) {
-      return Mismatch(other.front(), plane) == nullptr;
-    });
-    (group == groups.end() ? groups.emplace_back() : *group).push_back(std::move(plane));
-  }
-  return groups;
-}
-
 std::vector<Part> SplitByLabel(const Part &whole, Label label) {
   std::map<std::string, Planes> groups;
   for (const Plane &plane : whole.stack.planes)
@@ -157,7 +128,7 @@ std::vector<Series> SortIntoSeries(std::vector<Header> images) {
   std::map<std::string, std::pair<Series, Planes>> by_uid;
   for (Header &image : images) {
     const File &file = *image.file;
-    auto &[series, planes] = by_uid[file.series_uid + " " + file.series_number];
+    auto &[series, planes] = by_uid[file.SeriesKey()];
     if (!series.first_file)
       series.first_file = image.file;
     if (series.fault.empty())

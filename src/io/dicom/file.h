@@ -32,6 +32,8 @@ struct File {
   // Why it cannot be read, or "".
   std::string fault;
 
+  // The same for the files of one series.
+  std::string SeriesKey() const { return series_uid + " " + series_number; }
   // Puts the name before a message about the file.
   std::string Blame(const std::string &message) const;
 };

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <iomanip>
+#include <map>
 
 namespace voxfilt {
 namespace dicom {
@@ -168,6 +169,27 @@ ImageSource OpenDicom(const std::filesystem::path &path, const ReadOptions &opti
 
 ImageSource SurveyDicom(const std::filesystem::path &path, const ReadOptions &options) {
   return dicom::OpenOrList(path, options, true);
+}
+
+std::optional<std::pair<std::filesystem::path, std::filesystem::path>>
+FindSlicesOfOneVolume(const std::vector<std::filesystem::path> &files, const Effort &effort) {
+  std::vector<std::optional<dicom::Plane>> slices(files.size());
+  effort.ForEach(files.size(), [&](size_t index) {
+    if (std::error_code ignored; !std::filesystem::is_regular_file(files[index], ignored))
+      return;
+    const dicom::Planes planes = dicom::ReadHeader(files[index], "").planes;
+    if (planes.size() == 1 && planes.front().grid.states_place)
+      slices[index] = planes.front();
+  });
+  std::map<std::string, dicom::Planes> series;
+  for (const std::optional<dicom::Plane> &slice : slices)
+    if (slice)
+      series[slice->file->SeriesKey()].push_back(*slice);
+  for (const auto &[key, planes] : series)
+    for (const dicom::Planes &parallel : dicom::SplitByGrid(planes))
+      if (const std::vector<dicom::Planes> positions = dicom::ByPosition(parallel); positions.size() > 1)
+        return std::pair(positions[0].front().file->path, positions[1].front().file->path);
+  return std::nullopt;
 }
 
 } // namespace voxfilt

@@ -12,6 +12,11 @@ ImageSource OpenDicom(const std::filesystem::path &path, const ReadOptions &opti
 // list the choice.
 ImageSource SurveyDicom(const std::filesystem::path &path, const ReadOptions &options);
 
+// Two of the files that each hold one slice of the same volume, if there are such. Files that cannot be read
+// are passed over.
+std::optional<std::pair<std::filesystem::path, std::filesystem::path>>
+FindSlicesOfOneVolume(const std::vector<std::filesystem::path> &files, const Effort &effort);
+
 } // namespace voxfilt
 
 #endif

@@ -129,6 +129,34 @@ bool SameLevel(const Plane &a, const Plane &b) {
 
 } // namespace
 
+const char *Mismatch(const Plane &first, const Plane &second) {
+  const Grid &a = first.grid, &b = second.grid;
+  constexpr double spacing_rounding = 2e-4;
+  if (a.states_place != b.states_place)
+    return "images with and without a position";
+  if ((a.x - b.x).Length() > cosine_rounding || (a.y - b.y).Length() > cosine_rounding)
+    return "mixed orientations";
+  if (a.columns != b.columns || a.rows != b.rows)
+    return "mixed sizes";
+  if (std::abs(a.spacing[0] / b.spacing[0] - 1) > spacing_rounding ||
+      std::abs(a.spacing[1] / b.spacing[1] - 1) > spacing_rounding)
+    return "mixed pixel spacings";
+  if (a.channels != b.channels || first.file->inverted != second.file->inverted)
+    return "mixed colour models";
+  return nullptr;
+}
+
+std::vector<Planes> SplitByGrid(Planes planes) {
+  std::vector<Planes> groups;
+  for (Plane &plane : planes) {
+    const auto group = std::find_if(groups.begin(), groups.end(), [&](const Planes &other) {
+      return Mismatch(other.front(), plane) == nullptr;
+    });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(std::move(plane));
+  }
+  return groups;
+}
+
 bool SamePosition(const Plane &a, const Plane &b) {
   return SameLevel(a, b) && PixelsAcross(a.grid, a.position - b.position) <= position_tolerance;
 }

@@ -6,6 +6,10 @@
 
 namespace voxfilt::dicom {
 
+// How two planes differ that cannot be slices of one volume, or null.
+const char *Mismatch(const Plane &first, const Plane &second);
+std::vector<Planes> SplitByGrid(Planes planes);
+
 // The planes at each position, from the lowest along the normal, each list in the order of time.
 std::vector<Planes> ByPosition(Planes planes);
 bool SamePosition(const Plane &a, const Plane &b);
