@@ -75,6 +75,35 @@ def test_strain_and_field_are_in_array_order(rng, backend):
     assert_close(tracks.field[50, 120], gradient @ ([50, 120] - centre), 0.01)
 
 
+def test_strain_on_sheared_axes_is_physical(rng, backend):
+    sitk = pytest.importorskip("SimpleITK")
+    direction, spacing = np.array([[1, 0.6], [0, 0.8]]), (0.5, 0.7)
+    strain = np.array([[0.02, 0.005], [0.005, -0.01]])
+    steps = direction * spacing
+    back = (np.linalg.inv((np.eye(2) + strain) @ steps) @ steps)[::-1, ::-1]
+    pixels, centre = speckle(rng, (120, 130)), np.array([60, 65])
+    moved = ndimage.affine_transform(pixels, back, centre - back @ centre, order=5)
+    images = [sitk.GetImageFromArray(each) for each in (pixels, moved)]
+    for image in images:
+        image.SetSpacing(spacing)
+        image.SetDirection(direction.ravel())
+    tracks = voxfilt.track(*images, grid=10, search=5, strain=True, backend=backend)
+    assert_close(np.median(tracks.strain, axis=0), strain, 1e-4)
+
+
+def test_a_zero_is_not_the_default(rng, backend):
+    image = speckle(rng, (60, 60))
+    noisy = image + 1.5 * image.std() * rng.normal(size=image.shape)
+    shared = {"points": [[30, 30]], "search": 3, "backend": backend}
+    for least, status in ((None, "weak"), (0, "ok")):
+        tracks = voxfilt.track(
+            image, noisy, method="quadratic", min_score=least, **shared
+        )
+        assert tracks.status[0] == status
+    with pytest.raises(ValueError, match="rounding step is 0;"):
+        voxfilt.track(image, image, grid=10, method="cpcorr", round=0)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
 def test_strain_and_field_keep_to_the_threads():
     script = """

@@ -95,8 +95,11 @@ static PyObject *find_peaks(PyObject *Py_UNUSED(module), PyObject *arguments) {
   PyObject *sources = NULL;
   py_place places[2];
   vox_peak_params params = VOX_INIT(vox_peak_params);
-  if (!PyArg_ParseTuple(arguments, "O&O!O&O&L", py_read_plan, &plan, &PyTuple_Type, &sources, py_read_place,
-                        &places[0], py_read_place, &places[1], &params.max_count))
+  py_watch watch;
+  params.options = &watch.options;
+  if (!PyArg_ParseTuple(arguments, "O&O!O&O&LO&", py_read_plan, &plan, &PyTuple_Type, &sources, py_read_place,
+                        &places[0], py_read_place, &places[1], &params.max_count, py_read_silent_watch,
+                        &watch))
     return NULL;
   vox_peak *peaks = PyMem_Calloc((size_t)Py_MAX(1, Py_MIN(params.max_count, VOX_MAX_PEAKS)), sizeof *peaks);
   if (!peaks)

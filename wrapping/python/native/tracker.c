@@ -11,12 +11,29 @@ typedef struct py_tracker {
   py_watch watch;
 } py_tracker;
 
+/* None leaves the core its default. */
+static bool read_optional(PyObject *object, double *value, vox_given bit, uint64_t *given) {
+  if (object == Py_None)
+    return true;
+  *given |= bit;
+  return PyArg_Parse(object, "d", value);
+}
+
 static int read_params(PyObject *object, void *address) {
   vox_track_params *params = address;
   *params = (vox_track_params)VOX_INIT(vox_track_params);
-  return PyArg_ParseTuple(object, "iiO&O&ddiL", &params->method, &params->reference, py_read_lengths,
-                          &params->radius, py_read_lengths, &params->search, &params->min_score,
-                          &params->round_step, &params->passes, &params->frame_count);
+  PyObject *min_score = NULL, *round_step = NULL;
+  return PyArg_ParseTuple(object, "iiO&O&OOiL", &params->method, &params->reference, py_read_lengths,
+                          &params->radius, py_read_lengths, &params->search, &min_score, &round_step,
+                          &params->passes, &params->frame_count) &&
+         read_optional(min_score, &params->min_score, VOX_GIVEN_MIN_SCORE, &params->given) &&
+         read_optional(round_step, &params->round_step, VOX_GIVEN_ROUND_STEP, &params->given);
+}
+
+static int read_matrix(PyObject *object, void *address) {
+  double(*m)[3] = address;
+  return PyArg_Parse(object, "((ddd)(ddd)(ddd))", &m[0][0], &m[0][1], &m[0][2], &m[1][0], &m[1][1], &m[1][2],
+                     &m[2][0], &m[2][1], &m[2][2]);
 }
 
 static PyObject *new_table(int64_t count, size_t row_bytes) {
@@ -138,9 +155,12 @@ static PyObject *strain(PyObject *Py_UNUSED(module), PyObject *arguments) {
   vox_context *context = NULL;
   vox_view image;
   tracked t;
+  py_watch watch;
   vox_strain_params params = VOX_INIT(vox_strain_params);
-  if (!PyArg_ParseTuple(arguments, "O&O&O&ii", py_read_context, &context, py_read_format, &image,
-                        read_tracked, &t, &params.form, &params.neighbours))
+  params.options = &watch.options;
+  if (!PyArg_ParseTuple(arguments, "O&O&O&O&iiO&", py_read_context, &context, py_read_format, &image,
+                        read_matrix, params.direction, read_tracked, &t, &params.form, &params.neighbours,
+                        py_read_silent_watch, &watch))
     return NULL;
   PyObject *strains = new_table(t.count, sizeof(vox_strain));
   if (!strains)
@@ -157,11 +177,12 @@ static PyObject *field(PyObject *Py_UNUSED(module), PyObject *arguments) {
   tracked t;
   PyObject *source = NULL;
   py_place place;
+  py_watch watch;
   vox_field_params params = VOX_INIT(vox_field_params);
-  double(*m)[3] = params.matrix;
-  if (!PyArg_ParseTuple(arguments, "O&O&OO&((ddd)(ddd)(ddd))p", py_read_context, &context, read_tracked, &t,
-                        &source, py_read_place, &place, &m[0][0], &m[0][1], &m[0][2], &m[1][0], &m[1][1],
-                        &m[1][2], &m[2][0], &m[2][1], &m[2][2], &params.keep_gaps))
+  params.options = &watch.options;
+  if (!PyArg_ParseTuple(arguments, "O&O&OO&O&pO&", py_read_context, &context, read_tracked, &t, &source,
+                        py_read_place, &place, read_matrix, params.matrix, &params.keep_gaps,
+                        py_read_silent_watch, &watch))
     return NULL;
   py_array vectors;
   vox_status status = VOX_OK;

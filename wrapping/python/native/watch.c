@@ -48,3 +48,9 @@ int py_read_watch(PyObject *object, void *address) {
   }
   return !PyErr_Occurred();
 }
+
+int py_read_silent_watch(PyObject *object, void *address) {
+  const int read = py_read_watch(object, address);
+  ((py_watch *)address)->progress = Py_None;
+  return read;
+}

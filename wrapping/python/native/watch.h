@@ -16,5 +16,7 @@ typedef struct py_watch {
 /* A converter for PyArg_ParseTuple's "O&", from (backend, threads, stream, progress, is_main_thread). The
  * options point to the watch, so it must not move. */
 int py_read_watch(PyObject *object, void *address);
+/* The same for work that follows a run: it looks for signals, but tells no progress. */
+int py_read_silent_watch(PyObject *object, void *address);
 
 #endif

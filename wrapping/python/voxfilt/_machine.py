@@ -5,7 +5,6 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable
-from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _native
@@ -117,12 +116,6 @@ def context(wanted: Gpus) -> "_native._Handle | None":
     if wanted not in _contexts:
         _contexts.setdefault(wanted, _native.context(*wanted))
     return _contexts[wanted]
-
-
-@cache
-def context_of_threads(threads: int) -> "_native._Handle":
-    """For the core's functions that take no limit of their own."""
-    return _native.context(*DEFAULT_GPUS, threads)
 
 
 def trim_contexts() -> None:

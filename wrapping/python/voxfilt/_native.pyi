@@ -17,7 +17,9 @@ _Place: TypeAlias = tuple[_Ints, _Ints, _Ints]
 # Back end, threads, stream, progress, whether this is the main thread.
 _Watch: TypeAlias = tuple[int, int, int, Callable[[float], object] | None, bool]
 # Method, reference, radius, search, least score, rounding step, passes, frames.
-_Tracking: TypeAlias = tuple[int, int, _Lengths, _Lengths, float, float, int, int]
+_Tracking: TypeAlias = tuple[
+    int, int, _Lengths, _Lengths, float | None, float | None, int, int
+]
 # The fields of voxfilt.Report, then the warning bits.
 _Report: TypeAlias = tuple[Any, ...]
 
@@ -38,9 +40,7 @@ WARNINGS: dict[str, int]
 class UnavailableError(RuntimeError): ...
 class DeviceError(RuntimeError): ...
 
-def context(
-    devices: tuple[int, ...], gpu_memory: int, threads: int = 0, /
-) -> _Handle: ...
+def context(devices: tuple[int, ...], gpu_memory: int, /) -> _Handle: ...
 def trim(context: _Handle | None, /) -> None: ...
 def device_count() -> int: ...
 def device_info(device: int, /) -> tuple[str, int, int, int]: ...
@@ -124,6 +124,7 @@ def find_peaks(
     of_input: _Place,
     of_scores: _Place,
     count: int,
+    watch: _Watch,
     /,
 ) -> list[tuple[float, float, float, float]]: ...
 def grid(image: _Format, tracking: _Tracking, step: _Lengths, /) -> bytes: ...
@@ -141,9 +142,11 @@ def track_frame(tracker: _Handle, frame: object, /) -> tuple[bytes, _Report]: ..
 def strain(
     context: _Handle | None,
     image: _Format,
+    direction: Sequence[Sequence[float]],
     points_and_motions: tuple[bytes, bytes],
     form: int,
     neighbours: int,
+    watch: _Watch,
     /,
 ) -> bytes: ...
 def field(
@@ -153,5 +156,6 @@ def field(
     place: _Place,
     matrix: Sequence[Sequence[float]],
     keep_gaps: bool,
+    watch: _Watch,
     /,
 ) -> None: ...

@@ -39,7 +39,9 @@ def scores_and_peaks(call: Call, out: Any, count: int) -> tuple[Any, Peaks]:
     scores = call.run(out)
     on_host = (image.on_host(), read(scores, "the scores").on_host())
     rows = np.reshape(
-        _native.find_peaks(plan.handle, on_host, plan.of_input, plan.of_outputs, count),
+        _native.find_peaks(
+            plan.handle, on_host, plan.of_input, plan.of_outputs, count, call.watch
+        ),
         (-1, 4),
     )
     position = np.ascontiguousarray(

@@ -1,6 +1,5 @@
 """Follows points through a series of images. docs/tracking.md defines the methods and the statuses."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from operator import length_hint
@@ -42,6 +41,7 @@ class Tracks:
     score: (N,), the correlation of the match.
     status: (N,), NumPy strings: "ok", "outside", "flat", "weak", "edge-of-search", "not-converged" or "non-finite".
     strain: (N, D, D), if asked for, along the image's axes and not the physical ones.
+        Sheared axes are first set at right angles, x first.
     field: if asked for, the last frame's displacement at every voxel. For an image it is
         a vector image in physical units, and for an array it is in voxels along a last axis.
     """
@@ -65,11 +65,6 @@ def _frames(site: TrackSite, deformed: Any) -> tuple[Iterator[Any], bool]:
             f"the deformed image is of type {class_name(deformed)}; give an image or an array, or a series of them"
         )
     return iter(deformed), True
-
-
-def _nonzero(name: str, value: float | None) -> float:
-    """The core takes 0 for its default."""
-    return 0.0 if value is None else number(name, value) or float(np.finfo(float).tiny)
 
 
 def track(
@@ -136,8 +131,8 @@ def track(
         choice("reference", reference, _native.REFERENCES),
         site.lengths("radius", radius),
         site.lengths("search", search),
-        _nonzero("min_score", min_score),
-        _nonzero("round", round),
+        None if min_score is None else number("min_score", min_score),
+        None if round is None else number("round", round),
         whole("passes", passes, 1),
         length_hint(deformed) if is_series else 1,
     )
@@ -152,9 +147,6 @@ def track(
         raise TypeError(f"output_type is {field_type}; a field is float32 or float64")
     context = _machine.context(_machine.gpus(devices, gpu_memory, site.image.device))
     watch = _machine.watch(backend, threads, site.image.stream(), progress)
-    fitter = context
-    if (strain or field) and 0 < watch[1] < (os.cpu_count() or 1):
-        fitter = _machine.context_of_threads(watch[1])
 
     with site.own_axis_names():
         starts = site.starts(tracking, grid, points, guesses)
@@ -178,7 +170,13 @@ def track(
             if strain:
                 strains.append(
                     _native.strain(
-                        fitter, site.format, (starts, motion), form, neighbours
+                        context,
+                        site.format,
+                        site.direction(),
+                        (starts, motion),
+                        form,
+                        neighbours,
+                        watch,
                     )
                 )
     if not motions:
@@ -195,7 +193,7 @@ def track(
         table(np.stack([site.tensors(each) for each in strains])[chosen])
         if strain
         else None,
-        site.field(fitter, (starts, motions[-1]), field_type, keep_gaps)
+        site.field(context, (starts, motions[-1]), field_type, keep_gaps, watch)
         if field
         else None,
     )

@@ -147,6 +147,13 @@ class TrackSite:
     def positions(self, starts: bytes) -> NDArray[np.float64]:
         return self.in_own_order(np.frombuffer(starts, POINT)["position"])
 
+    def direction(self) -> list[list[float]]:
+        """Its columns are the directions of x, y and z."""
+        matrix = np.eye(3)
+        if (steps := self.image.steps()) is not None:
+            matrix[: len(steps), : len(steps)] = steps / np.linalg.norm(steps, axis=0)
+        return list(matrix.tolist())
+
     def tensors(self, strains: bytes) -> NDArray[np.float64]:
         places = _STRAIN_PLACES[np.ix_(self._columns, self._columns)]
         return np.frombuffer(strains, np.float64).reshape(-1, 6).take(places, axis=1)
@@ -157,6 +164,7 @@ class TrackSite:
         tracked: tuple[bytes, bytes],
         dtype: np.dtype[Any],
         keep_gaps: bool,
+        watch: "_native._Watch",
     ) -> Any:
         image, count = self.image, len(self._columns)
         matrix = np.eye(3)
@@ -170,6 +178,7 @@ class TrackSite:
                 self.place,
                 matrix.tolist(),
                 keep_gaps,
+                watch,
             )
             return image.table(array)
         matrix[:count, :count] = steps
@@ -181,5 +190,6 @@ class TrackSite:
             self.place,
             matrix.tolist(),
             keep_gaps,
+            watch,
         )
         return vectors.value
