@@ -2,7 +2,7 @@
 #ifndef VOXFILT_APPS_PEAK_TABLE_H
 #define VOXFILT_APPS_PEAK_TABLE_H
 
-#include "common/core.h"
+#include "interruptible.h"
 #include "io/common/image.h"
 
 #include <cmath>
@@ -14,9 +14,12 @@ inline std::vector<vox_peak> FindPeaks(const Plan &plan, const vox_view &input, 
                                        int64_t most) {
   auto params = VOX_INIT(vox_peak_params);
   params.max_count = most;
+  params.options = UntilInterrupted();
   std::vector<vox_peak> peaks(static_cast<size_t>(most));
   int64_t count = 0;
-  Check(vox_find_peaks(plan.get(), &input, &scores, &params, peaks.data(), &count));
+  const vox_status status = vox_find_peaks(plan.get(), &input, &scores, &params, peaks.data(), &count);
+  Interruption::ThrowIfRequested();
+  Check(status);
   peaks.resize(static_cast<size_t>(count));
   return peaks;
 }

@@ -153,17 +153,6 @@ class Geometry(ScanTest):
         outcome = self.call("gaussian", self.folder, out, "--sigma", "1,1,0mm")
         self.assertEqual(outcome.returncode, 0, outcome.stderr)
 
-    def test_strain_on_a_tilted_series_gives_a_warning(self):
-        for direction, warns in ((AXIAL, False), ([1, 0, 0, 0, 0.8, -0.6], True)):
-            pixels = np.zeros((9, 9), np.uint8)
-            self.save_all(
-                image(pixels, z, ImageOrientationPatient=direction) for z in range(9)
-            )
-            flags = "--grid 2 --radius 2 --search 1 --strain --out -".split()
-            outcome = self.call("track", self.folder, self.folder, *flags)
-            self.assertEqual(outcome.returncode, 0, outcome.stderr)
-            self.assertEqual("take them for perpendicular" in outcome.stderr, warns)
-
     def test_rounded_positions(self):
         self.save_all(image(z, round(z * 0.625, 2)) for z in range(5))
         self.assertEqual(self.corners(), [0, 1, 2, 3, 4])

@@ -1,6 +1,6 @@
 #include "field.h"
 
-#include "common/core.h"
+#include "cli/interruptible.h"
 #include "failures.h"
 #include "io/writer.h"
 
@@ -40,6 +40,7 @@ FieldFiles::FieldFiles(const Arguments &arguments, const ImageHeader &reference,
     guard_.CheckImage("--field", PathOf(frame));
   ImageWriter({PathOf(1)}).Check(header_);
   params_.keep_gaps = arguments.Has("keep-gaps");
+  params_.options = UntilInterrupted();
   for (size_t axis = 0; axis < header_.axes.size(); ++axis)
     for (size_t along = 0; along < header_.axes.size(); ++along)
       params_.matrix[along][axis] = header_.axes[axis].direction[along] * header_.axes[axis].spacing;
@@ -71,8 +72,9 @@ void FieldFiles::Write(vox_context *context, int64_t frame, const std::vector<vo
     for (int64_t axis = 0; axis < header_.channels; ++axis)
       views[static_cast<size_t>(axis)] = field.front().Volume(axis);
     const vox_view *const components[] = {&views[0], &views[1], &views[2]};
-    Check(vox_track_field(context, points.data(), motions.data(), static_cast<int64_t>(points.size()),
-                          &params_, components, static_cast<int32_t>(header_.channels)));
+    CheckFinished(vox_track_field(context, points.data(), motions.data(), static_cast<int64_t>(points.size()),
+                                  &params_, components, static_cast<int32_t>(header_.channels)),
+                  "filling it in");
   });
   writer.Write(field, effort);
 }

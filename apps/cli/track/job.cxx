@@ -1,7 +1,7 @@
 #include "job.h"
 
 #include "cli/backend.h"
-#include "common/interruption.h"
+#include "cli/interruptible.h"
 #include "common/progress_bar.h"
 #include "failures.h"
 #include "field.h"
@@ -148,8 +148,9 @@ Recorder::Steps TrackJob::RecorderSteps() {
     steps.strain = [this, params = *strain_,
                     image = header_.VolumeLayout()](const std::vector<vox_motion> &motions) {
       std::vector<vox_strain> strains(motions.size());
-      Check(vox_track_strain(request_.context, &image, points_.data(), motions.data(),
-                             static_cast<int64_t>(motions.size()), &params, strains.data()));
+      CheckFinished(vox_track_strain(request_.context, &image, points_.data(), motions.data(),
+                                     static_cast<int64_t>(motions.size()), &params, strains.data()),
+                    "fitting strains");
       for (size_t index = 0; index < motions.size(); ++index)
         if (motions[index].status == VOX_POINT_OK && std::isnan(strains[index].xx))
           ++rows_without_strain_;

@@ -1,13 +1,11 @@
 #include "parameters.h"
 
-#include "common/core.h"
-
-#include <limits>
+#include "cli/interruptible.h"
 
 namespace voxfilt {
 namespace {
 
-// The library takes lengths of 0 for its defaults.
+// The library would refuse a 0 too, but could not name the flag.
 vox_lengths PositiveLengths(const Arguments &arguments, const std::string &name, const ImageHeader &image) {
   const vox_lengths lengths = arguments.Lengths(name, image.Sizes());
   for (size_t axis = 0; axis < TrackedAxes(image); ++axis)
@@ -77,9 +75,8 @@ vox_track_params ResolveTrackParams(const Arguments &arguments, const ImageHeade
   if (params.method == VOX_TRACK_CPCORR)
     params.round_step = arguments.Number("round");
   if (arguments.Has("min-score")) {
-    // To the library, exactly 0 means its default.
-    const double score = arguments.Number("min-score");
-    params.min_score = score == 0 ? std::numeric_limits<float>::min() : score;
+    params.min_score = arguments.Number("min-score");
+    params.given = VOX_GIVEN_MIN_SCORE;
   }
   const vox_view image = reference.VolumeLayout();
   auto resolved = VOX_INIT(vox_track_params);
@@ -105,9 +102,13 @@ std::optional<vox_strain_params> StrainParams(const Arguments &arguments, const 
   params.form = arguments.Chosen<vox_strain_form>("strain-form");
   if (arguments.Has("strain-neighbours"))
     params.neighbours = static_cast<int32_t>(arguments.Number("strain-neighbours"));
+  for (size_t axis = 0; axis < std::min<size_t>(reference.axes.size(), 3); ++axis)
+    for (size_t along = 0; along < std::min<size_t>(reference.axes.size(), 3); ++along)
+      params.direction[along][axis] = reference.axes[axis].direction[along];
   // With no points, this only checks the parameters.
   const vox_view image = reference.VolumeLayout();
   Check(vox_track_strain(nullptr, &image, nullptr, nullptr, 0, &params, nullptr));
+  params.options = UntilInterrupted();
   return params;
 }
 

@@ -27,9 +27,6 @@ void AnnounceTracking(const TrackRequest &request, const ImageReader &reference,
   else if (!doubt.empty() && ((field && spacing != std::vector<double>(axes, 1)) ||
                               (strain && spacing != std::vector<double>(axes, spacing[0]))))
     log.Warn(Text(name, doubt, "; strains and fields follow its spacing of ", Join(spacing, " x ")));
-  if (strain && Shear(header, axes) > 0.01)
-    log.Warn(name +
-             "its axes are sheared, but strains take them for perpendicular; resample it for true strains");
   if (const std::string warning = CheckFrameOrder(request.files); !warning.empty())
     log.Warn(warning);
   log.Detail(
