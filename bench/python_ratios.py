@@ -46,7 +46,7 @@ JOBS = {
 }
 
 TINY: dict[str, Callable[..., Any]] = {
-    "median-4-k3": partial(voxfilt.median, radius=1),
+    "median-4-k3": partial(voxfilt.median, radius=(1, 1, 1)),
     "gauss-4-s1": partial(voxfilt.gaussian, sigma=(1, 1, 1)),
     "conv-4-k2": partial(voxfilt.convolve, kernel=cube(2)),
 }

@@ -6,6 +6,7 @@ Needs dask[array,distributed] and Zarr 3.
 """
 
 import argparse
+import functools
 import logging
 import os
 import sys
@@ -76,7 +77,7 @@ def staged(target: Path) -> Iterator[Path]:
 def filter_zarr(
     source: Path,
     target: Path,
-    chain: voxfilt.Chain,
+    chain: Callable[[Any], Any],
     workers: int | None,
     memory: str | None,
     progress: Callable[[float], object],
@@ -93,6 +94,7 @@ def filter_zarr(
             chunks=volume.chunks,
             compressors="auto" if volume.compressors else None,
             attributes=dict(volume.attrs),
+            dimension_names=getattr(volume.metadata, "dimension_names", None),
         )
         # Each task writes a chunk of its own, so none needs a lock.
         stored = client.persist(da.store(filtered, result, lock=False, compute=False))
@@ -105,10 +107,11 @@ def filter_zarr(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("source", type=Path, help="a Zarr array of 1 to 3 axes")
+    parser.add_argument("source", type=Path, help="a Zarr array")
     parser.add_argument("target", type=Path, help="the Zarr array to make")
     parser.add_argument("filter", choices=FILTERS)
     parser.add_argument("size", type=float, help="the radius or sigma, in voxels")
+    parser.add_argument("--axes", type=int, nargs="+", help="to filter along, from 0")
     parser.add_argument("--workers", type=int, help="the number of processes")
     parser.add_argument("--memory", help="the limit of each, such as 4GB")
     given = parser.parse_args()
@@ -119,7 +122,8 @@ def main() -> None:
         print(f"{fraction:4.0%}", end="\r" if fraction < 1 else "\n", file=sys.stderr)
 
     try:
-        chain = getattr(voxfilt.Chain(), given.filter)(given.size)
+        steps = getattr(voxfilt.Chain(), given.filter)(given.size)
+        chain = functools.partial(steps, axes=given.axes)
         filter_zarr(
             given.source, given.target, chain, given.workers, given.memory, show
         )

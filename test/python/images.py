@@ -11,6 +11,24 @@ def noise(rng, shape=(9, 14, 23), dtype="float32"):
     return rng.uniform(0, 120, shape).astype(dtype)
 
 
+# A type that the core lacks, the values' offset and step, and the type that it is treated as.
+MORE_TYPES = {
+    "bool": ("bool", 0, 1, "uint8"),
+    "float16": ("float16", -7, 0.25, "float32"),
+    "small int64": ("int64", -300, 5, "int16"),
+    "int64 of 32 bits": ("int64", 2**31, 3, "uint32"),
+    "large int64": ("int64", -(2**40), 2**34 + 1, "float64"),
+    "small uint64": ("uint64", 0, 2, "uint8"),
+    "large uint64": ("uint64", 2**63 - 2**55, 2**49 + 2**11, "float64"),
+}
+
+
+def of_more_type(rng, case, shape=(9, 14, 23)):
+    dtype, offset, step, _ = MORE_TYPES[case]
+    counts = rng.integers(0, 2 if dtype == "bool" else 120, shape).astype(object)
+    return (counts * step + offset).astype(dtype)
+
+
 def speckle(rng, shape):
     return ndimage.gaussian_filter(rng.normal(size=shape), 1.5, mode="wrap") * 1000
 

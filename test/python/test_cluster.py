@@ -44,7 +44,11 @@ def large(tmp_path_factory):
 def small(tmp_path, rng):
     image = rng.integers(0, 4096, (20, 30, 40), np.uint16)
     zarr.create_array(
-        tmp_path / "in", data=image, chunks=(8, 16, 16), attributes={"unit": "um"}
+        tmp_path / "in",
+        data=image,
+        chunks=(8, 16, 16),
+        attributes={"unit": "um"},
+        dimension_names=list("zyx"),
     )
     return image
 
@@ -104,11 +108,16 @@ def test_a_volume_larger_than_the_workers_memory(
 
 def test_the_command(small, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", "filter_zarr.py in out gaussian 1.5".split())
+    monkeypatch.setattr(
+        sys, "argv", "filter_zarr.py in out gaussian 1.5 --axes 1 2".split()
+    )
     example.main()
     result = zarr.open_array("out")
-    np.testing.assert_allclose(result[:], voxfilt.gaussian(small, 1.5), 0, 4096 * 4e-6)
+    np.testing.assert_allclose(
+        result[:], voxfilt.gaussian(small, (0, 1.5, 1.5)), 0, 4096 * 4e-6
+    )
     assert (result.chunks, result.attrs["unit"]) == ((8, 16, 16), "um")
+    assert result.metadata.dimension_names == ("z", "y", "x")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "out"]
 
     with pytest.raises(SystemExit, match="out exists already"):

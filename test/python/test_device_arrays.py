@@ -6,7 +6,15 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from conftest import skip_or_fail
-from images import TYPES, assert_close, noise, shifted, speckle
+from images import (
+    MORE_TYPES,
+    TYPES,
+    assert_close,
+    noise,
+    of_more_type,
+    shifted,
+    speckle,
+)
 
 import voxfilt
 
@@ -174,8 +182,71 @@ def test_wrong_places_are_named(rng, arrays):
         voxfilt.mean(there, 1, out=there)
     with pytest.raises(ValueError, match="(?i)cpu"):
         voxfilt.mean(there, 1, backend="cpu")
-    with pytest.raises(TypeError, match="float16"):
-        voxfilt.mean(arrays.upload(image.astype(np.float16)), 1)
+    with pytest.raises(TypeError, match="complex64"):
+        voxfilt.mean(arrays.upload(image.astype(np.complex64)), 1)
+
+
+@pytest.mark.parametrize("case", MORE_TYPES)
+def test_more_types_are_converted_on_the_gpu(rng, arrays, case):
+    image = of_more_type(rng, case)
+    there = arrays.upload(image)
+    out = arrays.upload(np.zeros_like(image))
+    for result in (voxfilt.median(there, 1), voxfilt.median(there, 1, out=out)):
+        assert arrays.is_on_gpu(result) and voxfilt.last_report().bytes_uploaded == 0
+        np.testing.assert_array_equal(
+            arrays.download(result), voxfilt.median(image, 1), strict=True
+        )
+    patch = np.s_[2:5, 3:8, 4:11]
+    mask = image[::-1].copy()
+    scores = voxfilt.ncc(there, there[patch], mask=arrays.upload(mask))
+    expected = voxfilt.ncc(image, image[patch], mask=mask, backend="cpu")
+    assert_close(arrays.download(scores), expected, 4e-5)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+def test_inexact_integers_on_the_gpu_are_refused(arrays, dtype):
+    for odd in (2**53 + 1, np.iinfo(dtype).max):
+        with pytest.raises(ValueError, match="exactly"):
+            voxfilt.median(arrays.upload(np.array([0, odd, 2**60], dtype)), 1)
+
+
+def test_a_subclass_on_the_gpu_keeps_its_class(rng, arrays):
+    class Tagged(arrays.kind):
+        pass
+
+    plain = arrays.upload(noise(rng))
+    is_torch = isinstance(arrays, Torch)
+    image = plain.as_subclass(Tagged) if is_torch else plain.view(type=Tagged)
+    image.patient, image.affine = "phantom", np.diag([2.0, 3, 4, 1])
+    result = voxfilt.convolve(image, np.ones((3, 5, 7)), shape="valid")
+    assert type(result) is Tagged and arrays.is_on_gpu(result)
+    assert result.patient == "phantom" and result.affine[:3, 3].tolist() == [2, 6, 12]
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_bfloat16_tensors(rng, device, request):
+    torch = library("torch")
+    if device == "cuda":
+        request.getfixturevalue("gpu")
+    image = torch.from_numpy(speckle(rng, (50, 60))).to(device, torch.bfloat16)
+    wide = image.float()
+    for result in (
+        voxfilt.median(image, 2),
+        voxfilt.median(image, 2, out=torch.empty_like(image)),
+    ):
+        assert result.dtype == torch.bfloat16
+        assert torch.equal(result.float(), voxfilt.median(wide, 2))
+    scores = voxfilt.ncc(image, image[:5, :6], mask=image)
+    assert torch.equal(scores, voxfilt.ncc(wide, wide[:5, :6], mask=wide))
+    tracks = voxfilt.track(image, image.roll(1, 1), grid=9, radius=6, search=2)
+    assert_close(tracks.displacement[0].cpu().numpy(), np.array([0, 1]), 1e-3)
+
+
+@pytest.mark.parametrize("case", MORE_TYPES)
+def test_more_types_of_host_tensors(rng, case):
+    image = of_more_type(rng, case)
+    result = voxfilt.median(library("torch").from_numpy(image), 1)
+    np.testing.assert_array_equal(result.numpy(), voxfilt.median(image, 1), strict=True)
 
 
 def test_host_tensors_stay_on_the_host(rng, backend):
@@ -188,5 +259,7 @@ def test_host_tensors_stay_on_the_host(rng, backend):
     np.testing.assert_array_equal(result.numpy(), expected)
     with pytest.raises(ValueError, match="detach"):
         voxfilt.mean(tensor.requires_grad_(), 1)
-    with pytest.raises(TypeError, match="bfloat16"):
-        voxfilt.mean(tensor.detach().bfloat16(), 1)
+    with pytest.raises(ValueError, match=r"axes=\(1, 2\)"):
+        voxfilt.median(torch.zeros(3, 20, 30), 1)
+    with torch.no_grad():
+        assert type(voxfilt.mean(torch.nn.Parameter(tensor), 1)) is torch.Tensor

@@ -25,9 +25,12 @@ class Sitk:
         count = image.GetDimension()
         image.SetSpacing(SPACING[:count])
         image.SetOrigin(ORIGIN[:count])
-        image.SetDirection(direction(count).ravel().tolist())
+        self.turn(image, direction(count))
         image["patient"] = "phantom"
         return image
+
+    def turn(self, image, matrix):
+        image.SetDirection(matrix.ravel().tolist())
 
     def array(self, image):
         return self.module.GetArrayFromImage(image)
@@ -45,9 +48,12 @@ class Itk:
         count = image.GetImageDimension()
         image.SetSpacing(SPACING[:count])
         image.SetOrigin(ORIGIN[:count])
-        image.SetDirection(self.module.matrix_from_array(direction(count)))
+        self.turn(image, direction(count))
         image["patient"] = "phantom"
         return image
+
+    def turn(self, image, matrix):
+        image.SetDirection(self.module.matrix_from_array(matrix))
 
     def array(self, image):
         return self.module.array_from_image(image)
@@ -188,7 +194,7 @@ def test_errors_name_the_cause(kind, voxels):
     image = kind.make(voxels)
     colours = kind.make(np.ones((5, 6, 3), np.uint8), vector=True)
     for error, text, subject, keywords in [
-        (TypeError, "uint64", kind.make(voxels.astype("uint64")), {}),
+        (ValueError, "exactly", kind.make(~voxels.astype("uint64")), {}),
         (TypeError, "out is a NumPy array", image, {"out": voxels}),
         (TypeError, "out is float32", image, {"out": kind.make(voxels.astype("f"))}),
         (ValueError, r"size \(15, 12, 6\)", image, {"out": kind.make(voxels[1:])}),
@@ -203,6 +209,74 @@ def test_errors_name_the_cause(kind, voxels):
     with pytest.raises(ValueError, match="3 channels"):
         voxfilt.convolve(image, colours)
     assert np.array_equal(kind.array(image), voxels)
+
+
+def test_64_bit_integers_are_taken(kind, voxels):
+    wide = voxels.astype(np.uint64) + 2**40
+    image = kind.make(wide)
+    expected = voxfilt.median(voxels, 1).astype(np.uint64) + 2**40
+    assert_like(kind, voxfilt.median(image, 1), image, expected)
+    out = kind.make(wide * 0)
+    assert_like(kind, voxfilt.median(image, 1, out=out), image, expected)
+
+
+def test_metadata_that_is_no_longer_true_is_left_out(kind, voxels):
+    image = kind.make(voxels)
+    labels = {"intent_code", "Segment0_Name"}
+    window, units, stored, place = "0028|1050", "0054|1001", "datatype", "0020|0032"
+    every = {"patient", window, units, stored, place, *labels}
+    for key in [*every, "0008|0018", "0028|0107"]:
+        image[key] = "1002"
+    mean, std = voxfilt.local_stats(image, 1)
+    blurred = every - labels - {stored}
+    for result, kept in [
+        (voxfilt.median(image, 1), every),
+        (voxfilt.gaussian(image, 1, output_type="int16"), every - labels),
+        (mean, blurred),
+        (std, blurred - {window}),
+        (voxfilt.Chain().std(1).median(1)(image), blurred - {window}),
+        (voxfilt.convolve(image, [0.25, 0.75], shape="valid"), blurred - {place}),
+        (voxfilt.convolve(image, [1, -1]), {"patient", place}),
+        (voxfilt.ncc(image, [1, 2, 4]), {"patient"}),
+    ]:
+        assert set(kind.keys(result)) == kept
+    assert len(kind.keys(image)) == len(every) + 2
+
+
+@pytest.mark.parametrize("what", ["origin", "spacing", "direction"])
+def test_a_mask_must_lie_on_its_image(kind, voxels, what):
+    def moved(array):
+        mask = kind.make(array)
+        if what == "direction":
+            kind.turn(mask, -direction(3))
+        else:
+            getattr(mask, f"Set{what.title()}")([0.5, 1.0, 3.0])
+        return mask
+
+    inside, patch = (voxels > 20).astype(np.uint8), voxels[:3, :4, :5].copy()
+    image, template = kind.make(voxels), kind.make(patch)
+    corner = inside[:3, :4, :5].copy()
+    expected = voxfilt.ncc(voxels, patch, mask=inside, template_mask=corner)
+    for given in (kind.make, np.asarray):
+        scores = voxfilt.ncc(
+            image, template, mask=given(inside), template_mask=given(corner)
+        )
+        assert np.array_equal(kind.array(scores), expected)
+    with pytest.raises(ValueError, match=f"mask and the image differ in .*{what}"):
+        voxfilt.ncc(image, template, mask=moved(inside))
+    with pytest.raises(ValueError, match=f"the template differ in .*{what}"):
+        voxfilt.ncc(image, template, template_mask=moved(corner))
+
+
+def test_a_mask_in_a_chain_lies_on_its_steps_input(kind, voxels):
+    image, patch = kind.make(voxels), voxels[:3, :4, :5]
+    first = voxfilt.Chain().convolve(np.ones((1, 3, 5)), shape="valid")
+    mask = first(image)
+    expected = kind.array(voxfilt.ncc(mask, patch, mask=mask))
+    scores = kind.array(first.ncc(patch, mask=mask)(image))
+    np.testing.assert_allclose(scores, expected, atol=2e-5)
+    with pytest.raises(ValueError, match="origin"):
+        first.ncc(patch, mask=kind.make(kind.array(mask)))(image)
 
 
 @pytest.mark.parametrize("shape", [(7, 12, 15), (3, 7, 12, 15)])
@@ -247,7 +321,19 @@ def test_sitk_metadata_that_is_not_utf8(tmp_path):
     path.write_bytes(
         b"NRRD0004\ntype: uchar\ndimension: 2\nsizes: 2 2\nencoding: raw\nunit:=\xb5m\n\xe9:=1\n\nabcd"
     )
-    assert voxfilt.median(sitk.ReadImage(str(path)), 1)["unit"] == "µm"
+    with pytest.warns(voxfilt.VoxfiltWarning, match="'é' is left out"):
+        assert voxfilt.median(sitk.ReadImage(str(path)), 1)["unit"] == "µm"
+
+
+def test_sitk_text_follows_dicoms_character_set(tmp_path):
+    sitk = Sitk().module
+    path = tmp_path / "cyrillic.nrrd"
+    path.write_bytes(
+        b"NRRD0004\ntype: uchar\ndimension: 2\nsizes: 2 2\nencoding: raw\n"
+        + "0008|0005:=ISO_IR 144\n0010|0010:=Иванов\n\nabcd".encode("iso8859-5")
+    )
+    result = voxfilt.median(sitk.ReadImage(str(path)), 1)
+    assert (result["0010|0010"], result["0008|0005"]) == ("Иванов", "ISO_IR 192")
 
 
 def test_sitk_label_maps_and_empty_images_are_refused():

@@ -161,6 +161,22 @@ def test_correlation_over_the_overlap(moving_shape, dtype, make, agree):
             )
 
 
+@pytest.mark.parametrize("module", [stock, sitk], ids=["stock", "ours"])
+@pytest.mark.parametrize("fact", ["Origin", "Spacing", "Direction"])
+def test_a_mask_that_lies_elsewhere_is_refused(module, fact, make):
+    image, mask, elsewhere = (make(SHAPES[0]) for _ in range(3))
+    getattr(elsewhere, f"Set{fact}")(
+        np.multiply(getattr(image, f"Get{fact}")(), 1.0001).tolist()
+    )
+    for run in (
+        lambda: module.NormalizedCorrelation(image, elsewhere, make((3, 3))),
+        lambda: module.MaskedFFTNormalizedCorrelation(image, image, elsewhere, mask),
+        lambda: module.MaskedFFTNormalizedCorrelation(image, image, mask, elsewhere),
+    ):
+        with pytest.raises(RuntimeError, match=f"(?i){fact}"):
+            run()
+
+
 def test_a_real_ct(data, agree):
     files = sitk.ImageSeriesReader.GetGDCMSeriesFileNames(
         str(data / "ct_philips_axial")

@@ -155,9 +155,9 @@ static PyObject *plan_info(PyObject *Py_UNUSED(module), PyObject *argument) {
   vox_plan_info info = VOX_INIT(vox_plan_info);
   if (!py_read_plan(argument, &plan) || !py_check(vox_plan_get_info(plan, &info)))
     return NULL;
-  const int64_t *extent = info.output_extent, *origin = info.output_origin;
-  return Py_BuildValue("ii(LLL)(LLL)", info.output_count, info.output_type, extent[0], extent[1], extent[2],
-                       origin[0], origin[1], origin[2]);
+  const int64_t *extent = info.output_extent, *origin = info.output_origin, *radius = info.radius;
+  return Py_BuildValue("i(LLL)(LLL)(LLL)", info.output_type, extent[0], extent[1], extent[2], origin[0],
+                       origin[1], origin[2], radius[0], radius[1], radius[2]);
 }
 
 static PyObject *input_box(PyObject *Py_UNUSED(module), PyObject *arguments) {

@@ -1,9 +1,9 @@
 """Fast neighbourhood filters, on CUDA GPUs and on the CPU.
 
-Each filter takes a NumPy, CuPy, PyTorch or Dask array, or a SimpleITK or itk image,
-and gives back the same kind of object. Per-axis values follow that object's own order:
-array order for arrays, and x, y, z for images. `Options` lists the keywords that all
-filters share.
+Each filter takes a NumPy, CuPy, PyTorch, Dask or xarray array, or a SimpleITK, itk or
+nibabel image, and gives back an object of the same class. Per-axis values follow that
+object's own order: array order for arrays, and x, y, z for images. `Options` lists the
+keywords that all filters share.
 """
 
 from ._chain import Chain

@@ -16,12 +16,16 @@ Boundary: TypeAlias = Literal[
 Form: TypeAlias = Literal["sampled", "itk"]
 Method: TypeAlias = Literal["auto", "direct", "fft", "separable"]
 Shape: TypeAlias = Literal["same", "full", "valid"]
-Units: TypeAlias = Literal["voxels", "mm"]
+Units: TypeAlias = Literal["voxels", "mm", "um", "nm"]
 _Length: TypeAlias = float | np.integer[Any] | np.floating[Any]
 Lengths: TypeAlias = _Length | Iterable[_Length]
 PerAxis: TypeAlias = float | tuple[float, ...]
 
-UNITS = {"voxels": 0, "mm": 1}
+# The core's units, and how many of each unit of length make a millimetre.
+IN_VOXELS, IN_MILLIMETRES = 0, 1
+PER_MILLIMETRE = {"mm": 1, "um": 1000, "nm": 1_000_000}
+# NumPy has no such type, so this stands for PyTorch's.
+BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
 DTYPES = {code: np.dtype(name) for name, code in _native.TYPES.items()}
 TYPE_CODES = {dtype: code for code, dtype in DTYPES.items()}
 # These iterate, but not over a value for each axis in turn.
@@ -34,6 +38,13 @@ def choice(name: str, value: object, choices: Mapping[Any, int]) -> int:
     except (KeyError, TypeError):
         listed = ", ".join(map(repr, choices))
         raise ValueError(f"{name} is {value!r}; give one of {listed}") from None
+
+
+def units_of(units: str | None) -> str | None:
+    """None counts voxels too, but was not asked for."""
+    if units is not None:
+        choice("units", units, {"voxels": 0, **PER_MILLIMETRE})
+    return units
 
 
 def number(name: str, value: Any) -> float:
@@ -76,9 +87,13 @@ def per_axis(name: str, value: Any) -> PerAxis:
     return tuple([number(f"a value of {name}", each) for each in values])
 
 
-def unsupported_type(name: str, type_name: object) -> TypeError:
+def type_name(dtype: np.dtype[Any]) -> str:
+    return "bfloat16" if dtype == BFLOAT16 else dtype.name
+
+
+def unsupported_type(name: str, given: object, others: Iterable[str] = ()) -> TypeError:
     return TypeError(
-        f"{name} is {type_name}, which is not one of {', '.join(_native.TYPES)}"
+        f"{name} is {given}, which is not one of {', '.join([*_native.TYPES, *others])}"
     )
 
 

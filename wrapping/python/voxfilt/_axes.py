@@ -4,8 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 from typing import NamedTuple, TypeVar
 
-from ._arguments import Lengths, PerAxis, per_axis, whole
+from ._arguments import (
+    IN_MILLIMETRES,
+    IN_VOXELS,
+    PER_MILLIMETRE,
+    Lengths,
+    PerAxis,
+    per_axis,
+    whole,
+)
 from ._kinds import Operand
+from ._samples import Samples
 
 Value = TypeVar("Value")
 
@@ -18,9 +27,15 @@ class Frame(NamedTuple):
 
     shape: tuple[int, ...]
     strides: tuple[int, ...]
-    spacing: PerAxis | None
+    # The image's own in millimetres, and the caller's in the units of the lengths.
+    own_spacing: tuple[float, ...] | None
+    given_spacing: PerAxis | None
     image_axes: tuple[int, ...] | None
+    spatial_axes: tuple[int, ...] | None
     chosen_axes: tuple[int, ...] | None
+    is_x_first: bool | None
+    # An axis that may hold a picture's colours, if the caller has not said.
+    colour_axis: int | None
 
     @property
     def listed(self) -> tuple[int, ...]:
@@ -37,35 +52,88 @@ class Frame(NamedTuple):
             raise ValueError(f"axes is {self.chosen_axes}; name one or more, each once")
         return listed
 
+    def _listed_for(self, count: int | None) -> tuple[int, ...]:
+        """With an affine, an array's other axes are filtered only if they are given values."""
+        spatial = self.spatial_axes
+        if spatial and self.chosen_axes is None and count in (None, len(spatial)):
+            return spatial
+        return self.listed
+
     def _listed_in_words(self) -> str:
         if self.chosen_axes is not None:
             return f"axes is {self.chosen_axes}"
         return f"the image has {len(self.listed)} axes to filter"
 
     def spread(self, name: str, values: Value | tuple[Value, ...]) -> dict[int, Value]:
-        listed = self.listed
         if not isinstance(values, tuple):
-            return dict.fromkeys(listed, values)
+            return dict.fromkeys(self._listed_for(None), values)
+        listed = self._listed_for(len(values))
         if len(values) != len(listed):
             raise ValueError(
                 f"{name} has {len(values)} values, but {self._listed_in_words()}"
             )
         return dict(zip(listed, values, strict=True))
 
-    def spacings(self) -> dict[int, float]:
-        if self.spacing is None:
-            return {}
-        if self.image_axes:
-            return dict(
-                enumerate(self.spacing if isinstance(self.spacing, tuple) else ())
+    def filtered_by(self, name: str, lengths: PerAxis) -> set[int]:
+        axes = {axis for axis, length in self.spread(name, lengths).items() if length}
+        if self.colour_axis in axes and not isinstance(lengths, tuple):
+            others = tuple(sorted(axes - {self.colour_axis}))
+            raise ValueError(
+                f"an array of shape {self.shape} may be a picture, whose colours one {name} would mix; "
+                f"give axes={others} for a picture, or axes=(0, 1, 2) for a volume"
             )
-        return self.spread("spacing", self.spacing)
+        return axes
 
-    def axes_of_kernel(self, name: str, shape: tuple[int, ...]) -> tuple[int, ...]:
+    def spacings(self) -> dict[int, float]:
+        if self.given_spacing is None:
+            return dict(enumerate(self.own_spacing or ()))
+        return self.spread("spacing", self.given_spacing)
+
+    def for_core(
+        self, name: str, lengths: PerAxis, units: str | None
+    ) -> tuple[dict[int, float], int]:
+        """The lengths by axis, in voxels or in the units of `spacings`, and which of the two."""
+        if not isinstance(lengths, tuple) and not 0 <= lengths < inf:
+            raise ValueError(
+                f"{name} is {lengths:g}; it must be a finite number, 0 or more"
+            )
+        spread = self.spread(name, lengths)
+        if units not in PER_MILLIMETRE:
+            return spread, IN_VOXELS
+        if self.given_spacing is not None:
+            return spread, IN_MILLIMETRES
+        if self.own_spacing is None:
+            raise ValueError(f"units={units!r} needs the array's spacing=, in {units}")
+        scale = PER_MILLIMETRE[units]
+        return {axis: each / scale for axis, each in spread.items()}, IN_MILLIMETRES
+
+    def check_spacing_is_used(self, units: Iterable[str | None]) -> None:
+        """`units` are those of each filter that takes lengths."""
+        if self.given_spacing is None:
+            return
+        named = set(units)
+        physical = [each for each in PER_MILLIMETRE if each in named]
+        if None in named and not physical:
+            raise ValueError(
+                "spacing= has no effect without units=; give units='mm', 'um' or 'nm' "
+                "for both the lengths and the spacing, or 'voxels'"
+            )
+        if len(physical) > 1:
+            raise ValueError(
+                f"spacing= is in the units of the lengths, but the steps have {' and '.join(physical)}; use one"
+            )
+
+    def _is_x_first(self, samples: Samples) -> bool:
+        """Beside an image, an array is in the order of that image's own."""
+        own = self.is_x_first if samples.is_x_first is None else samples.is_x_first
+        return bool(self.image_axes and own)
+
+    def axes_of_kernel(self, name: str, samples: Samples) -> tuple[int, ...]:
         """The image's axis along which each of the kernel's lies."""
-        listed = self.listed
+        shape = samples.shape
+        listed = self._listed_for(len(shape))
         if self.image_axes and 0 < len(shape) <= len(listed):
-            return listed[: len(shape)][::-1]
+            return listed[: len(shape)][:: 1 if self._is_x_first(samples) else -1]
         if len(shape) != len(listed):
             cure = (
                 "; say with axes= which it lies along"
@@ -77,9 +145,10 @@ class Frame(NamedTuple):
             )
         return listed
 
-    def axes_of_mask(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+    def axes_of_mask(self, mask: Samples) -> tuple[int, ...]:
         """A mask lies on the image, whatever the order of axes=."""
-        return tuple(sorted(self.axes_of_kernel("mask", shape)))
+        axes = self.axes_of_kernel("mask", mask)
+        return tuple(sorted(axes, reverse=self._is_x_first(mask)))
 
     def _slowness(self, axis: int) -> float:
         return abs(self.strides[axis]) or inf
@@ -110,6 +179,14 @@ class Frame(NamedTuple):
         return None if long_axes == sorted(long_axes) else tuple(order)
 
 
+def _colour_axis(image: Operand) -> int | None:
+    if len(image.shape) == 3 and not (image.image_axes or image.spatial_axes):
+        for axis, counts in image.colour_axes.items():
+            if image.shape[axis] in counts:
+                return axis % 3
+    return None
+
+
 def frame_of(
     image: Operand, axes: int | Iterable[int] | None, spacing: Lengths | None
 ) -> Frame:
@@ -117,7 +194,7 @@ def frame_of(
         raise ValueError(
             f"the image has shape {image.shape}; it needs an axis, and a voxel along each"
         )
-    if spacing is not None and image.spacing is not None:
+    if spacing is not None and image.image_axes:
         raise ValueError("spacing is for arrays; an image has its own")
     chosen = None
     if axes is not None:
@@ -130,9 +207,13 @@ def frame_of(
     return Frame(
         image.shape,
         image.strides,
-        image.spacing if spacing is None else per_axis("spacing", spacing),
+        image.spacing,
+        None if spacing is None else per_axis("spacing", spacing),
         image.image_axes,
+        image.spatial_axes,
         chosen,
+        image.is_x_first,
+        _colour_axis(image) if chosen is None else None,
     )
 
 

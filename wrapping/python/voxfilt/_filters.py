@@ -25,7 +25,7 @@ def mean(
     image: Given[Image],
     radius: Lengths,
     *,
-    units: Units = "voxels",
+    units: Units | None = None,
     boundary: Boundary = "nearest",
     value: float = 0,
     output_type: DTypeLike | None = None,
@@ -35,7 +35,7 @@ def mean(
     """The mean of a box of 2 * radius + 1 voxels round each voxel.
 
     radius: one for all axes, or one for each. 0 leaves an axis alone.
-    units: of the radius, "voxels" or "mm". Millimetres are rounded to whole voxels.
+    units: of the radius: "voxels", the default, or "mm", "um" or "nm", which are rounded to whole voxels.
     boundary: what lies beyond the edges: "nearest", "constant", "reflect", "mirror" or
         "wrap", as in SciPy, or "crop" to count only the voxels inside.
     value: what lies beyond a "constant" edge.
@@ -53,7 +53,7 @@ def std(
     radius: Lengths,
     *,
     ddof: int = 1,
-    units: Units = "voxels",
+    units: Units | None = None,
     boundary: Boundary = "nearest",
     value: float = 0,
     output_type: DTypeLike | None = None,
@@ -74,7 +74,7 @@ def local_stats(
     radius: Lengths,
     *,
     ddof: int = 1,
-    units: Units = "voxels",
+    units: Units | None = None,
     boundary: Boundary = "nearest",
     value: float = 0,
     output_type: DTypeLike | None = None,
@@ -93,7 +93,7 @@ def median(
     image: Given[Image],
     radius: Lengths,
     *,
-    units: Units = "voxels",
+    units: Units | None = None,
     boundary: Boundary = "nearest",
     value: float = 0,
     output_type: DTypeLike | None = None,
@@ -118,7 +118,7 @@ def gaussian(
     form: Form = "sampled",
     max_error: Lengths | None = None,
     max_kernel_width: int | None = None,
-    units: Units = "voxels",
+    units: Units | None = None,
     boundary: Boundary = "nearest",
     value: float = 0,
     output_type: DTypeLike | None = None,
@@ -168,7 +168,7 @@ def convolve(
 
     kernel: an array, an image or nested lists, with an axis for each of an array's,
         or of `axes` in their order.
-        Beside an image, an array is z, y, x, and may lack z or y.
+        Beside an image, an array is in the order of that image's own array, and may lack z or y.
     taps: a separable kernel instead: a vector for each axis, or None to leave one alone.
     shape: "same", "full" or "valid". An image's origin moves, so that it stays in place.
     method: "auto", "direct", "fft" or "separable".
@@ -246,7 +246,7 @@ def ncc(
     shape: "valid", as in scikit-image's match_template; "same"; or "full", as in MATLAB's normxcorr2.
     method: "auto", "direct" or "fft".
     mask, template_mask: only voxels where both are above 0 count. The mask's axes are in
-        the image's order, and it serves each image of a batch.
+        the image's order, and it serves each image of a batch. Each lies on its image's grid.
     min_overlap: the score is 0 where the overlap is under this fraction of the largest.
     min_overlap_voxels: or where it is under this many voxels.
     peaks: also list up to this many separate matches, and return (scores, `Peaks`).

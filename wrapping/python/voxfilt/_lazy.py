@@ -17,10 +17,10 @@ from dask.highlevelgraph import HighLevelGraph
 
 from . import _machine, _native
 from ._axes import Frame, along
-from ._kinds import read
+from ._kinds import Operand, read
 from ._kinds.operand import Result
 from ._plans import Plan, plan_for
-from ._run import Call
+from ._run import Call, execute, in_core_type
 from ._steps import Step
 
 
@@ -64,6 +64,19 @@ def _spans(plan: Plan, axis: int, cuts: Sequence[int]) -> list[_Span]:
     return spans
 
 
+def _read_chunk(block: Any) -> Operand:
+    chunk = read(block, "a chunk")
+    if chunk.mask is not None:
+        raise TypeError(
+            "a chunk has masked voxels, but its Dask array does not say so; give it a masked array as its meta"
+        )
+    return chunk
+
+
+def _joined(parts: Sequence[Any], axis: int) -> Any:
+    return np.concatenate([_read_chunk(each).value for each in parts], axis)
+
+
 def _overlapped(array: Any, axis: int, spans: Sequence[_Span]) -> Any:
     """Has one chunk along the axis for each span, which holds its input."""
     edges = [0, *accumulate(array.chunks[axis])]
@@ -74,7 +87,7 @@ def _overlapped(array: Any, axis: int, spans: Sequence[_Span]) -> Any:
     name = f"voxfilt-overlap-{token}"
     chunks = list(array.chunks)
     chunks[axis] = tuple(span.input_size for span in spans)
-    join = partial(np.concatenate, axis=axis)
+    join = partial(_joined, axis=axis)
 
     tasks: dict[tuple[Any, ...], Any] = {}
     for block in product(*(range(len(sizes)) for sizes in chunks)):
@@ -109,6 +122,7 @@ class _ChunkFilter:
     steps: tuple[Step, ...]
     frame: Frame
     dtype: np.dtype[Any]
+    result_type: np.dtype[Any]
     backend: str | None
     threads: int | None
     devices: tuple[int, ...] | None
@@ -116,7 +130,7 @@ class _ChunkFilter:
 
     def __call__(self, spans: Sequence[_Span], block: Any) -> Any:
         """Gives one array, or a pair of them."""
-        chunk = read(block, "a chunk")
+        chunk = _read_chunk(block)
         starts, shape, input_starts, input_shape = zip(*spans, strict=True)
         if (chunk.shape, chunk.dtype.name) != (input_shape, self.dtype.name):
             raise ValueError(
@@ -124,18 +138,17 @@ class _ChunkFilter:
                 f"but its Dask array says {self.dtype.name} of shape {input_shape}"
             )
         gpus = _machine.gpus(self.devices, self.gpu_memory, chunk.device)
-        plan = plan_for(self.steps, self.frame, self.dtype, gpus)
-        result = Result(shape, plan.result.dtype, ())
-        outputs = [chunk.new(result) for _ in range(plan.output_count)]
+        steps, source = in_core_type(self.steps, chunk, "a chunk")
+        plan = plan_for(steps, self.frame, source.dtype, gpus)
+        result = Result(shape, self.result_type, ())
+        outputs = [chunk.new(result) for _ in plan.results]
         threads = self.threads or _threads_of_worker()
-        report = _native.run(
-            plan.handle,
-            (chunk.for_reading(), *[each.for_writing() for each in outputs]),
+        places = (
             (*plan.of_input[:2], along(plan.xyz, dict(enumerate(input_starts)), 0)),
             (*plan.of_outputs[:2], along(plan.xyz, dict(enumerate(starts)), 0)),
-            _machine.watch(self.backend, threads, chunk.stream(), None),
         )
-        _machine.record(report)
+        watch = _machine.watch(self.backend, threads, chunk.stream(), None)
+        _machine.record(execute(plan, source, outputs, places, watch))
         values = tuple(each.value for each in outputs)
         return values if len(values) > 1 else values[0]
 
@@ -147,6 +160,7 @@ def _filtered(call: Call, array: Any, spans: Sequence[Sequence[_Span]]) -> list[
         call.steps,
         call.frame,
         array.dtype,
+        call.results[0].dtype,
         options.get("backend"),
         options.get("threads"),
         None if options.get("devices") is None else call.gpus[0],
@@ -161,11 +175,9 @@ def _filtered(call: Call, array: Any, spans: Sequence[Sequence[_Span]]) -> list[
     }
     graph = HighLevelGraph.from_collections(name, tasks, [array])
     chunks = [tuple(span.size for span in each) for each in spans]
-    as_array = partial(
-        da.Array, chunks=chunks, dtype=call.plan.result.dtype, meta=array
-    )
+    as_array = partial(da.Array, chunks=chunks, dtype=call.results[0].dtype, meta=array)
     whole = as_array(graph, name)
-    if call.plan.output_count == 1:
+    if len(call.results) == 1:
         return [whole]
 
     def output(index: int, label: str) -> Any:
@@ -176,15 +188,10 @@ def _filtered(call: Call, array: Any, spans: Sequence[Sequence[_Span]]) -> list[
     return [output(0, "mean"), output(1, "std")]
 
 
-def filter_lazily(call: Call, out: Any) -> list[Any]:
-    if out is not None:
-        raise TypeError(
-            "out is not for a Dask array; store the result with dask.array.store"
-        )
+def filter_lazily(call: Call) -> list[Any]:
     if call.options.get("progress") is not None:
         raise TypeError("progress is not for a Dask array; use Dask's own diagnostics")
-    array = call.image.value
-    # Joining chunks would drop a mask unseen, so their kind is checked here.
+    array = call.voxels.value
     read(array._meta, "a chunk of the image")
     cuts = [_cuts(call.plan, *each) for each in enumerate(array.chunks)]
     spans = [_spans(call.plan, *each) for each in enumerate(cuts)]

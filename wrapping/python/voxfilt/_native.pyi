@@ -104,8 +104,8 @@ def plan_ncc(
     /,
 ) -> _Handle: ...
 def plan_chain(*steps: _Handle) -> _Handle: ...
-def plan_info(plan: _Handle, /) -> tuple[int, int, _Ints, _Ints]:
-    """The outputs' count, type, extent and origin."""
+def plan_info(plan: _Handle, /) -> tuple[int, _Ints, _Ints, _Ints]:
+    """The outputs' type, extent and origin, and the window's radius."""
 
 def input_box(plan: _Handle, start: _Ints, size: _Ints, /) -> tuple[_Ints, _Ints]: ...
 def run(

@@ -34,10 +34,12 @@ def scores_and_peaks(call: Call, out: Any, count: int) -> tuple[Any, Peaks]:
         raise ValueError(
             "peaks needs one image, and not a batch of channels or time points"
         )
+    if image.mask is not None:
+        raise TypeError("peaks cannot rank masked scores; give mask= and a plain array")
     if plan.result.dtype.kind != "f":
         raise TypeError("peaks needs output_type float32 or float64")
     scores = call.run(out)
-    on_host = (image.on_host(), read(scores, "the scores").on_host())
+    on_host = (call.source.on_host(), read(scores, "the scores").on_host())
     rows = np.reshape(
         _native.find_peaks(
             plan.handle, on_host, plan.of_input, plan.of_outputs, count, call.watch

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _native
-from ._arguments import DTYPES, type_code
+from ._arguments import DTYPES, PER_MILLIMETRE, type_code
 from ._axes import Frame, along
+from ._kinds.metadata import Change
 from ._kinds.operand import Result
 from ._machine import Gpus, context, trim_contexts
-from ._steps import Site, Step, sample_bytes
+from ._steps import Box, Gaussian, Site, Step, changes_of, sample_bytes
 
 _LARGEST_KEPT_SAMPLES = 16 << 20
 
@@ -21,8 +23,15 @@ class Plan(NamedTuple):
     xyz: tuple[int, ...]
     of_input: "_native._Place"
     of_outputs: "_native._Place"
-    output_count: int
-    result: Result
+    # They differ only in their changes.
+    results: tuple[Result, ...]
+    # For each step, the image's index on which its input starts.
+    starts: tuple[tuple[int, ...], ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def result(self) -> Result:
+        return self.results[0]
 
     def by_axis(
         self, triple: Sequence[int], otherwise: Sequence[int]
@@ -49,31 +58,53 @@ def name_axes(error: ValueError, frame: Frame, xyz: Sequence[int]) -> ValueError
     return ValueError(text.replace("\0", " "))
 
 
+def _results(
+    steps: tuple[Step, ...], frame: Frame, dtype: np.dtype[Any], grid: Result
+) -> tuple[Result, ...]:
+    shared = Change.VOXELS
+    if grid.dtype != dtype.newbyteorder("="):
+        shared |= Change.TYPE
+    if grid.shape != frame.shape or any(grid.origin):
+        shared |= Change.GRID
+    for step in steps[:-1]:
+        shared |= changes_of(step)[0]
+    return tuple(grid._replace(changes=shared | own) for own in changes_of(steps[-1]))
+
+
 def _make(
     steps: tuple[Step, ...], frame: Frame, dtype: np.dtype[Any], gpus: Gpus
 ) -> Plan:
     pixel = type_code("the image's type", dtype)
-    xyz = frame.xyz(set().union(*(step.filtered_axes(frame) for step in steps)))
+    filtered = [step.filtered_axes(frame) for step in steps]
+    xyz = frame.xyz(set().union(*filtered))
     input_extent: Sequence[int] = along(xyz, dict(enumerate(frame.shape)), 1)
     spacing = along(xyz, frame.spacings(), 1.0)
-    extent = input_extent
-    handles = []
-    for step in steps:
+    units = {
+        number: step.units
+        for number, step in enumerate(steps)
+        if isinstance(step, Box | Gaussian)
+    }
+    frame.check_spacing_is_used(units.values())
+    extent, zeros = input_extent, (0,) * len(frame.shape)
+    handles, starts, warnings = [], [zeros], []
+    for number, step in enumerate(steps):
         subject = (context(gpus), (pixel, extent, spacing), step.common.output_type)
+        where = f"step {number + 1}, {step.operation}: " if len(steps) > 1 else ""
         try:
             handles.append(step.plan(Site(frame, xyz, subject)))
         except ValueError as error:
-            where = (
-                f"step {len(handles) + 1}, {step.operation}: " if len(steps) > 1 else ""
-            )
             raise ValueError(f"{where}{name_axes(error, frame, xyz)}") from None
-        _, pixel, extent, _ = _native.plan_info(handles[-1])
+        pixel, extent, origin, radius = _native.plan_info(handles[-1])
+        starts.append(tuple(map(add, starts[-1], _by_axis(xyz, origin, zeros))))
+        if units.get(number) in PER_MILLIMETRE and filtered[number] and not any(radius):
+            warnings.append(
+                f"{where}at the image's spacing the window is a single voxel; give a larger length"
+            )
     handle = handles[0] if len(handles) == 1 else _native.plan_chain(*handles)
-    count, pixel, extent, origin = _native.plan_info(handle)
-    result = Result(
+    grid = Result(
         _by_axis(xyz, extent, frame.shape),
         DTYPES[pixel],
-        _by_axis(xyz, origin, [0] * len(frame.shape)),
+        starts.pop(),
         frame.memory_order(),
     )
     return Plan(
@@ -81,8 +112,9 @@ def _make(
         xyz,
         (xyz, input_extent, (0, 0, 0)),
         (xyz, extent, (0, 0, 0)),
-        count,
-        result,
+        _results(steps, frame, dtype, grid),
+        tuple(starts),
+        tuple(warnings),
     )
 
 

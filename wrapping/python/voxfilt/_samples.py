@@ -6,14 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import TYPE_CODES
-from ._kinds import kind_of, read
+from ._arguments import TYPE_CODES, type_name
+from ._kinds import Operand, kind_of, read_whole
+from ._kinds.arrays import NumpyArray
+from ._kinds.placement import Placement
+from ._types import for_core
 
 
 class Samples(NamedTuple):
     data: bytes
     dtype: str
     shape: tuple[int, ...]
+    # As for an operand.
+    is_x_first: bool | None
+    placement: Placement | None
 
     def array(self) -> NDArray[Any]:
         return np.frombuffer(self.data, self.dtype).reshape(self.shape)
@@ -33,28 +39,48 @@ class Samples(NamedTuple):
         return turned.reshape([sizes.get(axis, 1) for axis in reversed(xyz)])
 
 
-def numbers_of(name: str, value: Any) -> NDArray[Any]:
+def _operand(name: str, value: Any) -> Operand:
     """From any kind of image, or from lists."""
     if kind_of(value):
-        operand = read(value, name)
+        operand = read_whole(value, name)
         if operand.image_axes and len(operand.shape) > len(operand.image_axes):
             raise ValueError(f"{name} has {operand.shape[-1]} channels; give one")
-        array = operand.on_host()
     else:
         try:
-            array = np.asarray(value)
+            operand = NumpyArray(np.asarray(value), name)
         except ValueError:
             raise ValueError(f"the rows of {name} differ in length") from None
-    if array.dtype.kind not in "biuf":
-        held = array.dtype if array.ndim else type(value).__name__
+    if operand.dtype.kind not in "biuf" and type_name(operand.dtype) != "bfloat16":
+        held = operand.dtype if operand.shape else type(value).__name__
         raise TypeError(f"{name} is of type {held}; give an array of real numbers")
-    return array
+    return operand
 
 
-def samples_of(name: str, value: Any) -> Samples:
-    array = numbers_of(name, value)
-    if array.size == 0:
-        raise ValueError(f"{name} is empty: its shape is {array.shape}")
+def _numbers(operand: Operand) -> NDArray[Any]:
+    """bfloat16 is the only real type that NumPy lacks."""
+    if operand.dtype.kind not in "biuf":
+        operand = operand.converted(np.dtype(np.float32))
+    return operand.on_host()
+
+
+def numbers_of(name: str, value: Any) -> NDArray[Any]:
+    return _numbers(_operand(name, value))
+
+
+def samples_of(name: str, value: Any, is_mask: bool = False) -> Samples:
+    operand = _operand(name, value)
+    if 0 in operand.shape:
+        raise ValueError(f"{name} is empty: its shape is {operand.shape}")
+    array, placement = _numbers(operand), operand.placement()
+    if is_mask:
+        array = np.asarray(array > 0)
     if array.dtype not in TYPE_CODES:
-        array = array.astype(np.uint8 if array.dtype == bool else np.float64)
-    return Samples(array.tobytes(), array.dtype.char, array.shape)
+        if array.dtype.type is np.longdouble:
+            array = array.astype(np.float64)
+        array = for_core(NumpyArray(array, name), name).on_host()
+    if operand.is_x_first:
+        array = array.T
+        placement = placement and placement.along(reversed(range(array.ndim)))
+    return Samples(
+        array.tobytes(), array.dtype.char, array.shape, operand.is_x_first, placement
+    )

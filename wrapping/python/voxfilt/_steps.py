@@ -1,7 +1,8 @@
 """The operations, with their arguments checked, and how each becomes a plan."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
+from math import isclose, prod
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,21 +10,35 @@ from numpy.typing import DTypeLike
 
 from . import _native
 from ._arguments import (
-    UNITS,
+    IN_VOXELS,
     Lengths,
     PerAxis,
     choice,
     number,
     per_axis,
     type_code,
+    units_of,
     whole,
 )
 from ._axes import Frame, along
+from ._kinds.metadata import Change
+from ._kinds.placement import Placement
 from ._samples import Samples, numbers_of, samples_of
 
 _POPULATION_FORMS = {1: 0, 0: 1}
 _GAUSSIAN_FORMS = {"sampled": 0, "itk": 1}
 _WHOLE_KERNEL_METHODS = (_native.METHODS["direct"], _native.METHODS["fft"])
+_BLEND = Change.VOXELS | Change.LABELS
+_SPREAD = _BLEND | Change.SCALE
+_NEW_QUANTITY = _SPREAD | Change.UNITS
+_CHANGES = {
+    "median": (Change.VOXELS,),
+    "mean": (_BLEND,),
+    "gaussian": (_BLEND,),
+    "std": (_SPREAD,),
+    "local_stats": (_BLEND, _SPREAD),
+    "ncc": (_NEW_QUANTITY,),
+}
 
 
 class Common(NamedTuple):
@@ -52,32 +67,35 @@ class Site(NamedTuple):
     xyz: tuple[int, ...]
     subject: "_native._Subject"
 
-    def lengths(self, name: str, values: PerAxis, units: int) -> "_native._Lengths":
-        if units == UNITS["mm"] and self.frame.spacing is None:
-            raise ValueError("units='mm' needs the array's spacing=")
-        return along(self.xyz, self.frame.spread(name, values), 0.0), units
+    def lengths(
+        self, name: str, values: PerAxis, units: str | None
+    ) -> "_native._Lengths":
+        lengths, code = self.frame.for_core(name, values, units)
+        return along(self.xyz, lengths, 0.0), code
+
+    def radius(self, values: PerAxis, units: str | None) -> "_native._Lengths":
+        lengths = self.lengths("radius", values, units)
+        if isinstance(values, float) and lengths[1] == IN_VOXELS and values % 1:
+            raise ValueError(f"radius is {values:g}; in voxels it is a whole number")
+        return lengths
 
     def kernel(self, name: str, samples: Samples) -> object:
-        return samples.as_zyx(self.frame.axes_of_kernel(name, samples.shape), self.xyz)
-
-
-def _nonzero(frame: Frame, name: str, values: PerAxis) -> set[int]:
-    return {axis for axis, length in frame.spread(name, values).items() if length != 0}
+        return samples.as_zyx(self.frame.axes_of_kernel(name, samples), self.xyz)
 
 
 class Box(NamedTuple):
     operation: str
     common: Common
     radius: PerAxis
-    units: int
+    units: str | None
     population: int
 
     def filtered_axes(self, frame: Frame) -> set[int]:
-        return _nonzero(frame, "radius", self.radius)
+        return frame.filtered_by("radius", self.radius)
 
     def plan(self, site: Site) -> "_native._Handle":
         boundary, value, _ = self.common
-        radius = site.lengths("radius", self.radius, self.units)
+        radius = site.radius(self.radius, self.units)
         if self.operation == "median":
             return _native.plan_median(site.subject, boundary, value, radius)
         mean, std = self.operation != "std", self.operation != "mean"
@@ -87,13 +105,13 @@ class Box(NamedTuple):
 
 
 def box(
-    operation: str, shared: Common, radius: Lengths, units: str, ddof: int = 1
+    operation: str, shared: Common, radius: Lengths, units: str | None, ddof: int = 1
 ) -> Box:
     return Box(
         operation,
         shared,
         per_axis("radius", radius),
-        choice("units", units, UNITS),
+        units_of(units),
         choice("ddof", ddof, _POPULATION_FORMS),
     )
 
@@ -102,7 +120,7 @@ class Gaussian(NamedTuple):
     operation: str
     common: Common
     sigma: PerAxis
-    units: int
+    units: str | None
     form: int
     truncate: float
     radius: PerAxis | None
@@ -110,7 +128,9 @@ class Gaussian(NamedTuple):
     max_kernel_width: int
 
     def filtered_axes(self, frame: Frame) -> set[int]:
-        return _nonzero(frame, "sigma", self.sigma)
+        if isinstance(self.radius, tuple):
+            frame = frame._replace(colour_axis=None)
+        return frame.filtered_by("sigma", self.sigma)
 
     def plan(self, site: Site) -> "_native._Handle":
         return _native.plan_gaussian(
@@ -120,18 +140,16 @@ class Gaussian(NamedTuple):
             site.lengths("sigma", self.sigma, self.units),
             self.form,
             self.truncate,
-            site.lengths("max_error", self.max_error, 0)[0],
+            site.lengths("max_error", self.max_error, None)[0],
             self.max_kernel_width,
-            None
-            if self.radius is None
-            else site.lengths("radius", self.radius, self.units),
+            None if self.radius is None else site.radius(self.radius, self.units),
         )
 
 
 def gaussian(
     shared: Common,
     sigma: Lengths,
-    units: str,
+    units: str | None,
     form: str,
     truncate: float | None,
     radius: Lengths | None,
@@ -142,7 +160,7 @@ def gaussian(
         "gaussian",
         shared,
         per_axis("sigma", sigma),
-        choice("units", units, UNITS),
+        units_of(units),
         choice("form", form, _GAUSSIAN_FORMS),
         0.0 if truncate is None else number("truncate", truncate),
         None if radius is None else per_axis("radius", radius),
@@ -178,7 +196,7 @@ class Convolution(NamedTuple):
     def filtered_axes(self, frame: Frame) -> set[int]:
         if self.operation == "convolve":
             (kernel,) = self.samples
-            return kernel.long_axes(frame.axes_of_kernel("kernel", kernel.shape))
+            return kernel.long_axes(frame.axes_of_kernel("kernel", kernel))
         return {
             axis for axis, taps in self._taps(frame).items() if taps.tolist() != [1]
         }
@@ -252,6 +270,14 @@ def convolution(
     )
 
 
+def _check_grid(name: str, mask: Placement, owner: str, under: Placement) -> None:
+    if what := mask.difference(under):
+        raise ValueError(
+            f"{name} and {owner} differ in {what}; resample the mask, "
+            "or give a plain array of it to match them by index"
+        )
+
+
 class Correlation(NamedTuple):
     operation: str
     common: Common
@@ -265,9 +291,9 @@ class Correlation(NamedTuple):
 
     def filtered_axes(self, frame: Frame) -> set[int]:
         template, mask = self.template, self.mask
-        filtered = template.long_axes(frame.axes_of_kernel("template", template.shape))
+        filtered = template.long_axes(frame.axes_of_kernel("template", template))
         if mask:
-            filtered |= mask.long_axes(frame.axes_of_mask(mask.shape))
+            filtered |= mask.long_axes(frame.axes_of_mask(mask))
         return filtered
 
     def _mask(self, site: Site) -> object:
@@ -275,7 +301,7 @@ class Correlation(NamedTuple):
         if not self.mask:
             return None
         extent = site.subject[1][1]
-        axes = site.frame.axes_of_mask(self.mask.shape)
+        axes = site.frame.axes_of_mask(self.mask)
         sizes = self.mask.sizes(axes)
         image = {
             **dict(enumerate(site.frame.shape)),
@@ -287,6 +313,26 @@ class Correlation(NamedTuple):
             )
         return np.broadcast_to(self.mask.as_zyx(axes, site.xyz), extent[::-1])
 
+    def check_mask(self, frame: Frame, image: Placement) -> None:
+        if self.mask and self.mask.placement:
+            under = image.along(frame.axes_of_mask(self.mask))
+            _check_grid("the mask", self.mask.placement, "the image", under)
+
+    def _template_mask(self, site: Site) -> object:
+        template, mask = self.template, self.template_mask
+        if not mask:
+            return None
+        axes = site.frame.axes_of_kernel("template", template)
+        mask_axes = site.frame.axes_of_kernel("template_mask", mask)
+        if mask.sizes(mask_axes) != template.sizes(axes):
+            raise ValueError(
+                f"template_mask has shape {mask.shape}, but the template {template.shape}"
+            )
+        if mask.placement and template.placement:
+            under = template.placement.along(map(axes.index, mask_axes))
+            _check_grid("template_mask", mask.placement, "the template", under)
+        return mask.as_zyx(mask_axes, site.xyz)
+
     def plan(self, site: Site) -> "_native._Handle":
         return _native.plan_ncc(
             site.subject,
@@ -294,9 +340,7 @@ class Correlation(NamedTuple):
             self.common.value,
             site.kernel("template", self.template),
             self._mask(site),
-            site.kernel("template_mask", self.template_mask)
-            if self.template_mask
-            else None,
+            self._template_mask(site),
             self.shape,
             self.method,
             self.min_overlap,
@@ -318,8 +362,10 @@ def correlation(
         "ncc",
         shared,
         samples_of("the template", template),
-        None if mask is None else samples_of("the mask", mask),
-        None if template_mask is None else samples_of("template_mask", template_mask),
+        None if mask is None else samples_of("the mask", mask, True),
+        None
+        if template_mask is None
+        else samples_of("template_mask", template_mask, True),
         choice("shape", shape, _native.SHAPES),
         choice("method", method, _native.METHODS),
         number("min_overlap", min_overlap),
@@ -332,14 +378,19 @@ def correlation(
         raise ValueError(
             "value is only for boundary='constant', and not with a mask or a least overlap"
         )
-    if step.template_mask and step.template_mask.shape != step.template.shape:
-        raise ValueError(
-            f"template_mask has shape {step.template_mask.shape}, but the template {step.template.shape}"
-        )
     return step
 
 
 Step: TypeAlias = Box | Gaussian | Convolution | Correlation
+
+
+def changes_of(step: Step) -> Sequence[Change]:
+    """What it does to the values, for each output."""
+    if not isinstance(step, Convolution):
+        return _CHANGES[step.operation]
+    gain = prod(float(each.array().sum(dtype=np.float64)) for each in step.samples)
+    is_blend = step.normalize or isclose(gain, 1, rel_tol=1e-6)
+    return (_BLEND if is_blend else _NEW_QUANTITY,)
 
 
 def sample_bytes(step: Step) -> int:

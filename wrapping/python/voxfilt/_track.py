@@ -11,7 +11,6 @@ from numpy.typing import DTypeLike, NDArray
 from . import _machine, _native
 from ._arguments import (
     DTYPES,
-    UNITS,
     Backend,
     Lengths,
     Units,
@@ -19,9 +18,11 @@ from ._arguments import (
     class_name,
     number,
     type_code,
+    units_of,
     whole,
 )
 from ._kinds import kind_of, read
+from ._kinds.nibabel_image import NibabelImage
 from ._machine import Progress
 from ._track_site import MOTION, TrackSite, in_memory
 
@@ -58,6 +59,8 @@ def _frames(site: TrackSite, deformed: Any) -> tuple[Iterator[Any], bool]:
     """Also tells whether they are a series."""
     if kind_of(deformed):
         stack = read(deformed, "the deformed image")
+        if isinstance(stack, NibabelImage) and len(stack.shape) == 4:
+            return stack.time_points(), True
         if stack.image_axes or len(stack.shape) != len(site.image.shape) + 1:
             return iter([deformed]), False
     elif isinstance(deformed, str | bytes) or not isinstance(deformed, Iterable):
@@ -77,7 +80,7 @@ def track(
     guesses: Any = None,
     radius: Lengths | None = None,
     search: Lengths | None = None,
-    units: Units = "voxels",
+    units: Units | None = None,
     spacing: Lengths | None = None,
     method: Literal["refined", "quadratic", "cpcorr"] = "refined",
     round: float | None = None,
@@ -98,15 +101,15 @@ def track(
 ) -> Tracks:
     """Follows points from a 2D or 3D reference image to a deformed one, or through a series.
 
-    deformed: an image like the first; or a series, as any iterable of them or an array
-        with a first axis for the frames. Each frame is read only when its turn comes.
+    deformed: an image like the first; or a series, as any iterable of them, an array
+        with a first axis for the frames, or a 4D nibabel image. Each frame is read only when its turn comes.
     grid: track points this far apart.
     points: or track these: a row of voxel indices for each.
     guesses: the displacement to search round in the first frame, for each point or for all.
     radius: of each point's subset. The default is 15 in 2D, 10 in 3D and 5 for "cpcorr".
     search: how far either side of the guess to look. The default is 15 in 2D and 5 in 3D.
-    units: of grid, radius and search, "voxels" or "mm".
-    spacing: an array's, for "mm" and for the strain.
+    units: of grid, radius and search: "voxels", the default, or "mm", "um" or "nm".
+    spacing: an array's, in those units. The strain uses it too, with or without them.
     method: "refined" fits an affine subset, "quadratic" the peak alone, and "cpcorr" follows MATLAB's rules.
     round: the step that "cpcorr" rounds to, 0.1 by default.
     min_score: a match below it is "weak". The default is 0.7, or 0.5 for "cpcorr".
@@ -122,9 +125,9 @@ def track(
         raise TypeError("give either grid or points")
     if isinstance(strain, str):
         raise TypeError(f"strain is {strain!r}; give True, and a form as strain_form=")
-    site = TrackSite(
-        in_memory(image, "the reference"), spacing, choice("units", units, UNITS)
-    )
+    site = TrackSite(in_memory(image, "the reference"), spacing, units_of(units))
+    if not strain:
+        site.check_spacing_is_used()
     frames, is_series = _frames(site, deformed)
     tracking = (
         choice("method", method, _native.TRACK_METHODS),
@@ -153,7 +156,7 @@ def track(
         tracker = _native.tracker(
             context,
             site.format,
-            site.image.for_reading(),
+            site.voxels.for_reading(),
             site.place,
             starts,
             tracking,

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arguments import UNITS, Lengths, per_axis, type_code
+from ._arguments import IN_VOXELS, Lengths, per_axis, type_code
 from ._axes import along, frame_of
-from ._kinds import Operand, read
-from ._kinds.arrays import DaskArray
+from ._kinds import Operand, read_whole
 from ._machine import warn
 from ._plans import name_axes
 from ._samples import numbers_of
+from ._types import for_core
 
 # The structs of voxfilt.h.
 POINT = np.dtype([("position", "f8", 3), ("guess", "f8", 3)])
@@ -25,10 +25,7 @@ _STRAIN_PLACES = np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]])
 
 
 def in_memory(value: Any, name: str) -> Operand:
-    image = read(value, name)
-    if isinstance(image, DaskArray):
-        image = read(value.compute(), name)
-    type_code(f"the type of {name}", image.dtype)
+    image = read_whole(value, name)
     if image.image_axes and len(image.shape) > len(image.image_axes):
         raise ValueError(
             f"{name} has {image.shape[-1]} channels; track one, or their luminance"
@@ -36,42 +33,34 @@ def in_memory(value: Any, name: str) -> Operand:
     return image
 
 
-def _geometry_that_differs(frame: Operand, reference: Operand) -> str | None:
-    """The tolerances are the command line's."""
-    steps, expected = frame.steps(), reference.steps()
-    if steps is None or expected is None:
-        return None
-    spacing = np.linalg.norm(expected, axis=0)
-    if (abs(steps - expected) > 1e-4 * spacing).any():
-        return "spacing or direction"
-    if (abs(np.subtract(frame.corner(), reference.corner())) > 0.01 * spacing).any():
-        return "origin"
-    return None
-
-
 class TrackSite:
     """The reference image."""
 
-    def __init__(self, image: Operand, spacing: Lengths | None, units: int) -> None:
+    def __init__(
+        self, image: Operand, spacing: Lengths | None, units: str | None
+    ) -> None:
         self._frame = frame_of(image, None, spacing)
         count = len(image.shape)
         if count not in (2, 3):
             raise ValueError(
                 f"the reference has shape {image.shape}; tracking needs 2 or 3 axes"
             )
-        if units == UNITS["mm"] and self._frame.spacing is None:
-            raise ValueError("units='mm' needs the array's spacing=")
         self.image = image
+        self.voxels = for_core(image, "the reference")
+        self._placement = image.placement()
         self._units = units
         self._xyz = (*reversed(range(count)), -1)[:3]
         self._columns = [self._xyz.index(axis) for axis in self._frame.listed]
         extent = along(self._xyz, dict(enumerate(image.shape)), 1)
         self.format = (
-            type_code("", image.dtype),
+            type_code("", self.voxels.dtype),
             extent,
             along(self._xyz, self._frame.spacings(), 1.0),
         )
         self.place = (self._xyz, extent, (0, 0, 0))
+
+    def check_spacing_is_used(self) -> None:
+        self._frame.check_spacing_is_used([self._units])
 
     @contextmanager
     def own_axis_names(self) -> Iterator[None]:
@@ -84,11 +73,12 @@ class TrackSite:
 
     def lengths(self, name: str, values: Lengths | None) -> "_native._Lengths":
         if values is None:
-            return (0.0, 0.0, 0.0), 0
-        triple = along(self._xyz, self._frame.spread(name, per_axis(name, values)), 0.0)
+            return (0.0, 0.0, 0.0), IN_VOXELS
+        lengths, units = self._frame.for_core(name, per_axis(name, values), self._units)
+        triple = along(self._xyz, lengths, 0.0)
         if not any(triple):
             raise ValueError(f"{name} is {values!r}; it must be at least 1 voxel")
-        return triple, self._units
+        return triple, units
 
     def checked(self, value: Any, name: str) -> Operand:
         frame, image = in_memory(value, name), self.image
@@ -103,11 +93,12 @@ class TrackSite:
             raise ValueError(
                 f"{name} is on a GPU or a stream that the reference is not on"
             )
-        if what := _geometry_that_differs(frame, image):
+        own, expected = frame.placement(), self._placement
+        if what := own and expected and own.difference(expected):
             warn(
                 f"a frame's {what} differs from the reference's; frames are compared voxel on voxel, with no resampling"
             )
-        return frame
+        return for_core(frame, name)
 
     def _rows(self, name: str, value: Any) -> NDArray[Any]:
         rows = numbers_of(name, value)

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import unsupported_type
+from .._arguments import BFLOAT16, type_name, unsupported_type
 from .operand import Operand, Result, host_span, span_of
 
 # Tells DLPack's producer to add no wait: our work goes on the producer's own stream.
 _NO_SYNCHRONISATION = -1
 
 
-def _empty(library: Any, result: Result) -> Any:
+def empty(library: Any, result: Result) -> Any:
     order = result.memory_order
     if order is None:
         return library.empty(result.shape, result.dtype)
@@ -26,10 +26,6 @@ class NumpyArray(Operand):
     _stand_in: NDArray[Any] | None = None
 
     def __init__(self, value: Any, name: str) -> None:
-        if type(value) is not np.ndarray and isinstance(value, np.ma.MaskedArray):
-            raise TypeError(
-                f"{name} is a masked array, whose mask would be ignored; give its .filled()"
-            )
         self.value = value
         self.shape = value.shape
         self.strides = value.strides
@@ -53,10 +49,18 @@ class NumpyArray(Operand):
             self.value[...] = self._stand_in
 
     def new(self, result: Result) -> Operand:
-        return NumpyArray(_empty(np, result), "")
+        return NumpyArray(empty(np, result), "")
 
     def span(self) -> tuple[int, int]:
         return host_span(self.value)
+
+    def may_be_mapped(self) -> bool:
+        owner = self.value
+        while isinstance(owner, np.ndarray):
+            if owner.flags.owndata:
+                return False
+            owner = owner.base
+        return True
 
 
 class CupyArray(Operand):
@@ -83,12 +87,28 @@ class CupyArray(Operand):
 
     def new(self, result: Result) -> Operand:
         with self.value.device:
-            return CupyArray(_empty(self._cupy, result), "")
+            return CupyArray(empty(self._cupy, result), "")
 
     def span(self) -> tuple[int, int]:
         return span_of(
             self.value.data.ptr, self.shape, self.strides, self.dtype.itemsize
         )
+
+    def converted(self, dtype: np.dtype[Any]) -> Operand:
+        with self.value.device:
+            return CupyArray(self.value.astype(dtype), "")
+
+    def assign(self, source: Operand) -> None:
+        with self.value.device:
+            self.value[...] = source.value
+
+    def extremes(self) -> tuple[int, int]:
+        with self.value.device:
+            return int(self.value.min()), int(self.value.max())
+
+    def equals(self, other: Operand) -> bool:
+        with self.value.device:
+            return bool((self.value == other.value).all())
 
     def table(self, values: NDArray[Any]) -> Any:
         with self.value.device:
@@ -97,6 +117,7 @@ class CupyArray(Operand):
 
 class TorchTensor(Operand):
     description = "a PyTorch tensor"
+    colour_axes = {-1: (3, 4), 0: (3,)}
     _dtypes: dict[object, np.dtype[Any]] = {}
     _torch_types: dict[np.dtype[Any], object] = {}
 
@@ -131,8 +152,9 @@ class TorchTensor(Operand):
 
     @staticmethod
     def _numpy_type(dtype: object, name: str) -> np.dtype[Any]:
+        own = str(dtype).removeprefix("torch.")
         try:
-            return np.dtype(str(dtype).removeprefix("torch."))
+            return BFLOAT16 if own == "bfloat16" else np.dtype(own)
         except TypeError:
             raise unsupported_type(f"the type of {name}", dtype) from None
 
@@ -149,10 +171,13 @@ class TorchTensor(Operand):
         if not self.value.is_inference():
             self._torch.autograd.graph.increment_version(self.value)
 
+    def _torch_type(self, dtype: np.dtype[Any]) -> object:
+        if dtype not in self._torch_types:
+            self._torch_types[dtype] = getattr(self._torch, type_name(dtype))
+        return self._torch_types[dtype]
+
     def new(self, result: Result) -> Operand:
-        if result.dtype not in self._torch_types:
-            self._torch_types[result.dtype] = getattr(self._torch, result.dtype.name)
-        dtype, device = self._torch_types[result.dtype], self.value.device
+        dtype, device = self._torch_type(result.dtype), self.value.device
         if result.memory_order is None:
             made = self._torch.empty(result.shape, dtype=dtype, device=device)
         else:
@@ -175,6 +200,28 @@ class TorchTensor(Operand):
             size,
         )
 
+    def may_be_mapped(self) -> bool:
+        if self.device is not None:
+            return False
+        storage = self.value.untyped_storage()
+        return bool(storage.is_shared() or not storage.resizable())
+
+    def converted(self, dtype: np.dtype[Any]) -> Operand:
+        return TorchTensor(self.value.to(self._torch_type(dtype)), "")
+
+    def assign(self, source: Operand) -> None:
+        self.value.copy_(source.value)
+
+    def extremes(self) -> tuple[int, int]:
+        # PyTorch cannot order uint64. With the top bit flipped, it is in the order of int64.
+        offset = 2**63 if self.dtype == np.uint64 else 0
+        ordered = self.value.view(self._torch.int64) ^ -offset if offset else self.value
+        low, high = ordered.aminmax()
+        return int(low) + offset, int(high) + offset
+
+    def equals(self, other: Operand) -> bool:
+        return bool((self.value == other.value).all())
+
     def table(self, values: NDArray[Any]) -> Any:
         return self._torch.as_tensor(values, device=self.value.device)
 
@@ -194,10 +241,11 @@ class DaskArray(Operand):
         self.strides = tuple(range(value.ndim, 0, -1))
         self.dtype = value.dtype
 
-    def on_host(self) -> NDArray[Any]:
-        from . import read
+    def converted(self, dtype: np.dtype[Any]) -> Operand:
+        return DaskArray(self.value.astype(dtype), "")
 
-        return read(self.value.compute(), "a computed Dask array").on_host()
+    def on_host(self) -> NDArray[Any]:
+        raise NotImplementedError
 
     def for_writing(self) -> object:
         raise NotImplementedError

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .metadata import outdated_keys
 from .operand import Operand, Result, host_span
 
 _COMPONENTS = {
@@ -27,6 +28,7 @@ def _is_wrapped(template: Any, *arguments: object) -> bool:
 
 class ItkImage(Operand):
     description = "an itk image"
+    is_x_first = False
 
     def __init__(self, value: Any, name: str) -> None:
         itk = self._itk = sys.modules["itk"]
@@ -83,6 +85,13 @@ class ItkImage(Operand):
         image.SetDirection(source.GetDirection())
         image.SetOrigin(source.TransformIndexToPhysicalPoint(shift))
         image.SetMetaDataDictionary(source.GetMetaDataDictionary())
+        dictionary = image.GetMetaDataDictionary()
+        # Not every type of value can be read from Python, and only this one matters.
+        known = dict.fromkeys(dictionary.GetKeys())
+        if "intent_code" in known:
+            known["intent_code"] = dictionary["intent_code"]
+        for key in outdated_keys(known, result.changes):
+            dictionary.Erase(key)
 
     def _first_wrapped(self, dtype: np.dtype[Any], components: int | None) -> Any:
         """A pixel of several components becomes a Vector if itk has that image, as most of its filters want."""
@@ -127,6 +136,10 @@ class ItkImage(Operand):
 
     def span(self) -> tuple[int, int]:
         return host_span(self._view)
+
+    def may_be_mapped(self) -> bool:
+        """It may be a view of an array."""
+        return True
 
     def steps(self) -> NDArray[np.float64]:
         direction = np.array(

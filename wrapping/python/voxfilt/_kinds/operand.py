@@ -1,11 +1,15 @@
 """What the filters need of an array or an image."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .metadata import Change
+from .placement import PATIENT, PLANE, Placement, placement_of
+from .wrapper import Wrapper
 
 
 class Result(NamedTuple):
@@ -17,16 +21,30 @@ class Result(NamedTuple):
     origin: tuple[int, ...]
     # Its axes from the slowest to the fastest, or None for C order.
     memory_order: tuple[int, ...] | None = None
+    changes: Change = Change.VOXELS
+    # For a masked array, true where a window holds a masked voxel.
+    mask: Any = None
 
 
 class Operand(ABC):
     """An object seen as an array. An image's array is z, y, x, and then any channels."""
 
     description: ClassVar[str]
+    can_be_out: ClassVar[bool] = True
+    # For an image, whether its library shows it to the caller as an array of x, y, z.
+    is_x_first: ClassVar[bool | None] = None
     # For an image, the array's axes that are x, y, z and time.
     image_axes: tuple[int, ...] | None = None
-    # One for each axis of the array.
+    # For an array that has an affine, the axes that it places.
+    spatial_axes: tuple[int, ...] | None = None
+    # Where its library's pictures have their colours, and how many.
+    colour_axes: ClassVar[dict[int, tuple[int, ...]]] = {-1: (3, 4)}
+    # One for each axis of the array, in millimetres.
     spacing: tuple[float, ...] | None = None
+    # Round `value`, from the innermost.
+    wrappers: tuple[Wrapper, ...] = ()
+    # True at the voxels that a masked array hides, or None if it hides none.
+    mask: Any = None
     device: int | None = None
     # The most that `new` may use.
     threads: int | None = None
@@ -65,6 +83,50 @@ class Operand(ABC):
     @abstractmethod
     def span(self) -> tuple[int, int]:
         """The addresses of the first byte and of the one past the last."""
+
+    def may_be_mapped(self) -> bool:
+        """Whether its voxels might be a file's, or in shared memory."""
+        return False
+
+    def converted(self, dtype: np.dtype[Any]) -> "Operand":
+        """A plain array of its voxels, on its device."""
+        from .arrays import NumpyArray
+
+        return NumpyArray(self.on_host().astype(dtype), "")
+
+    def assign(self, source: "Operand") -> None:
+        """Converts the voxels of an array like those from `converted`."""
+        np.asarray(self.for_writing())[...] = source.on_host()
+
+    def extremes(self) -> tuple[int, int]:
+        """Of integers."""
+        voxels = self.on_host()
+        return int(voxels.min()), int(voxels.max())
+
+    def equals(self, other: "Operand") -> bool:
+        return np.array_equal(self.on_host(), other.on_host())
+
+    def wrapped(self, array: Any, result: Result) -> Any:
+        """The result as the caller gets it."""
+        for wrapper in self.wrappers:
+            array = wrapper.wrap(array, result)
+        return array
+
+    def wrappers_shared_with(self, out: "Operand") -> Iterator[tuple[Wrapper, Wrapper]]:
+        for own in self.wrappers:
+            yield from ((own, each) for each in out.wrappers if type(each) is type(own))
+
+    def placement(self) -> Placement | None:
+        steps = self.steps()
+        if steps is None or self.image_axes is None:
+            for wrapper in self.wrappers:
+                if placement := wrapper.placement():
+                    return placement
+            return None
+        space = PLANE if len(steps) == 2 else PATIENT
+        return placement_of(
+            space, self.corner(), steps, self.image_axes, len(self.shape)
+        )
 
     def table(self, values: NDArray[Any]) -> Any:
         """Numbers that go with this object, as its library would hold them."""

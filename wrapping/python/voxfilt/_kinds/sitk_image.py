@@ -7,26 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import TYPE_CODES
+from .metadata import still_true
 from .operand import Operand, Result
 from .sitk_allocation import allocate
-
-PIXEL_NAMES = {
-    dtype: dtype.name.capitalize().replace("Uint", "UInt") for dtype in TYPE_CODES
-}
+from .sitk_text import metadata_of
 
 
-def _settable(text: str) -> str:
-    """SimpleITK gives out bytes that are not UTF-8, but does not take them back. Most are DICOM's Latin-1."""
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return text.encode(errors="surrogateescape").decode("latin-1")
-    return text
+def pixel_name(dtype: np.dtype[Any]) -> str:
+    return dtype.name.capitalize().replace("Uint", "UInt")
 
 
 class SitkImage(Operand):
     description = "a SimpleITK image"
+    is_x_first = False
     hands_on_metadata = True
 
     def __init__(self, value: Any, name: str) -> None:
@@ -66,7 +59,7 @@ class SitkImage(Operand):
         like._place(self.value, result.origin)
         for key in self.value.GetMetaDataKeys():
             self.value.EraseMetaData(key)
-        like._label(self.value)
+        like._label(self.value, result)
 
     def _place(self, image: Any, origin: tuple[int, ...]) -> None:
         source = self.value
@@ -79,16 +72,15 @@ class SitkImage(Operand):
             else source.GetOrigin()
         )
 
-    def _label(self, image: Any) -> None:
-        for key in self.value.GetMetaDataKeys():
-            if _settable(key) == key:
-                image.SetMetaData(key, _settable(self.value.GetMetaData(key)))
+    def _label(self, image: Any, result: Result) -> None:
+        for key, text in still_true(metadata_of(self.value), result.changes).items():
+            image.SetMetaData(key, text)
 
     def _blank(
         self, size: tuple[int, ...], dtype: np.dtype[Any], components: int | None
     ) -> Any:
         prefix = "sitk" if components is None else "sitkVector"
-        pixel = getattr(self._sitk, prefix + PIXEL_NAMES[dtype])
+        pixel = getattr(self._sitk, prefix + pixel_name(dtype))
         return allocate(
             self.value, size, pixel, components or 1, dtype.itemsize, self.threads
         )
@@ -101,7 +93,7 @@ class SitkImage(Operand):
         image = self._blank(size, result.dtype, components)
         self._place(image, result.origin)
         if self.hands_on_metadata:
-            self._label(image)
+            self._label(image, result)
         return SitkImage(image, "")
 
     def span(self) -> tuple[int, int]:

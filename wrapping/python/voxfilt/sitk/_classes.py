@@ -11,7 +11,7 @@ from SimpleITK import Image
 from .. import _steps
 from .._kinds.sitk_image import SitkImage
 from .._steps import Step, common
-from ._filter import Filter, component_type, for_each_axis
+from ._filter import Filter, check_mask, component_type, for_each_axis
 
 __all__ = [
     "BoxMeanImageFilter",
@@ -147,8 +147,7 @@ class NormalizedCorrelationImageFilter(
 
     def _step(self, images: Sequence[Image]) -> Step:
         image, mask, template = images
-        if mask.GetSize() != image.GetSize():
-            raise ValueError("the mask and the image differ in size")
+        check_mask(mask, image)
         values = SitkImage(template, "the template").on_host()
         return _steps.correlation(
             common("nearest", 0, np.float64),
@@ -172,6 +171,8 @@ class NormalizedCorrelationImageFilter(
 class _OverlapCorrelation(Filter):
     def _step(self, images: Sequence[Image]) -> Step:
         _, moving, *masks = images
+        for mask, image in zip(masks, images, strict=False):
+            check_mask(mask, image)
         mask, moving_mask = masks or (None, None)
         return _steps.correlation(
             common("crop", 0, np.float64),

@@ -9,16 +9,16 @@ import SimpleITK
 from SimpleITK import Image
 
 from .. import _machine, _native
-from .._arguments import Backend, choice
-from .._kinds.sitk_image import PIXEL_NAMES, SitkImage
+from .._arguments import TYPE_CODES, Backend, choice
+from .._kinds.sitk_image import SitkImage, pixel_name
 from .._run import Call
 from .._steps import Step
 from ._commands import Commands
 
 Value = TypeVar("Value")
 
-_SCALARS = {getattr(SimpleITK, f"sitk{n}"): t for t, n in PIXEL_NAMES.items()}
-_VECTORS = {getattr(SimpleITK, f"sitkVector{n}"): t for t, n in PIXEL_NAMES.items()}
+_SCALARS = {getattr(SimpleITK, f"sitk{pixel_name(t)}"): t for t in TYPE_CODES}
+_VECTORS = {getattr(SimpleITK, f"sitkVector{pixel_name(t)}"): t for t in TYPE_CODES}
 _COMPONENTS = _SCALARS | _VECTORS
 
 
@@ -32,6 +32,23 @@ def for_each_axis(name: str, values: Sequence[Value], image: Image) -> Sequence[
     if len(values) < count:
         raise ValueError(f"{name} has {len(values)} values for {count} axes")
     return values[:count]
+
+
+def check_mask(mask: Image, image: Image) -> None:
+    """With stock's tolerances, so that stock is left to refuse it."""
+    if mask.GetSize() != image.GetSize():
+        raise ValueError("a mask and its image differ in size")
+    settings = SimpleITK.ProcessObject
+    length = settings.GetGlobalDefaultCoordinateTolerance() * image.GetSpacing()[0]
+    cosine = settings.GetGlobalDefaultDirectionTolerance()
+    for fact, within in [
+        ("Origin", length),
+        ("Spacing", length),
+        ("Direction", cosine),
+    ]:
+        own, expected = (getattr(each, f"Get{fact}")() for each in (mask, image))
+        if not np.allclose(own, expected, 0, within):
+            raise ValueError(f"a mask and its image differ in {fact.lower()}")
 
 
 class Filter(Commands):

@@ -1,0 +1,72 @@
+"""Where an array's voxels lie, and whether two arrays lie on one grid."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# ITK's axes, in millimetres. A 2D image has a plane of its own, which says nothing of a volume's place.
+PATIENT = ("left", "posterior", "superior", "time", "fifth")
+PLANE = ("u", "v")
+# Takes NIfTI's right, anterior and superior there.
+FROM_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
+
+# The command line's tolerances, in voxels.
+_STEP_TOLERANCE = 1e-4
+_CORNER_TOLERANCE = 0.01
+
+
+class Placement(NamedTuple):
+    # The names of the vectors' components.
+    space: tuple[str, ...]
+    corner: tuple[float, ...]
+    # For each axis of the array, the vector of one voxel, or 0 if it is not in the space.
+    steps: tuple[tuple[float, ...], ...]
+
+    def starting_at(self, index: Sequence[int]) -> "Placement":
+        corner = self.corner + np.dot(index, self.steps)
+        return self._replace(corner=tuple(corner.tolist()))
+
+    def along(self, axes: Iterable[int]) -> "Placement":
+        return self._replace(steps=tuple(self.steps[axis] for axis in axes))
+
+    def difference(self, other: "Placement") -> str | None:
+        """Compares their axes in turn, in the part of space that they share."""
+        shared = [name for name in self.space if name in other.space]
+        (corner, steps), (other_corner, other_steps) = (
+            each._within(shared) for each in (self, other)
+        )
+        lengths = np.linalg.norm(other_steps, axis=1)
+        placed = steps.any(axis=1) & (lengths > 0)
+        if not placed.any():
+            return None
+        apart = np.linalg.norm(steps - other_steps, axis=1)
+        if (apart > _STEP_TOLERANCE * lengths)[placed].any():
+            return "spacing or direction"
+        offset = np.linalg.pinv(other_steps.T) @ (corner - other_corner)
+        beside = np.linalg.norm(corner - other_corner - offset @ other_steps)
+        if max(*abs(offset), beside / lengths.max()) > _CORNER_TOLERANCE:
+            return "origin"
+        return None
+
+    def _within(self, names: Sequence[str]) -> tuple[NDArray[Any], NDArray[Any]]:
+        columns = [self.space.index(name) for name in names]
+        return np.array(self.corner)[columns], np.array(self.steps)[:, columns]
+
+
+def placement_of(
+    space: Sequence[str],
+    corner: Iterable[float],
+    columns: NDArray[Any],
+    axes: Sequence[int],
+    count: int,
+) -> Placement:
+    """`columns` are the steps along `axes`, of an array that has `count`."""
+    steps = np.zeros((count, len(columns)))
+    steps[list(axes)] = columns.T
+    return Placement(
+        tuple(space[: len(columns)]),
+        tuple(map(float, corner)),
+        tuple(map(tuple, steps.tolist())),
+    )

@@ -1,0 +1,74 @@
+"""Takes voxels of the types that the core lacks to the types that it has."""
+
+from collections.abc import Sequence
+from math import frexp, isfinite, isnan, ldexp
+from typing import Any
+
+import numpy as np
+
+from ._arguments import TYPE_CODES, type_name, unsupported_type
+from ._kinds import Operand
+from ._kinds.arrays import DaskArray
+
+_WIDENED = {"bool": "uint8", "float16": "float32", "bfloat16": "float32"}
+_NARROWED = ("int64", "uint64")
+_INTEGERS = [each for each in TYPE_CODES if each.kind != "f"]
+# The bits of the significand, and the largest value.
+_HALVES = {"float16": (11, 65504.0), "bfloat16": (8, ldexp(255, 120))}
+
+
+def is_core_type(dtype: np.dtype[Any]) -> bool:
+    return dtype in TYPE_CODES or dtype.newbyteorder("=") in TYPE_CODES
+
+
+def rounded_to(dtype: np.dtype[Any], value: float) -> float:
+    """A median's edge, as the core would round it if it had this type."""
+    name = type_name(dtype)
+    if name in _HALVES and isfinite(value):
+        bits, largest = _HALVES[name]
+        fraction, exponent = frexp(min(max(value, -largest), largest))
+        return ldexp(round(ldexp(fraction, bits)), exponent - bits)
+    if dtype.kind in "biu" and not isnan(value):
+        bounds = (0, 1) if name == "bool" else _bounds(dtype)
+        return float(round(min(max(value, bounds[0]), bounds[1])))
+    return value
+
+
+def _bounds(dtype: np.dtype[Any]) -> tuple[int, int]:
+    return np.iinfo(dtype).min, np.iinfo(dtype).max
+
+
+def _narrowed(image: Operand, name: str, edges: Sequence[float]) -> Operand:
+    values = [*image.extremes(), *[int(each) for each in edges if isfinite(each)]]
+    low, high = min(values), max(values)
+    for dtype in sorted(_INTEGERS, key=lambda each: each.itemsize):
+        least, most = _bounds(dtype)
+        if least <= low and high <= most:
+            return image.converted(dtype)
+    for dtype in (np.dtype(np.float32), np.dtype(np.float64)):
+        # Past the type's last value, the way back would be undefined.
+        if high <= _bounds(image.dtype)[1] and all(
+            int(dtype.type(each)) == each for each in values
+        ):
+            floats = image.converted(dtype)
+            if floats.converted(image.dtype).equals(image):
+                return floats
+    raise ValueError(
+        f"{name} is {image.dtype.name} with values from {low} to {high}, which not even float64 holds exactly; "
+        "subtract an offset, or convert it to float64 if they may be rounded"
+    )
+
+
+def for_core(image: Operand, name: str, edges: Sequence[float] = ()) -> Operand:
+    """The image, or an array of its voxels on its device in a type that also holds a median's `edges`."""
+    if is_core_type(image.dtype):
+        return image
+    own = type_name(image.dtype)
+    if own in _WIDENED:
+        return image.converted(np.dtype(_WIDENED[own]))
+    if own not in _NARROWED:
+        raise unsupported_type(f"the type of {name}", own, [*_WIDENED, *_NARROWED])
+    if isinstance(image, DaskArray):
+        # Each chunk is narrowed when its turn comes. Any type of integers gives the same windows and outputs.
+        return image.converted(np.dtype(np.int32))
+    return _narrowed(image, name, edges)
