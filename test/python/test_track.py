@@ -90,6 +90,22 @@ def test_strain_on_sheared_axes_is_physical(rng, backend):
     tracks = voxfilt.track(*images, grid=10, search=5, strain=True, backend=backend)
     assert_close(np.median(tracks.strain, axis=0), strain, 1e-4)
 
+    class Placed(np.ndarray):
+        """A sagittal slice."""
+
+        affine = np.zeros((4, 4))
+        affine[1:3, :2], affine[0, 2], affine[3, 3] = steps[:, ::-1], 1, 1
+
+    nibabel = pytest.importorskip("nibabel")
+    for make, expected in (
+        (lambda a: a.view(Placed), strain[::-1, ::-1]),
+        (lambda a: nibabel.Nifti1Image(a.T, Placed.affine[:, [1, 0, 2, 3]]), strain),
+    ):
+        tracks = voxfilt.track(
+            make(pixels), make(moved), grid=10, search=5, strain=True
+        )
+        assert_close(np.median(tracks.strain, axis=0), expected, 1e-4)
+
 
 def test_a_zero_is_not_the_default(rng, backend):
     image = speckle(rng, (60, 60))

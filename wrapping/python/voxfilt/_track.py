@@ -42,7 +42,7 @@ class Tracks:
     score: (N,), the correlation of the match.
     status: (N,), NumPy strings: "ok", "outside", "flat", "weak", "edge-of-search", "not-converged" or "non-finite".
     strain: (N, D, D), if asked for, along the image's axes and not the physical ones.
-        Sheared axes are first set at right angles, x first.
+        Sheared axes are first set at right angles, x first, or the last of an array that has an affine.
     field: if asked for, the last frame's displacement at every voxel. For an image it is
         a vector image in physical units, and for an array it is in voxels along a last axis.
     """

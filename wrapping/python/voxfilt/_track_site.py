@@ -11,6 +11,7 @@ from . import _native
 from ._arguments import IN_VOXELS, Lengths, per_axis, type_code
 from ._axes import along, frame_of
 from ._kinds import Operand, read_whole
+from ._kinds.placement import in_own_space
 from ._machine import warn
 from ._plans import name_axes
 from ._samples import numbers_of
@@ -141,7 +142,10 @@ class TrackSite:
     def direction(self) -> list[list[float]]:
         """Its columns are the directions of x, y and z."""
         matrix = np.eye(3)
-        if (steps := self.image.steps()) is not None:
+        steps = self.image.steps()
+        if self._placement and len(self.image.spatial_axes or ()) == len(self._columns):
+            steps = in_own_space(np.transpose(self._placement.steps[::-1]))
+        if steps is not None:
             matrix[: len(steps), : len(steps)] = steps / np.linalg.norm(steps, axis=0)
         return list(matrix.tolist())
 

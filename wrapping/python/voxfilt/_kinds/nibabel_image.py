@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .arrays import NumpyArray, empty
 from .metadata import Change, outdated_keys
 from .operand import Operand, Result
-from .placement import FROM_RAS, PATIENT, Placement, placement_of
+from .placement import FROM_RAS, PATIENT, Placement, in_own_space, placement_of
 
 # Of each of NIfTI's codes for a unit of length. An unknown one counts as millimetres.
 _MILLIMETRES = {1: 1000.0, 3: 0.001}
@@ -133,9 +133,7 @@ class NibabelImage(Operand):
         """In the affine's space and units, or for a picture that is not axial, in its own plane."""
         count = len(self.shape)
         columns = self._affine()[:3, :count]
-        if not columns[count:].any():
-            return columns[:count]
-        return np.array(np.linalg.cholesky(columns.T @ columns).T, np.float64)
+        return in_own_space(columns) if columns[count:].any() else columns[:count]
 
     def vectors(self, dtype: np.dtype[Any]) -> Operand:
         """NIfTI's vectors lie along the fifth axis."""

@@ -55,6 +55,11 @@ class Placement(NamedTuple):
         return np.array(self.corner)[columns], np.array(self.steps)[:, columns]
 
 
+def in_own_space(columns: NDArray[Any]) -> NDArray[np.float64]:
+    """Vectors of the same lengths and angles, with as many components as there are vectors."""
+    return np.array(np.linalg.cholesky(columns.T @ columns).T, np.float64)
+
+
 def placement_of(
     space: Sequence[str],
     corner: Iterable[float],
