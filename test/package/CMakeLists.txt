@@ -8,7 +8,7 @@ target_link_libraries(voxfilt_examples PRIVATE Voxfilt)
 if(UNIX AND NOT ITK_SOURCE_DIR)
   add_test(NAME Package.ExamplesRunAgainstTheInstalledModule
            COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/installed.sh" "${CMAKE_COMMAND}" "${Voxfilt_BINARY_DIR}"
-                   "${Voxfilt_SOURCE_DIR}/examples" -G "${CMAKE_GENERATOR}"
+                   "${Voxfilt_SOURCE_DIR}" -G "${CMAKE_GENERATOR}"
                    "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}" "-DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}"
                    "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}"
                    "-DITK_DIR=${ITK_DIR}")
