@@ -49,8 +49,17 @@ public:
                   std::is_same_v<TDisplacementField, Image<Vector<float, ImageDimension>, ImageDimension>>,
                 "The field must be an Image of Vectors of float or double, both of the fixed image's dimension");
 
-  /** The distance between the tracked points. 0, the default, means the block's radius. */
-  itkSetMacro(GridStep, LengthsType);
+  /** The distance between the tracked points. The default is the block's radius. */
+  virtual void
+  SetGridStep(LengthsType step)
+  {
+    if (!m_HasGridStep || m_GridStep != step)
+    {
+      m_HasGridStep = true;
+      m_GridStep = step;
+      this->Modified();
+    }
+  }
   itkGetConstReferenceMacro(GridStep, LengthsType);
 
   void
@@ -95,6 +104,7 @@ protected:
 
 private:
   LengthsType m_GridStep{ LengthsType::Filled(0.0) };
+  bool        m_HasGridStep{ false };
   bool        m_KeepGaps{ false };
   TimeStamp   m_TrackingTime;
 };

@@ -20,7 +20,8 @@ VoxDisplacementFieldImageFilter<TFixedImage, TMovingImage, TDisplacementField>::
     const VoxTracker tracker = this->MakeTracker();
     if (m_TrackingTime.GetMTime() < field->GetPipelineMTime())
     {
-      this->Track(tracker, [&] { return tracker.MakeGrid(this->ToCoreLengths(m_GridStep)); });
+      const auto step = m_HasGridStep ? std::optional(this->ToCoreLengths(m_GridStep)) : std::nullopt;
+      this->Track(tracker, [&] { return tracker.MakeGrid(step); });
       m_TrackingTime.Modified();
     }
     this->AllocateOutputs();

@@ -3,6 +3,7 @@
 
 #include "itkImageToImageFilter.h"
 #include "itkVoxChain.h"
+#include "itkVoxGrid.h"
 #include "itkVoxPlan.h"
 
 #include <string>
@@ -84,10 +85,16 @@ protected:
   AfterRun(const VoxPlan &)
   {}
 
-  /** Kernels, templates and masks count in pixels, and may lie anywhere in physical space. */
+  /** Kernels and templates count in pixels, and may lie anywhere in physical space. */
   void
   VerifyInputInformation() const override
   {}
+
+  /** Throws unless the mask, if there is one, lies on its image in physical space. */
+  void
+  VerifyMask(const ImageBase<TInputImage::ImageDimension> * mask,
+             const ImageBase<TInputImage::ImageDimension> & image,
+             const std::string &                            imageName) const;
 
   void
   GenerateOutputInformation() override;

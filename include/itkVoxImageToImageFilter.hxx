@@ -16,6 +16,39 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::SetContext
 }
 
 template <typename TInputImage, typename TOutputImage, typename TParentImageFilter>
+void
+VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::VerifyMask(
+  const ImageBase<TInputImage::ImageDimension> * mask,
+  const ImageBase<TInputImage::ImageDimension> & image,
+  const std::string &                            imageName) const
+{
+  if (mask == nullptr)
+  {
+    return;
+  }
+  // A mask of the image's size is read from its own first pixel, and a larger one at the image's indices.
+  const auto & region = image.GetLargestPossibleRegion();
+  const auto & maskRegion = mask->GetLargestPossibleRegion();
+  const bool   sizesAgree = maskRegion.GetSize() == region.GetSize();
+  if (!sizesAgree && !maskRegion.IsInside(region))
+  {
+    itkExceptionMacro("the mask has size " << maskRegion.GetSize() << ", but the " << imageName << " has "
+                                           << region.GetSize());
+  }
+  const std::string difference = VoxGrid(image, region.GetIndex())
+                                   .DescribeDifference(imageName,
+                                                       VoxGrid(*mask, (sizesAgree ? maskRegion : region).GetIndex()),
+                                                       "mask",
+                                                       this->GetCoordinateTolerance(),
+                                                       this->GetDirectionTolerance());
+  if (!difference.empty())
+  {
+    itkExceptionMacro("a mask must occupy the same physical space as its image, but "
+                      << difference << "; resample the mask, or if its pixels already match, call CopyInformation");
+  }
+}
+
+template <typename TInputImage, typename TOutputImage, typename TParentImageFilter>
 std::string
 VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GetReasonForStockCode(
   const VoxOperation & operation) const
@@ -78,6 +111,10 @@ void
 VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateOutputInformation()
 {
   const VoxOperation operation = this->GetOperation();
+  if (!operation.Refusal.empty())
+  {
+    itkExceptionMacro(<< operation.Refusal);
+  }
   if (operation.Operands.empty())
   {
     Superclass::GenerateOutputInformation();

@@ -57,7 +57,7 @@ public:
   itkSetInputMacro(MovingImage, InputImageType);
   itkGetInputMacro(MovingImage, InputImageType);
 
-  /** A mask is optional, and has the size of its image. Pixels count where it is above 0. */
+  /** A mask is optional, and lies on its image's grid. Pixels count where it is above 0. */
   itkSetInputMacro(FixedImageMask, MaskImageType);
   itkGetInputMacro(FixedImageMask, MaskImageType);
   itkSetInputMacro(MovingImageMask, MaskImageType);
@@ -84,6 +84,13 @@ protected:
 
   VoxOperation
   GetOperation() const override;
+
+  void
+  VerifyInputInformation() const override
+  {
+    this->VerifyMask(this->GetFixedImageMask(), *this->GetFixedImage(), "fixed image");
+    this->VerifyMask(this->GetMovingImageMask(), *this->GetMovingImage(), "moving image");
+  }
 
   /** As in the stock class, the region starts at the fixed image's index, and the origin moves instead. */
   void

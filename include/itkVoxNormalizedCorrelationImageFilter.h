@@ -9,8 +9,8 @@ namespace itk
 /** \class VoxNormalizedCorrelationImageFilter
  * \brief A fast NormalizedCorrelationImageFilter, which gives 0 on a flat window.
  *
- * As in the stock class, the template is a Neighborhood, and the mask only sets outputs to 0. A mask of the
- * input's size lies on it pixel by pixel. Any other must hold the input's indices.
+ * As in the stock class, the template is a Neighborhood, and the mask only sets outputs to 0. The mask lies on
+ * the input's grid. It has the input's size, or holds the input's indices.
  *
  * A boundary condition other than ZeroFluxNeumann, Periodic and Constant runs the stock code.
  *
@@ -51,6 +51,12 @@ protected:
 
   VoxOperation
   GetOperation() const override;
+
+  void
+  VerifyInputInformation() const override
+  {
+    this->VerifyMask(this->GetMaskImage(), *this->GetInput(), "image");
+  }
 
   void
   GenerateInputRequestedRegion() override;

@@ -18,10 +18,6 @@ VoxNormalizedCorrelationImageFilter<TInputImage, TMaskImage, TOutputImage, TOper
   {
     region.SetIndex(region.GetIndex() + (mask.GetIndex() - input.GetIndex()));
   }
-  else if (!mask.IsInside(input))
-  {
-    itkExceptionMacro("the mask has size " << mask.GetSize() << ", but the image has " << input.GetSize());
-  }
   return region;
 }
 

@@ -10,6 +10,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -130,11 +131,30 @@ public:
     }
   }
 
+  /** A negative number that was stored in a Size, as ITK's Python wrapping does, has become a huge one. */
+  template <unsigned int VDimension>
+  void
+  RefuseIfNegative(const Size<VDimension> & size, const std::string & name)
+  {
+    for (unsigned int axis = 0; axis < VDimension && Refusal.empty(); ++axis)
+    {
+      if (const auto length = static_cast<OffsetValueType>(size[axis]); length < 0)
+      {
+        Refusal = "the " + name + " along axis " + std::to_string(axis) + " is " + std::to_string(length) +
+                  "; it must be 0 or more";
+      }
+    }
+  }
+
   /** The first three of a length per axis. One that is not 0 on a later axis makes the operation unsupported. */
   template <typename TArray>
   vox_lengths
   TakeLengths(const TArray & lengths, bool physical)
   {
+    if constexpr (std::is_integral_v<std::decay_t<decltype(lengths[0])>>)
+    {
+      this->RefuseIfNegative(lengths, "radius");
+    }
     vox_lengths  result{ {}, physical ? VOX_UNITS_MM : VOX_UNITS_VOXELS };
     unsigned int axis = 0;
     for (const auto length : lengths)
@@ -151,6 +171,9 @@ public:
     }
     return result;
   }
+
+  /** What is wrong with the settings, whichever code would run; empty if nothing. */
+  std::string Refusal;
 
   /** What the core cannot express about this operation; empty if it can. */
   std::string Unsupported;

@@ -54,7 +54,7 @@ public:
 
   /** The best matches in the whole output of a correlation, at indices that count from its first pixel. */
   std::vector<vox_peak>
-  FindPeaks(const VoxImageBuffer & scores, const vox_peak_params & parameters) const;
+  FindPeaks(const VoxImageBuffer & scores, vox_peak_params parameters) const;
 
   /** Whether this choice of back end allows nothing but CUDA. */
   static bool

@@ -85,9 +85,22 @@ public:
   itkSetMacro(StrainForm, VoxStrainFormEnum);
   itkGetConstMacro(StrainForm, VoxStrainFormEnum);
 
-  /** How many of the nearest good points a strain is fitted to, up to 1000. 0, the default, means 21, or 27 in 3D. */
-  itkSetMacro(NumberOfStrainNeighbors, unsigned int);
-  itkGetConstMacro(NumberOfStrainNeighbors, unsigned int);
+  /** How many of the nearest good points a strain is fitted to, up to 1000. The default is 21, or 27 in 3D. */
+  virtual void
+  SetNumberOfStrainNeighbors(unsigned int number)
+  {
+    if (m_NumberOfStrainNeighbors != number)
+    {
+      m_NumberOfStrainNeighbors = number;
+      this->Modified();
+    }
+  }
+
+  virtual unsigned int
+  GetNumberOfStrainNeighbors() const
+  {
+    return m_NumberOfStrainNeighbors.value_or(0);
+  }
 
   DisplacementsType *
   GetDisplacements()
@@ -153,9 +166,9 @@ private:
   void
   GenerateStrains(const VoxTracker & tracker);
 
-  bool              m_ComputeStrains{ false };
-  VoxStrainFormEnum m_StrainForm{ VoxStrainFormEnum::Biot };
-  unsigned int      m_NumberOfStrainNeighbors{ 0 };
+  bool                        m_ComputeStrains{ false };
+  VoxStrainFormEnum           m_StrainForm{ VoxStrainFormEnum::Biot };
+  std::optional<unsigned int> m_NumberOfStrainNeighbors;
 };
 } // namespace itk
 

@@ -99,9 +99,13 @@ template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints>
 void
 VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::GenerateStrains(const VoxTracker & tracker)
 {
+  if (m_NumberOfStrainNeighbors == 0U)
+  {
+    itkExceptionMacro("NumberOfStrainNeighbors is 0, and a strain needs more than the image has axes");
+  }
   auto parameters = VOX_INIT(vox_strain_params);
   parameters.form = static_cast<vox_strain_form>(m_StrainForm);
-  parameters.neighbours = static_cast<int32_t>(std::min<unsigned int>(m_NumberOfStrainNeighbors, INT32_MAX));
+  parameters.neighbours = static_cast<int32_t>(std::min<unsigned int>(this->GetNumberOfStrainNeighbors(), INT32_MAX));
   const std::vector<VoxTracker::MatrixType> tensors = tracker.ComputeStrains(this->GetTracks(), parameters);
   this->FillOutput(*this->GetStrains(), [&](size_t n) {
     StrainType strain;
@@ -152,7 +156,7 @@ VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::PrintSelf(std
   Superclass::PrintSelf(os, indent);
   os << indent << "ComputeStrains: " << (m_ComputeStrains ? "On" : "Off") << '\n';
   os << indent << "StrainForm: " << m_StrainForm << '\n';
-  os << indent << "NumberOfStrainNeighbors: " << m_NumberOfStrainNeighbors << '\n';
+  os << indent << "NumberOfStrainNeighbors: " << this->GetNumberOfStrainNeighbors() << '\n';
 }
 } // namespace itk
 

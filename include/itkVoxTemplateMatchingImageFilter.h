@@ -48,7 +48,7 @@ public:
   itkSetInputMacro(TemplateImage, TemplateImageType);
   itkGetInputMacro(TemplateImage, TemplateImageType);
 
-  /** A mask is optional, and has the size of its image. */
+  /** A mask is optional, and lies on its image's grid. */
   itkSetInputMacro(MaskImage, MaskImageType);
   itkGetInputMacro(MaskImage, MaskImageType);
   itkSetInputMacro(TemplateMaskImage, MaskImageType);
@@ -86,8 +86,17 @@ public:
   itkSetMacro(MinimumPeakScore, double);
   itkGetConstMacro(MinimumPeakScore, double);
 
-  /** Two peaks are this many pixels apart along some axis, or more. 0, the default, means half the template. */
-  itkSetMacro(PeakSeparation, SizeType);
+  /** Two peaks are this many pixels apart along some axis, or more. The default is half the template. */
+  virtual void
+  SetPeakSeparation(SizeType separation)
+  {
+    if (!m_HasPeakSeparation || m_PeakSeparation != separation)
+    {
+      m_HasPeakSeparation = true;
+      m_PeakSeparation = separation;
+      this->Modified();
+    }
+  }
   itkGetConstReferenceMacro(PeakSeparation, SizeType);
 
   /** How many matches the last update found. They are numbered from 0, best first. */
@@ -134,6 +143,13 @@ protected:
   GetOperation() const override;
 
   void
+  VerifyInputInformation() const override
+  {
+    this->VerifyMask(this->GetMaskImage(), *this->GetInput(), "image");
+    this->VerifyMask(this->GetTemplateMaskImage(), *this->GetTemplateImage(), "template");
+  }
+
+  void
   GenerateOutputInformation() override;
 
   void
@@ -167,6 +183,7 @@ private:
   SizeValueType     m_MaximumNumberOfPeaks{ 0 };
   double            m_MinimumPeakScore{ 0.0 };
   SizeType          m_PeakSeparation{};
+  bool              m_HasPeakSeparation{ false };
   std::vector<Peak> m_Peaks;
 };
 } // namespace itk

@@ -30,6 +30,7 @@ VoxTemplateMatchingImageFilter<TInputImage, TOutputImage, TMaskImage>::GetOperat
   parameters.min_overlap_voxels =
     static_cast<int64_t>(std::min<SizeValueType>(m_RequiredNumberOfOverlappingPixels, VOX_MAX_KERNEL_VOXELS));
   operation.BindCorrelation(parameters);
+  operation.RefuseIfNegative(m_PeakSeparation, "peak separation");
   return operation;
 }
 
@@ -78,9 +79,11 @@ VoxTemplateMatchingImageFilter<TInputImage, TOutputImage, TMaskImage>::AfterRun(
   auto parameters = VOX_INIT(vox_peak_params);
   parameters.max_count = static_cast<int64_t>(m_MaximumNumberOfPeaks);
   parameters.min_score = m_MinimumPeakScore;
-  for (unsigned int axis = 0; axis < std::min(ImageDimension, 3U); ++axis)
+  for (unsigned int axis = 0; axis < std::min(ImageDimension, 3U) && m_HasPeakSeparation; ++axis)
   {
-    parameters.separation[axis] = static_cast<int64_t>(std::min(m_PeakSeparation[axis], whole.GetSize(axis)));
+    // Two peaks are at least a pixel apart anyway, and the core would take 0 for its default.
+    parameters.separation[axis] =
+      static_cast<int64_t>(std::clamp<SizeValueType>(m_PeakSeparation[axis], 1, whole.GetSize(axis)));
   }
 
   for (const vox_peak & found : plan.FindPeaks(VoxImageBuffer(*scores), parameters))

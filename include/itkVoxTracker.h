@@ -4,9 +4,11 @@
 #include "VoxfiltExport.h"
 #include "itkProcessObject.h"
 #include "itkVoxEnums.h"
+#include "itkVoxGrid.h"
 #include "itkVoxImageBuffer.h"
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 namespace itk
@@ -30,6 +32,7 @@ public:
     template <typename TImage>
     explicit PlacedImage(const TImage & image)
       : VoxImageBuffer(image)
+      , Grid(image, image.GetLargestPossibleRegion().GetIndex())
     {
       typename TImage::PointType first;
       image.TransformIndexToPhysicalPoint(image.GetLargestPossibleRegion().GetIndex(), first);
@@ -41,6 +44,7 @@ public:
       }
     }
 
+    VoxGrid    Grid;
     VectorType FirstPixel;
     MatrixType Direction;
   };
@@ -65,6 +69,10 @@ public:
     return padded;
   }
 
+  /** What the core takes for settings that are not given, in 2D. */
+  static vox_track_params
+  GetDefaults(VoxTrackingMethodEnum method);
+
   /** Throws unless both images can be tracked, and lie on one grid. The tolerances are ImageToImageFilter's. */
   static void
   VerifyImages(const ProcessObject & filter,
@@ -79,16 +87,16 @@ public:
   VectorType
   ToPhysical(const vox_motion & motion) const;
 
-  /** A step of all 0 means the block's radius. */
+  /** With no step, the points are a block's radius apart. */
   std::vector<vox_point>
-  MakeGrid(vox_lengths step) const;
+  MakeGrid(const std::optional<vox_lengths> & givenStep) const;
 
   Tracks
   Track(const VoxImageBuffer & moving, std::vector<vox_point> points, VoxBackendEnum backend) const;
 
   /** Along the axes of physical space. */
   std::vector<MatrixType>
-  ComputeStrains(const Tracks & tracks, const vox_strain_params & parameters) const;
+  ComputeStrains(const Tracks & tracks, vox_strain_params parameters) const;
 
   /** Fills the field's requested region with physical displacements. */
   void

@@ -13,7 +13,7 @@ namespace itk
  * The block of the fixed image round each point is looked for in the moving image by normalized cross-correlation, and
  * is placed to a fraction of a pixel. The images have scalar pixels, lie on one grid and are read whole.
  *
- * A radius, a score or a step left at 0 takes the method's default.
+ * A radius, a score or a step that was never set takes the method's default. Once set, it is meant, 0 too.
  *
  * \ingroup Voxfilt
  */
@@ -53,7 +53,11 @@ public:
   itkGetConstMacro(Method, VoxTrackingMethodEnum);
 
   /** A block is 2 radius + 1 pixels wide. The default is 15 pixels in 2D, 10 in 3D, and 5 for Cpcorr. */
-  itkSetMacro(BlockRadius, LengthsType);
+  virtual void
+  SetBlockRadius(LengthsType value)
+  {
+    this->Give(VOX_GIVEN_RADIUS, m_BlockRadius, value);
+  }
   itkGetConstReferenceMacro(BlockRadius, LengthsType);
 
   void
@@ -70,7 +74,11 @@ public:
 
   /** How far either side of the guess a match is looked for. The default is 15 pixels in 2D and 5 in 3D. Not for
    * Cpcorr, whose search is its block's radius. */
-  itkSetMacro(SearchRadius, LengthsType);
+  virtual void
+  SetSearchRadius(LengthsType value)
+  {
+    this->Give(VOX_GIVEN_SEARCH, m_SearchRadius, value);
+  }
   itkGetConstReferenceMacro(SearchRadius, LengthsType);
 
   void
@@ -92,12 +100,30 @@ public:
   itkBooleanMacro(UseImageSpacing);
 
   /** A match that scores less is Weak; -1 accepts any. The default is 0.7, or 0.5 for Cpcorr. */
-  itkSetMacro(MinimumScore, double);
-  itkGetConstMacro(MinimumScore, double);
+  virtual void
+  SetMinimumScore(double value)
+  {
+    this->Give(VOX_GIVEN_MIN_SCORE, m_MinimumScore, value);
+  }
+
+  virtual double
+  GetMinimumScore() const
+  {
+    return (m_Given & VOX_GIVEN_MIN_SCORE) != 0 ? m_MinimumScore : VoxTracker::GetDefaults(m_Method).min_score;
+  }
 
   /** For Cpcorr only: the fraction of a pixel, from 0.001 to 1, to which it rounds. The default is MATLAB's 0.1. */
-  itkSetMacro(RoundingStep, double);
-  itkGetConstMacro(RoundingStep, double);
+  virtual void
+  SetRoundingStep(double value)
+  {
+    this->Give(VOX_GIVEN_ROUND_STEP, m_RoundingStep, value);
+  }
+
+  virtual double
+  GetRoundingStep() const
+  {
+    return (m_Given & VOX_GIVEN_ROUND_STEP) != 0 ? m_RoundingStep : VoxTracker::GetDefaults(m_Method).round_step;
+  }
 
   /** Each pass beyond the first starts from images half as large, and so doubles the reach. The default is 1. */
   itkSetMacro(NumberOfPasses, unsigned int);
@@ -189,12 +215,25 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override;
 
 private:
+  template <typename TValue>
+  void
+  Give(vox_given setting, TValue & member, const TValue & value)
+  {
+    if ((m_Given & setting) == 0 || member != value)
+    {
+      m_Given |= setting;
+      member = value;
+      this->Modified();
+    }
+  }
+
   VoxTrackingMethodEnum m_Method{ VoxTrackingMethodEnum::Refined };
   LengthsType           m_BlockRadius{ LengthsType::Filled(0.0) };
   LengthsType           m_SearchRadius{ LengthsType::Filled(0.0) };
   bool                  m_UseImageSpacing{ false };
   double                m_MinimumScore{ 0.0 };
   double                m_RoundingStep{ 0.0 };
+  uint64_t              m_Given{ 0 };
   unsigned int          m_NumberOfPasses{ 1 };
   VoxBackendEnum        m_Backend{ VoxBackendEnum::Default };
   ContextPointer        m_Context{};

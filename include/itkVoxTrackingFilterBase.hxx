@@ -77,6 +77,7 @@ VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::MakeTracker()
   parameters.search = this->ToCoreLengths(m_SearchRadius);
   parameters.min_score = m_MinimumScore;
   parameters.round_step = m_RoundingStep;
+  parameters.given = m_Given;
   parameters.passes = static_cast<int32_t>(m_NumberOfPasses);
   return { *this, m_Context, VoxTracker::PlacedImage(*this->GetFixedImage()), parameters };
 }
@@ -90,8 +91,8 @@ VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::PrintSelf(std::
   os << indent << "BlockRadius: " << m_BlockRadius << '\n';
   os << indent << "SearchRadius: " << m_SearchRadius << '\n';
   os << indent << "UseImageSpacing: " << (m_UseImageSpacing ? "On" : "Off") << '\n';
-  os << indent << "MinimumScore: " << m_MinimumScore << '\n';
-  os << indent << "RoundingStep: " << m_RoundingStep << '\n';
+  os << indent << "MinimumScore: " << this->GetMinimumScore() << '\n';
+  os << indent << "RoundingStep: " << this->GetRoundingStep() << '\n';
   os << indent << "NumberOfPasses: " << m_NumberOfPasses << '\n';
   os << indent << "Backend: " << m_Backend << '\n';
   os << indent << "Context: " << m_Context << '\n';

@@ -3,6 +3,7 @@
 #include "itkMultiThreaderBase.h"
 
 #include <algorithm>
+#include <sstream>
 
 namespace itk::VoxBridge
 {
@@ -15,13 +16,25 @@ RelayProgress(void * user, double fraction) noexcept
   try
   {
     const double done = (static_cast<double>(relay.item) + fraction) / static_cast<double>(relay.itemCount);
-    relay.filter.UpdateProgress(static_cast<float>(done));
+    relay.filter.UpdateProgress(relay.stands ? relay.filter.GetProgress() : static_cast<float>(done));
   }
   catch (...)
   {
     relay.thrown = std::current_exception();
   }
   return relay.thrown || relay.filter.GetAbortGenerateData();
+}
+
+std::string
+ListNumbers(const std::vector<double> & numbers)
+{
+  std::ostringstream text;
+  text.precision(12);
+  for (const double number : numbers)
+  {
+    text << (text.tellp() > 0 ? ", " : "") << number;
+  }
+  return '[' + text.str() + ']';
 }
 } // namespace
 
@@ -115,6 +128,17 @@ VerifyWhole(const ProcessObject & filter, const VoxImageBuffer & image, const st
   }
 }
 
+std::string
+ContrastNumbers(const std::string &         what,
+                const std::vector<double> & numbers,
+                const std::string &         name,
+                const std::vector<double> & otherNumbers,
+                const std::string &         otherName)
+{
+  return "the " + what + " is " + ListNumbers(numbers) + " in the " + name + " and " + ListNumbers(otherNumbers) +
+         " in the " + otherName;
+}
+
 vox_run_options
 ProgressRelay::MakeOptions(VoxBackendEnum backend)
 {
@@ -125,6 +149,13 @@ ProgressRelay::MakeOptions(VoxBackendEnum backend)
   options.progress = RelayProgress;
   options.progress_user = this;
   return options;
+}
+
+vox_run_options
+ProgressRelay::MakeOptionsAfterRun()
+{
+  stands = true;
+  return this->MakeOptions(VoxBackendEnum::CPU);
 }
 
 void

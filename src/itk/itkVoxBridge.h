@@ -8,6 +8,7 @@
 
 #include <exception>
 #include <string>
+#include <vector>
 
 namespace itk::VoxBridge
 {
@@ -47,12 +48,24 @@ ViewItem(const VoxImageBuffer & image, const ImageIORegion & region, SizeValueTy
 void
 VerifyWhole(const ProcessObject & filter, const VoxImageBuffer & image, const std::string & name);
 
+/** As "the size is [3, 4] in the image and [3, 5] in the mask". */
+std::string
+ContrastNumbers(const std::string &         what,
+                const std::vector<double> & numbers,
+                const std::string &         name,
+                const std::vector<double> & otherNumbers,
+                const std::string &         otherName);
+
 /** Passes the core's progress to a filter's observers, and holds what they throw until the C call is over. */
 struct ProgressRelay
 {
   /** With the filter's thread limit. They point to this relay. */
   vox_run_options
   MakeOptions(VoxBackendEnum backend);
+
+  /** For work that follows a run: observers are still called, and can abort it, but the progress stands. */
+  vox_run_options
+  MakeOptionsAfterRun();
 
   /** Throws what an observer threw, or for an abort, or for the status. */
   void
@@ -61,6 +74,7 @@ struct ProgressRelay
   ProcessObject &    filter;
   SizeValueType      itemCount{ 1 };
   SizeValueType      item{ 0 };
+  bool               stands{ false };
   std::exception_ptr thrown{};
 };
 } // namespace itk::VoxBridge

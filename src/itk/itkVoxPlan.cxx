@@ -188,13 +188,16 @@ VoxPlan::Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend
 }
 
 std::vector<vox_peak>
-VoxPlan::FindPeaks(const VoxImageBuffer & scores, const vox_peak_params & parameters) const
+VoxPlan::FindPeaks(const VoxImageBuffer & scores, vox_peak_params parameters) const
 {
+  ProgressRelay         relay{ m_Filter };
+  const vox_run_options options = relay.MakeOptionsAfterRun();
+  parameters.options = &options;
   const vox_view        input = ViewItem(m_Input, m_Input.Largest, 0);
   const vox_view        output = ViewItem(scores, scores.Largest, 0);
   std::vector<vox_peak> peaks(static_cast<size_t>(parameters.max_count));
   int64_t               count = 0;
-  Check(m_Filter, vox_find_peaks(m_Plan.get(), &input, &output, &parameters, peaks.data(), &count));
+  relay.Finish(vox_find_peaks(m_Plan.get(), &input, &output, &parameters, peaks.data(), &count));
   peaks.resize(static_cast<size_t>(count));
   return peaks;
 }

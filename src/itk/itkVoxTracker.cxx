@@ -5,7 +5,6 @@
 
 #include <cmath>
 #include <memory>
-#include <sstream>
 #include <utility>
 
 namespace itk
@@ -14,9 +13,6 @@ using namespace VoxBridge;
 
 namespace
 {
-/** Files keep directions to about six digits. */
-constexpr double RightAngleTolerance = 1e-4;
-
 void
 VerifyPixels(const ProcessObject & filter, const VoxImageBuffer & image, const std::string & name)
 {
@@ -32,40 +28,10 @@ VerifyPixels(const ProcessObject & filter, const VoxImageBuffer & image, const s
   }
 }
 
-template <typename TNumbers>
-std::string
-ListNumbers(const TNumbers & numbers)
-{
-  std::ostringstream text;
-  text.precision(12);
-  for (const auto number : numbers)
-  {
-    text << (text.tellp() > 0 ? ", " : "") << number;
-  }
-  return '[' + text.str() + ']';
-}
-
 std::vector<double>
 ListSize(const VoxImageBuffer & image)
 {
   return { image.Largest.GetSize().begin(), image.Largest.GetSize().end() };
-}
-
-std::vector<double>
-ListFirstPixel(const VoxTracker::PlacedImage & image)
-{
-  return { image.FirstPixel.Begin(), image.FirstPixel.Begin() + image.Spacing.size() };
-}
-
-std::vector<double>
-ListDirection(const VoxTracker::PlacedImage & image)
-{
-  std::vector<double> cosines;
-  for (unsigned int row = 0; row < image.Spacing.size(); ++row)
-  {
-    cosines.insert(cosines.end(), image.Direction[row], image.Direction[row] + image.Spacing.size());
-  }
-  return cosines;
 }
 
 int64_t
@@ -96,6 +62,16 @@ VoxTracker::VoxTracker(ProcessObject &          filter,
   m_PhysicalToPixels = vnl_inverse(m_PixelsToPhysical.GetVnlMatrix());
 }
 
+vox_track_params
+VoxTracker::GetDefaults(VoxTrackingMethodEnum method)
+{
+  const vox_view anyPicture = vox_dense_view(nullptr, VOX_UINT8, 1024, 1024, 1);
+  auto           parameters = VOX_INIT(vox_track_params);
+  parameters.method = static_cast<vox_track_method>(method);
+  vox_track_resolve(&anyPicture, &parameters, &parameters); // An unknown method is refused in the update.
+  return parameters;
+}
+
 void
 VoxTracker::VerifyImages(const ProcessObject & filter,
                          const PlacedImage &   fixed,
@@ -106,22 +82,16 @@ VoxTracker::VerifyImages(const ProcessObject & filter,
   VerifyPixels(filter, fixed, "fixed image");
   VerifyPixels(filter, moving, "moving image");
 
-  using Numbers = std::vector<double>;
-  const auto compare = [&](const std::string & what, const Numbers & inFixed, const Numbers & inMoving, double limit) {
-    const auto close = [limit](double a, double b) { return std::abs(a - b) <= limit; };
-    if (!std::equal(inFixed.begin(), inFixed.end(), inMoving.begin(), close))
-    {
-      Throw(filter,
-            "the images must lie on one grid, but the " + what + " is " + ListNumbers(inFixed) +
-              " in the fixed image and " + ListNumbers(inMoving) +
-              " in the moving one; resample the moving image onto the fixed one's grid");
-    }
-  };
-  const double lengthTolerance = std::abs(coordinateTolerance * fixed.Spacing.front());
-  compare("size", ListSize(fixed), ListSize(moving), 0);
-  compare("spacing", fixed.Spacing, moving.Spacing, lengthTolerance);
-  compare("direction", ListDirection(fixed), ListDirection(moving), directionTolerance);
-  compare("first pixel's position", ListFirstPixel(fixed), ListFirstPixel(moving), lengthTolerance);
+  const std::string difference =
+    ListSize(fixed) == ListSize(moving)
+      ? fixed.Grid.DescribeDifference("fixed image", moving.Grid, "moving one", coordinateTolerance, directionTolerance)
+      : ContrastNumbers("size", ListSize(fixed), "fixed image", ListSize(moving), "moving one");
+  if (!difference.empty())
+  {
+    Throw(filter,
+          "the images must lie on one grid, but " + difference +
+            "; resample the moving image onto the fixed one's grid");
+  }
 }
 
 vox_point
@@ -144,15 +114,12 @@ VoxTracker::ToPhysical(const vox_motion & motion) const -> VectorType
 }
 
 std::vector<vox_point>
-VoxTracker::MakeGrid(vox_lengths step) const
+VoxTracker::MakeGrid(const std::optional<vox_lengths> & givenStep) const
 {
   const vox_view image = DescribeImage(m_Fixed);
-  if (std::all_of(std::begin(step.along), std::end(step.along), [](double length) { return length == 0; }))
-  {
-    auto resolved = VOX_INIT(vox_track_params);
-    Check(m_Filter, vox_track_resolve(&image, &m_Parameters, &resolved));
-    step = resolved.radius;
-  }
+  auto           resolved = VOX_INIT(vox_track_params);
+  Check(m_Filter, vox_track_resolve(&image, &m_Parameters, &resolved));
+  const vox_lengths step = givenStep.value_or(resolved.radius);
 
   int64_t count = 0;
   Check(m_Filter, vox_track_grid(&image, &m_Parameters, &step, nullptr, &count));
@@ -189,30 +156,31 @@ VoxTracker::Track(const VoxImageBuffer & moving, std::vector<vox_point> points, 
 }
 
 auto
-VoxTracker::ComputeStrains(const Tracks & tracks, const vox_strain_params & parameters) const -> std::vector<MatrixType>
+VoxTracker::ComputeStrains(const Tracks & tracks, vox_strain_params parameters) const -> std::vector<MatrixType>
 {
-  const auto & direction = m_Fixed.Direction.GetVnlMatrix();
-  if (!(direction.transpose() * direction).is_identity(RightAngleTolerance))
+  ProgressRelay         relay{ m_Filter };
+  const vox_run_options options = relay.MakeOptionsAfterRun();
+  parameters.options = &options;
+  parameters.physical_axes = 1;
+  for (unsigned int row = 0; row < CoreDimension; ++row)
   {
-    Throw(m_Filter,
-          "strains need image axes at right angles, but the direction is " + ListNumbers(ListDirection(m_Fixed)));
+    std::copy_n(m_Fixed.Direction[row], CoreDimension, parameters.direction[row]);
   }
 
   const vox_view          image = DescribeImage(m_Fixed);
   std::vector<vox_strain> strains(tracks.Points.size());
-  Check(m_Filter,
-        vox_track_strain(m_Context,
-                         &image,
-                         tracks.Points.data(),
-                         tracks.Motions.data(),
-                         CountOf(tracks.Points),
-                         &parameters,
-                         strains.data()));
+  relay.Finish(vox_track_strain(m_Context,
+                                &image,
+                                tracks.Points.data(),
+                                tracks.Motions.data(),
+                                CountOf(tracks.Points),
+                                &parameters,
+                                strains.data()));
 
   std::vector<MatrixType> tensors(strains.size());
-  std::transform(strains.begin(), strains.end(), tensors.begin(), [&](const vox_strain & e) {
-    const double alongImage[] = { e.xx, e.xy, e.xz, e.xy, e.yy, e.yz, e.xz, e.yz, e.zz };
-    return MatrixType(direction * MatrixType::InternalMatrixType(alongImage) * direction.transpose());
+  std::transform(strains.begin(), strains.end(), tensors.begin(), [](const vox_strain & e) {
+    const double elements[] = { e.xx, e.xy, e.xz, e.xy, e.yy, e.yz, e.xz, e.yz, e.zz };
+    return MatrixType(MatrixType::InternalMatrixType(elements));
   });
   return tensors;
 }
@@ -220,7 +188,10 @@ VoxTracker::ComputeStrains(const Tracks & tracks, const vox_strain_params & para
 void
 VoxTracker::FillField(const Tracks & tracks, bool keepGaps, const VoxImageBuffer & field) const
 {
-  auto parameters = VOX_INIT(vox_field_params);
+  ProgressRelay         relay{ m_Filter };
+  const vox_run_options options = relay.MakeOptionsAfterRun();
+  auto                  parameters = VOX_INIT(vox_field_params);
+  parameters.options = &options;
   parameters.keep_gaps = keepGaps;
   vox_view         views[CoreDimension];
   const vox_view * components[CoreDimension];
@@ -230,13 +201,12 @@ VoxTracker::FillField(const Tracks & tracks, bool keepGaps, const VoxImageBuffer
     views[axis] = ViewItem(field, field.Requested, axis);
     components[axis] = &views[axis];
   }
-  Check(m_Filter,
-        vox_track_field(m_Context,
-                        tracks.Points.data(),
-                        tracks.Motions.data(),
-                        CountOf(tracks.Points),
-                        &parameters,
-                        components,
-                        static_cast<int32_t>(field.Components)));
+  relay.Finish(vox_track_field(m_Context,
+                               tracks.Points.data(),
+                               tracks.Motions.data(),
+                               CountOf(tracks.Points),
+                               &parameters,
+                               components,
+                               static_cast<int32_t>(field.Components)));
 }
 } // namespace itk

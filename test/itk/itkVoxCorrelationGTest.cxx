@@ -46,14 +46,48 @@ MakeWholeNoise(const Volume::SizeType & size, unsigned int seed)
 
 /** Mostly positive, with zeros and negative values. */
 Volume::Pointer
-MakeMask(const Volume::RegionType & region, unsigned int seed)
+MakeMask(const Volume & image, const Volume::RegionType & region, unsigned int seed)
 {
   auto mask = MakeNoise<Volume>(region, seed);
+  mask->CopyInformation(&image);
+  mask->SetRegions(region);
   for (const auto & index : Indices(region))
   {
     mask->SetPixel(index, std::floor(mask->GetPixel(index) / 25) - 1);
   }
   return mask;
+}
+
+Volume::Pointer
+MakeMask(const Volume & image, unsigned int seed)
+{
+  return MakeMask(image, image.GetLargestPossibleRegion(), seed);
+}
+
+/** Each way for a mask of the right size to lie elsewhere. `setMask` gives it to the filter. */
+template <typename TFilter, typename TSetMask>
+void
+ExpectMisplacedMasksToBeRefused(const SmartPointer<TFilter> & filter, const Volume & image, TSetMask setMask)
+{
+  const auto expectRefused = [&](const std::function<void(Volume &)> & change, const std::string & cause) {
+    const auto mask = MakeMask(image, 9);
+    change(*mask);
+    (filter.GetPointer()->*setMask)(mask);
+    EXPECT_TRUE(FailsWith(filter, "same physical space as its image, but the " + cause));
+  };
+  expectRefused([](Volume & mask) { mask.SetOrigin(mask.GetOrigin() + Vector<double, 3>(0.01)); }, "first pixel");
+  expectRefused(
+    [](Volume & mask) {
+      mask.SetRegions({ { { 1, 1, 1 } }, mask.GetBufferedRegion().GetSize() });
+    },
+    "first pixel");
+  expectRefused([](Volume & mask) { mask.SetSpacing(mask.GetSpacing() * 2.0); }, "spacing");
+  expectRefused([](Volume & mask) { mask.SetDirection(mask.GetDirection() * -1.0); }, "direction");
+
+  const auto nearEnough = MakeMask(image, 9);
+  nearEnough->SetOrigin(image.GetOrigin() + Vector<double, 3>(1e-8));
+  (filter.GetPointer()->*setMask)(nearEnough);
+  EXPECT_NO_THROW(filter->Update());
 }
 
 Neighborhood<float, 3>
@@ -129,15 +163,15 @@ TEST_P(VoxCorrelation, StreamsWithAMaskThatOnlyZeroesOutputs)
 {
   auto larger = m_Input->GetBufferedRegion();
   larger.PadByRadius(1);
-  const auto mask = MakeMask(larger, 4);
-  mask->CopyInformation(m_Input);
-  mask->SetRegions(larger);
+  const auto mask = MakeMask(*m_Input, larger, 4);
   const auto stock = CorrelateByStock(m_Input, m_Odd);
   stock->SetMaskImage(mask);
 
-  // The same pixels on the input, with another start index and geometry.
+  // The same pixels on the input, counted from another index.
   const auto moved = CopyRegion(mask, m_Input->GetBufferedRegion());
+  moved->CopyInformation(m_Input);
   moved->SetRegions(m_Input->GetBufferedRegion().GetSize());
+  moved->SetOrigin(m_Input->TransformIndexToPhysicalPoint<double>(m_Input->GetBufferedRegion().GetIndex()));
 
   for (const auto & each : { mask, moved })
   {
@@ -190,7 +224,10 @@ TEST_P(VoxCorrelation, NamesWhatIsWrongWithTheTemplateOrTheMask)
   filter->SetMaskImage(m_Even);
   EXPECT_TRUE(FailsWith(filter, "the mask has size [6, 5, 4], but the image has [23, 17, 21]"));
 
+  ExpectMisplacedMasksToBeRefused(filter, *m_Input, &Correlation::SetMaskImage);
+
   const auto unallocated = Volume::New();
+  unallocated->CopyInformation(m_Input);
   unallocated->SetRegions(m_Input->GetBufferedRegion());
   filter->SetMaskImage(unallocated);
   EXPECT_TRUE(FailsWith(filter, "the mask's buffer is not allocated"));
@@ -251,8 +288,8 @@ protected:
   // Along z the moving image is the larger.
   const Volume::Pointer m_Fixed = MakeWholeNoise({ { 13, 11, 3 } }, 1);
   const Volume::Pointer m_Moving = MakeWholeNoise({ { 6, 5, 4 } }, 2);
-  const Volume::Pointer m_FixedMask = MakeMask(m_Fixed->GetBufferedRegion(), 3);
-  const Volume::Pointer m_MovingMask = MakeMask(m_Moving->GetBufferedRegion(), 4);
+  const Volume::Pointer m_FixedMask = MakeMask(*m_Fixed, 3);
+  const Volume::Pointer m_MovingMask = MakeMask(*m_Moving, 4);
 };
 INSTANTIATE_TEST_SUITE_P(, VoxFFTCorrelation, BothBackends, testing::PrintToStringParamName());
 
@@ -346,7 +383,8 @@ TEST_P(VoxFFTCorrelation, NamesWhatItCannotDo)
   filter->SetFixedImageMask(nullptr);
   filter->SetMovingImageMask(m_FixedMask);
   EXPECT_TRUE(FailsWith(filter, "mask"));
-  filter->SetMovingImageMask(nullptr);
+  ExpectMisplacedMasksToBeRefused(filter, *m_Moving, &Masked::SetMovingImageMask);
+  ExpectMisplacedMasksToBeRefused(filter, *m_Fixed, &Masked::SetFixedImageMask);
   filter->SetBackend(VoxBackendEnum::Stock);
   EXPECT_TRUE(FailsWith(filter, "no stock code"));
   filter->SetMovingImage(nullptr);
@@ -434,6 +472,22 @@ TEST_P(VoxTemplateMatching, ListsSeparatePeaksToAFractionOfAPixel)
   EXPECT_EQ(filter->GetNumberOfPeaks(), 0U);
 }
 
+TEST_P(VoxTemplateMatching, ASeparationOfZeroIsNotTheDefault)
+{
+  const auto filter = Match(m_Input, m_Even);
+  filter->SetMaximumNumberOfPeaks(5000);
+  const auto countPeaks = [&] {
+    filter->Update();
+    return filter->GetNumberOfPeaks();
+  };
+  const SizeValueType byDefault = countPeaks();
+  filter->SetPeakSeparation(Size<3>::Filled(0));
+  const SizeValueType all = countPeaks();
+  EXPECT_GT(all, byDefault);
+  filter->SetPeakSeparation(Size<3>::Filled(1));
+  EXPECT_EQ(countPeaks(), all);
+}
+
 TEST_P(VoxTemplateMatching, TakesATemplateCutFromItsOwnStreamingSource)
 {
   const auto source = MakeStreamingSource(m_Input);
@@ -476,7 +530,7 @@ TEST_P(VoxTemplateMatching, TakesItsInputAsTheTemplate)
 TEST_P(VoxTemplateMatching, StreamsWithMasksAndKeepsItsPlan)
 {
   const auto source = MakeStreamingSource(m_Input);
-  const auto mask = MakeMask(m_Input->GetBufferedRegion().GetSize(), 3);
+  const auto mask = MakeMask(*m_Input, 3);
   const auto filter = Match<PlanCounter<Matching>>(source->GetOutput(), m_Even);
   const auto whole = Match(m_Input, m_Even);
   for (Matching * each : std::array<Matching *, 2>{ filter, whole })
@@ -488,10 +542,10 @@ TEST_P(VoxTemplateMatching, StreamsWithMasksAndKeepsItsPlan)
   EXPECT_LT(source->GetOutput()->GetBufferedRegion().GetSize(2), 7U);
   EXPECT_EQ(filter->CountNewPlans(), 1);
 
-  filter->SetInput(MakeNoise<Volume>(m_Input->GetBufferedRegion(), 5));
+  filter->SetInput(MakeMask(*m_Input, 5));
   filter->SetMaximumNumberOfPeaks(1);
   EXPECT_EQ(filter->CountNewPlans(), 0);
-  filter->SetMaskImage(MakeMask(m_Input->GetBufferedRegion(), 4));
+  filter->SetMaskImage(MakeMask(*m_Input, 4));
   EXPECT_EQ(filter->CountNewPlans(), 1);
   filter->SetRequiredNumberOfOverlappingPixels(10);
   EXPECT_EQ(filter->CountNewPlans(), 1);
@@ -508,7 +562,11 @@ TEST_P(VoxTemplateMatching, NamesWhatIsWrong)
   const auto filter = Match(m_Input, m_Even);
   filter->SetTemplateMaskImage(m_Odd);
   EXPECT_TRUE(FailsWith(filter, "mask"));
-  filter->SetTemplateMaskImage(nullptr);
+  ExpectMisplacedMasksToBeRefused(filter, *m_Even, &Matching::SetTemplateMaskImage);
+  ExpectMisplacedMasksToBeRefused(filter, *m_Input, &Matching::SetMaskImage);
+  filter->SetPeakSeparation(Size<3>::Filled(static_cast<SizeValueType>(-1)));
+  EXPECT_TRUE(FailsWith(filter, "the peak separation along axis 0 is -1"));
+  filter->SetPeakSeparation(Size<3>::Filled(1));
   filter->SetMethod(VoxMethodEnum::Separable);
   EXPECT_TRUE(FailsWith(filter, "direct or fft"));
   filter->SetMethod(VoxMethodEnum::Auto);

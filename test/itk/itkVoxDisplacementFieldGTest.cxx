@@ -104,7 +104,7 @@ TEST_P(VoxTracking, AStreamedFieldIsTrackedOnce)
   const auto moving = WithPatch(TurnedPicture().moving, 0);
   int        pieces = 0, reports = 0;
   CountEvents(*filter, StartEvent(), pieces);
-  CountEvents(*filter, ProgressEvent(), reports);
+  filter->AddObserver(ProgressEvent(), [&](const EventObject &) { reports += filter->GetProgress() > 0; });
 
   PictureFieldFilter::DisplacementFieldType * const field = filter->GetOutput();
   field->UpdateOutputInformation();
@@ -116,7 +116,7 @@ TEST_P(VoxTracking, AStreamedFieldIsTrackedOnce)
     field->SetRequestedRegion(region);
     field->Update();
     ASSERT_EQ(field->GetBufferedRegion(), region);
-    // Only tracking reports before the end.
+    // Only tracking advances before the end.
     EXPECT_EQ(reports > 1, piece == 0);
     const auto indices = Indices(region);
     EXPECT_TRUE(std::all_of(indices.begin(), indices.end(), [&](const Index<2> & index) {

@@ -222,6 +222,14 @@ TEST(VoxMedianStockCode, RunsForAWindowPastTheLimit)
   }
 }
 
+TEST(VoxMedianStockCode, DoesNotRunForANegativeRadius)
+{
+  const auto filter = SliceMedian::New();
+  filter->SetInput(MakeNoise<Slice>(Size<2>{ { 2, 1 } }));
+  filter->SetRadius(Size<2>{ { 1, static_cast<SizeValueType>(-1) } });
+  EXPECT_TRUE(FailsWith(filter, "the radius along axis 1 is -1"));
+}
+
 TEST(VoxMedianStockCode, TakesAPhysicalRadiusButNoOtherBoundary)
 {
   using WideSlice = Image<int64_t, 2>;

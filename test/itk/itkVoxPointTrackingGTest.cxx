@@ -74,6 +74,40 @@ TEST_P(VoxTracking, AVolumeGivesItsWholeStrainTensor)
   }
 }
 
+TEST_P(VoxTracking, StrainsOnShearedAxes)
+{
+  Specimen<2> specimen({ { 121, 107 } }, Vector<double, 2>(0.3), FromRows<2>({ 1.03, 0.01, 0.01, 0.98 }));
+  specimen.Redirect(TurnBy<2>(30) * FromRows<2>({ 1.0, 0.6, 0.0, 0.8 }));
+  auto filter = CreateTracker(specimen);
+  filter->ComputeStrainsOn();
+  ExpectFound(filter, specimen);
+  const PictureTracker::StrainType strain = DataOf(filter->GetStrains(), 4);
+  EXPECT_NEAR(strain(0, 0), 0.03, 2e-4);
+  EXPECT_NEAR(strain(1, 1), -0.02, 2e-4);
+  EXPECT_NEAR(strain(0, 1), 0.01, 2e-4);
+}
+
+TEST_P(VoxTracking, AMinimumScoreOfZeroIsNotTheDefault)
+{
+  const auto noisy = MakeNoise<Picture>(ShiftedPicture().moving->GetBufferedRegion());
+  noisy->CopyInformation(ShiftedPicture().moving);
+  for (const auto & index : Indices(noisy->GetBufferedRegion()))
+  {
+    noisy->SetPixel(
+      index, ShiftedPicture().moving->GetPixel(index) + static_cast<float>(500 / NoiseLimit) * noisy->GetPixel(index));
+  }
+  auto filter = CreateTracker(ShiftedPicture());
+  filter->SetMovingImage(noisy);
+  filter->SetMethod(VoxTrackingMethodEnum::Quadratic);
+  EXPECT_EQ(filter->GetMinimumScore(), 0.7);
+  filter->Update();
+  EXPECT_EQ(DataOf(filter->GetStatuses(), 4), VoxPointStatusEnum::Weak);
+  filter->SetMinimumScore(0);
+  EXPECT_EQ(filter->GetMinimumScore(), 0);
+  filter->Update();
+  EXPECT_EQ(DataOf(filter->GetStatuses(), 4), VoxPointStatusEnum::Ok);
+}
+
 TEST_P(VoxTracking, AJumpNeedsPassesOrAGuess)
 {
   const Specimen<2> & specimen = JumpedPicture();

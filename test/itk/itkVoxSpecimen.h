@@ -48,6 +48,16 @@ struct Specimen
     , fixed(MakeGrid(size))
     , moving(MakeGrid(size))
   {
+    this->Redirect(fixed->GetDirection());
+  }
+
+  /** Gives both images this direction, and paints them. */
+  void
+  Redirect(const MatrixType & direction)
+  {
+    fixed->SetDirection(direction);
+    moving->SetDirection(direction);
+    const auto size = fixed->GetBufferedRegion().GetSize();
     middle = this->PlaceOf([&](unsigned int axis) { return static_cast<double>(size[axis]) / 2; });
     Paint(*fixed, [](const PointType & point) { return point; });
     const MatrixType inverse(gradient.GetInverse());

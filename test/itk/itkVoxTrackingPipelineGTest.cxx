@@ -58,6 +58,21 @@ TEST_P(VoxTracking, AnObserverCanAbortOrThrow)
   EXPECT_EQ(fieldFilter->GetProgress(), 1);
 }
 
+TEST_P(VoxTracking, AnObserverCanAbortStrainsAndFields)
+{
+  auto tracker = CreateTracker(ShiftedPicture());
+  tracker->ComputeStrainsOn();
+  auto       fieldFilter = CreateOn<PictureFieldFilter>(ShiftedPicture());
+  const auto expectAbort = [](const auto & filter) {
+    filter->AddObserver(ProgressEvent(),
+                        [&](const EventObject &) { filter->SetAbortGenerateData(filter->GetNumberOfPoints() > 0); });
+    EXPECT_THROW(filter->Update(), ProcessAborted);
+    EXPECT_GT(filter->GetNumberOfPoints(), 0U);
+  };
+  expectAbort(tracker);
+  expectAbort(fieldFilter);
+}
+
 TEST_P(VoxTracking, ImagesOnDifferentGridsAreRefused)
 {
   const Size<2> size = ShiftedPicture().fixed->GetBufferedRegion().GetSize();
@@ -106,19 +121,27 @@ TEST_P(VoxTracking, WrongSettingsAreNamed)
       filter.SetNumberOfStrainNeighbors(1001);
     },
     "neighbours");
+  expectRefused([](auto & filter) { filter.SetBlockRadius(0); }, "radius along x is 0");
+  expectRefused([](auto & filter) { filter.SetSearchRadius(0); }, "search along x is 0");
   expectRefused(
     [](auto & filter) {
-      auto skewed = Specimen<2>::MakeGrid({ { 121, 107 } });
-      skewed->SetDirection(FromRows<2>({ 1.0, 0.6, 0.0, 0.8 }));
-      filter.SetFixedImage(skewed);
-      filter.SetMovingImage(skewed);
-      filter.ComputeStrainsOn();
+      filter.SetMethod(VoxTrackingMethodEnum::Cpcorr);
+      filter.SetRoundingStep(0);
     },
-    "strains need image axes at right angles");
+    "rounding step is 0");
+  expectRefused(
+    [](auto & filter) {
+      filter.ComputeStrainsOn();
+      filter.SetNumberOfStrainNeighbors(0);
+    },
+    "NumberOfStrainNeighbors is 0");
 
   auto fieldFilter = CreateOn<PictureFieldFilter>(ShiftedPicture());
-  fieldFilter->SetGridStep(-3);
-  EXPECT_TRUE(FailsWith(fieldFilter, "step"));
+  for (const double step : { 0.0, -3.0 })
+  {
+    fieldFilter->SetGridStep(step);
+    EXPECT_TRUE(FailsWith(fieldFilter, "step"));
+  }
 }
 
 TEST(VoxTracker, RefusesPixelsThatItCannotTrack)

@@ -259,6 +259,8 @@ class Pipeline(unittest.TestCase):
     def test_a_bad_setting_raises(self):
         with self.assertRaisesRegex(RuntimeError, "sigma"):
             itk.vox_gaussian_image_filter(self.image, sigma=-1.0)
+        with self.assertRaisesRegex(RuntimeError, "radius along axis 0 is -1"):
+            itk.vox_median_image_filter(self.image, radius=-1)
 
 
 if __name__ == "__main__":
