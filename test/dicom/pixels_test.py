@@ -4,6 +4,7 @@ usage: pixels_test.py VOXFILT
 """
 
 import io
+import struct
 import unittest
 
 from scans import ScanTest, image, item, limit_memory, np, pydicom, uid
@@ -27,6 +28,30 @@ def jpeg(pixels, **attributes):
     data.PixelData = pydicom.encaps.encapsulate([stream.getvalue()])
     data.file_meta.TransferSyntaxUID = uid.JPEGBaseline8Bit
     return data, np.asarray(Image.open(stream))
+
+
+def with_stream(pixels, bits, syntax, stream):
+    data = image(pixels, BitsStored=bits)
+    data.PixelData = pydicom.encaps.encapsulate([bytes(stream)])
+    data.file_meta.TransferSyntaxUID = syntax
+    return data
+
+
+def lossless_jpeg(pixels, bits):
+    """Each pixel is predicted by the one before it, and each size of error has a code of 5 bits."""
+    pixels = pixels.astype(int)
+    errors = np.diff(pixels, axis=1, prepend=0)
+    errors[:, 0] = np.diff(pixels[:, 0], prepend=1 << bits - 1)
+    code = ""
+    for error in errors.ravel().tolist():
+        size = abs(error).bit_length()
+        code += f"{size:05b}" + f"{(error - (error < 0)) % (1 << size):0{size}b}"[:size]
+    code += "1" * (-len(code) % 8)
+    scan = int(code, 2).to_bytes(len(code) // 8).replace(b"\xff", b"\xff\0")
+    frame = struct.pack(">HHBHH4B", 0xFFC3, 11, bits, *pixels.shape, 1, 1, 0x11, 0)
+    table = struct.pack(">HH5xB11x", 0xFFC4, 36, 17) + bytes(range(17))
+    start = struct.pack(">HH6B", 0xFFDA, 8, 1, 1, 0, 1, 0, 0)
+    return b"\xff\xd8" + frame + table + start + scan + b"\xff\xd9"
 
 
 class Values(ScanTest):
@@ -154,6 +179,37 @@ class Values(ScanTest):
                     )
                     data.compress(syntax)
                     self.expect(data, pixels)
+
+    def test_few_bits_in_every_compression(self):
+        import jpeg_ls
+
+        for bits in range(1, 10):
+            for dtype in ("u1", "i1", "u2") if bits <= 8 else ("i2",):
+                pixels = np.sort(noise(dtype, bits, (40, 41)))
+                codes = (pixels.astype(int) % (1 << bits)).astype(f"u{(bits + 7) // 8}")
+                precision = max(bits, 2)
+                streams = {
+                    uid.JPEGLSLossless: jpeg_ls.encode_buffer(
+                        codes.tobytes(), 40, 41, 1, precision
+                    ),
+                    uid.JPEGLosslessSV1: lossless_jpeg(codes, precision),
+                }
+                for syntax, stream in streams.items():
+                    with self.subTest(syntax.name, bits=bits, dtype=dtype):
+                        self.expect(with_stream(pixels, bits, syntax, stream), pixels)
+                with self.subTest("JPEG 2000", bits=bits, dtype=dtype):
+                    data = image(pixels, BitsStored=bits)
+                    data.compress(uid.JPEG2000Lossless)
+                    self.expect(data, pixels)
+
+    def test_few_bits_of_lossy_jpeg_ls(self):
+        import jpeg_ls
+
+        for bits, error in ((3, 1), (5, 2), (6, 1), (7, 3)):
+            pixels = noise("u1", bits, (40, 41))
+            stream = jpeg_ls.encode_buffer(pixels.tobytes(), 40, 41, 1, bits, error)
+            data = with_stream(pixels, bits, uid.JPEGLSNearLossless, stream)
+            self.expect(data, data.pixel_array)
 
     def test_frames_in_several_fragments(self):
         pixels = noise("u2", 9)

@@ -22,6 +22,26 @@ class Choice(ScanTest):
         for choice in ("10", "10.1", "2.25.1000"):
             self.assertEqual(self.corners("--series", choice), [10, 11])
 
+    def test_a_modality_or_a_description_picks(self):
+        kinds = {
+            2: ("CT", "Low dose for PET"),
+            4: ("PT", "WB CTAC 3D"),
+            5: ("MR", "t1"),
+            6: ("MR", "T1 post"),
+            7: ("OT", "2"),
+        }
+        self.save_all(
+            image(number, SeriesNumber=number, Modality=kind, SeriesDescription=name)
+            for number, (kind, name) in kinds.items()
+        )
+        picks = {"CT": 2, "ct": 2, "pt": 4, "PET": 4, "T1": 5, "POST": 6, "2": 2}
+        for choice, number in picks.items():
+            self.assertEqual(self.corners("--series", choice), [number], choice)
+        self.refused("2 series that match 'MR'", '"t1"', "post", flags=["--series=MR"])
+        self.assertNotIn("CTAC", self.info("--series=MR"))
+        for choice in ("3", "flair"):
+            self.refused(f"no series '{choice}'", "CTAC", flags=["--series", choice])
+
     def test_series_that_share_a_number(self):
         self.save_all(image(v, SeriesInstanceUID=f"2.25.{v}") for v in (4, 5))
         self.refused("2 series", "--series 1.1", "1.2", flags=["--series=1"])
@@ -105,7 +125,7 @@ class Volumes(ScanTest):
         self.assertEqual(self.corners("--series=1.2"), [3, 5, 7])
 
     def test_images_that_nothing_tells_apart(self):
-        self.save_all(image(1, z) for z in (0, 0, 1, 1))
+        self.save_all(image(value, value // 2) for value in range(4))
         self.refused("repeat a position", "I999", "I998")
 
     def test_images_without_a_position_are_not_stacked(self):
@@ -115,7 +135,76 @@ class Volumes(ScanTest):
         self.assertEqual(self.corners(warning="where they lie"), [[1], [2]])
 
 
+class Copies(ScanTest):
+    def test_a_slice_that_was_exported_twice(self):
+        self.save_all(image(z, z, InstanceNumber=z) for z in range(3))
+        for changes in (
+            {"InstanceNumber": 1},
+            {"InstanceNumber": 9},
+            {"AcquisitionNumber": 2, "AcquisitionTime": "120000"},
+            {"ImagePositionPatient": [0, 0, 1.001]},
+        ):
+            self.save("again", image(1, 1, **changes))
+            self.assertEqual(self.corners(warning="1 file with a copy"), [0, 1, 2])
+
+    def test_a_series_that_was_exported_twice(self):
+        for numbers in ((1, 2, 1, 2), (1, 2, 3, 4), (None,) * 4):
+            images = [
+                image(index % 2, index % 2, InstanceNumber=number)
+                for index, number in enumerate(numbers)
+            ]
+            images[3].compress(uid.RLELossless)
+            self.save_all(images)
+            self.assertEqual(self.corners(warning="2 files with a copy"), [0, 1])
+
+    def test_other_values_are_no_copy(self):
+        same = {"SOPInstanceUID": "2.25.9"}
+        self.save_all(image(1, z, **same) for z in range(3))
+        for other in (
+            image(np.array([[1, 1, 1], [1, 1, 2]], np.uint16), 1, **same),
+            image(1, 1, RescaleSlope=2, **same),
+        ):
+            self.save("other", other)
+            self.refused("repeats positions")
+
+    def test_time_points_may_have_equal_slices(self):
+        self.save_all(
+            image(t * (z == 0), z, InstanceNumber=3 * t + z)
+            for t in range(2)
+            for z in range(3)
+        )
+        self.assertEqual(self.corners(), [[0, 0, 0], [1, 0, 0]])
+        self.save("again", image(0, 2, InstanceNumber=5))
+        self.assertEqual(self.corners(warning="1 file"), [[0, 0, 0], [1, 0, 0]])
+
+    def test_equal_volumes_at_stated_times(self):
+        for key in ("AcquisitionNumber", "TemporalPositionIdentifier", "TriggerTime"):
+            self.save_all(image(z, z, **{key: t}) for t in (1, 2) for z in range(2))
+            self.assertEqual(self.corners(), [[0, 1], [0, 1]])
+
+    def test_a_file_of_frames_is_a_copy_only_as_a_whole(self):
+        for last, expected, warning in ((2, [1, 2], "a copy"), (3, [1, 1, 2, 3], None)):
+            for name, value in (("a", 2), ("b", last)):
+                frames = np.array([1, value], np.uint16).repeat(6).reshape(2, 2, 3)
+                self.save(name, image(frames, FrameTime=50))
+            self.assertEqual(np.ravel(self.corners(warning=warning)).tolist(), expected)
+
+
 class Geometry(ScanTest):
+    def test_ultrasound_regions_give_the_pixel_size(self):
+        def region(unit, x, y):
+            units = {"PhysicalUnitsXDirection": unit, "PhysicalUnitsYDirection": 3}
+            return item(PhysicalDeltaX=x, PhysicalDeltaY=y, **units)
+
+        tissue, trace = region(3, 0.02, 0.03), region(4, 0.5, 0.5)
+        for other, expected in ((trace, [0.2, 0.3]), (region(3, 0.1, 0.1), [1, 1])):
+            regions = [tissue, other]
+            self.save(
+                "a", image(PixelSpacing=None, SequenceOfUltrasoundRegions=regions)
+            )
+            self.read()
+            np.testing.assert_allclose(np.diag(self.steps)[:2], expected)
+
     def test_slices_with_no_orientation(self):
         self.save_all(image(z, z, ImageOrientationPatient=None) for z in (2, 4))
         self.assertEqual(self.corners(warning="taken as axial"), [2, 4])

@@ -2,9 +2,12 @@ target_sources(voxfilt_io PRIVATE
   attributes.cxx
   catalogue.cxx
   codec.cxx
+  copies.cxx
+  csa.cxx
   dcmtk.cxx
   decoder_log.cxx
   encoding.cxx
+  extras.cxx
   file.cxx
   folder.cxx
   mosaic.cxx

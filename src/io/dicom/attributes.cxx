@@ -35,6 +35,11 @@ DcmTagKey Attributes::Private(uint16_t group, const std::string &creator, uint16
   return {};
 }
 
+DcmTagKey Attributes::PhilipsPet(const DcmTagKey &usual) const {
+  const DcmTagKey tag = Private(usual.getGroup(), "Philips PET Private Group", usual.getElement() & 0xFF);
+  return tag.isPrivate() || Has({usual.getGroup(), 0x0010}) ? tag : usual;
+}
+
 std::string Attributes::String(const DcmTagKey &tag) const {
   OFString text;
   if (DcmElement *const element = Find(tag))
@@ -94,6 +99,11 @@ double Attributes::Number(const DcmTagKey &tag, double otherwise) const {
 std::optional<double> Attributes::Hint(const DcmTagKey &tag) const {
   const std::string text = String(tag);
   return text.empty() ? std::nullopt : FiniteNumber(Split(text, '\\').front());
+}
+
+std::optional<double> Attributes::TextHint(const DcmTagKey &tag) const {
+  const std::string text = Bytes(tag);
+  return FiniteNumber(Strip(text.substr(0, text.find_first_of(std::string("\\\0", 2)))));
 }
 
 std::vector<Attributes> Attributes::Items(const DcmTagKey &sequence) const {

@@ -12,6 +12,9 @@ class DcmItem;
 
 namespace voxfilt::dicom {
 
+// As they are usually numbered.
+inline const DcmTagKey philips_suv_factor(0x7053, 0x1000), philips_activity_factor(0x7053, 0x1009);
+
 // The values in a data set or in a sequence's item. An attribute that is absent reads as an empty one.
 class Attributes {
 public:
@@ -22,6 +25,8 @@ public:
   bool Has(const DcmTagKey &tag) const { return Find(tag) != nullptr; }
   // The tag of a private attribute, whose block depends on the file. Without that block, one that is absent.
   DcmTagKey Private(uint16_t group, const std::string &creator, uint16_t element) const;
+  // Likewise for one of Philips' factors, which anonymisers may leave without the name of their block.
+  DcmTagKey PhilipsPet(const DcmTagKey &usual) const;
 
   // Several values are joined by backslashes.
   std::string String(const DcmTagKey &tag) const;
@@ -34,6 +39,8 @@ public:
   double Number(const DcmTagKey &tag, double otherwise) const;
   // For a value that an image can do without: empty also if it is no number.
   std::optional<double> Hint(const DcmTagKey &tag) const;
+  // The same for a private number that is stored as text, of which a file may not say so.
+  std::optional<double> TextHint(const DcmTagKey &tag) const;
 
   std::vector<Attributes> Items(const DcmTagKey &sequence) const;
   Attributes FirstItem(const DcmTagKey &sequence) const;

@@ -122,6 +122,21 @@ std::string Joined(std::vector<std::string> texts) {
   return Join(texts, "  ");
 }
 
+// The closest first.
+enum class Match : uint8_t { Identity, Name, Words, None };
+
+Match MatchOf(const File &file, const std::string &choice) {
+  if (choice.empty() || choice == file.series_number || choice == file.series_uid)
+    return Match::Identity;
+  const std::string wanted = Lowered(choice), description = Lowered(file.description);
+  const std::string modality = wanted == "pet" ? "pt" : wanted == "mri" ? "mr" : wanted;
+  if (modality == Lowered(file.modality) || wanted == description)
+    return Match::Name;
+  // A number that no series has must not pick "3D T1".
+  const bool number = choice.find_first_not_of("0123456789.") == std::string::npos;
+  return !number && description.find(wanted) != std::string::npos ? Match::Words : Match::None;
+}
+
 } // namespace
 
 std::vector<Series> SortIntoSeries(std::vector<Header> images) {
@@ -153,14 +168,16 @@ std::vector<Series> SortIntoSeries(std::vector<Header> images) {
 }
 
 std::vector<Series> Pick(std::vector<Series> all, const std::string &choice) {
+  Match closest = Match::Words;
+  for (const Series &series : all)
+    closest = std::min(closest, MatchOf(*series.first_file, choice));
   std::vector<Series> picked;
   for (Series &series : all) {
-    const File &file = *series.first_file;
     const auto part = std::find_if(series.parts.begin(), series.parts.end(),
                                    [&](const Part &other) { return other.name == choice; });
     if (part != series.parts.end())
       return {{series.first_file, series.fault, {std::move(*part)}, ""}};
-    if (choice.empty() || choice == file.series_number || choice == file.series_uid)
+    if (MatchOf(*series.first_file, choice) == closest)
       picked.push_back(std::move(series));
   }
   return picked;

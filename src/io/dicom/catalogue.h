@@ -27,7 +27,8 @@ struct Series {
 // In the order of their numbers.
 std::vector<Series> SortIntoSeries(std::vector<Header> images);
 
-// Those that a number, a part's name or a UID picks, with the parts that it picks. "" picks all.
+// Those that a number, a part's name or a UID picks, with the parts that it picks. Failing that, those of a
+// modality or a description, or else with the words in their description. "" picks all.
 std::vector<Series> Pick(std::vector<Series> all, const std::string &choice);
 
 // A table, with a line for each series and for each of several parts.

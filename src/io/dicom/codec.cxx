@@ -49,6 +49,37 @@ StreamHeader JpegHeader(const std::string &stream) {
   RefuseStream();
 }
 
+// Below 8 bits, JPEG-LS has a rule of its own for the default thresholds, which GDCM's decoder lacks. Returns
+// the stream with a segment before its first scan that states them.
+std::string WithStatedThresholds(std::string stream, size_t bits) {
+  constexpr size_t start_of_scan = 0xDA, presets = 0xF8;
+  // The largest value, three thresholds and the interval of resets. 0 stands for the default.
+  std::array<size_t, 5> values{};
+  size_t at = 2;
+  for (size_t marker = 0; (marker = BigEndian(stream, at + 1, 1)) != start_of_scan;) {
+    if (marker == presets && BigEndian(stream, at + 4, 1) == 1)
+      for (size_t index = 0; index < values.size(); ++index)
+        values[index] = BigEndian(stream, at + 5 + 2 * index, 2);
+    at += marker == 0xFF ? 1 : 2 + BigEndian(stream, at + 2, 2);
+  }
+  const size_t allowed_error = BigEndian(stream, at + 5 + 2 * BigEndian(stream, at + 4, 1), 1);
+  const size_t largest = values[0] = values[0] != 0 ? values[0] : (size_t{1} << bits) - 1;
+  if (largest >> bits != 0)
+    RefuseStream();
+  constexpr size_t basic[] = {3, 7, 21};
+  for (size_t index = 0, least = allowed_error + 1; index < 3; least = values[++index]) {
+    const size_t threshold =
+        std::max(index + 2, basic[index] / (256 / (largest + 1)) + (2 * index + 3) * allowed_error);
+    if (values[index + 1] == 0)
+      values[index + 1] = threshold > largest || threshold < least ? least : threshold;
+  }
+  values[4] = values[4] != 0 ? values[4] : 64;
+  std::string segment("\xFF\xF8\x00\x0D\x01", 5);
+  for (const size_t value : values)
+    segment += {static_cast<char>(value >> 8), static_cast<char>(value)};
+  return stream.insert(at, segment);
+}
+
 // The SIZ segment.
 StreamHeader Jpeg2000Header(const std::string &stream) {
   const size_t at = std::min(stream.find("\xFF\x4F\xFF\x51"), stream.size());
@@ -74,7 +105,8 @@ StreamHeader CheckedHeader(const gdcm::ImageCodec &codec, const std::string &str
   const bool wavelet = codec.CanDecode(gdcm::TransferSyntax::JPEG2000);
   const StreamHeader header = wavelet ? Jpeg2000Header(stream) : JpegHeader(stream);
   if (header.columns != encoding.columns || header.rows != encoding.rows ||
-      header.samples != encoding.samples || header.bits < 2 || header.bits > encoding.bits_allocated)
+      header.samples != encoding.samples || header.bits < (wavelet ? 1 : 2) ||
+      header.bits > encoding.bits_allocated)
     throw std::runtime_error(Text("its header promises ", encoding.columns, " x ", encoding.rows,
                                   " pixels of ", encoding.samples, " x ", encoding.bits_allocated,
                                   " bits, but the compressed image has ", header.columns, " x ", header.rows,
@@ -91,9 +123,10 @@ std::string Decode(gdcm::ImageCodec &codec, const std::string &stream, const Str
   const size_t size = header.columns * header.rows * header.samples * width / 8;
   if (size > INT32_MAX)
     throw std::runtime_error("a compressed frame may hold at most 2 GiB");
-  const auto bits = static_cast<unsigned short>(header.bits);
-  // JPEG has a decoder for 12 bits, which GDCM picks by the bits allocated.
-  const bool twelve = codec.CanDecode(gdcm::TransferSyntax::JPEGBaselineProcess1) && bits > 8 && bits <= 12;
+  // GDCM's JPEG refuses bytes with spare bits, and picks its decoder for 12 bits by the bits allocated.
+  const bool jpeg = codec.CanDecode(gdcm::TransferSyntax::JPEGBaselineProcess1);
+  const auto bits = static_cast<unsigned short>(jpeg && width == 8 ? 8 : header.bits);
+  const bool twelve = jpeg && bits > 8 && bits <= 12;
   codec.SetNumberOfDimensions(2);
   codec.SetDimensions({static_cast<unsigned>(header.columns), static_cast<unsigned>(header.rows), 1});
   codec.SetPlanarConfiguration(0);
@@ -118,6 +151,16 @@ std::string Decode(gdcm::ImageCodec &codec, const std::string &stream, const Str
     RefuseStream();
   }
   RefuseStream();
+}
+
+std::string DecodeNarrowJpegLs(gdcm::ImageCodec &codec, const std::string &stream, const StreamHeader &header,
+                               Colour colour) {
+  try {
+    return Decode(codec, WithStatedThresholds(stream, header.bits), header, colour);
+  } catch (const std::runtime_error &) {
+    // Some encoders lack the rule too.
+    return Decode(codec, stream, header, colour);
+  }
 }
 
 // With DCMTK's decoder, since GDCM's mixes up colours wider than 8 bits. The stream has a segment for each
@@ -185,7 +228,8 @@ std::string Decompress(const std::string &stream, const Encoding &encoding) {
     return DecodeRle(stream, encoding);
   const std::unique_ptr<gdcm::ImageCodec> codec = NewCodec(syntax);
   const StreamHeader header = CheckedHeader(*codec, stream, encoding);
-  std::string pixels = Decode(*codec, stream, header, encoding.colour);
+  const bool narrow = header.bits < 8 && codec->CanDecode(gdcm::TransferSyntax::JPEGLSLossless);
+  std::string pixels = (narrow ? DecodeNarrowJpegLs : Decode)(*codec, stream, header, encoding.colour);
   const size_t width = pixels.size() / (header.columns * header.rows * header.samples);
   if (width * 8 < encoding.bits_allocated)
     return Widened(pixels, width, encoding.bits_allocated / 8, header.is_signed);

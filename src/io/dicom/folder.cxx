@@ -1,5 +1,6 @@
 #include "folder.h"
 
+#include "copies.h"
 #include "io/common/errors.h"
 #include "io/common/formats.h"
 
@@ -73,16 +74,6 @@ void CheckForLostImages(const fs::path &root, const std::vector<fs::path> &files
   }
 }
 
-// The UID alone will not do, since some anonymisers give every file the same one.
-std::string Fingerprint(const Header &header) {
-  const Plane &plane = header.planes.front();
-  const Moment &moment = plane.moment;
-  return Text(header.file->instance_uid, ' ', header.file->series_uid, ' ', header.file->series_number, ' ',
-              header.planes.size(), ' ', plane.echo_time, plane.image_type, std::hexfloat,
-              Join(plane.position, " "), Join(plane.grid.Normal(), " "), moment.time_point,
-              moment.acquisition, moment.delay, moment.clock, moment.instance);
-}
-
 void WarnOfSkipped(const std::vector<fs::path> &files, const char *what, std::vector<std::string> &warnings) {
   if (!files.empty())
     warnings.push_back(Text("skipped ", files.size(), files.size() == 1 ? " file " : " files ", what,
@@ -119,22 +110,16 @@ std::vector<Header> IndexImages(const fs::path &path, const Effort &effort,
   CheckForLostImages(path, files, headers);
 
   std::vector<Header> images;
-  std::vector<fs::path> others, copies;
-  std::set<std::string> fingerprints;
-  for (size_t index = 0; index < files.size(); ++index) {
-    Header &header = headers[index];
-    if (!header.file)
-      others.push_back(files[index].lexically_relative(path));
-    else if (header.planes.empty() || header.file->instance_uid.empty() ||
-             fingerprints.insert(Fingerprint(header)).second)
-      images.push_back(std::move(header));
+  std::vector<fs::path> others;
+  for (size_t index = 0; index < files.size(); ++index)
+    if (headers[index].file)
+      images.push_back(std::move(headers[index]));
     else
-      copies.emplace_back(header.file->name);
-  }
+      others.push_back(files[index].lexically_relative(path));
   if (images.empty())
     throw std::runtime_error("the folder holds no DICOM images; name an image file, or a folder that does");
   WarnOfSkipped(others, "with no DICOM image", warnings);
-  WarnOfSkipped(copies, "with a copy of another's image", warnings);
+  WarnOfSkipped(RemoveCopies(images, effort.Part(1, 1)), "with a copy of another's image", warnings);
   return images;
 }
 

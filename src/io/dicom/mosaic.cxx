@@ -1,31 +1,11 @@
 #include "mosaic.h"
 
 #include "attributes.h"
+#include "csa.h"
 #include "file.h"
-#include "io/text/text_numbers.h"
-
-#include <cstring>
 
 namespace voxfilt::dicom {
 namespace {
-
-// In Siemens' CSA header, a field is a name in 64 bytes and five words. Each of its items is four words, the
-// second being its length, and text padded to a word. Missing numbers are 0.
-Vector CsaNumbers(const std::string &header, const std::string &name, size_t count) {
-  Vector numbers{};
-  size_t at = header.find(name + '\0');
-  if (header.rfind("SV10", 0) != 0 || at == std::string::npos)
-    return numbers;
-  at += 84;
-  for (size_t index = 0; index < count && at + 16 <= header.size(); ++index) {
-    uint32_t length = 0;
-    std::memcpy(&length, &header[at + 4], sizeof length);
-    const std::string text = header.substr(at + 16, length);
-    numbers[index] = ReadNumber(Strip(text.c_str())).value_or(0);
-    at += 16 + (size_t{length} + 3) / 4 * 4;
-  }
-  return numbers;
-}
 
 [[noreturn]] void RefuseMosaic() {
   throw std::runtime_error("it is a mosaic whose Siemens header does not say where its tiles lie; export it "
@@ -39,9 +19,11 @@ bool IsMosaic(const Attributes &data) {
 }
 
 Planes UnpackMosaic(const Attributes &data, const Plane &whole) {
-  const std::string header = data.Bytes(data.Private(0x0029, "SIEMENS CSA HEADER", 0x10));
-  const double count = CsaNumbers(header, "NumberOfImagesInMosaic", 1)[0];
-  const double sense = CsaNumbers(header, "SliceNormalVector", 3).Dot(whole.grid.Normal());
+  std::vector<double> counts = CsaNumbers(data, "NumberOfImagesInMosaic"),
+                      normal = CsaNumbers(data, "SliceNormalVector");
+  normal.resize(3);
+  const double count = counts.empty() ? 0 : counts.front();
+  const double sense = whole.grid.Normal().Dot({{normal[0], normal[1], normal[2]}});
   if (!(count >= 1 && count <= UINT16_MAX && std::abs(sense) > 0.99) || !whole.grid.states_place ||
       !data.Has(DCM_SpacingBetweenSlices) || whole.file->encoding.frames != 1)
     RefuseMosaic();
@@ -50,6 +32,7 @@ Planes UnpackMosaic(const Attributes &data, const Plane &whole) {
     RefuseMosaic();
 
   Plane tile = whole;
+  tile.has_tile_time = !TileTimes(data).empty();
   Grid &grid = tile.grid;
   grid.columns /= across;
   grid.rows /= across;

@@ -202,6 +202,35 @@ void Blaming(const File &file, Work work) {
   }
 }
 
+// Calls `visit` with each plane's index and its frame, decompressed.
+void VisitFrames(const Planes &planes, const Effort &effort,
+                 const std::function<void(size_t, const std::string &)> &visit) {
+  // A task is a frame with its tiles, or a whole file if its frames cannot be read by themselves.
+  std::map<std::pair<const File *, size_t>, size_t> task_of;
+  std::vector<std::vector<size_t>> tasks;
+  for (size_t index = 0; index < planes.size(); ++index) {
+    const Plane &plane = planes[index];
+    const auto [entry, is_new] =
+        task_of.insert({{plane.file.get(), plane.file->pixels.empty() ? 0 : plane.frame}, tasks.size()});
+    (is_new ? tasks.emplace_back() : tasks[entry->second]).push_back(index);
+  }
+  effort.ForEach(tasks.size(), [&](size_t task) {
+    const File &file = *planes[tasks[task].front()].file;
+    Blaming(file, [&] {
+      const FrameReader reader(file);
+      std::string frame;
+      for (const size_t index : tasks[task]) {
+        if (frame.empty() || file.encoding.frames > 1) {
+          frame = reader.Read(planes[index].frame);
+          if (!file.encoding.compression.empty())
+            frame = Decompress(frame, file.encoding);
+        }
+        visit(index, frame);
+      }
+    });
+  });
+}
+
 } // namespace
 
 vox_type ExactType(const Planes &planes) {
@@ -227,32 +256,23 @@ vox_type MeasuredType(const Planes &planes, const Effort &effort) {
   return NarrowestType(planes, ranges, {VOX_INT16, VOX_INT32});
 }
 
+std::vector<size_t> HashValues(const Planes &planes) {
+  std::vector<size_t> hashes(planes.size());
+  VisitFrames(planes, {}, [&](size_t index, const std::string &frame) {
+    const Grid &grid = planes[index].grid;
+    std::vector<double> values(grid.columns * grid.rows * grid.channels);
+    ConvertPlane(planes[index], frame, VOX_FLOAT64, reinterpret_cast<std::byte *>(values.data()));
+    hashes[index] = std::hash<std::string_view>()(
+        {reinterpret_cast<const char *>(values.data()), values.size() * sizeof(double)});
+  });
+  return hashes;
+}
+
 void ReadPixels(const Planes &planes, vox_type type, std::byte *data, const Effort &effort) {
-  // A task is a frame with its tiles, or a whole file if its frames cannot be read by themselves.
-  std::map<std::pair<const File *, size_t>, size_t> task_of;
-  std::vector<std::vector<size_t>> tasks;
-  for (size_t index = 0; index < planes.size(); ++index) {
-    const Plane &plane = planes[index];
-    const auto [entry, is_new] =
-        task_of.insert({{plane.file.get(), plane.file->pixels.empty() ? 0 : plane.frame}, tasks.size()});
-    (is_new ? tasks.emplace_back() : tasks[entry->second]).push_back(index);
-  }
   const Grid &grid = planes.front().grid;
   const size_t plane_bytes = grid.columns * grid.rows * grid.channels * vox_type_size(type);
-  effort.ForEach(tasks.size(), [&](size_t task) {
-    const File &file = *planes[tasks[task].front()].file;
-    Blaming(file, [&] {
-      const FrameReader reader(file);
-      std::string frame;
-      for (const size_t index : tasks[task]) {
-        if (frame.empty() || file.encoding.frames > 1) {
-          frame = reader.Read(planes[index].frame);
-          if (!file.encoding.compression.empty())
-            frame = Decompress(frame, file.encoding);
-        }
-        ConvertPlane(planes[index], frame, type, data + index * plane_bytes);
-      }
-    });
+  VisitFrames(planes, effort, [&](size_t index, const std::string &frame) {
+    ConvertPlane(planes[index], frame, type, data + index * plane_bytes);
   });
 }
 

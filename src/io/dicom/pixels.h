@@ -16,6 +16,9 @@ bool MayFitIn16Bits(const Planes &planes);
 // For such planes, int16 if it holds the values that they have, else int32. Reads them.
 vox_type MeasuredType(const Planes &planes, const Effort &effort);
 
+// One for each plane, the same for equal values however they are stored.
+std::vector<size_t> HashValues(const Planes &planes);
+
 // The planes have one grid, and are written one after another.
 void ReadPixels(const Planes &planes, vox_type type, std::byte *data, const Effort &effort);
 

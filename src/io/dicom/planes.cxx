@@ -1,12 +1,14 @@
 #include "planes.h"
 
 #include "attributes.h"
+#include "extras.h"
 #include "file.h"
 #include "io/common/errors.h"
 #include "io/text/text_numbers.h"
 #include "mosaic.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 namespace voxfilt::dicom {
@@ -42,6 +44,22 @@ struct FrameAttributes {
   }
 };
 
+// Ultrasound gives a pixel size for each region of the picture. One serves if all that show tissue agree.
+void ReadRegionSpacing(const Attributes &data, Grid &grid) {
+  constexpr double centimetres = 3;
+  std::set<std::array<double, 2>> spacings;
+  for (const Attributes &region : data.Items(DCM_SequenceOfUltrasoundRegions))
+    if (region.Hint(DCM_PhysicalUnitsXDirection) == centimetres &&
+        region.Hint(DCM_PhysicalUnitsYDirection) == centimetres)
+      spacings.insert({10 * std::abs(region.Hint(DCM_PhysicalDeltaX).value_or(0)),
+                       10 * std::abs(region.Hint(DCM_PhysicalDeltaY).value_or(0))});
+  const auto is_length = [](double length) { return length > 0 && length < most_millimetres; };
+  if (spacings.size() == 1 && std::all_of(spacings.begin()->begin(), spacings.begin()->end(), is_length)) {
+    grid.spacing = *spacings.begin();
+    grid.states_spacing = true;
+  }
+}
+
 void ReadSpacing(const FrameAttributes &frame, Grid &grid) {
   for (const DcmTagKey &tag : {DCM_PixelSpacing, DCM_ImagerPixelSpacing, DCM_ImagePlanePixelSpacing,
                                DCM_NominalScannedPixelSpacing}) {
@@ -57,6 +75,7 @@ void ReadSpacing(const FrameAttributes &frame, Grid &grid) {
     grid.states_spacing = true;
     return;
   }
+  ReadRegionSpacing(frame.data, grid);
 }
 
 void ReadPlace(const FrameAttributes &frame, Plane &plane) {
@@ -148,6 +167,10 @@ void ReadLabels(const FrameAttributes &frame, Plane &plane) {
   plane.diffusion =
       diffusion.String(DCM_DiffusionBValue) + diffusion.String(DCM_DiffusionGradientOrientation) +
       diffusion.FirstItem(DCM_DiffusionGradientDirectionSequence).String(DCM_DiffusionGradientOrientation);
+  plane.b_value = diffusion.Hint(DCM_DiffusionBValue).value_or(0);
+  if (plane.b_value == 0 && plane.file->modality == "MR" && plane.file->encoding.frames == 1)
+    plane.b_value = VendorBValue(frame.data);
+  plane.has_suv_factors = plane.file->modality == "PT" && HasSuvFactors(frame.data);
   plane.repetition_time =
       frame.Hint(DCM_MRTimingAndRelatedParametersSequence, DCM_RepetitionTime).value_or(0) / 1000;
 }
@@ -170,6 +193,9 @@ Plane ReadPlane(const FrameAttributes &frame, const std::shared_ptr<const File> 
   ReadPlace(frame, plane);
   plane.thickness = std::abs(SliceStep(frame));
   plane.rescale = ReadRescale(frame, file->encoding);
+  for (const Attributes &holder : {frame.own, frame.shared, frame.data})
+    if (plane.mappings.empty())
+      plane.mappings = ReadMappings(holder, plane);
   plane.moment = ReadMoment(frame);
   ReadLabels(frame, plane);
   return plane;

@@ -2,7 +2,7 @@
 #ifndef VOXFILT_IO_DICOM_PLANES_H
 #define VOXFILT_IO_DICOM_PLANES_H
 
-#include "io/common/image.h"
+#include "origin.h"
 
 #include <cmath>
 
@@ -65,6 +65,9 @@ struct Plane {
   // In milliseconds, or 0.
   double echo_time = 0;
   std::string image_type, stack, diffusion;
+  double b_value = 0;
+  bool has_suv_factors = false, has_tile_time = false;
+  std::vector<ValueMapping> mappings;
 };
 
 using Planes = std::vector<Plane>;

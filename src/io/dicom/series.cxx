@@ -1,6 +1,7 @@
 #include "series.h"
 
 #include "catalogue.h"
+#include "extras.h"
 #include "folder.h"
 #include "io/common/errors.h"
 #include "origin.h"
@@ -29,7 +30,7 @@ Stack JoinParts(std::vector<Part> parts) {
   return whole;
 }
 
-ImageHeader GeometryOf(const Stack &stack) {
+ImageHeader HeaderOf(const Stack &stack) {
   const Plane &first = stack.planes.front();
   const Grid &grid = first.grid;
   std::vector<int64_t> sizes = {static_cast<int64_t>(grid.columns), static_cast<int64_t>(grid.rows),
@@ -49,16 +50,24 @@ ImageHeader GeometryOf(const Stack &stack) {
   header.channels = static_cast<int64_t>(grid.channels);
   header.colour = grid.channels > 1;
   header.irregularity = stack.irregularity;
+  header.inverted = first.file->inverted;
+  header.extras = ExtrasOf(stack);
   return header;
 }
 
 std::shared_ptr<const DicomOrigin> OriginOf(const Stack &stack) {
   const auto origin = std::make_shared<DicomOrigin>();
   origin->slices = stack.slices;
+  origin->spacing = stack.step.Length();
+  std::vector<ValueMapping> mappings;
   for (const Plane &plane : stack.planes) {
+    if (const size_t index = origin->planes.size(); index % stack.slices == 0)
+      mappings = SharedMappings(stack, index / stack.slices);
     const bool tile = plane.grid.columns != plane.file->encoding.columns;
     origin->mosaic |= tile;
-    origin->planes.push_back({plane.file->path, tile ? plane.tile : plane.frame, plane.position});
+    origin->loses_mappings |= mappings.size() != plane.mappings.size();
+    origin->planes.push_back(
+        {plane.file->path, tile ? plane.tile : plane.frame, plane.position, plane.rescale, mappings});
   }
   return origin;
 }
@@ -115,7 +124,7 @@ void OpenSeries(Series series, const Effort &effort, bool survey, ImageSource &s
   if (std::all_of(stack->planes.begin(), stack->planes.end(),
                   [](const Plane &plane) { return plane.rescale.slope == 0; }))
     throw std::runtime_error("its RescaleSlope is 0, which leaves no image");
-  source.header = GeometryOf(*stack);
+  source.header = HeaderOf(*stack);
   if (MayFitIn16Bits(stack->planes)) {
     if (survey)
       source.facts.emplace_back("read as", "int16 if the values fit");
@@ -147,7 +156,8 @@ ImageSource OpenOrList(const std::filesystem::path &path, const ReadOptions &opt
     return source;
   }
   const std::string cause =
-      picked.size() > 1 ? Text("it holds ", picked.size(), " series")
+      picked.size() > 1 ? Text("it holds ", picked.size(), " series",
+                               options.series.empty() ? "" : " that match '" + options.series + "'")
                         : Text("its series ", first.first_file->series_number, " has ", first.division);
   const bool by_number = picked.size() > 1 && first.division.empty() &&
                          picked[1].first_file->series_number != first.first_file->series_number;

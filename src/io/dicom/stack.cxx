@@ -11,6 +11,8 @@ namespace {
 
 // How far a slice may lie from its place on the grid, in voxels. Headers round their positions.
 constexpr double position_tolerance = 0.05;
+// Likewise in time, in intervals. Some clocks count whole seconds.
+constexpr double time_tolerance = 0.5;
 
 double PixelsAcross(const Grid &grid, const Vector &shift) {
   return std::hypot(shift.Dot(grid.x) / grid.spacing[0], shift.Dot(grid.y) / grid.spacing[1]);
@@ -66,15 +68,22 @@ void FitSteps(Stack &stack) {
   stack.irregularity = Join(causes, " and ");
 }
 
-double Interval(const Planes &times) {
+void FitTimes(const Planes &times, Stack &stack) {
   if (times.size() < 2)
-    return 0;
-  const Moment &first = times.front().moment, &last = times.back().moment;
-  for (const double elapsed :
-       {last.elapsed - first.elapsed, last.delay - first.delay, last.clock - first.clock})
-    if (elapsed > 0)
-      return std::round(elapsed / static_cast<double>(times.size() - 1) * 1e5) / 1e5;
-  return std::max(times.front().repetition_time, 0.0);
+    return;
+  for (const auto timer : {&Moment::elapsed, &Moment::delay, &Moment::clock}) {
+    const auto since_first = [&](size_t index) {
+      return times[index].moment.*timer - times[0].moment.*timer;
+    };
+    const double mean = since_first(times.size() - 1) / static_cast<double>(times.size() - 1);
+    if (mean <= 0)
+      continue;
+    stack.interval = std::round(mean * 1e5) / 1e5;
+    for (size_t index = 1; index < times.size(); ++index)
+      stack.uneven_times |= std::abs(since_first(index) / mean - static_cast<double>(index)) > time_tolerance;
+    return;
+  }
+  stack.interval = std::max(times.front().repetition_time, 0.0);
 }
 
 // Philips may number the diffusion images of each position in another order.
@@ -188,7 +197,7 @@ Stack MakeStack(Planes planes) {
     return stack;
   }
   MatchDiffusion(positions);
-  stack.interval = Interval(positions.front());
+  FitTimes(positions.front(), stack);
   for (size_t volume = 0; volume < positions.front().size(); ++volume)
     for (Planes &times : positions)
       stack.planes.push_back(std::move(times[volume]));

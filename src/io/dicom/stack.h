@@ -28,6 +28,8 @@ struct Stack {
   std::string irregularity;
   // From one volume to the next, in seconds, or 0.
   double interval = 0;
+  // Whether a volume misses its time on that scale by a good part of it.
+  bool uneven_times = false;
   // Why the planes make no volumes, or "". Only `planes` and `slices` are then set.
   std::string fault;
 
