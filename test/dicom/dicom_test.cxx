@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 namespace voxfilt {
 namespace {
@@ -122,6 +123,77 @@ TEST_F(CliDicom, FindsFilesThatAreSlicesOfOneVolume) {
   EXPECT_EQ(FindSlicesOfOneVolume(files, {}), std::nullopt);
   files.push_back(series / "b");
   EXPECT_EQ(FindSlicesOfOneVolume(files, {}), std::pair(series / "a", series / "b"));
+}
+
+TEST_F(CliDicom, NamesWhatOnlyDicomHolds) {
+  const auto extras = [&](const Elements &elements) {
+    SaveSlice("a", R"(0\0\0)", 1, elements);
+    Words names;
+    const Image image = Load("series");
+    for (const Extra &extra : image.Header().extras)
+      names.push_back(extra.name);
+    return names;
+  };
+  const Elements::value_type mr = {0x00080060, {"CS", "MR"}}, pet = {0x00080060, {"CS", "PT"}},
+                             siemens = {0x00190010, {"LO", "SIEMENS MR HEADER"}},
+                             factor = {0x70531000, {"DS", "0.5"}};
+  const Words diffusion = {"diffusion b-values and gradients"};
+  EXPECT_EQ(extras({{0x00100010, {"PN", "Doe^Jo"}}}), Words());
+  EXPECT_EQ(extras({mr, siemens, {0x0019100C, {"IS", "0"}}}), Words());
+  EXPECT_EQ(extras({mr, siemens, {0x0019100C, {"IS", "800"}}}), diffusion);
+  EXPECT_EQ(extras({mr, {0x00189087, {"FD", BytesOf<double>({800})}}}), diffusion);
+  EXPECT_EQ(
+      extras(
+          {mr, {0x20010010, {"LO", "Philips Imaging DD 001"}}, {0x20011003, {"FL", BytesOf<float>({800})}}}),
+      diffusion);
+  EXPECT_EQ(extras({mr,
+                    {0x00180020, {"CS", R"(EP\SE)"}},
+                    {0x00430010, {"LO", "GEMS_PARM_01"}},
+                    {0x00431039, {"IS", R"(1000000800\8\0\0)"}}}),
+            diffusion);
+  EXPECT_EQ(extras({pet, factor}), Words{"SUV factors"});
+  EXPECT_EQ(extras({pet, factor, {0x00541001, {"CS", "GML"}}}), Words());
+  SaveSlice("b", R"(0\0\0)", 1, {{0x00181060, {"DS", "10"}}});
+  SaveSlice("c", R"(0\0\0)", 1, {{0x00181060, {"DS", "20"}}});
+  EXPECT_EQ(extras({}), Words());
+  SaveSlice("d", R"(0\0\0)", 1, {{0x00181060, {"DS", "300"}}});
+  EXPECT_EQ(extras({}), Words{"uneven frame times"});
+}
+
+TEST_F(CliDicom, WritesThePolarityOfTheHeader) {
+  SaveSlice("a", R"(0\0\0)", 1, {{0x00280004, {"CS", "MONOCHROME1"}}, {0x20500020, {"CS", "INVERSE"}}});
+  ImageHeader header = Load("series").Header();
+  EXPECT_TRUE(std::exchange(header.inverted, false));
+  Save("cleared.dcm", Noise(header));
+  EXPECT_FALSE(Load("cleared.dcm").Header().inverted);
+  EXPECT_TRUE(Contains(LoadBytes("cleared.dcm"), "IDENTITY"));
+  header = ImageHeader::Plain(VOX_UINT8, {3, 2});
+  header.inverted = true;
+  Save("other.dcm", Noise(header));
+  EXPECT_TRUE(Load("other.dcm").Header().inverted);
+}
+
+TEST_F(CliDicom, WritesTheSpacingThatTheUserGave) {
+  SaveTwoSlices();
+  SaveSlice("c", R"(0\0\3)");
+  ImageHeader header = Load("series").Header();
+  header.respaced = true;
+  header.axes[0].spacing = 0.7;
+  Save("gap/", Noise(header));
+  EXPECT_EQ(Load("gap").Header().irregularity.substr(0, 5), "a gap");
+  ExpectSameGeometry(Load("gap").Header(), header);
+  header.axes[2].spacing = 4;
+  Save("even/", Noise(header));
+  EXPECT_EQ(Load("even").Header().irregularity, "");
+  ExpectSameGeometry(Load("even").Header(), header);
+  EXPECT_EQ(Load("even/0001.dcm").Header().axes[2].spacing, 4);
+
+  SaveSlice("radiograph", "", 1, {{0x00280030, {"DS", ""}}, {0x00181164, {"DS", R"(2\2)"}}});
+  header = Load("series/radiograph").Header();
+  header.respaced = true;
+  header.axes[1].spacing = 0.3;
+  Save("radiograph.dcm", Noise(header));
+  ExpectSameGeometry(Load("radiograph.dcm").Header(), header);
 }
 
 class CliRealData : public ProgramTest {

@@ -5,15 +5,8 @@ usage: headers_test.py VOXFILT
 
 import unittest
 
-from made_series import COPY, RAMP, MadeSeries, uid
+from made_series import COPY, RAMP, MadeSeries, item, uid
 from series_check import errors_of, np, positions_of, pydicom, sitk
-
-
-def item(**attributes):
-    """A sequence of one item."""
-    data = pydicom.Dataset()
-    data.update(attributes)
-    return [data]
 
 
 class Headers(MadeSeries):
@@ -153,6 +146,15 @@ class Headers(MadeSeries):
         self.assertEqual(data.LossyImageCompression, "01")
         cropped = self.filtered("convolve", "--shape=valid", "--taps=1,1", folder)[0]
         self.assertNotIn(0x60023000, cropped)
+        self.assertIn("overlays", self.warnings)
+
+    def test_equal_time_points_of_another_format_stay_apart(self):
+        self.filtered(*COPY, self.save(np.ones((2, 3, 4, 5), np.uint8), "in.nii"))
+        self.assertIn("no time step", self.warnings)
+        self.succeed(*COPY, "out 1", "back.nii")
+        self.assertEqual(
+            sitk.ReadImage(self.folder / "back.nii").GetSize(), (5, 4, 3, 2)
+        )
 
     def test_windows_stay_only_while_they_fit(self):
         self.succeed(

@@ -7,8 +7,15 @@ RAMP = np.arange(24).reshape(4, 6)
 COPY = ("median", "--radius=0")
 
 
+def item(**attributes):
+    """A sequence of one item."""
+    data = pydicom.Dataset()
+    data.update(attributes)
+    return [data]
+
+
 class MadeSeries(SeriesTest):
-    def make(self, planes, positions=None, edit=None, **attributes):
+    def make(self, planes, positions=None, edit=None, bits=12, **attributes):
         """Writes a series of 16-bit planes, CT unless told otherwise, and returns its folder."""
         folder = self.folder / f"Schädel {len(list(self.folder.iterdir()))}"
         folder.mkdir()
@@ -32,7 +39,7 @@ class MadeSeries(SeriesTest):
         self.sources = []
         for index, plane in enumerate(planes):
             data = pydicom.Dataset()
-            data.set_pixel_data(np.asarray(plane, np.uint16), "MONOCHROME2", 12)
+            data.set_pixel_data(np.asarray(plane, np.uint16), "MONOCHROME2", bits)
             data.update(shared | attributes)
             data.InstanceNumber = index + 1
             data.ImagePositionPatient = (

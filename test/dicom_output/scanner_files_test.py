@@ -105,6 +105,12 @@ class ScannerFiles(SeriesTest):
             with self.subTest(name):
                 self.check_folder(name)
 
+    def test_only_echo_planar_images_miss_what_siemens_keeps_private(self):
+        for name, warns in (("mr_enhanced_xa10", True), ("mr_siemens_sag", False)):
+            self.filtered("median", "--radius=0", DATA / name)
+            self.assertEqual("phase encoding" in self.warnings, warns)
+            self.assertEqual("slice times" in self.warnings, warns)
+
     def test_tilt_is_refused_for_other_formats(self):
         tilted = DATA / "ct_ge_tilt_uneven"
         self.refuse("tilt.*end OUT in /", "median", "--radius=1", tilted, "out.nii")
@@ -119,6 +125,13 @@ class ScannerFiles(SeriesTest):
                 self.assertNotIn("MOSAIC", series[0].ImageType)
                 self.assertFalse(series[0].group_dataset(0x0029))
                 count = source[0x0019100A].value
+                self.assertIn("sign of phase encoding", self.warnings)
+                times = [float(data.AcquisitionTime) for data in series]
+                np.testing.assert_allclose(
+                    np.subtract(times, float(source.AcquisitionTime)) * 1000,
+                    source[0x00191029].value,
+                    atol=1e-3,
+                )
                 tiles = values_of(source).reshape(6, 64, 6, 64).swapaxes(1, 2)
                 self.assert_reads_back(
                     series, tiles.reshape(36, 64, 64)[:count], exact=True

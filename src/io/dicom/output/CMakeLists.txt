@@ -2,8 +2,10 @@ target_sources(voxfilt_io PRIVATE
   attributes.cxx
   derivation.cxx
   encoding.cxx
+  encoding_choice.cxx
   image_class.cxx
   pixels.cxx
   placement.cxx
   series_writer.cxx
-  sources.cxx)
+  sources.cxx
+  vendors.cxx)

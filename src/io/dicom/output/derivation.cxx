@@ -2,13 +2,13 @@
 
 #include "image_class.h"
 #include "io/common/errors.h"
+#include "vendors.h"
 
 #include <dcmtk/dcmdata/dcvrda.h>
 #include <dcmtk/dcmdata/dcvrtm.h>
 #include <dcmtk/dcmdata/dcvrui.h>
 
 #include <algorithm>
-#include <set>
 
 namespace voxfilt::dicom_output {
 namespace {
@@ -52,31 +52,6 @@ std::string DerivedImageType(DcmItem &data) {
   if (values.size() == 2 && (sop_class == UID_CTImageStorage || sop_class == UID_MRImageStorage))
     values.emplace_back(sop_class == UID_CTImageStorage ? "AXIAL" : "OTHER");
   return Join(values, "\\");
-}
-
-// Vendors' own attributes hold scale factors, mosaic layouts and icons that no longer apply, and nothing
-// tells those from the rest. Those kept give diffusion's b-values and directions, and GE's kind of image.
-void RemovePrivate(DcmItem &data) {
-  struct Kept {
-    const char *creator;
-    Uint16 group;
-    std::set<int> elements;
-  };
-  static const Kept known[] = {{"SIEMENS MR HEADER", 0x0019, {0x0C, 0x0D, 0x0E, 0x27}},
-                               {"GEMS_ACQU_01", 0x0019, {0xBB, 0xBC, 0xBD}},
-                               {"GEMS_PARM_01", 0x0043, {0x2F, 0x39}},
-                               {"Philips Imaging DD 001", 0x2001, {0x03, 0x04}},
-                               {"Philips MR Imaging DD 001", 0x2005, {0xB0, 0xB1, 0xB2}}};
-  std::set<DcmTagKey> kept;
-  for (DcmObject *element = nullptr; (element = data.nextInContainer(element)) != nullptr;) {
-    const DcmTag &tag = element->getTag();
-    for (const Kept &block : known)
-      if (tag.getGroup() == block.group && tag.getPrivateCreator() != nullptr &&
-          std::string(block.creator) == tag.getPrivateCreator() &&
-          block.elements.count(tag.getElement() & 0xFF) > 0)
-        kept.insert({tag, DcmTagKey(block.group, static_cast<Uint16>(tag.getElement() >> 8))});
-  }
-  RemoveIf(data, [&](const DcmTag &tag) { return tag.getGroup() % 2 == 1 && kept.count(tag) == 0; });
 }
 
 // Anonymisers leave hashes and made-up roots, which a reference would repeat.
@@ -129,8 +104,9 @@ void Derivation::Apply(DcmItem &data, const std::string &sop_class, size_t frame
   const std::string source_class = StringOf(data, DCM_SOPClassUID);
   const std::string source_instance = StringOf(data, DCM_SOPInstanceUID);
   const bool multi_frame = NumberOf(data, DCM_NumberOfFrames, 1) > 1 && MayHaveFrames(source_class);
+  TranslateCsa(data, frame);
   ConvertTo(sop_class, data);
-  RemovePrivate(data);
+  RemovePrivate(data, recipe_.new_quantity);
   // These speak of the source as an instance, or of how it was made.
   Remove(data, {DCM_InstanceCreatorUID, DCM_SourceImageSequence, DCM_DerivationCodeSequence,
                 DCM_SeriesDescriptionCodeSequence, DCM_ReferencedPerformedProcedureStepSequence,

@@ -13,7 +13,7 @@ public:
   explicit Derivation(const DicomRecipe &recipe);
 
   // `data` is a copy of the source's header, and takes the class `sop_class`. `frame` counts from 0, and is
-  // ignored unless the source is a multi-frame image.
+  // ignored unless the source is a multi-frame image or a mosaic.
   void Apply(DcmItem &data, const std::string &sop_class, size_t frame) const;
 
 private:

@@ -66,16 +66,16 @@ double AsWritten(double value) {
   return value;
 }
 
-void ValueRange::Include(const ValueRange &other) {
-  lowest = std::min(lowest, other.lowest);
-  highest = std::max(highest, other.highest);
-  whole = whole && other.whole;
+ValueRange Union(const ValueRange *ranges, size_t count) {
+  return std::accumulate(ranges, ranges + count, ValueRange(), [](const ValueRange &a, const ValueRange &b) {
+    return ValueRange{std::min(a.lowest, b.lowest), std::max(a.highest, b.highest), a.whole && b.whole};
+  });
 }
 
-std::vector<ValueRange> MeasureTimePoints(const Image &image, const Effort &effort) {
+std::vector<ValueRange> MeasurePlanes(const Image &image, const Effort &effort) {
   const ImageHeader &header = image.Header();
-  const size_t count = ValuesPerPlane(header), slices = static_cast<size_t>(header.Size(2));
-  std::vector<ValueRange> planes(header.ValueCount() / count), time_points(planes.size() / slices);
+  const size_t count = ValuesPerPlane(header);
+  std::vector<ValueRange> planes(header.ValueCount() / count);
   std::vector<size_t> non_finite(planes.size());
   effort.ForEach(planes.size(), [&](size_t plane) {
     VisitType(header.type, [&](auto zero) {
@@ -87,9 +87,7 @@ std::vector<ValueRange> MeasureTimePoints(const Image &image, const Effort &effo
     throw std::runtime_error(Text("DICOM cannot hold NaN or infinity, and the result has ", total,
                                   " such voxel(s); write .nii or .nrrd to keep them, or add an integer "
                                   "--output-type, which turns NaN into 0"));
-  for (size_t plane = 0; plane < planes.size(); ++plane)
-    time_points[plane / slices].Include(planes[plane]);
-  return time_points;
+  return planes;
 }
 
 bool Encoding::Spans(const ValueRange &range) const {
@@ -98,17 +96,28 @@ bool Encoding::Spans(const ValueRange &range) const {
          (range.highest - rescale.intercept) / rescale.slope < first + levels - 0.5;
 }
 
-bool Encoding::HoldsExactly(const Image &image, const ValueRange &range) const {
+bool Encoding::SpansAsInt16(const ValueRange &range) const {
+  return Spans(range) && StoredValue(range.highest) <= INT16_MAX;
+}
+
+int Encoding::StoredValue(double value) const {
+  const double levels = std::ldexp(1, bits_stored), first = is_signed ? -levels / 2 : 0;
+  return static_cast<int>(
+      std::clamp(std::floor((value - rescale.intercept) / rescale.slope + 0.5), first, first + levels - 1));
+}
+
+bool Encoding::HoldsExactly(const Image &image, size_t plane, const ValueRange &range) const {
   if (!Spans(range))
     return false;
   if (rescale.slope == 1 && rescale.intercept == std::floor(rescale.intercept))
     return range.whole;
+  const size_t count = ValuesPerPlane(image.Header());
   bool exact = false;
   VisitType(image.Header().type, [&](auto zero) {
     using Value = decltype(zero);
     using Read = std::conditional_t<std::is_same_v<Value, float>, float, double>;
-    const auto *values = reinterpret_cast<const Value *>(image.Data());
-    exact = std::all_of(values, values + image.Header().ValueCount(), [&](Value value) {
+    const auto *values = reinterpret_cast<const Value *>(image.Data()) + plane * count;
+    exact = std::all_of(values, values + count, [&](Value value) {
       return static_cast<Read>(StepOf(value, rescale) * rescale.slope + rescale.intercept) == value;
     });
   });
@@ -126,28 +135,37 @@ void Encoding::Store(const Image &image, size_t plane, void *pixels) const {
   });
 }
 
-Encoding FitGrey(const ValueRange &range, bool zero_intercept) {
-  const double largest = std::max(-range.lowest, range.highest);
+std::optional<Encoding> FitWhole(const ValueRange &range, bool zero_intercept) {
+  if (!range.whole || range.Magnitude() >= 1e15)
+    return std::nullopt;
+  if (const Encoding plain{16, 16, range.lowest < 0}; plain.SpansAsInt16(range))
+    return plain;
+  if (zero_intercept)
+    return std::nullopt;
+  for (const Encoding &encoding :
+       {Encoding{16, 16, true, {1, AsWritten(range.lowest + 32768)}},
+        Encoding{16, 16, true, {1, AsWritten(range.highest - 32767)}}, Encoding{16, 16, false}})
+    if (encoding.Spans(range) && encoding.SuitsItk())
+      return encoding;
+  return std::nullopt;
+}
+
+Encoding FitFractions(const ValueRange &range, bool zero_intercept) {
+  const double largest = range.Magnitude();
   if (largest > 1e300)
     throw std::runtime_error("DICOM cannot hold values beyond 1e300; write .nii or .nrrd");
-  Encoding encoding;
-  encoding.is_signed = range.lowest < 0;
-  if (range.whole && encoding.Spans(range))
-    return encoding;
   constexpr double least_step = 1e-300;
-  if (zero_intercept) {
-    encoding.rescale.slope = StepAbove(std::max(largest / (encoding.is_signed ? 32767 : 65535), least_step));
-    return encoding;
-  }
-  encoding.is_signed = false;
-  encoding.rescale.intercept = AsWritten(range.lowest);
-  if (range.whole && largest < 1e15 && encoding.Spans(range))
-    return encoding;
-  // A step is spare at each end. Finer steps than 1e-8 of the intercept would be lost in its 16 characters.
+  if (zero_intercept)
+    return {16, 16, range.lowest < 0, {StepAbove(std::max(largest / INT16_MAX, least_step)), 0}};
+  // Two steps are spare at each end. Finer steps than 1e-8 of the intercept would be lost in its 16
+  // characters.
   const double step =
-      StepAbove(std::max({(range.highest - range.lowest) / 65533, largest * 1e-8, least_step}));
+      StepAbove(std::max({(range.highest - range.lowest) / 65530, largest * 1e-8, least_step}));
   // A whole number of steps, so that 0 stays 0.
-  encoding.rescale = {step, AsWritten(std::floor(range.lowest / step) * step)};
+  Encoding encoding{
+      16, 16, true, {step, AsWritten(std::round((range.lowest + range.highest) / 2 / step) * step)}};
+  if (!encoding.SuitsItk())
+    encoding.rescale.intercept += step;
   return encoding;
 }
 

@@ -5,7 +5,9 @@
 #include "io/common/effort.h"
 #include "io/common/image.h"
 
+#include <algorithm>
 #include <limits>
+#include <optional>
 
 namespace voxfilt::dicom_output {
 
@@ -18,11 +20,12 @@ struct ValueRange {
   double highest = -std::numeric_limits<double>::infinity();
   bool whole = true;
 
-  void Include(const ValueRange &other);
+  double Magnitude() const { return std::max(-lowest, highest); }
 };
 
-// One for each time point. Throws for NaN and infinity.
-std::vector<ValueRange> MeasureTimePoints(const Image &image, const Effort &effort);
+// One for each slice, counted through all time points. Throws for NaN and infinity.
+std::vector<ValueRange> MeasurePlanes(const Image &image, const Effort &effort);
+ValueRange Union(const ValueRange *ranges, size_t count);
 
 struct Encoding {
   int bits_allocated = 16;
@@ -31,16 +34,23 @@ struct Encoding {
   Rescale rescale{};
 
   bool Rescales() const { return rescale.slope != 1 || rescale.intercept != 0; }
+  // ITK 5.4 refuses signed pixels that the rescale turns into uint16.
+  bool SuitsItk() const { return !is_signed || rescale.slope != 1 || rescale.intercept != 32768; }
   // Whether the range fits, once rounded to the nearest step.
   bool Spans(const ValueRange &range) const;
-  // Whether every value would be read back as it is.
-  bool HoldsExactly(const Image &image, const ValueRange &range) const;
-  // `plane` counts slices through all time points.
+  // The same for a reader that takes every pixel for an int16, as many do.
+  bool SpansAsInt16(const ValueRange &range) const;
+  // The nearest that the bits hold.
+  int StoredValue(double value) const;
+  // Whether every value of the plane, whose range this is, would be read back as it is.
+  bool HoldsExactly(const Image &image, size_t plane, const ValueRange &range) const;
   void Store(const Image &image, size_t plane, void *pixels) const;
 };
 
-// 16 bits: exact for whole numbers that span no more, and else spread over the range.
-Encoding FitGrey(const ValueRange &range, bool zero_intercept);
+// These have 16 bits, and span the range as int16. The first is exact, and empty unless the values are whole
+// and close enough together. It is uint16 for values from 0 to 65535, which ITK reads in no other way.
+std::optional<Encoding> FitWhole(const ValueRange &range, bool zero_intercept);
+Encoding FitFractions(const ValueRange &range, bool zero_intercept);
 // Colour has no rescale. Throws if 16 bits do not hold the rounded values.
 Encoding FitColour(const ValueRange &range, vox_type type);
 

@@ -39,7 +39,7 @@ bool SuitsAnyImage(const DcmTagKey &tag) {
                   DCM_SpacingBetweenSlices,
                   // Display
                   DCM_PhotometricInterpretation, DCM_RescaleType, DCM_WindowCenter, DCM_WindowWidth,
-                  DCM_VOILUTFunction, DCM_ICCProfile});
+                  DCM_VOILUTFunction, DCM_ICCProfile, DCM_RealWorldValueMappingSequence});
 }
 
 bool SuitsCt(const DcmTagKey &tag) {

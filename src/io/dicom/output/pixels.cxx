@@ -2,40 +2,13 @@
 
 #include "image_class.h"
 #include "io/common/errors.h"
+#include "placement.h"
+#include "vendors.h"
 
 #include <dcmtk/dcmdata/dcpixel.h>
 
-#include <algorithm>
-#include <optional>
-
 namespace voxfilt::dicom_output {
 namespace {
-
-bool IsPet(const std::string &sop_class) { return sop_class == UID_PositronEmissionTomographyImageStorage; }
-
-bool IsInverted(DcmItem &data) { return StringOf(data, DCM_PhotometricInterpretation) == "MONOCHROME1"; }
-
-// Empty if the source has none that the class allows.
-std::optional<Encoding> EncodingOf(DcmItem &source, const std::string &sop_class) {
-  const double allocated = NumberOf(source, DCM_BitsAllocated, 0),
-               stored = NumberOf(source, DCM_BitsStored, 0);
-  const Rescale rescale{AsWritten(NumberOf(source, DCM_RescaleSlope, 1)),
-                        AsWritten(NumberOf(source, DCM_RescaleIntercept, 0))};
-  const bool wide = sop_class == UID_CTImageStorage || sop_class == UID_MRImageStorage;
-  if ((allocated != 16 && (allocated != 8 || wide)) || stored < 1 || stored > allocated ||
-      rescale.slope <= 0 || source.tagExists(DCM_ModalityLUTSequence))
-    return std::nullopt;
-  return Encoding{static_cast<int>(allocated), static_cast<int>(stored),
-                  NumberOf(source, DCM_PixelRepresentation, 0) == 1, rescale};
-}
-
-// Readers that invert MONOCHROME1 mirror it in the range of the stored bits, so finer steps keep that range.
-std::optional<Encoding> WithFinerSteps(const std::optional<Encoding> &own) {
-  if (!own || own->is_signed || own->bits_stored == 16)
-    return std::nullopt;
-  const double slope = own->rescale.slope * ((1 << own->bits_stored) - 1) / UINT16_MAX;
-  return Encoding{16, 16, false, {AsWritten(slope), own->rescale.intercept}};
-}
 
 bool DescribesOldPixels(const DcmTag &tag) {
   const auto within = [&](const DcmTagKey &first, const DcmTagKey &last) {
@@ -45,7 +18,29 @@ bool DescribesOldPixels(const DcmTag &tag) {
          within(DCM_RedPaletteColorLookupTableDescriptor, DCM_SegmentedAlphaPaletteColorLookupTableData) ||
          IsAmong(tag, {DCM_RETIRED_SmallestValidPixelValue, DCM_RETIRED_LargestValidPixelValue,
                        DCM_PlanarConfiguration, DCM_IconImageSequence, DCM_ModalityLUTSequence,
-                       DCM_RealWorldValueMappingSequence, DCM_HistogramSequence, DCM_PixelDataProviderURL});
+                       DCM_HistogramSequence, DCM_PixelDataProviderURL});
+}
+
+// A mapping starts from stored values, so it changes with the encoding. Its units and label stay.
+void PutMappings(DcmItem &data, const std::vector<ValueMapping> &mappings, const Encoding &encoding) {
+  if (mappings.empty())
+    Remove(data, {DCM_RealWorldValueMappingSequence});
+  for (size_t index = 0; index < mappings.size(); ++index) {
+    DcmItem *item = nullptr;
+    if (data.findAndGetSequenceItem(DCM_RealWorldValueMappingSequence, item, static_cast<long>(index)).bad())
+      return;
+    const ValueMapping &mapping = mappings[index];
+    const Rescale line = mapping.line.value_or(Rescale());
+    Remove(*item,
+           {DCM_DoubleFloatRealWorldValueFirstValueMapped, DCM_DoubleFloatRealWorldValueLastValueMapped});
+    for (const auto &[tag, value] : {std::pair(DCM_RealWorldValueFirstValueMapped, mapping.lowest),
+                                     std::pair(DCM_RealWorldValueLastValueMapped, mapping.highest)})
+      Ensure(item->putAndInsertString(DcmTag(tag, encoding.is_signed ? EVR_SS : EVR_US),
+                                      Text(encoding.StoredValue(value)).c_str()));
+    Ensure(item->putAndInsertFloat64(DCM_RealWorldValueSlope, line.slope * encoding.rescale.slope));
+    Ensure(item->putAndInsertFloat64(DCM_RealWorldValueIntercept,
+                                     line.slope * encoding.rescale.intercept + line.intercept));
+  }
 }
 
 void PutPixelData(DcmItem &data, const Image &image, size_t plane, const Encoding &encoding) {
@@ -65,38 +60,24 @@ void PutPixelData(DcmItem &data, const Image &image, size_t plane, const Encodin
 } // namespace
 
 Pixels::Pixels(const Image &image, DcmItem &source, bool new_quantity, const Effort &effort)
-    : image_(image), new_quantity_(new_quantity), time_points_(MeasureTimePoints(image, effort)),
-      sop_class_(ClassFor(source, image.Header().colour)) {
-  ValueRange range;
-  for (const ValueRange &time_point : time_points_)
-    range.Include(time_point);
-  const std::optional<Encoding> own = EncodingOf(source, sop_class_);
-  if (image.Header().colour) {
-    encoding_ = FitColour(range, image.Header().type);
-    source_encoding_ = encoding_.bits_allocated == 8;
-  } else if (own && own->HoldsExactly(image, range)) {
-    encoding_ = *own;
-    source_encoding_ = true;
-  } else if (const std::optional<Encoding> finer = WithFinerSteps(own);
-             IsInverted(source) && !new_quantity && finer && finer->Spans(range)) {
-    encoding_ = *finer;
-  } else if (!image.Header().dicom && image.Header().type == VOX_UINT8) {
-    encoding_ = {8, 8};
-  } else {
-    encoding_ = FitGrey(range, IsPet(sop_class_));
-  }
-  if (NeedsSourceEncoding(sop_class_) && !source_encoding_)
+    : image_(image), new_quantity_(new_quantity), sop_class_(ClassFor(source, image.Header().colour)) {
+  const std::vector<ValueRange> planes = MeasurePlanes(image, effort);
+  const auto slices = static_cast<size_t>(image.Header().Size(2));
+  for (size_t first = 0; first < planes.size(); first += slices)
+    time_points_.push_back(Union(&planes[first], slices));
+  encodings_ = ChooseEncodings(image, planes, source, new_quantity);
+  if (NeedsSourceEncoding(sop_class_) && !encodings_.like_source)
     sop_class_ = UID_SecondaryCaptureImageStorage;
 }
 
-void Pixels::PutRescale(DcmItem &data) const {
+void Pixels::PutRescale(DcmItem &data, const Encoding &encoding) const {
   const bool ct = sop_class_ == UID_CTImageStorage;
-  if (!ct && !encoding_.Rescales() && !data.tagExists(DCM_RescaleSlope) && !data.tagExists(DCM_RescaleType))
+  if (!ct && !encoding.Rescales() && !data.tagExists(DCM_RescaleSlope) && !data.tagExists(DCM_RescaleType))
     return;
-  PutNumbers(data, DCM_RescaleSlope, {encoding_.rescale.slope});
-  PutNumbers(data, DCM_RescaleIntercept, {encoding_.rescale.intercept});
+  PutNumbers(data, DCM_RescaleSlope, {encoding.rescale.slope});
+  PutNumbers(data, DCM_RescaleIntercept, {encoding.rescale.intercept});
   // A CT that names no type is in Hounsfield units. US is "unspecified".
-  if (IsPet(sop_class_)) {
+  if (sop_class_ == UID_PositronEmissionTomographyImageStorage) {
     if (new_quantity_)
       Put(data, DCM_Units, "NONE");
   } else if (new_quantity_ || (!ct && !data.tagExistsWithValue(DCM_RescaleType))) {
@@ -105,7 +86,7 @@ void Pixels::PutRescale(DcmItem &data) const {
 }
 
 void Pixels::PutWindow(DcmItem &data, const ValueRange &range) const {
-  if (new_quantity_ || !source_encoding_)
+  if (new_quantity_ || !encodings_.like_source)
     Remove(data, {DCM_VOILUTSequence});
   const double centre = NumberOf(data, DCM_WindowCenter, 0), width = NumberOf(data, DCM_WindowWidth, 0);
   const bool shows_values =
@@ -128,27 +109,34 @@ void Pixels::PutWindow(DcmItem &data, const ValueRange &range) const {
 
 void Pixels::Write(DcmItem &data, size_t plane) const {
   const ImageHeader &header = image_.Header();
+  const Encoding &encoding = encodings_.planes[plane];
   RemoveIf(data, DescribesOldPixels);
+  if (const DicomPlane *source = SourceOf(header, plane)) {
+    PutMappings(data, new_quantity_ ? std::vector<ValueMapping>() : source->mappings, encoding);
+    RescaleSuvFactors(data, source->rescale.slope, encoding.rescale.slope);
+  }
   Put(data, DCM_Columns, Text(header.Size(0)));
   Put(data, DCM_Rows, Text(header.Size(1)));
   Put(data, DCM_SamplesPerPixel, Text(header.channels));
-  Put(data, DCM_BitsAllocated, Text(encoding_.bits_allocated));
-  Put(data, DCM_BitsStored, Text(encoding_.bits_stored));
-  Put(data, DCM_HighBit, Text(encoding_.bits_stored - 1));
-  Put(data, DCM_PixelRepresentation, encoding_.is_signed ? "1" : "0");
+  Put(data, DCM_BitsAllocated, Text(encoding.bits_allocated));
+  Put(data, DCM_BitsStored, Text(encoding.bits_stored));
+  Put(data, DCM_HighBit, Text(encoding.bits_stored - 1));
+  Put(data, DCM_PixelRepresentation, encoding.is_signed ? "1" : "0");
   if (header.colour) {
     Put(data, DCM_PhotometricInterpretation, "RGB");
     Put(data, DCM_PlanarConfiguration, "0");
     Remove(data, {DCM_RescaleSlope, DCM_RescaleIntercept, DCM_RescaleType, DCM_WindowCenter, DCM_WindowWidth,
                   DCM_WindowCenterWidthExplanation, DCM_VOILUTFunction, DCM_VOILUTSequence});
   } else {
-    if (!IsInverted(data))
-      Put(data, DCM_PhotometricInterpretation, "MONOCHROME2");
+    const bool was_inverted = StringOf(data, DCM_PhotometricInterpretation) == "MONOCHROME1";
+    Put(data, DCM_PhotometricInterpretation, header.inverted ? "MONOCHROME1" : "MONOCHROME2");
+    if (data.tagExists(DCM_PresentationLUTShape) && header.inverted != was_inverted)
+      Put(data, DCM_PresentationLUTShape, header.inverted ? "INVERSE" : "IDENTITY");
     Remove(data, {DCM_ICCProfile});
-    PutRescale(data);
+    PutRescale(data, encoding);
     PutWindow(data, time_points_[plane / static_cast<size_t>(header.Size(2))]);
   }
-  PutPixelData(data, image_, plane, encoding_);
+  PutPixelData(data, image_, plane, encoding);
 }
 
 } // namespace voxfilt::dicom_output

@@ -2,32 +2,29 @@
 #ifndef VOXFILT_IO_DICOM_OUTPUT_PIXELS_H
 #define VOXFILT_IO_DICOM_OUTPUT_PIXELS_H
 
-#include "attributes.h"
-#include "encoding.h"
+#include "encoding_choice.h"
 
 namespace voxfilt::dicom_output {
 
-// One encoding serves a whole series, since ITK's series reader takes the pixel type from its first file.
 class Pixels {
 public:
   // `source` is the header of the first slice's source, or empty.
   Pixels(const Image &image, DcmItem &source, bool new_quantity, const Effort &effort);
 
-  // One that holds the encoding.
+  // One that holds the encodings.
   const std::string &SopClass() const { return sop_class_; }
   // `data` is a copy of the source's header. `plane` counts slices through all time points.
   void Write(DcmItem &data, size_t plane) const;
 
 private:
-  void PutRescale(DcmItem &data) const;
+  void PutRescale(DcmItem &data, const Encoding &encoding) const;
   void PutWindow(DcmItem &data, const ValueRange &range) const;
 
   const Image &image_;
   bool new_quantity_;
   std::vector<ValueRange> time_points_;
   std::string sop_class_;
-  Encoding encoding_;
-  bool source_encoding_ = false;
+  EncodingChoice encodings_;
 };
 
 } // namespace voxfilt::dicom_output

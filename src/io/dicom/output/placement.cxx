@@ -43,10 +43,15 @@ int64_t Overhang(const ImageHeader &header, size_t plane) {
   return z - std::clamp<int64_t>(z, 0, static_cast<int64_t>(header.dicom->slices) - 1);
 }
 
+// Whether the slices lie as the axes say, and not where their sources do.
+bool HasOwnSteps(const ImageHeader &header) {
+  return !header.dicom || (header.respaced && SpacingOf(header, 2) != header.dicom->spacing);
+}
+
 Point PositionOf(const ImageHeader &header, size_t plane) {
   const DicomPlane *source = SourceOf(header, plane);
   Point position{};
-  if (source == nullptr) {
+  if (source == nullptr || HasOwnSteps(header)) {
     for (size_t along = 0; along < std::min<size_t>(header.axes.size(), 3); ++along)
       position[along] = header.axes[along].origin;
     return Stepped(position, header, 2, static_cast<int64_t>(plane) % header.Size(2));
@@ -69,7 +74,7 @@ void PutGeometry(DcmItem &data, const ImageHeader &header, size_t plane, const s
     PutNumbers(data, DCM_ImageOrientationPatient, {x[0], x[1], x[2], y[0], y[1], y[2]});
   if (!data.tagExistsWithValue(DCM_PixelSpacing))
     PutNumbers(data, DCM_PixelSpacing, {SpacingOf(header, 1), SpacingOf(header, 0)});
-  if (!header.dicom && header.axes.size() > 2) {
+  if (HasOwnSteps(header) && header.axes.size() > 2) {
     const Point normal = {x[1] * y[2] - x[2] * y[1], x[2] * y[0] - x[0] * y[2], x[0] * y[1] - x[1] * y[0]};
     for (const DcmTagKey &tag : {DCM_SliceThickness, DCM_SpacingBetweenSlices})
       PutNumbers(data, tag, {std::abs(Dot(normal, DirectionOf(header, 2))) * SpacingOf(header, 2)});
@@ -78,13 +83,29 @@ void PutGeometry(DcmItem &data, const ImageHeader &header, size_t plane, const s
   PutPlaceholders(data, {DCM_SliceThickness, DCM_PositionReferenceIndicator});
 }
 
+// Readers differ in which of these they look at first.
+void ReplacePixelSpacing(DcmItem &data, const ImageHeader &header) {
+  for (const DcmTagKey &tag : {DCM_PixelSpacing, DCM_ImagerPixelSpacing, DCM_NominalScannedPixelSpacing})
+    if (tag == DCM_PixelSpacing || data.tagExists(tag))
+      PutNumbers(data, tag, {SpacingOf(header, 1), SpacingOf(header, 0)});
+  Remove(data,
+         {DCM_PixelAspectRatio, DCM_PixelSpacingCalibrationType, DCM_PixelSpacingCalibrationDescription});
+}
+
 // Overlays, shutters and regions are drawn at indices of the source's pixels.
-void RemoveMarkings(DcmItem &data, bool same_pixels) {
+void RemoveMarkings(DcmItem &data, const ImageHeader &header) {
+  const bool same_pixels = !header.dicom->mosaic && header.first_voxel[0] == 0 &&
+                           header.first_voxel[1] == 0 &&
+                           NumberOf(data, DCM_Columns, 0) == static_cast<double>(header.Size(0)) &&
+                           NumberOf(data, DCM_Rows, 0) == static_cast<double>(header.Size(1));
   RemoveIf(data, [&](const DcmTag &tag) {
     const bool overlay = (tag.getGroup() & 0xFF00) == 0x6000;
     const bool shutter = tag >= DCM_ShutterShape && tag <= DCM_ShutterPresentationColorCIELabValue;
     const bool collimator = tag >= DCM_CollimatorShape && tag <= DCM_VerticesOfThePolygonalCollimator;
-    return !same_pixels && (overlay || shutter || collimator || tag == DCM_SequenceOfUltrasoundRegions);
+    // A region also states its pixel size.
+    if (tag == DCM_SequenceOfUltrasoundRegions)
+      return !same_pixels || header.respaced;
+    return !same_pixels && (overlay || shutter || collimator);
   });
   // An overlay with no data of its own lay in spare bits of the pixels.
   for (Uint16 group = 0x6000; group <= 0x601E; group += 2)
@@ -123,6 +144,12 @@ const DicomPlane *SourceOf(const ImageHeader &header, size_t plane) {
   return &header.dicom->planes.at(plane / slices * header.dicom->slices + static_cast<size_t>(z));
 }
 
+bool LosesMarkings(DcmItem &source, const ImageHeader &header) {
+  DcmItem kept(source);
+  RemoveMarkings(kept, header);
+  return kept.card() < source.card();
+}
+
 void Place(DcmItem &data, const ImageHeader &header, size_t plane, const std::string &frame_uid) {
   Put(data, DCM_InstanceNumber, Text(plane + 1));
   const DicomPlane *source = SourceOf(header, plane);
@@ -133,16 +160,23 @@ void Place(DcmItem &data, const ImageHeader &header, size_t plane, const std::st
   else if (StringOf(data, DCM_SOPClassUID) == UID_SecondaryCaptureImageStorage &&
            !data.tagExists(DCM_PixelSpacing) && (SpacingOf(header, 0) != 1 || SpacingOf(header, 1) != 1))
     PutNumbers(data, DCM_NominalScannedPixelSpacing, {SpacingOf(header, 1), SpacingOf(header, 0)});
-  if (source == nullptr)
+  if (source == nullptr) {
+    // Or else nothing but their order would tell the time points apart.
+    if (header.TimePoints() > 1)
+      Put(data, DCM_AcquisitionNumber, Text(static_cast<int64_t>(plane) / header.Size(2) + 1));
     return;
-  RemoveMarkings(data, !header.dicom->mosaic && header.first_voxel[0] == 0 && header.first_voxel[1] == 0 &&
-                           NumberOf(data, DCM_Columns, 0) == static_cast<double>(header.Size(0)) &&
-                           NumberOf(data, DCM_Rows, 0) == static_cast<double>(header.Size(1)));
+  }
+  const bool had_regions = data.tagExists(DCM_SequenceOfUltrasoundRegions);
+  RemoveMarkings(data, header);
+  const bool lost_scale = had_regions && !data.tagExists(DCM_SequenceOfUltrasoundRegions) &&
+                          (SpacingOf(header, 0) != 1 || SpacingOf(header, 1) != 1);
+  if (header.respaced || lost_scale)
+    ReplacePixelSpacing(data, header);
   const bool same_slices = static_cast<size_t>(header.Size(2)) == header.dicom->slices;
   if (!same_slices)
     Recount(data, header, plane);
   // A slice location has no stated zero, so none can be given to a new slice.
-  if (header.dicom->mosaic || header.first_voxel[2] < 0)
+  if (header.dicom->mosaic || header.first_voxel[2] < 0 || HasOwnSteps(header))
     Remove(data, {DCM_SliceLocation});
 }
 

@@ -15,6 +15,9 @@ void CheckGrid(const ImageHeader &header);
 // Null for an image that did not come from DICOM.
 const DicomPlane *SourceOf(const ImageHeader &header, size_t plane);
 
+// Whether the output has no place for overlays, shutters or regions of the source.
+bool LosesMarkings(DcmItem &source, const ImageHeader &header);
+
 // `data` is a copy of the source's header. `frame_uid` serves if it names no frame of reference, and needs
 // one.
 void Place(DcmItem &data, const ImageHeader &header, size_t plane, const std::string &frame_uid);

@@ -8,6 +8,7 @@
 #include "pixels.h"
 #include "placement.h"
 #include "sources.h"
+#include "vendors.h"
 
 #include <dcmtk/dcmdata/dcdatset.h>
 #include <dcmtk/dcmdata/dcostrmb.h>
@@ -52,11 +53,7 @@ void CopyFirstSource(const ImageHeader &header, DcmItem &data) {
     Sources(header.dicom.get()).Copy(*source, data);
 }
 
-std::string WarnOfClass(const ImageHeader &header) {
-  if (!header.dicom)
-    return "the input is not DICOM, so this is a secondary capture in a new study, with no patient";
-  DcmDataset source;
-  CopyFirstSource(header, source);
+std::string WarnOfClass(DcmItem &source, const ImageHeader &header) {
   const std::string sop_class = ClassFor(source, header.colour);
   if (sop_class == UID_SecondaryCaptureImageStorage && sop_class != StringOf(source, DCM_SOPClassUID))
     return "this is a secondary capture, without the details of the input's acquisition";
@@ -65,6 +62,25 @@ std::string WarnOfClass(const ImageHeader &header) {
     return "the input's class of image has no rescale, so fractions make this a secondary capture; add "
            "--output-type uint16 to keep the class";
   return "";
+}
+
+std::string WarnOfLosses(DcmItem &source, const ImageHeader &header) {
+  std::vector<std::string> losses = PrivateLosses(source);
+  if (header.dicom->loses_mappings)
+    losses.emplace_back("real-world value mapping");
+  if (LosesMarkings(source, header))
+    losses.emplace_back("overlays, shutters or regions");
+  return losses.empty() ? "" : "it leaves out the input's " + Join(losses, ", and its ");
+}
+
+// Some are empty.
+std::vector<std::string> WarnOfHeader(const ImageHeader &header) {
+  if (!header.dicom)
+    return {Text("the input is not DICOM, so this is a secondary capture in a new study, with no patient",
+                 header.TimePoints() > 1 ? " and no time step" : "")};
+  DcmDataset source;
+  CopyFirstSource(header, source);
+  return {WarnOfClass(source, header), WarnOfLosses(source, header)};
 }
 
 } // namespace
@@ -82,10 +98,11 @@ std::string CheckDicomHolds(const ImageHeader &header) {
     throw std::runtime_error(
         Text("DICOM holds grey or RGB, not these ", header.channels, " channels; write .nrrd or .mha"));
   dicom_output::CheckGrid(header);
-  std::string warning = dicom_output::WarnOfClass(header);
+  std::vector<std::string> warnings = dicom_output::WarnOfHeader(header);
   if (header.colour && (header.type == VOX_FLOAT32 || header.type == VOX_FLOAT64))
-    warning += Text(warning.empty() ? "" : "; ", "DICOM's colour has no rescale, so the values are rounded");
-  return warning;
+    warnings.emplace_back("DICOM's colour has no rescale, so the values are rounded");
+  warnings.erase(std::remove(warnings.begin(), warnings.end(), ""), warnings.end());
+  return Join(warnings, "; ");
 }
 
 std::vector<std::filesystem::path> WriteDicomSeries(const Image &image, const std::filesystem::path &folder,

@@ -20,9 +20,10 @@ std::unique_ptr<DcmFileFormat> Parse(const std::filesystem::path &path) {
   return file;
 }
 
-void CopyElements(DcmItem &from, DcmItem &to) {
+// A private group may hold standard attributes, with other values than the frame has.
+void CopyElements(DcmItem &from, DcmItem &to, bool only_private = false) {
   for (DcmObject *element = nullptr; (element = from.nextInContainer(element)) != nullptr;)
-    if (element->getGTag() != DCM_PixelData.getGroup() &&
+    if (element->getGTag() != DCM_PixelData.getGroup() && (!only_private || element->getTag().isPrivate()) &&
         !IsAmong(element->getTag(),
                  {DCM_SharedFunctionalGroupsSequence, DCM_PerFrameFunctionalGroupsSequence}))
       Ensure(to.insert(static_cast<DcmElement *>(element->clone()), true));
@@ -33,8 +34,11 @@ void CopyFunctionalGroups(DcmItem &file, const DcmTagKey &sequence, size_t index
   if (file.findAndGetSequenceItem(sequence, groups, static_cast<long>(index)).bad())
     return;
   for (DcmObject *group = nullptr; (group = groups->nextInContainer(group)) != nullptr;)
-    if (!group->getTag().isPrivate() && groups->findAndGetSequenceItem(group->getTag(), item).good())
-      CopyElements(*item, to);
+    // This group is a list, as it is in a classic image.
+    if (group->getTag() == DCM_RealWorldValueMappingSequence)
+      Ensure(to.insert(static_cast<DcmElement *>(group->clone()), true));
+    else if (groups->findAndGetSequenceItem(group->getTag(), item).good())
+      CopyElements(*item, to, group->getTag().isPrivate());
 }
 
 } // namespace
