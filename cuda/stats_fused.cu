@@ -7,8 +7,9 @@
 namespace vox {
 namespace {
 
-// Up to this, no float32 sum or square of the fused windows overflows.
-constexpr float kHuge = 1e16F;
+// While a window's largest magnitude lies between these, no float32 sum or square overflows, and those that
+// underflow are far inside the error bound.
+constexpr float kTiny = 1e-14F, kHuge = 1e16F;
 
 // The samples in each of the parts being merged.
 struct Samples {
@@ -64,42 +65,53 @@ __device__ __forceinline__ Part merge(const Part *parts, Samples samples, float 
   return {middle.centre, total, Single ? between : fmaf(between, samples.reciprocal, deviations)};
 }
 
-__device__ __forceinline__ bool is_huge(float sample) {
-  return fabsf(sample) > kHuge && fabsf(sample) <= FLT_MAX;
+__device__ __forceinline__ bool is_extreme(float sample) {
+  const float size = fabsf(sample);
+  return (size > kHuge && size <= FLT_MAX) || (size < kTiny && size > 0);
 }
 
-// Computes an output again in float64 if its window holds a huge value. Returns whether it holds a NaN or an
-// infinity.
-__device__ __noinline__ bool repair(const FusedStatsParams &params, int64_t x, int64_t y, int64_t z) {
+template <typename Visit>
+__device__ __forceinline__ void visit_window(const FusedStatsParams &params, int64_t x, int64_t y, int64_t z,
+                                             Visit visit) {
   const March &march = params.march;
   const Source &source = march.source;
   const int64_t centre[3] = {march.box.start[0] + x, march.box.start[1] + y, march.box.start[2] + z};
   const int width = 2 * march.radius[0] + 1, height = 2 * march.radius[1] + 1,
             depth = 2 * march.radius[2] + 1;
-  vox_moments moments = {};
-  bool huge = false;
 #pragma unroll 1
-  for (int i = 0; i < width * height * depth; ++i) {
-    const int within[3] = {i % width, i / width % height, i / (width * height)};
-    int64_t offset = 0;
-    bool outside = false;
-#pragma unroll
-    for (int axis = 0; axis < 3; ++axis) {
-      const int64_t at = source.locate(axis, centre[axis] - march.radius[axis] + within[axis]);
-      outside |= at == VOX_OUTSIDE;
-      offset += at * source.stride[axis];
+  for (int row = 0; row < height * depth; ++row) {
+    const int64_t at_y = source.locate(1, centre[1] - march.radius[1] + row % height),
+                  at_z = source.locate(2, centre[2] - march.radius[2] + row / height);
+    const int64_t offset = at_y * source.stride[1] + at_z * source.stride[2];
+#pragma unroll 1
+    for (int i = 0; i < width; ++i) {
+      const int64_t at_x = source.locate(0, centre[0] - march.radius[0] + i);
+      const bool outside = at_x == VOX_OUTSIDE || at_y == VOX_OUTSIDE || at_z == VOX_OUTSIDE;
+      if (!outside || !params.outputs.crops)
+        visit(outside ? march.value : load_any<float>(source, offset + at_x * source.stride[0]));
     }
-    if (outside && params.outputs.crops)
-      continue;
-    const float sample = outside ? march.value : load_any<float>(source, offset);
-    huge |= is_huge(sample);
-    moments = vox_moments_merge(moments, vox_moments_of(sample, 1));
   }
-  const double mean[1] = {VOX_MOMENTS_GAIN * moments.mean};
-  const double std[1] = {VOX_MOMENTS_GAIN * vox_moments_std(moments, params.outputs.ddof)};
-  if (huge)
+}
+
+// Computes an output again in float64 if its window's largest value is extreme. Returns whether it holds a
+// NaN or an infinity.
+__device__ __noinline__ bool repair(const FusedStatsParams &params, int64_t x, int64_t y, int64_t z) {
+  float largest = 0;
+  bool all_finite = true;
+  visit_window(params, x, y, z, [&](float sample) {
+    const bool finite = fabsf(sample) <= FLT_MAX;
+    largest = finite ? fmaxf(largest, fabsf(sample)) : largest;
+    all_finite &= finite;
+  });
+  if (is_extreme(largest)) {
+    vox_moments moments = {};
+    visit_window(params, x, y, z,
+                 [&](float sample) { moments = vox_moments_merge(moments, vox_moments_of(sample, 1)); });
+    const double mean[1] = {VOX_MOMENTS_GAIN * moments.mean};
+    const double std[1] = {VOX_MOMENTS_GAIN * vox_moments_std(moments, params.outputs.ddof)};
     params.outputs.store(x, y, z, 0, mean, std, 1);
-  return std[0] != std[0];
+  }
+  return !all_finite;
 }
 
 // The indices of an axis that lie inside the image, counted from a place in it.
@@ -129,7 +141,7 @@ public:
   __device__ __forceinline__ FusedStats(const Params &params, BlockPlace place, int column, int row)
       : params_(params), mean_offset_(params.outputs.mean.offset(place.x + column, place.y + row, place.z)),
         std_offset_(params.outputs.std.offset(place.x + column, place.y + row, place.z)),
-        saw_huge_(is_huge(params.march.value)) {
+        saw_extreme_(is_extreme(params.march.value)) {
     const StatsOutputs &outputs = params.outputs;
     if constexpr (Crops) {
       columns_ = InsideRange(outputs.start[0] + place.x, outputs.extent[0]);
@@ -140,7 +152,7 @@ public:
     }
   }
 
-  __device__ __forceinline__ void inspect(float sample) { saw_huge_ |= is_huge(sample); }
+  __device__ __forceinline__ void inspect(float sample) { saw_extreme_ |= is_extreme(sample); }
 
   template <int R>
   __device__ __forceinline__ void along_x(const float (&values)[Tile::kSpan + 2 * R],
@@ -197,9 +209,9 @@ public:
       store(windows, z, valid_rows);
   }
 
-  // Huge values are dealt with here, so that the march keeps its registers.
+  // Extreme values are dealt with here, so that the march keeps its registers.
   __device__ __forceinline__ void finish(BlockPlace place, int column, int row, int depth, int valid_rows) {
-    if (__syncthreads_or(saw_huge_)) {
+    if (__syncthreads_or(saw_extreme_)) {
       saw_nan_ = false; // it may have come from an overflow
       const int down = params_.march.rows_a_step;
       for (int step = 0; step < depth; ++step)
@@ -249,7 +261,7 @@ private:
 
   const Params &params_;
   int64_t mean_offset_, std_offset_;
-  bool saw_huge_, saw_nan_ = false;
+  bool saw_extreme_, saw_nan_ = false;
   InsideRange columns_, rows_, slices_;
   float row_count_ = 0;
   Part slice_[kRows] = {}, earlier_[kRows][2 * Radius] = {};

@@ -18,6 +18,7 @@ struct alignas(16) Stored {
 struct Pass {
   Source source;
   Lines lines;
+  vox_folded_window window;
   bool reads_voxels, is_last;
   vox_moments outside;
   Stored *result;
@@ -34,7 +35,7 @@ __global__ void __launch_bounds__(kThreads) merge_moments(const __grid_constant_
   const Source &source = pass.source;
   const Lines &lines = pass.lines;
   const int axis = lines.axis;
-  const int64_t radius = pass.outputs.radius[axis], width = 2 * radius + 1, runs = runs_along(lines, width);
+  const int64_t radius = pass.window.radius, width = 2 * radius + 1, runs = runs_along(lines, width);
   const int64_t thread = int64_t{blockIdx.x} * kThreads + thread_index();
   if (thread >= runs * lines.count())
     return;
@@ -65,6 +66,15 @@ __global__ void __launch_bounds__(kThreads) merge_moments(const __grid_constant_
   const int64_t strides[3] = {1, lines.box.size[0], lines.box.size[0] * lines.box.size[1]};
   Stored *const results = pass.result + line.offset(lines, strides);
   vox_moments before = {};
+  if (pass.window.repeats > 0) {
+    for (int64_t i = 0; i < pass.window.period; ++i)
+      before = extend(before, i);
+    if (pass.window.period == 0) // the radius is the extent
+      before = extend(extend(before, -1), radius);
+    const auto repeats = static_cast<double>(pass.window.repeats);
+    before = {before.count * repeats, before.mean, before.deviations * repeats,
+              before.large_deviations * repeats};
+  }
   for (int64_t i = run + width - 1; i >= first; --i) {
     before = extend(before, i - radius);
     if (i < end)
@@ -125,13 +135,14 @@ void launch_moments(const vox_cuda_launch *launch) {
     box = after_pass(box, job.box, axis);
     const Pass pass = {Source(input, window.boundary),
                        {box, axis},
+                       vox_fold_window(job.plan, axis),
                        axis == 0,
                        axis == last_axis,
                        vox_moments_of(window.value, samples),
                        buffers.results[turn++ % 2],
                        StatsOutputs(*launch)};
-    start(merge_moments, *launch, vox_divide_up(runs_along(pass.lines, width) * pass.lines.count(), kThreads),
-          kThreads, 0, pass);
+    const int64_t runs = runs_along(pass.lines, 2 * pass.window.radius + 1);
+    start(merge_moments, *launch, vox_divide_up(runs * pass.lines.count(), kThreads), kThreads, 0, pass);
     input = scratch_view(*job.plan, pass.result, VOX_TYPE_DEFAULT, box);
     samples *= static_cast<double>(width);
   }

@@ -76,7 +76,7 @@ struct AnyNumbers {
         spread <= VOX_SUMS_NOISE * squared_sum ? 0 : spread * divisor.per_sample * divisor.variance_scale;
     mean = static_cast<float>(sums.sum * divisor.per_sample);
     std = sqrtf(static_cast<float>(variance));
-    if (std == INFINITY)
+    if (std == INFINITY || (std < 1e-18F && variance > 0)) // float32 holds the root, but not its square
       std = narrow(sqrt(variance));
   }
 };

@@ -10,8 +10,10 @@
 /* Samples are divided by this, so that no difference overflows, and results are multiplied by it. */
 #define VOX_MOMENTS_GAIN 4.0
 
-/* Squares of float64 differences can overflow, so large ones are also summed at this scale. */
-#define VOX_MOMENTS_LARGE 0x1p400
+/* Squares of float64 differences span twice its range. So all differences are scaled up, and for when that
+ * overflows, the large ones are also summed at a small scale. The rest then count for nothing. */
+#define VOX_MOMENTS_SCALE 0x1p400
+#define VOX_MOMENTS_LARGE 0x1p60
 #define VOX_MOMENTS_LARGE_SCALE 0x1p-540
 
 /* All zero stands for no samples. */
@@ -29,8 +31,9 @@ VOX_INLINE vox_moments vox_moments_merge(vox_moments a, vox_moments b) {
   const double share = b.count / (count < 1 ? 1 : count), weight = a.count * share;
   const double step = b.mean - a.mean;
   const double large_step = (fabs(step) > VOX_MOMENTS_LARGE ? step : 0) * VOX_MOMENTS_LARGE_SCALE;
+  const double scaled_weight = weight * (VOX_MOMENTS_SCALE * VOX_MOMENTS_SCALE);
   const vox_moments merged = {count, a.mean + step * share,
-                              a.deviations + b.deviations + step * (step * weight),
+                              a.deviations + b.deviations + step * (step * scaled_weight),
                               a.large_deviations + b.large_deviations + large_step * (large_step * weight)};
   return merged;
 }
@@ -40,7 +43,7 @@ VOX_INLINE double vox_moments_std(vox_moments moments, double ddof) {
   const double divisor = moments.count - ddof;
   const double root =
       sqrt((overflowed ? moments.large_deviations : moments.deviations) / (divisor < 1 ? 1 : divisor));
-  return root * (overflowed ? 1 / VOX_MOMENTS_LARGE_SCALE : 1);
+  return root * (overflowed ? 1 / VOX_MOMENTS_LARGE_SCALE : 1 / VOX_MOMENTS_SCALE);
 }
 
 #endif

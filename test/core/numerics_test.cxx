@@ -84,12 +84,21 @@ TEST_P(Numerics, NonFiniteAndHugeVoxelsAmongNoise) {
 
 TEST_P(Numerics, EveryMagnitude) {
   for (const vox_type type : {VOX_FLOAT32, VOX_FLOAT64})
-    for (const double scale : {2e-12, 1e15, 1e22, type == VOX_FLOAT32 ? FLT_MAX : DBL_MAX})
+    for (const double scale : {type == VOX_FLOAT32 ? 1e-35 : 1e-260, 1e-22, 3e-14, 1e15, 1e22, 1e33, 3e34,
+                               type == VOX_FLOAT32 ? FLT_MAX : DBL_MAX})
       for (const Filter &filter : Filters()) {
         EXPECT_TRUE(IsRight(filter, Image(type, {7, 6, 5}).FillWithNoise(3, -scale, scale)));
         EXPECT_TRUE(IsRight(filter, Image(type, {7, 6, 5}).FillWithNoise(4, 0.999999 * scale, scale)));
-        EXPECT_TRUE(IsRight(filter, Image(type, {3, 3, 3}).Fill(scale), VOX_FLOAT32));
+        EXPECT_TRUE(IsRight(filter, Image(type, {3, 3, 3}).Fill(std::max(scale, 1e-35)), VOX_FLOAT32));
       }
+}
+
+TEST_P(Numerics, TinyValuesBesideOrdinaryOnesAndZeros) {
+  for (const Filter &filter : Filters()) {
+    Image input = Image(VOX_FLOAT32, {40, 6, 5}).FillWithNoise(5, -1, 1);
+    input.ForEach([&](Index at) { input.Set(at, input.At(at) * (at[0] < 8 ? 1 : at[0] < 26 ? 1e-25 : 0)); });
+    EXPECT_TRUE(IsRight(filter, input));
+  }
 }
 
 TEST_P(Numerics, FaintNoiseOnBothSidesOfAStrongEdge) {
@@ -141,12 +150,14 @@ TEST_P(Numerics, AGaussianKeepsAConstantIntegerImage) {
 TEST_P(Numerics, LongFloatSumsKeepTheBoundOnConstantImages) {
   std::mt19937 random(8);
   for (int turn = 0; turn < 20; ++turn) {
-    const Image input = Image(VOX_FLOAT32, {2, 2, 2}).Fill(1 + static_cast<double>(random() % 9973) / 9973);
-    const double value = input.At({0, 0, 0});
+    const double value = static_cast<float>(1 + static_cast<double>(random() % 9973) / 9973);
     const std::vector box(265, 1.0 / 265);
     for (const Filter &filter : {Gaussian({2, 2, 2}), Gaussian({4, 4, 4}), Gaussian({33, 33, 33}),
                                  Separable({box, box, box}), Gaussian({99, 0, 0})})
-      EXPECT_NEAR(Filtered(filter, input).At({1, 1, 1}), value, 2e-6 * value) << filter.name;
+      // Along a short axis the taps are folded, so each axis is long in turn.
+      for (const Index size : {Index{400, 2, 2}, {2, 140, 2}, {2, 2, 140}})
+        EXPECT_NEAR(Filtered(filter, Image(VOX_FLOAT32, size).Fill(value)).At({1, 1, 1}), value, 2e-6 * value)
+            << filter.name;
   }
 }
 
