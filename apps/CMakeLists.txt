@@ -14,17 +14,20 @@ add_library(voxfilt_jobs STATIC
   cli/arguments.cxx
   cli/batch.cxx
   cli/batch_names.cxx
+  cli/channel_filter.cxx
   cli/descriptions.cxx
   cli/filter_job.cxx
+  cli/input_guard.cxx
   cli/operands.cxx
   cli/operations.cxx
-  cli/output_guard.cxx
   cli/parameters.cxx
   cli/preview/names.cxx
   cli/preview/picture.cxx
   cli/preview/planes.cxx
   cli/raw_flags.cxx
   cli/recipe.cxx
+  cli/replacing.cxx
+  cli/saturation.cxx
   cli/slabs.cxx
   cli/track/failures.cxx
   cli/track/field.cxx

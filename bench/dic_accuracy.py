@@ -40,7 +40,7 @@ def track(voxfilt: str, reference: Path, frame: Path, method: str) -> Tracked:
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "points.csv")
         call = [voxfilt, "track", str(reference), str(frame), f"--out={table}"]
-        call += ["--grid=10", "--radius=15", f"--method={method}", "--quiet"]
+        call += ["--grid=10", "--radius=15", f"--method={method}", "--quiet", "--force"]
         if method == "cpcorr":
             call.append("--round=0.001")
         subprocess.run(call, check=True)

@@ -35,7 +35,15 @@ def median(
 ) -> tuple[float, float, float]:
     """Returns the seconds that passed, those of the processors, and the peak in MB."""
     result.with_suffix(".raw").unlink(missing_ok=True)
-    call = [voxfilt, "median", str(source), str(result), "--radius=1", "--backend=cpu"]
+    call = [
+        voxfilt,
+        "median",
+        str(source),
+        str(result),
+        "--radius=1",
+        "--backend=cpu",
+        "--force",
+    ]
     start = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen([*call, *flags]).pid, 0)
     if status != 0:

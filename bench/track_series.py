@@ -117,7 +117,15 @@ def main() -> None:
                 table.unlink(missing_ok=True)
                 start = time.perf_counter()
                 status = subprocess.call(
-                    [*call, "--out", table, "--backend", backend, "--verbose"]
+                    [
+                        *call,
+                        "--out",
+                        table,
+                        "--backend",
+                        backend,
+                        "--verbose",
+                        "--force",
+                    ]
                 )
                 seconds = min(seconds, time.perf_counter() - start)
                 if status != 0:

@@ -1,6 +1,7 @@
 #include "arguments.h"
 
 #include "io/common/errors.h"
+#include "io/common/units.h"
 #include "io/text/text_numbers.h"
 
 #include <algorithm>
@@ -70,35 +71,41 @@ std::string WhyIdle(const Parameter &parameter, const std::vector<Parameter> &pa
 }
 
 Arguments::Value Arguments::ParseLengths(const std::string &text, bool whole) {
-  const char *const advice = "write voxels as 2 or 2,2,1 (x, y, z), and millimetres as 1.5mm";
+  const char *const advice = "write voxels as 2 or 2,2,1 (x, y, z), and lengths as 1.5mm, 0.4um or 50nm";
   Value value;
-  std::vector<bool> in_millimetres;
+  // Of each item's unit; 0 for none.
+  std::vector<double> millimetres;
   std::istringstream list(text + ",");
   for (std::string item; std::getline(list, item, ',');) {
     const Quantity length = ParseQuantity(item, advice);
-    if (!length.unit.empty() && length.unit != "mm")
+    // A lone m is more likely a slip than metres.
+    millimetres.push_back(MillimetresIn(length.unit));
+    if (!length.unit.empty() && millimetres.back() != 1 && millimetres.back() != 1e-3 &&
+        millimetres.back() != 1e-6)
       throw UsageError(advice);
     if (!std::isfinite(length.number))
       throw UsageError("a length must be a finite number");
     if (length.number < 0)
       throw UsageError("a length cannot be negative; 0 leaves an axis alone");
     value.numbers.push_back(length.number);
-    in_millimetres.push_back(!length.unit.empty());
   }
   if (value.numbers.size() > 3)
     throw UsageError("give at most three lengths: x, y, z");
-  if (in_millimetres.back())
+  // A last unit serves the whole list, unless another shows that the rest were meant as voxels.
+  const bool each_marked =
+      std::any_of(millimetres.begin(), millimetres.end() - 1, [](double unit) { return unit > 0; });
+  if (each_marked || millimetres.back() > 0)
     value.units = VOX_UNITS_MM;
-  // A last mm serves the whole list, unless another shows that the rest were meant as voxels.
-  const bool each_marked = std::count(in_millimetres.begin(), in_millimetres.end() - 1, true) > 0;
   for (size_t axis = 0; axis < value.numbers.size(); ++axis) {
-    if (each_marked && in_millimetres[axis])
-      value.units = VOX_UNITS_MM;
-    else if (each_marked && value.numbers[axis] != 0)
+    double &number = value.numbers[axis];
+    const double unit = each_marked ? millimetres[axis] : millimetres.back();
+    if (each_marked && unit == 0 && number != 0)
       throw UsageError(
           "voxels and millimetres cannot be mixed; write 1,1,2mm for three lengths in millimetres");
-    else if (whole && value.units != VOX_UNITS_MM && value.numbers[axis] != std::floor(value.numbers[axis]))
+    if (whole && value.units != VOX_UNITS_MM && number != std::floor(number))
       throw UsageError("a radius in voxels is a whole number; add mm for millimetres");
+    if (unit > 0 && unit != 1)
+      number = Tidied(number * unit);
   }
   return value;
 }

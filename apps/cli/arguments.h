@@ -27,6 +27,7 @@ public:
   bool Differs(const Parameter &parameter) const;
   const std::string &AsTyped(const std::string &name) const { return values_.at(name).text; }
   double Number(const std::string &name) const { return values_.at(name).numbers.front(); }
+  const std::vector<double> &Numbers(const std::string &name) const { return values_.at(name).numbers; }
   template <typename Enum>
   Enum Chosen(const std::string &name) const {
     return static_cast<Enum>(static_cast<int>(Number(name)));

@@ -4,6 +4,7 @@
 #include "common/progress_bar.h"
 #include "io/common/staging.h"
 #include "memory_budget.h"
+#include "replacing.h"
 
 #include <atomic>
 #include <future>
@@ -17,7 +18,7 @@ constexpr int fewest_workers = 3, most_workers = 8;
 constexpr size_t bytes_in_flight = size_t{2} << 30;
 
 struct Outcome {
-  enum : uint8_t { Written, Failed, Stopped } end = Written;
+  enum : uint8_t { Written, Skipped, Failed, Stopped } end = Written;
   std::string messages;
   std::string printed{};
 };
@@ -49,6 +50,8 @@ Outcome RunOne(const JobSettings &settings, const JobFiles &files, MemoryBudget 
   log.print = [&messages](const std::string &lines) { messages << lines; };
   try {
     Interruption::ThrowIfRequested();
+    if (IsSkipped(settings, files))
+      return {Outcome::Skipped, ""};
     FilterJob job(settings, files, progress);
     const MemoryBudget::Share share(budget, job.ByteCount());
     job.Run(log, static_cast<int>(std::clamp<size_t>(bytes_in_flight / job.ByteCount(), 1, workers)));
@@ -68,6 +71,8 @@ Outcome RunOne(const JobSettings &settings, const JobFiles &files, MemoryBudget 
 } // namespace
 
 void RunAlone(const JobSettings &settings, const JobFiles &files, const Log &log) {
+  if (IsSkipped(settings, files))
+    return log.Tell("skipped " + Quoted(files.input) + ", whose output exists");
   const Interruption interruption;
   ProgressBar bar(!log.quiet);
   const Log above_bar{log.quiet, log.verbose,
@@ -124,14 +129,18 @@ void RunBatch(const JobSettings &settings, const std::vector<JobFiles> &jobs,
     worker = std::async(std::launch::async, work);
 
   // Messages come in the order of the inputs, whichever job ends first.
-  size_t failures = 0, stopped = 0;
+  size_t failures = 0, stopped = 0, skipped = 0;
   for (std::future<Outcome> &future : outcomes) {
     const Outcome outcome = future.get();
     bar.Print(std::clog, outcome.messages);
     bar.Print(std::cout, outcome.printed);
     failures += outcome.end == Outcome::Failed ? 1 : 0;
     stopped += outcome.end == Outcome::Stopped ? 1 : 0;
+    skipped += outcome.end == Outcome::Skipped ? 1 : 0;
   }
+  bar.Clear();
+  if (skipped > 0)
+    log.Tell(Text("skipped ", skipped, " of ", jobs.size(), " inputs, whose outputs exist"));
   if (stopped > 0)
     throw std::runtime_error(Text("interrupted; the outputs of ", jobs.size() - stopped - failures, " of ",
                                   jobs.size(), " inputs were written"));

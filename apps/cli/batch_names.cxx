@@ -1,6 +1,8 @@
 #include "batch_names.h"
 
 #include "io/dicom/output/series_writer.h"
+#include "io/dicom/series.h"
+#include "io/slices/slice_folder.h"
 #include "paths.h"
 
 #include <map>
@@ -29,17 +31,39 @@ struct Name {
   std::string stem, extension;
 };
 
+// JPEG would change the values.
+std::string Lossless(const std::string &ending) {
+  const Extension *const known = FindExtension("image" + ending);
+  return known != nullptr && known->format == Format::Jpeg
+             ? ending.substr(0, ending.size() - known->text.size()) + ".png"
+             : ending;
+}
+
+// A pattern of slices is named after their folder.
+fs::path NamedPlace(const fs::path &input, Format format) {
+  const fs::path place = (fs::absolute(input) / "").lexically_normal().parent_path();
+  return format == Format::Slices && !fs::is_directory(input) ? place.parent_path() : place;
+}
+
 // The extension is the one that the outputs get by default.
 Name SplitName(const fs::path &input, Format format) {
-  const std::string name = OwnName(input);
+  const std::string name = NamedPlace(input, format).filename().string();
+  if (format == Format::Slices)
+    try {
+      return {name, "/" + Lossless(SliceNames(input).Pattern())};
+    } catch (const std::runtime_error &) {
+      return {name, ".tif"}; // Its own job will say why.
+    }
   if (const Extension *known = FindExtension(name); known != nullptr && known->format == format) {
     const size_t stem_length = name.size() - known->text.size();
     return {name.substr(0, stem_length),
-            known->data_extension.empty() ? name.substr(stem_length) : known->text};
+            known->data_extension.empty() ? Lossless(name.substr(stem_length)) : known->text};
   }
   // Any other ending may be all that tells two files apart, as in frame.001.
   static const std::regex meaningless(R"(\.(dcm|ima|bin|dat)$)", std::regex::icase);
-  return {std::regex_replace(name, meaningless, ""), format == Format::Raw ? ".raw" : dicom_file};
+  return {std::regex_replace(name, meaningless, ""), format == Format::Raw   ? ".raw"
+                                                     : format == Format::Mrc ? ".mrc"
+                                                                             : dicom_file};
 }
 
 bool IsOneSlice(const fs::path &input, const ReadOptions &options) {
@@ -59,23 +83,48 @@ std::vector<fs::path> PlacesOf(const fs::path &image) {
   return places;
 }
 
-void CheckNothingIsReplaced(const std::vector<JobFiles> &jobs) {
-  std::map<fs::path, fs::path> read_by, written_by;
-  for (const JobFiles &job : jobs)
-    for (const fs::path &place : PlacesOf(job.input))
-      read_by.emplace(place, job.input);
+// "" unless two inputs would be written to one file.
+std::string FindClash(const std::vector<JobFiles> &jobs) {
+  std::map<fs::path, fs::path> written_by;
   for (const JobFiles &job : jobs)
     for (const fs::path &output : job.outputs)
-      for (const fs::path &place : PlacesOf(output)) {
-        if (const auto reader = read_by.find(place); reader != read_by.end())
-          throw UsageError(Text("the output ", Quoted(output), " would replace the input ",
-                                Quoted(reader->second), "; choose another --out-dir"));
+      for (const fs::path &place : PlacesOf(output))
         if (const auto [writer, is_new] = written_by.emplace(place, job.input); !is_new)
-          throw UsageError(
-              Text(Quoted(writer->second), " and ", Quoted(job.input), " would both be written to ",
-                   Quoted(output.has_filename() ? output.parent_path() / place.filename() : output),
-                   "; rename one, or filter them into different folders"));
-      }
+          return Text(Quoted(writer->second), " and ", Quoted(job.input), " would both be written to ",
+                      Quoted(output.has_filename() ? output.parent_path() / place.filename() : output));
+  return "";
+}
+
+// Puts each output under its input's folders, less those that all the inputs share.
+void KeepFolders(const fs::path &folder, const RawLayout &raw, std::vector<JobFiles> &jobs) {
+  std::vector<fs::path> homes(jobs.size());
+  std::transform(jobs.begin(), jobs.end(), homes.begin(), [&](const JobFiles &job) {
+    return NamedPlace(job.input, InputFormat(job.input, raw)).parent_path();
+  });
+  fs::path shared = homes.front();
+  for (const fs::path &home : homes)
+    while (shared.has_relative_path() &&
+           std::mismatch(shared.begin(), shared.end(), home.begin(), home.end()).first != shared.end())
+      shared = shared.parent_path();
+  for (size_t index = 0; index < jobs.size(); ++index)
+    if (homes[index] != shared) {
+      jobs[index].subfolder = homes[index].lexically_relative(shared);
+      for (fs::path &output : jobs[index].outputs)
+        output = folder / jobs[index].subfolder / output.lexically_relative(folder);
+    }
+}
+
+void CheckNoSlicesOfOneVolume(const std::vector<fs::path> &inputs, const ReadOptions &reading) {
+  std::vector<fs::path> files;
+  std::copy_if(inputs.begin(), inputs.end(), std::back_inserter(files), [&](const fs::path &input) {
+    std::error_code unreachable;
+    return fs::is_regular_file(input, unreachable) && InputFormat(input, reading.raw) == Format::Dicom;
+  });
+  if (const auto pair = FindSlicesOfOneVolume(files, reading.effort))
+    throw UsageError(Text(
+        Quoted(pair->first), " and ", Quoted(pair->second),
+        " are slices of one DICOM series, and each would become a series of its own; name their folder, ",
+        Quoted(pair->first.has_parent_path() ? pair->first.parent_path() : "."), ", in place of the files"));
 }
 
 } // namespace
@@ -86,6 +135,7 @@ std::vector<JobFiles> NameBatch(const JobSettings &settings, const std::vector<f
     throw UsageError("--out-dir is empty; name a folder");
   const std::string chosen_extension = format ? ExtensionNamed(*format) : "";
   const std::vector<Result> &results = settings.recipe.Results();
+  CheckNoSlicesOfOneVolume(inputs, settings.reading);
   std::vector<JobFiles> jobs;
   for (const fs::path &input : inputs) {
     if (input.empty())
@@ -98,7 +148,10 @@ std::vector<JobFiles> NameBatch(const JobSettings &settings, const std::vector<f
     for (const Result &result : results)
       job.outputs.push_back(folder / Text(name.stem, results.size() > 1 ? "_" + result.name : "", extension));
   }
-  CheckNothingIsReplaced(jobs);
+  if (!FindClash(jobs).empty())
+    KeepFolders(folder, settings.reading.raw, jobs);
+  if (const std::string clash = FindClash(jobs); !clash.empty())
+    throw UsageError(clash + "; rename one, or filter them into different folders");
   return jobs;
 }
 

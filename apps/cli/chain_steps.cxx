@@ -1,5 +1,6 @@
 #include "chain_steps.h"
 
+#include "common/unknown_word.h"
 #include "flags.h"
 
 namespace voxfilt {
@@ -26,8 +27,9 @@ Typed ParseStepFlags(const Operation &operation, const std::string &words) {
   try {
     command.parse(words);
   } catch (const CLI::ParseError &error) {
-    throw UsageError(
-        Text(error.what(), "; see 'voxfilt ", operation.name, " --help', and leave out IN and OUT"));
+    const std::string unknown = NameUnknownWord(command);
+    throw UsageError(Text(unknown.empty() ? error.what() : unknown, "; see 'voxfilt ", operation.name,
+                          " --help', and leave out IN and OUT"));
   } catch (const std::invalid_argument &error) {
     throw UsageError(error.what());
   }

@@ -6,6 +6,7 @@
 #include "flags.h"
 #include "preview/names.h"
 #include "raw_flags.h"
+#include "replacing.h"
 
 namespace voxfilt {
 namespace {
@@ -14,7 +15,7 @@ struct FilterCall : Call {
   // By result, where there are several.
   std::vector<std::string> named_outputs;
   std::optional<std::string> out_dir, format, preview;
-  bool compress = false;
+  bool compress = false, skip_existing = false;
   size_t memory = 0;
 };
 
@@ -66,21 +67,24 @@ JobFiles NameOneJob(const Recipe &recipe, const FilterCall &call) {
 void RunRecipe(const Recipe &recipe, const FilterCall &call) {
   const Context context = ContextFor(call.typed, call.options);
   const ReadOptions reading = ReadOptionsFor(call.typed, context.get());
-  const WriteOptions writing{reading.raw, call.compress};
+  const WriteOptions writing{reading.raw, call.compress, call.force, call.out_dir.has_value()};
   PlanCache plans(recipe.UsesMillimetres());
-  const JobSettings settings{recipe,      reading,
-                             writing,     context.get(),
-                             plans,       call.out_dir.has_value(),
-                             call.memory, call.out_dir ? call.files.size() : 1};
+  const JobSettings settings{recipe,
+                             reading,
+                             writing,
+                             context.get(),
+                             plans,
+                             call.out_dir.has_value(),
+                             call.memory,
+                             call.out_dir ? call.files.size() : 1,
+                             call.skip_existing};
   std::vector<JobFiles> jobs =
       call.out_dir ? NameBatch(settings, {call.files.begin(), call.files.end()}, *call.out_dir, call.format)
                    : std::vector{NameOneJob(recipe, call)};
-  CheckRawFlagsFit(reading.raw, jobs, recipe.UsesMillimetres());
-  for (const JobFiles &job : jobs)
-    for (const std::filesystem::path &output : job.outputs)
-      recipe.CheckNoneIsReplaced(output);
+  CheckRawFlagsFit(reading.raw, jobs, recipe.UsesMillimetres() && reading.spacing.empty());
   if (call.preview)
-    NamePreviews(*call.preview, settings, jobs);
+    NamePreviews(*call.preview, jobs);
+  CheckReplacements(settings, jobs);
   if (call.out_dir)
     RunBatch(settings, jobs, *call.out_dir, call.log);
   else
@@ -105,6 +109,10 @@ CLI::Option *AddOutputFlags(CLI::App &command, FilterCall &call) {
           "--preview", [&call](const std::string &text) { call.preview = text; },
           "A picture of the image before and after; {} in the name stands for IN's name")
       ->type_name("PNG");
+  command
+      .add_flag("--skip-existing", call.skip_existing,
+                "Pass over each input whose outputs exist, as when resuming a batch")
+      ->excludes(AddForceFlag(command, call));
   command.add_flag("--compress", call.compress, "Compress NRRD, MetaImage and TIFF outputs");
   command
       .add_option("--memory", call.memory,

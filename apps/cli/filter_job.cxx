@@ -1,6 +1,5 @@
 #include "filter_job.h"
 
-#include "output_guard.h"
 #include "preview/picture.h"
 
 namespace voxfilt {
@@ -8,53 +7,17 @@ namespace {
 
 ImageWriter WriterFor(const JobSettings &settings, const JobFiles &files) {
   std::vector<std::filesystem::path> paths = files.outputs;
-  WriteOptions options = settings.writing;
-  options.descriptions = settings.recipe.Descriptions();
-  for (const Result &result : settings.recipe.Results())
-    options.new_quantities.push_back(settings.recipe.UnitsOf(result) != Units::OfInput);
-  if (!files.preview.empty()) {
+  if (!files.preview.empty())
     paths.push_back(files.preview);
-    options.descriptions.emplace_back();
-  }
-  return ImageWriter(paths, options);
-}
-
-// The report is the last volume's, with the warnings of all.
-vox_report FilterVolumes(const Plans &plans, const Image &input, const std::vector<Image> &outputs,
-                         int64_t runs_to_follow, const Effort &effort) {
-  auto report = VOX_INIT(vox_report);
-  std::vector<vox_view> views(outputs.size());
-  const int64_t count = input.Header().VolumeCount();
-  for (int64_t volume = 0; volume < count; ++volume) {
-    for (size_t index = 0; index < outputs.size(); ++index)
-      views[index] = outputs[index].Volume(volume);
-    RunPlan(PlanOfVolume(plans, volume), input.Volume(volume), views, runs_to_follow,
-            effort.Step(volume, count), report);
-  }
-  return report;
-}
-
-void WarnOfBits(uint32_t warnings, const std::string &name, const Log &log) {
-  for (const vox_warning warning : {VOX_WARNING_NAN_TO_ZERO, VOX_WARNING_KERNEL_CAPPED})
-    if ((warnings & warning) != 0)
-      log.Warn(Text(name, vox_warning_text(warning),
-                    warning == VOX_WARNING_KERNEL_CAPPED ? " (--radius lifts the cap)" : ""));
+  return ImageWriter(paths, settings.writing);
 }
 
 } // namespace
 
 FilterJob::FilterJob(const JobSettings &settings, JobFiles files, Progress progress)
     : settings_(settings), files_(std::move(files)), progress_(std::move(progress)),
-      writer_(WriterFor(settings, files_)), reader_(Open()), found_(FindPlans()) {
-  const vox_plan_info info = InfoOf(found_.plans->front());
-  output_header_ = reader_.Header().Region(info.output_origin, info.output_extent);
-  output_header_.type = info.output_type;
-  if (!settings.batch)
-    settings.recipe.CheckNotMistakenForOutput(reader_.Header(), info.radius, files_.outputs.front());
-  if (!files_.preview.empty())
-    OutputGuard({}, reader_.Header(), {}).CheckImage("--preview", files_.preview);
-  losses_ = (files_.preview.empty() ? writer_ : ImageWriter(files_.outputs, settings.writing))
-                .Check(output_header_);
+      writer_(WriterFor(settings, files_)), reader_(Open()), found_(FindPlans()),
+      output_headers_(MakeOutputHeaders()), losses_(writer_.Check(output_headers_)) {
   if (settings.memory != 0 && ByteCount() > settings.memory)
     Explained(Text("cannot filter ", Quoted(files_.input), " within --memory, as its images take ",
                    MemorySize(ByteCount())),
@@ -70,16 +33,44 @@ Effort FilterJob::Begin(const Stage &stage, int jobs_at_once) const {
 ImageReader FilterJob::Open() const {
   ReadOptions options = settings_.reading;
   options.effort = Begin(stages::opening);
+  options.keeps_indices = settings_.recipe.ChangeOf(settings_.recipe.Results().front()) == Change::Picked;
   return ImageReader(files_.input, options);
 }
 
 PlanCache::Found FilterJob::FindPlans() const {
   const ImageHeader &header = reader_.Header();
+  const Recipe &recipe = settings_.recipe;
+  const auto find = [&](vox_type type) {
+    return settings_.plans.Find(header, type,
+                                [&] { return recipe.MakePlans(settings_.context, header, type); });
+  };
   return Explained("cannot filter " + Quoted(files_.input), [&] {
-    settings_.recipe.CheckLengthsFit(header);
-    return settings_.plans.Find(header,
-                                [&] { return settings_.recipe.MakePlans(settings_.context, header); });
+    recipe.CheckLengthsFit(header);
+    PlanCache::Found found = find(recipe.OutputType());
+    recipe.CheckMasksFit(header, *found.plans);
+    // A format without floats gets the input's type, unless rounding would leave nothing of the result.
+    bool rounds = recipe.OutputType() == VOX_TYPE_DEFAULT;
+    for (size_t index = 0; index < files_.outputs.size(); ++index)
+      rounds = rounds && !writer_.HoldsType(index, InfoOf(found.plans->Of(0)).output_type) &&
+               writer_.HoldsType(index, header.type) &&
+               recipe.UnitsOf(recipe.Results()[index]) != Units::Score;
+    return rounds ? find(header.type) : found;
   });
+}
+
+std::vector<ImageHeader> FilterJob::MakeOutputHeaders() const {
+  const vox_plan_info info = InfoOf(found_.plans->Of(0));
+  const std::vector<std::string> descriptions = settings_.recipe.Descriptions();
+  std::vector<ImageHeader> headers;
+  for (const Result &result : settings_.recipe.Results()) {
+    ImageHeader &header =
+        headers.emplace_back(reader_.Header().Region(info.output_origin, info.output_extent));
+    header.type = info.output_type;
+    header.change = settings_.recipe.ChangeOf(result);
+    header.derivation = descriptions[headers.size() - 1];
+    header.inverted &= header.StillTrue(Lasts::WhileUnitsStay);
+  }
+  return headers;
 }
 
 // The same for every run, so that all take one back end.
@@ -91,33 +82,46 @@ void FilterJob::PlanSlabs() {
   if (!files_.preview.empty() || settings_.ListsPeaks())
     throw std::runtime_error(Text("--", settings_.ListsPeaks() ? "peaks" : "preview",
                                   " needs them whole; leave it out, or raise --memory"));
-  writer_.CheckWritesInParts(output_header_);
-  slabs_.emplace(reader_, *found_.plans, output_header_, settings_.memory);
+  writer_.CheckWritesInParts(output_headers_);
+  slabs_.emplace(reader_, *found_.plans, output_headers_, settings_.memory);
 }
 
 size_t FilterJob::ByteCount() const {
   if (slabs_)
     return slabs_->ByteCount();
-  return reader_.Header().ByteCount() + settings_.recipe.Results().size() * output_header_.ByteCount();
+  return reader_.Header().ByteCount() + settings_.recipe.Results().size() * OutputHeader().ByteCount();
 }
 
 void FilterJob::Announce(const Log &log) const {
   const std::string name = Quoted(files_.input) + ": ";
   log.WarnOfEach(reader_.Warnings());
   if (settings_.recipe.UsesMillimetres() && !reader_.SpacingDoubt().empty())
-    log.Warn(name + reader_.SpacingDoubt() + "; give lengths in voxels to be sure of them");
-  const vox_plan_info info = InfoOf(found_.plans->front());
+    log.Warn(name + reader_.SpacingDoubt() + "; state it with --spacing, or give lengths in voxels");
+  const vox_plan_info info = InfoOf(found_.plans->Of(0));
   if (settings_.recipe.UsesMillimetres() && info.radius[0] + info.radius[1] + info.radius[2] == 0)
     log.Warn(name + "at its spacing the window is a single voxel; give a larger length");
   for (const std::string &warning : settings_.recipe.CompareGrids(reader_))
     log.Warn(name + warning);
   log.WarnOfEach(losses_);
-  const std::vector<int64_t> sizes = reader_.Header().Sizes(), output_sizes = output_header_.Sizes();
+  const std::vector<int64_t> sizes = reader_.Header().Sizes(), output_sizes = OutputHeader().Sizes();
   log.Detail(Text(name, settings_.recipe.Name(), " of ", Join(sizes, " x "), " ",
                   vox_type_name(reader_.Header().type), " to ",
                   sizes == output_sizes ? "" : Join(output_sizes, " x ") + " ",
-                  vox_type_name(output_header_.type), ", radius ", Join(info.radius, ","), " voxels",
+                  vox_type_name(OutputHeader().type), ", radius ", Join(info.radius, ","), " voxels",
                   found_.reused ? ", with another input's plan" : ""));
+}
+
+void FilterJob::TellOf(const ChannelFilter &filter, const Log &log) const {
+  for (const vox_warning warning : {VOX_WARNING_NAN_TO_ZERO, VOX_WARNING_KERNEL_CAPPED})
+    if ((filter.Report().warnings & warning) != 0)
+      log.Warn(Text(Quoted(files_.input), ": ", vox_warning_text(warning),
+                    warning == VOX_WARNING_KERNEL_CAPPED ? " (--radius lifts the cap)" : ""));
+  for (size_t index = 0; index < files_.outputs.size(); ++index)
+    if (const int64_t count = filter.Saturated(index); count > 0)
+      log.Warn(Text(Quoted(files_.outputs[index]), ": ", count, " of its ", OutputHeader().ValueCount(),
+                    " values saturated, as ", vox_type_name(OutputHeader().type),
+                    " does not hold them; choose a wider --output-type, in a format that has it"));
+  log.Detail(DescribeRun(filter.Report()));
 }
 
 std::string FilterJob::PeakText() const {
@@ -125,7 +129,7 @@ std::string FilterJob::PeakText() const {
     return "";
   const ImageHeader &header = reader_.Header();
   const PeakTable table =
-      settings_.batch ? PeakTable::OfBatch(files_.input) : PeakTable::OfImage(header, output_header_);
+      settings_.batch ? PeakTable::OfBatch(files_.input) : PeakTable::OfImage(header, OutputHeader());
   std::string text = settings_.batch ? "" : table.Header();
   for (int64_t volume = 0; volume < header.VolumeCount(); ++volume)
     for (const vox_peak &peak : peaks_.at(static_cast<size_t>(volume)))
@@ -136,14 +140,24 @@ std::string FilterJob::PeakText() const {
 std::vector<Image> FilterJob::Filter(const Image &input, const Log &log) {
   const Effort effort = Begin(stages::filtering);
   std::vector<Image> results;
-  for (size_t index = 0; index < settings_.recipe.Results().size(); ++index)
-    results.emplace_back(output_header_);
-  const vox_report report = FilterVolumes(*found_.plans, input, results, RunsToFollow(), effort);
-  for (int64_t volume = 0; settings_.ListsPeaks() && volume < input.Header().VolumeCount(); ++volume)
-    peaks_.push_back(FindPeaks(PlanOfVolume(*found_.plans, volume), input.Volume(volume),
-                               results.front().Volume(volume), settings_.recipe.PeakCount()));
-  WarnOfBits(report.warnings, Quoted(files_.input) + ": ", log);
-  log.Detail(DescribeRun(report));
+  results.reserve(output_headers_.size());
+  for (const ImageHeader &header : output_headers_)
+    results.emplace_back(header);
+  const ImageHeader &header = input.Header();
+  ChannelFilter filter(*found_.plans, header);
+  std::vector<vox_view> views(results.size());
+  for (int64_t volume = 0, count = header.VolumeCount(); volume < count; ++volume) {
+    const int64_t channel = volume % header.channels;
+    std::transform(results.begin(), results.end(), views.begin(),
+                   [volume](const Image &result) { return result.Volume(volume); });
+    filter.Run(channel, input.Volume(volume), views, RunsToFollow(), effort.Step(volume, count));
+    if (settings_.ListsPeaks())
+      peaks_.push_back(channel < header.FilteredChannels()
+                           ? FindPeaks(found_.plans->Of(channel), input.Volume(volume), views.front(),
+                                       settings_.recipe.PeakCount())
+                           : std::vector<vox_peak>());
+  }
+  TellOf(filter, log);
   return results;
 }
 
@@ -151,14 +165,14 @@ Image FilterJob::Preview(const Image &input, const std::vector<Image> &results) 
   std::vector<ShownResult> shown;
   for (const Result &result : settings_.recipe.Results())
     shown.push_back({result.name, settings_.recipe.UnitsOf(result), results[shown.size()]});
-  return DrawPreview(reader_, input, shown, InfoOf(found_.plans->front()).output_origin);
+  return DrawPreview(reader_, input, shown, InfoOf(found_.plans->Of(0)).output_origin);
 }
 
 void FilterJob::RunSlabs(const Log &log) {
-  const vox_report report =
-      slabs_->Run(writer_, RunsToFollow(), Begin(stages::streaming), "cannot filter " + Quoted(files_.input));
-  WarnOfBits(report.warnings, Quoted(files_.input) + ": ", log);
-  log.Detail(DescribeRun(report));
+  ChannelFilter filter(*found_.plans, reader_.Header());
+  slabs_->Run(writer_, filter, RunsToFollow(), Begin(stages::streaming),
+              "cannot filter " + Quoted(files_.input));
+  TellOf(filter, log);
   log.Detail(
       Text("read, filter and write ", Fixed(open_ms_ + stopwatch_.Lap(), 1), " ms, in ", slabs_->Describe()));
 }

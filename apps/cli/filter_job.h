@@ -25,6 +25,8 @@ struct JobSettings {
   size_t memory = 0;
   // Auto weighs the GPU's start against them all.
   size_t job_count = 1;
+  // Whether a job whose outputs are there is passed over.
+  bool skip_existing = false;
 
   bool ListsPeaks() const { return recipe.PeakCount() > 0; }
 };
@@ -35,6 +37,8 @@ struct JobFiles {
   std::vector<std::filesystem::path> outputs;
   // Empty for none.
   std::filesystem::path preview{};
+  // The folders that tell this input from others of its name. Mostly empty.
+  std::filesystem::path subfolder{};
 };
 
 // Reads, filters and writes one image.
@@ -43,7 +47,7 @@ public:
   // Whatever can be refused is refused here, before the voxels are read.
   FilterJob(const JobSettings &settings, JobFiles files, Progress progress);
 
-  const ImageHeader &OutputHeader() const { return output_header_; }
+  const ImageHeader &OutputHeader() const { return output_headers_.front(); }
   // The memory that Run needs for the images.
   size_t ByteCount() const;
   // `jobs_at_once` share out the threads for reading and writing.
@@ -57,10 +61,12 @@ private:
   Effort Begin(const Stage &stage, int jobs_at_once = 1) const;
   ImageReader Open() const;
   PlanCache::Found FindPlans() const;
+  std::vector<ImageHeader> MakeOutputHeaders() const;
   int64_t RunsToFollow() const;
   void PlanSlabs();
   void RunSlabs(const Log &log);
   void Announce(const Log &log) const;
+  void TellOf(const ChannelFilter &filter, const Log &log) const;
   std::vector<Image> Filter(const Image &input, const Log &log);
   Image Preview(const Image &input, const std::vector<Image> &results) const;
 
@@ -72,7 +78,7 @@ private:
   ImageWriter writer_;
   ImageReader reader_;
   PlanCache::Found found_;
-  ImageHeader output_header_;
+  std::vector<ImageHeader> output_headers_;
   std::vector<std::string> losses_;
   // Empty if the images are held whole.
   std::optional<Slabs> slabs_;

@@ -29,11 +29,30 @@ void AddParameter(CLI::App &command, const Parameter &parameter, Typed &typed) {
   if (parameter.kind == Kind::Flag)
     command.add_flag_callback(
         parameter.Label(), [keep] { keep(""); }, parameter.help);
+  // Were CLI11 to insist on a flag, it would call one that is misspelt missing.
   else if (!parameter.positional)
     command.add_option_function<std::string>(parameter.Label(), keep, parameter.help)
-        ->type_name(ValueName(parameter))
-        ->required(parameter.required && parameter.excludes.empty())
+        ->type_name(ValueName(parameter) +
+                    (parameter.required && parameter.excludes.empty() ? " REQUIRED" : ""))
         ->default_str(parameter.default_text);
+}
+
+const Parameter &SpacingParameter() {
+  static const Parameter spacing{
+      "spacing", Kind::Lengths,
+      "The size of IN's voxels, in place of what its file says: 0.4um or 0.4,0.4,2um"};
+  return spacing;
+}
+
+std::vector<double> ReadSpacing(const Typed &typed) {
+  const Arguments flag({SpacingParameter()}, typed);
+  if (!flag.Has("spacing"))
+    return {};
+  const std::vector<double> &lengths = flag.Numbers("spacing");
+  if (!flag.UseMillimetres() || *std::min_element(lengths.begin(), lengths.end()) == 0)
+    throw UsageError("--spacing '" + flag.AsTyped("spacing") +
+                     "': give lengths above 0, with their unit: mm, um or nm");
+  return lengths;
 }
 
 void ParseDevices(const std::string &text, vox_context_options &options) {
@@ -94,19 +113,28 @@ void AddInputFlags(CLI::App &command, Typed &typed) {
   command
       .add_option_function<std::string>(
           "--series", [&typed](const std::string &text) { typed["series"] = text; },
-          "Which of a folder's DICOM series to read, as 'voxfilt info IN' lists them")
-      ->type_name("N|UID");
+          "Which DICOM series, or which of a TIFF's images, to read, as 'voxfilt info IN' lists them")
+      ->type_name("N|UID|NAME");
+  AddParameter(command, SpacingParameter(), typed);
   AddParameters(command, RawParameters(), typed);
 }
 
 ReadOptions ReadOptionsFor(const Typed &typed, vox_context *context) {
   const auto series = typed.find("series");
-  return {ReadRawFlags(typed), series == typed.end() ? "" : series->second, {CpuOf(context).threads}};
+  return {ReadRawFlags(typed),
+          series == typed.end() ? "" : series->second,
+          {CpuOf(context).threads},
+          ReadSpacing(typed)};
+}
+
+CLI::Option *AddForceFlag(CLI::App &command, Call &call) {
+  return command.add_flag("--force", call.force, "Replace outputs that exist");
 }
 
 void AddSharedFlags(CLI::App &command, Call &call) {
-  command.footer("Formats, by extension: " + KnownExtensions() +
-                 ", .dcm. An OUT that ends in / is a DICOM series");
+  command.footer(
+      "Formats, by extension: " + KnownExtensions() +
+      ", .dcm. An OUT that ends in / is a DICOM series, and one with {} in it a picture for each slice");
   AddInputFlags(command, call.typed);
   AddParameter(command, BackendParameter(), call.typed);
   AddResourceFlags(command, call.options);

@@ -10,7 +10,7 @@
 
 namespace voxfilt {
 
-constexpr const char *input_help = "An image file, or a folder that holds a DICOM series";
+constexpr const char *input_help = "An image file, or a folder that holds a DICOM series or numbered slices";
 
 // What the filters and track take alike.
 struct Call {
@@ -18,6 +18,7 @@ struct Call {
   Typed typed;
   vox_context_options options = VOX_INIT(vox_context_options);
   Log log;
+  bool force = false;
 };
 
 CLI::App &AddCommand(CLI::App &app, const std::string &name, const std::string &summary);
@@ -25,6 +26,7 @@ void AddParameters(CLI::App &command, const std::vector<Parameter> &parameters, 
 void AddLogFlags(CLI::App &command, Log &log);
 void AddResourceFlags(CLI::App &command, vox_context_options &options);
 void AddInputFlags(CLI::App &command, Typed &typed);
+CLI::Option *AddForceFlag(CLI::App &command, Call &call);
 void AddSharedFlags(CLI::App &command, Call &call);
 
 // A transform for a size such as 512M.

@@ -1,7 +1,6 @@
 #include "info.h"
 
 #include "common/core.h"
-#include "io/dicom/series.h"
 #include "io/reader.h"
 
 #include <iomanip>
@@ -22,18 +21,6 @@ std::string Numbers(const std::vector<double> &numbers) {
   return Join(texts, ", ");
 }
 
-// A DICOM folder with several series has facts, but no header.
-ImageSource Survey(const std::filesystem::path &input, Format format, const ReadOptions &options) {
-  if (format != Format::Dicom) {
-    const ImageReader reader(input, options);
-    return {reader.Header(), {}, reader.Warnings(), reader.SpacingDoubt(), reader.Facts()};
-  }
-  return Explained("cannot read " + Quoted(input), [&] {
-    CheckReadable(input);
-    return SurveyDicom(input, options);
-  });
-}
-
 void PrintHeader(const ImageHeader &header, const std::string &spacing_doubt) {
   std::vector<double> spacing, origin;
   std::vector<std::string> directions;
@@ -45,7 +32,10 @@ void PrintHeader(const ImageHeader &header, const std::string &spacing_doubt) {
   PrintLine("size", Join(header.Sizes(), " x "));
   PrintLine("type", vox_type_name(header.type));
   if (header.channels > 1)
-    PrintLine("channels", Text(header.channels, header.colour ? " (colour)" : ""));
+    PrintLine("channels",
+              Text(header.channels, header.colour  ? (header.alpha ? " (colour and alpha)" : " (colour)")
+                                    : header.alpha ? " (grey and alpha)"
+                                                   : ""));
   if (header.axes.size() > 3)
     PrintLine("time points", Text(header.TimePoints()));
   PrintLine("spacing", Numbers(spacing) + (spacing_doubt.empty() ? "" : " (" + spacing_doubt + ")"));
@@ -68,14 +58,16 @@ void PrintDevices() {
 }
 
 void PrintImageInfo(const std::filesystem::path &input, const ReadOptions &options, const Log &log) {
-  const Format format = InputFormat(input, options.raw);
-  const ImageSource source = Survey(input, format, options);
-  PrintLine("format", FormatName(format));
-  if (!source.header.axes.empty())
-    PrintHeader(source.header, source.spacing_doubt);
-  for (const auto &[label, text] : source.facts)
+  ReadOptions survey = options;
+  survey.survey = true;
+  const ImageReader reader(input, survey);
+  PrintLine("format", FormatName(reader.FileFormat()));
+  // A DICOM folder with several series has facts, but no header.
+  if (!reader.Header().axes.empty())
+    PrintHeader(reader.Header(), reader.SpacingDoubt());
+  for (const auto &[label, text] : reader.Facts())
     PrintLine(label, text);
-  log.WarnOfEach(source.warnings);
+  log.WarnOfEach(reader.Warnings());
 }
 
 } // namespace voxfilt

@@ -19,8 +19,9 @@ void RunTrack(const Call &call) {
   std::transform(call.files.begin(), call.files.end(), inputs.begin(), [](const std::string &file) {
     return JobFiles{file, {}};
   });
-  CheckRawFlagsFit(reading.raw, inputs, arguments.UseMillimetres());
-  TrackSeries({{call.files.begin(), call.files.end()}, arguments, reading, context.get(), call.log});
+  CheckRawFlagsFit(reading.raw, inputs, arguments.UseMillimetres() && reading.spacing.empty());
+  TrackSeries(
+      {{call.files.begin(), call.files.end()}, arguments, reading, context.get(), call.log, call.force});
 }
 
 void AddTrack(CLI::App &app) {
@@ -35,6 +36,7 @@ void AddTrack(CLI::App &app) {
       ->required()
       ->type_name("");
   AddParameters(command, TrackParameters(), call->typed);
+  AddForceFlag(command, *call);
   AddSharedFlags(command, *call);
   command.callback([call] { RunTrack(*call); });
 }

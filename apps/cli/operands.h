@@ -32,11 +32,9 @@ public:
   // Null if it was not given. Valid as long as this object.
   const vox_view *View(const std::string &name, int64_t channel) const;
 
-  // Throws UsageError if writing `output` would destroy an operand.
-  void CheckNoneIsReplaced(const std::filesystem::path &output) const;
-  // Throws UsageError if `output` looks like the operand that was meant, in a call that lacks OUT.
-  void CheckNotMistakenForOutput(const ImageHeader &input, const int64_t (&radius)[3],
-                                 const std::filesystem::path &output) const;
+  std::vector<std::filesystem::path> Paths() const;
+  // Throws if a mask does not lie where its image does.
+  void CheckMasksFit(const ImageHeader &input) const;
   // A warning for each operand whose voxels plainly have another size or direction than the input's.
   std::vector<std::string> CompareGrids(const ImageReader &input) const;
 
@@ -44,8 +42,6 @@ private:
   std::vector<Operand> operands_;
   // By name, then by channel.
   std::map<std::string, std::vector<vox_view>> views_;
-  // The positional parameter whose place a flag has taken, or null.
-  const Parameter *replaced_ = nullptr;
 };
 
 } // namespace voxfilt

@@ -4,9 +4,11 @@ namespace voxfilt {
 namespace {
 
 // Appends what every filter takes.
-std::vector<Parameter> WithEdgesAndType(std::vector<Parameter> parameters, vox_boundary last_boundary,
-                                        const char *default_boundary = "nearest",
-                                        const char *default_type = "float32 unless the input is float64") {
+std::vector<Parameter>
+WithEdgesAndType(std::vector<Parameter> parameters, vox_boundary last_boundary,
+                 const char *default_boundary = "nearest",
+                 const char *default_type =
+                     "float32, but float64 for such an input, and the input's in a PNG, BMP or JPEG") {
   parameters.push_back({"boundary", Kind::Choice, "What lies beyond the edge of the image", default_boundary,
                         NamedByCore(vox_boundary_name, VOX_BOUNDARY_NEAREST, last_boundary)});
   parameters.push_back(Parameter{"value", Kind::Number, "The value beyond a constant edge", "0"}.Needs(
@@ -23,9 +25,7 @@ Plan PlanWithEdgesAndType(Planner<Params> *planner, const PlanRequest &request, 
   const Arguments &arguments = request.arguments;
   params.boundary = arguments.Chosen<vox_boundary>("boundary");
   params.value = arguments.Number("value");
-  const vox_type type =
-      arguments.Has("output-type") ? arguments.Chosen<vox_type>("output-type") : VOX_TYPE_DEFAULT;
-  return MakePlan(planner, request.context, request.image.VolumeLayout(), type, params);
+  return MakePlan(planner, request.context, request.image.VolumeLayout(), request.output_type, params);
 }
 
 template <Planner<vox_stats_params> *planner>
@@ -146,8 +146,9 @@ std::vector<Parameter> CorrelationParameters() {
               .Required(),
           Shape("valid"),
           Method(VOX_METHOD_FFT),
-          masked({"mask", Kind::Image, "Of the input's size; only voxels where it is above 0 count"}),
-          masked({"template-mask", Kind::Image, "The same, for the template"}),
+          masked({"mask", Kind::Image, "Of the input's size; only voxels where it is above 0 count"})
+              .MaskOf("image"),
+          masked({"template-mask", Kind::Image, "The same, for the template"}).MaskOf("template"),
           masked({"min-overlap", Kind::Fraction,
                   "The score is 0 where the overlap is under this fraction of the largest"}),
           Parameter{"peaks", Kind::Count, "Print this many of the best separate matches, as CSV"}
@@ -199,7 +200,7 @@ std::vector<Operation> MakeTable() {
        PlanStatistics<vox_plan_stats>},
       {"median",
        "The exact median of a box round every voxel",
-       {{"median", "The image of local medians"}},
+       {{"median", "The image of local medians", Units::OfInput, true}},
        WithEdgesAndType({radius}, VOX_BOUNDARY_WRAP, "nearest", "the input's by default"),
        PlanMedian},
       {"gaussian",

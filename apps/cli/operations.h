@@ -19,6 +19,8 @@ struct Result {
   std::string name;
   std::string help;
   Units units = Units::OfInput;
+  // Whether each value is one of the input's.
+  bool picked = false;
 };
 
 struct PlanRequest {
@@ -28,6 +30,7 @@ struct PlanRequest {
   const Operands &operands;
   // Of those operands that have several.
   int64_t channel;
+  vox_type output_type;
 
   const vox_view *Operand(const std::string &name) const { return operands.View(name, channel); }
 };

@@ -55,6 +55,11 @@ Parameter Parameter::Excludes(std::string other) && {
   return std::move(*this);
 }
 
+Parameter Parameter::MaskOf(std::string image) && {
+  mask_of = std::move(image);
+  return std::move(*this);
+}
+
 std::string Parameter::Label() const {
   if (!positional)
     return "--" + name;

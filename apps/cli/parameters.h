@@ -68,6 +68,8 @@ struct Parameter {
   std::pair<std::string, std::string> implies{};
   // A parameter that cannot be given together with this one.
   std::string excludes{};
+  // For a mask, the parameter whose image it lies on, or "image" for the input.
+  std::string mask_of{};
 
   Parameter Required() &&;
   Parameter Positional() &&;
@@ -78,6 +80,7 @@ struct Parameter {
   Parameter Needs(std::string other, std::string choice = "") &&;
   Parameter NotWith(std::string other, std::string choice) &&;
   Parameter Excludes(std::string other) &&;
+  Parameter MaskOf(std::string image) &&;
   // --radius, or KERNEL.
   std::string Label() const;
   std::vector<std::string> ChoiceNames() const;

@@ -32,7 +32,9 @@ public:
   }
   // Every column, so that one header fits any inputs.
   static PeakTable OfBatch(const std::filesystem::path &input = {}) {
-    return {CsvCell(input.string()), true, true, true};
+    // A spreadsheet takes a cell that starts so for a formula. With ./ it is text, and still names the file.
+    const std::string name = input.string();
+    return {CsvCell(name.find_first_of("=+-@ \t\r\n") == 0 ? "./" + name : name), true, true, true};
   }
 
   std::string Header() const {

@@ -11,12 +11,16 @@
 
 namespace voxfilt {
 
-// One plan for every channel, or one for each.
-using Plans = std::vector<Plan>;
+struct Plans {
+  // One for every channel, or one for each.
+  std::vector<Plan> typed;
+  // The same with the default output type, which shows what saturates in another. Empty if nothing can.
+  std::vector<Plan> exact;
+  // The index of each step's first input voxel in the image.
+  std::vector<std::array<int64_t, 3>> step_starts;
 
-inline const Plan &PlanOfVolume(const Plans &plans, int64_t volume) {
-  return plans[static_cast<size_t>(volume) % plans.size()];
-}
+  const Plan &Of(int64_t channel) const { return typed[static_cast<size_t>(channel) % typed.size()]; }
+};
 
 // The plans for the last few kinds of input. A plan keeps its kernel's spectrum, so a second image costs
 // less.
@@ -31,8 +35,8 @@ public:
 
   // Other threads wait while `make` runs, since they are likely to need the same plans.
   template <typename Make>
-  Found Find(const ImageHeader &image, Make make) {
-    Key key{image.type, image.channels, image.Sizes(), {}};
+  Found Find(const ImageHeader &image, vox_type output_type, Make make) {
+    Key key{image.type, output_type, image.FilteredChannels(), image.Sizes(), {}};
     if (spacing_matters_)
       for (const Axis &axis : image.axes)
         std::get<std::vector<double>>(key).push_back(axis.spacing);
@@ -50,7 +54,7 @@ public:
   }
 
 private:
-  using Key = std::tuple<vox_type, int64_t, std::vector<int64_t>, std::vector<double>>;
+  using Key = std::tuple<vox_type, vox_type, int64_t, std::vector<int64_t>, std::vector<double>>;
   using Entry = std::pair<Key, std::shared_ptr<const Plans>>;
   static constexpr size_t most_entries = 4;
 

@@ -1,5 +1,7 @@
 #include "raw_flags.h"
 
+#include "io/raw/raw_file.h"
+
 #include <algorithm>
 
 namespace voxfilt {
@@ -46,7 +48,8 @@ void CheckRawFlagsFit(const RawLayout &raw, const std::vector<JobFiles> &jobs, b
   if (const auto job = std::find_if(jobs.begin(), jobs.end(), reads_raw); job != jobs.end()) {
     Explained("cannot read " + Quoted(job->input), [&] { CheckRawInput(raw); });
     if (millimetres)
-      throw UsageError(Quoted(job->input) + " is raw, and so has no pixel size; give lengths in voxels");
+      throw UsageError(Quoted(job->input) +
+                       " is raw, and so has no pixel size; give lengths in voxels, or add --spacing");
   } else if (!raw.size.empty()) {
     throw UsageError(Text("--size and --input-type are for raw inputs",
                           jobs.empty()

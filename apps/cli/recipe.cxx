@@ -1,6 +1,7 @@
 #include "recipe.h"
 
 #include "descriptions.h"
+#include "saturation.h"
 
 namespace voxfilt {
 
@@ -20,6 +21,28 @@ Units Recipe::UnitsOf(const Result &result) const {
       units = given;
   }
   return units;
+}
+
+Change Recipe::ChangeOf(const Result &result) const {
+  if (UnitsOf(result) != Units::OfInput)
+    return Change::NewQuantity;
+  const bool picked = std::all_of(steps_.begin(), steps_.end(),
+                                  [](const Step &step) { return step.operation.results.front().picked; });
+  return picked ? Change::Picked : Change::Blended;
+}
+
+vox_type Recipe::OutputType() const {
+  const Arguments &arguments = steps_.back().arguments;
+  return arguments.Has("output-type") ? arguments.Chosen<vox_type>("output-type") : VOX_TYPE_DEFAULT;
+}
+
+bool Recipe::StaysInRange() const {
+  return std::all_of(steps_.begin(), steps_.end(), [](const Step &step) {
+    const std::vector<Result> &results = step.operation.results;
+    return step.arguments.Number("value") == 0 &&
+           std::all_of(results.begin(), results.end(),
+                       [](const Result &result) { return result.units == Units::OfInput; });
+  });
 }
 
 std::vector<std::string> Recipe::Descriptions() const {
@@ -52,12 +75,16 @@ void Recipe::CheckLengthsFit(const ImageHeader &image) const {
                                     image.irregularity, "; give voxels, or leave z alone as in 1.5,1.5,0mm"));
 }
 
-Plan Recipe::MakePlan(vox_context *context, ImageHeader image, int64_t channel) const {
+Plan Recipe::MakePlan(vox_context *context, ImageHeader image, int64_t channel, vox_type output_type,
+                      std::vector<std::array<int64_t, 3>> &step_starts) const {
   std::vector<Plan> plans;
   std::vector<const vox_plan *> in_order;
+  step_starts.clear();
   for (const Step &step : steps_) {
+    step_starts.push_back(image.first_voxel);
     const auto make = [&] {
-      return step.operation.plan({context, image, step.arguments, step.operands, channel});
+      return step.operation.plan({context, image, step.arguments, step.operands, channel,
+                                  &step == &steps_.back() ? output_type : VOX_TYPE_DEFAULT});
     };
     if (steps_.size() == 1)
       return make();
@@ -70,34 +97,45 @@ Plan Recipe::MakePlan(vox_context *context, ImageHeader image, int64_t channel) 
   return ChainPlans(in_order);
 }
 
-Plans Recipe::MakePlans(vox_context *context, const ImageHeader &image) const {
+Plans Recipe::MakePlans(vox_context *context, const ImageHeader &image, vox_type output_type) const {
   int64_t count = 1;
   for (const Step &step : steps_)
     count = std::max(count, step.operands.ChannelsFor(image));
   Plans plans;
+  const auto make = [&](int64_t channel, vox_type type) {
+    const auto plan = [&] { return MakePlan(context, image, channel, type, plans.step_starts); };
+    return count == 1 ? plan() : Explained(Text("channel ", channel), plan);
+  };
+  const bool may_saturate =
+      output_type != VOX_TYPE_DEFAULT && !(StaysInRange() && RangeHolds(output_type, image.type));
   for (int64_t channel = 0; channel < count; ++channel) {
-    const auto make = [&] { return MakePlan(context, image, channel); };
-    const bool may_be_alpha = count % 2 == 0 && count <= 4 && channel == count - 1;
-    const char *const alpha_hint = may_be_alpha ? " (if that is alpha, save the images without it)" : "";
-    plans.push_back(count == 1 ? make() : Explained(Text("channel ", channel, alpha_hint), make));
+    plans.typed.push_back(make(channel, output_type));
+    if (may_saturate)
+      plans.exact.push_back(make(channel, VOX_TYPE_DEFAULT));
   }
-  const vox_type type = InfoOf(plans.front()).output_type;
+  if (may_saturate && RangeHolds(output_type, InfoOf(plans.exact.front()).output_type))
+    plans.exact.clear();
+  const vox_type type = InfoOf(plans.Of(0)).output_type;
   if (PeakCount() > 0 && type != VOX_FLOAT32 && type != VOX_FLOAT64)
     throw UsageError(
         Text("--", steps_.back().operation.peak_count, " needs --output-type float32 or float64"));
   return plans;
 }
 
-void Recipe::CheckNoneIsReplaced(const std::filesystem::path &output) const {
+std::vector<std::filesystem::path> Recipe::OperandPaths() const {
+  std::vector<std::filesystem::path> paths;
   for (const Step &step : steps_)
-    step.operands.CheckNoneIsReplaced(output);
+    for (const std::filesystem::path &path : step.operands.Paths())
+      paths.push_back(path);
+  return paths;
 }
 
-// A chain's operands are named inside its steps, and so cannot be taken for OUT.
-void Recipe::CheckNotMistakenForOutput(const ImageHeader &input, const int64_t (&radius)[3],
-                                       const std::filesystem::path &output) const {
-  if (steps_.size() == 1)
-    steps_.front().operands.CheckNotMistakenForOutput(input, radius, output);
+void Recipe::CheckMasksFit(const ImageHeader &input, const Plans &plans) const {
+  auto start = plans.step_starts.begin();
+  for (const Step &step : steps_) {
+    const auto &[x, y, z] = *start++;
+    step.operands.CheckMasksFit(input.Region({x, y, z}, {input.Size(0), input.Size(1), input.Size(2)}));
+  }
 }
 
 std::vector<std::string> Recipe::CompareGrids(const ImageReader &input) const {

@@ -21,6 +21,9 @@ public:
   const std::vector<Result> &Results() const { return steps_.back().operation.results; }
   // Never Units::OfKernel.
   Units UnitsOf(const Result &result) const;
+  Change ChangeOf(const Result &result) const;
+  // VOX_TYPE_DEFAULT unless one was chosen.
+  vox_type OutputType() const;
   // For each result. They name no file.
   std::vector<std::string> Descriptions() const;
   bool UsesMillimetres() const;
@@ -29,12 +32,11 @@ public:
 
   // Throws if a length in millimetres means nothing in this image.
   void CheckLengthsFit(const ImageHeader &image) const;
-  Plans MakePlans(vox_context *context, const ImageHeader &image) const;
+  Plans MakePlans(vox_context *context, const ImageHeader &image, vox_type output_type) const;
 
   // These are those of Operands, for every step.
-  void CheckNoneIsReplaced(const std::filesystem::path &output) const;
-  void CheckNotMistakenForOutput(const ImageHeader &input, const int64_t (&radius)[3],
-                                 const std::filesystem::path &output) const;
+  std::vector<std::filesystem::path> OperandPaths() const;
+  void CheckMasksFit(const ImageHeader &input, const Plans &plans) const;
   std::vector<std::string> CompareGrids(const ImageReader &input) const;
 
 private:
@@ -43,7 +45,10 @@ private:
     Arguments arguments;
     Operands operands;
   };
-  Plan MakePlan(vox_context *context, ImageHeader image, int64_t channel) const;
+  Plan MakePlan(vox_context *context, ImageHeader image, int64_t channel, vox_type output_type,
+                std::vector<std::array<int64_t, 3>> &step_starts) const;
+  // Whether no result can lie outside the range of the input's type.
+  bool StaysInRange() const;
 
   std::list<Step> steps_;
 };

@@ -1,7 +1,5 @@
 #include "slabs.h"
 
-#include "progress.h"
-
 #include <algorithm>
 #include <cstring>
 
@@ -74,8 +72,8 @@ std::string MemorySize(size_t bytes) {
   return Text(((bytes - 1) >> shift) + 1, shift == 20 ? "M" : "K");
 }
 
-Slabs::Slabs(const ImageReader &reader, const Plans &plans, ImageHeader output, size_t budget)
-    : reader_(reader), plans_(plans), output_(std::move(output)), info_(InfoOf(plans.front())),
+Slabs::Slabs(const ImageReader &reader, const Plans &plans, std::vector<ImageHeader> outputs, size_t budget)
+    : reader_(reader), plans_(plans), outputs_(std::move(outputs)), info_(InfoOf(plans.Of(0))),
       axis_(std::max(reader.Header().Size(2), output_.Size(2)) > 1 ? 2 : 1), thickness_(Thickest(budget)) {
   if (!reader.ReadsInParts())
     throw std::runtime_error(Text("this ", FormatName(reader.FileFormat()),
@@ -105,7 +103,7 @@ vox_box Slabs::OutputBox(int64_t first, int64_t count) const {
 
 vox_box Slabs::InputBox(const vox_box &output) const {
   vox_box input{};
-  Check(vox_plan_input_box(plans_.front().get(), &output, &input));
+  Check(vox_plan_input_box(plans_.Of(0).get(), &output, &input));
   return input;
 }
 
@@ -129,27 +127,24 @@ int64_t Slabs::Thickest(size_t budget) const {
   return fits;
 }
 
-vox_report Slabs::Run(const ImageWriter &writer, int64_t runs_to_follow, const Effort &effort,
-                      const std::string &context) const {
+void Slabs::Run(const ImageWriter &writer, ChannelFilter &filter, int64_t runs_to_follow,
+                const Effort &effort, const std::string &context) const {
   const int64_t layers = output_.Size(axis_), channels = output_.channels;
   const int64_t time_points = output_.TimePoints();
   Slab input = Explained(context, [&] { return Slab(reader_.Header(), axis_, InputLayersFor(thickness_)); });
   std::vector<Slab> outputs;
   while (outputs.size() < static_cast<size_t>(info_.output_count))
     Explained(context, [&] { outputs.emplace_back(output_, axis_, thickness_); });
-  auto report = VOX_INIT(vox_report);
   runs_to_follow = (runs_to_follow + 1) * ((layers + thickness_ - 1) / thickness_) - 1;
 
-  const auto filter = [&](int64_t channel, const Effort &part) {
+  const auto run = [&](int64_t channel, const Effort &part) {
     std::vector<vox_view> views(outputs.size());
     for (size_t index = 0; index < outputs.size(); ++index)
       views[index] = outputs[index].View(channel);
-    Explained(context, [&] {
-      RunPlan(PlanOfVolume(plans_, channel), input.View(channel), views, runs_to_follow, part, report);
-    });
+    Explained(context, [&] { filter.Run(channel, input.View(channel), views, runs_to_follow, part); });
   };
   const RowReader read = reader_.OpenRows();
-  writer.WriteInParts(output_, [&](const ImageWriter::Append &append) {
+  writer.WriteInParts(outputs_, [&](const ImageWriter::Append &append) {
     for (int64_t done = 0, count = 0; done < time_points * layers; done += count) {
       const int64_t first = done % layers;
       count = std::min(thickness_, layers - first);
@@ -160,13 +155,12 @@ vox_report Slabs::Run(const ImageWriter &writer, int64_t runs_to_follow, const E
       for (Slab &output : outputs)
         output.Place(first, count);
       for (int64_t channel = 0; channel < channels; ++channel)
-        filter(channel, slab.Part(0.2, 0.7).Step(channel, channels));
+        run(channel, slab.Part(0.2, 0.7).Step(channel, channels));
       for (size_t index = 0; index < outputs.size(); ++index)
         append(index, outputs[index].Data(), outputs[index].BytesOf(count),
                slab.Part(0.7, 1).Step(index, outputs.size()));
     }
   });
-  return report;
 }
 
 } // namespace voxfilt

@@ -2,9 +2,9 @@
 #ifndef VOXFILT_APPS_SLABS_H
 #define VOXFILT_APPS_SLABS_H
 
+#include "channel_filter.h"
 #include "io/reader.h"
 #include "io/writer.h"
-#include "plan_cache.h"
 
 namespace voxfilt {
 
@@ -13,14 +13,15 @@ namespace voxfilt {
 class Slabs {
 public:
   // Throws if the input cannot be read in parts, or if not even one layer fits in `budget` bytes.
-  Slabs(const ImageReader &reader, const Plans &plans, ImageHeader output, size_t budget);
+  Slabs(const ImageReader &reader, const Plans &plans, std::vector<ImageHeader> outputs, size_t budget);
+  Slabs(const Slabs &) = delete;
 
   size_t ByteCount() const { return BytesFor(thickness_); }
   // As in "slabs of 12 slices".
   std::string Describe() const;
-  // The report is the last slab's, with the warnings of all. `context` leads the message of a failed filter.
-  vox_report Run(const ImageWriter &writer, int64_t runs_to_follow, const Effort &effort,
-                 const std::string &context) const;
+  // `context` leads the message of a failed filter.
+  void Run(const ImageWriter &writer, ChannelFilter &filter, int64_t runs_to_follow, const Effort &effort,
+           const std::string &context) const;
 
 private:
   vox_box OutputBox(int64_t first, int64_t count) const;
@@ -31,7 +32,9 @@ private:
 
   const ImageReader &reader_;
   const Plans &plans_;
-  ImageHeader output_;
+  // They have one grid and type.
+  std::vector<ImageHeader> outputs_;
+  const ImageHeader &output_ = outputs_.front();
   vox_plan_info info_;
   size_t axis_;
   // In layers of the outputs.

@@ -15,10 +15,11 @@ struct Log {
   // Gets whole lines.
   std::function<void(const std::string &)> print = [](const std::string &lines) { std::clog << lines; };
 
-  void Warn(const std::string &text) const {
+  void Tell(const std::string &text) const {
     if (!quiet)
-      print("voxfilt: warning: " + text + '\n');
+      print("voxfilt: " + text + '\n');
   }
+  void Warn(const std::string &text) const { Tell("warning: " + text); }
   void WarnOfEach(const std::vector<std::string> &texts) const {
     for (const std::string &text : texts)
       Warn(text);

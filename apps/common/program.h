@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "exit_status.h"
+#include "unknown_word.h"
 #include "voxfilt.h"
 
 namespace voxfilt {
@@ -21,7 +22,8 @@ inline int RunProgram(const char *name, int argc, char **argv, void (*define)(CL
     } catch (const CLI::ParseError &error) {
       const std::vector<CLI::App *> commands = app.get_subcommands();
       const std::string command = commands.empty() ? "" : " " + commands.front()->get_name();
-      throw UsageError(Text(error.what(), "; see '", name, command, " --help'"));
+      const std::string unknown = NameUnknownWord(commands.empty() ? app : *commands.front());
+      throw UsageError(Text(unknown.empty() ? error.what() : unknown, "; see '", name, command, " --help'"));
     }
   });
 }

@@ -97,8 +97,8 @@ void Print(const Comparison &comparison, double tolerance) {
   std::cout.flush();
 }
 
-void RunDemo(const std::string &path, const std::string &picture_path) {
-  const ImageWriter writer({picture_path});
+void RunDemo(const std::string &path, const std::string &picture_path, const WriteOptions &writing) {
+  const ImageWriter writer({picture_path}, writing);
   const Image image = Load(path);
   const vox_backend backend = StartBackend();
   std::cout << "filters:    median of radius " << demo_median_radius << ", mean and std of radius "
@@ -136,7 +136,9 @@ void DefineProgram(CLI::App &app) {
   app.add_option("--picture", *picture, "Where to write the picture")
       ->type_name("PNG")
       ->capture_default_str();
-  app.callback([image, picture] { RunDemo(*image, *picture); });
+  const auto writing = std::make_shared<WriteOptions>();
+  app.add_flag("--force", writing->replace, "Replace the picture if it exists");
+  app.callback([image, picture, writing] { RunDemo(*image, *picture, *writing); });
 }
 
 } // namespace

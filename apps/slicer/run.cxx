@@ -1,6 +1,6 @@
 // Runs the command line's jobs for Slicer.
 #include "call.h"
-#include "cli/filter_job.h"
+#include "cli/replacing.h"
 #include "cli/track/job.h"
 #include "common/exit_status.h"
 #include "common/interruption.h"
@@ -48,6 +48,9 @@ ReadOptions ReadingOn(int threads) {
   return reading;
 }
 
+// Slicer names its own temporary files, and may have made them already.
+constexpr bool replaces = true;
+
 class ModuleRun {
 public:
   ModuleRun(const Module &module, Typed typed) : module_(module), typed_(std::move(typed)) {}
@@ -56,7 +59,7 @@ public:
     // So that a place that cannot be written is refused before the work.
     for (const char *name : {"matches", "moved-points", "returnparameterfile"})
       if (typed_.count(name) != 0)
-        texts_.try_emplace(name, typed_.at(name));
+        texts_.try_emplace(name, typed_.at(name), replaces);
     if (module_.operation == nullptr)
       Track();
     else
@@ -94,10 +97,11 @@ private:
     const Operation &operation = OperationAskedFor();
     const Recipe recipe(operation, typed_, log_);
     PlanCache plans(recipe.UsesMillimetres());
-    const JobSettings settings{recipe, reading_, {}, context_.get(), plans, false};
+    const JobSettings settings{recipe, reading_, {{}, false, replaces}, context_.get(), plans, false};
     JobFiles files{typed_.at("input"), {}};
     for (const Result &result : operation.results)
-      recipe.CheckNoneIsReplaced(files.outputs.emplace_back(typed_.at(result.name)));
+      files.outputs.emplace_back(typed_.at(result.name));
+    CheckReplacements(settings, {files});
     const Interruption interruption;
     FilterJob job(settings, files, [this](const Stage &, double fraction) {
       Interruption::ThrowIfRequested();
@@ -129,6 +133,7 @@ private:
                                             reading_,
                                             context_.get(),
                                             log_,
+                                            replaces,
                                             [this](double share) { tags_.Report(0.1 + 0.8 * share); }});
     std::vector<Markup> moved;
     for (size_t index = 0; index < result.points.size(); ++index) {

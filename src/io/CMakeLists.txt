@@ -1,25 +1,47 @@
-itk_module_config(io ITKIOMeta ITKIONRRD ITKIOPNG ITKGDCM ITKMetaIO ITKNIFTI ITKNrrdIO ITKTIFF ITKZLIB)
+itk_module_config(io ITKExpat ITKGDCM ITKIOMeta ITKJPEG ITKMetaIO ITKNIFTI ITKNrrdIO ITKPNG ITKTIFF ITKZLIB)
+find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(voxfilt_io STATIC
+  bmp/bmp_encoder.cxx
+  bmp/bmp_file.cxx
+  codecs.cxx
   common/deflate_piece.cxx
   common/effort.cxx
-  common/file_encoder.cxx
   common/formats.cxx
   common/growing_file.cxx
   common/image.cxx
   common/input_bytes.cxx
-  common/itk_file.cxx
+  common/letters.cxx
   common/luminance.cxx
   common/output_file.cxx
   common/staging.cxx
   common/stored_voxels.cxx
+  common/units.cxx
+  common/value_maps.cxx
+  common/voxel_writer.cxx
+  common/xml.cxx
+  jpeg/jpeg_file.cxx
+  losses.cxx
+  metaimage/itk_reader.cxx
+  metaimage/meta_fields.cxx
   metaimage/meta_file.cxx
+  mrc/mrc_encoder.cxx
+  mrc/mrc_file.cxx
+  nifti/nifti_fields.cxx
   nifti/nifti_file.cxx
   nifti/nifti_header.cxx
+  nrrd/nrrd_encoder.cxx
   nrrd/nrrd_file.cxx
+  nrrd/nrrd_header.cxx
+  output_name.cxx
+  png/png_chunks.cxx
+  png/png_file.cxx
   raw/raw_file.cxx
   reader.cxx
+  slices/numbered_name.cxx
+  slices/slice_encoder.cxx
+  slices/slice_folder.cxx
   text/markups_file.cxx
   text/point_columns.cxx
   text/points_file.cxx
@@ -27,14 +49,24 @@ add_library(voxfilt_io STATIC
   text/text_matrix.cxx
   text/text_numbers.cxx
   text/text_table.cxx
+  tiff/arrays.cxx
+  tiff/handle.cxx
+  tiff/imagej.cxx
+  tiff/imagej_output.cxx
+  tiff/layout.cxx
+  tiff/metamorph.cxx
+  tiff/ome.cxx
+  tiff/ome_output.cxx
+  tiff/pages.cxx
   tiff/tiff_encoder.cxx
   tiff/tiff_file.cxx
-  tiff/tiff_stack.cxx
+  tiff/tiff_origin.cxx
+  tiff/tiff_output.cxx
   writer.cxx)
 voxfilt_compile_as_one(voxfilt_io)
 target_include_directories(voxfilt_io PUBLIC ..)
 target_include_directories(voxfilt_io SYSTEM PRIVATE ${io_INCLUDE_DIRS})
-target_link_libraries(voxfilt_io PUBLIC voxfilt_core PRIVATE ${io_LIBRARIES} Threads::Threads)
+target_link_libraries(voxfilt_io PUBLIC voxfilt_core PRIVATE ${io_LIBRARIES} nlohmann_json::nlohmann_json Threads::Threads)
 
 # Debian's libdeflate has no CMake package.
 find_path(VOXFILT_DEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)

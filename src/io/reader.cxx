@@ -1,78 +1,97 @@
 #include "reader.h"
 
-#include "io/common/errors.h"
-#include "io/common/itk_file.h"
+#include "codecs.h"
+#include "io/common/value_maps.h"
 #include "io/dicom/series.h"
-#include "io/metaimage/meta_file.h"
-#include "io/nifti/nifti_file.h"
-#include "io/nrrd/nrrd_file.h"
-#include "io/text/text_file.h"
-#include "io/tiff/tiff_file.h"
-
-#include <cerrno>
-#include <fstream>
+#include "io/slices/slice_folder.h"
 
 namespace voxfilt {
 namespace {
 
 namespace fs = std::filesystem;
 
-ImageSource Open(const fs::path &path, Format format, const ReadOptions &options) {
-  switch (format) {
-  case Format::Dicom: return OpenDicom(path, options);
-  case Format::Nifti: return OpenNifti(path);
-  case Format::Nrrd: return OpenNrrd(path);
-  case Format::MetaImage: return OpenMetaImage(path);
-  case Format::Tiff: return OpenTiff(path);
-  case Format::Raw: return OpenRaw(path, options.raw);
-  case Format::Text: return OpenText(path);
-  default: return OpenWithItk(path, format);
+ImageSource OpenStored(const fs::path &path, Format format, const ReadOptions &options) {
+  if (format == Format::Slices)
+    return OpenSlices(path, options);
+  if (format != Format::Dicom) {
+    ImageSource source = OpenFile(path, format, options);
+    ApplyPalette(source, options.keeps_indices);
+    return source;
   }
+  CheckReadable(path);
+  ImageSource source = options.survey ? SurveyDicom(path, options) : OpenDicom(path, options);
+  source.has_series = true;
+  return source;
+}
+
+void Respace(ImageSource &source, const std::vector<double> &spacing) {
+  ImageHeader &header = source.header;
+  const size_t stored = std::min<size_t>(header.axes.size(), 3),
+               axes = stored == 3 && header.Size(2) == 1 ? 2 : stored;
+  if (spacing.size() != 1 && (spacing.size() < axes || spacing.size() > stored))
+    throw UsageError(Text("the spacing has ", spacing.size(), " lengths, but the image is ", axes,
+                          "D; give one length, or one for each axis"));
+  for (size_t axis = 0; axis < (spacing.size() == 1 ? axes : spacing.size()); ++axis)
+    header.axes[axis].spacing = spacing[spacing.size() == 1 ? 0 : axis];
+  header.respaced = header.states_spacing = true;
+  header.irregularity.clear();
+  source.spacing_doubt.clear();
 }
 
 } // namespace
 
-void CheckReadable(const fs::path &path) {
-  if (!fs::exists(path))
-    throw std::runtime_error("there is no such file or folder");
-  if (fs::is_directory(path))
-    return;
-  if (!fs::is_regular_file(path))
-    throw std::runtime_error("it is a pipe or a device; save it to a file");
-  if (!std::ifstream(path))
-    throw std::runtime_error(std::generic_category().message(errno));
-  if (fs::file_size(path) == 0)
-    throw std::runtime_error("the file is empty");
-}
-
 Format InputFormat(const fs::path &path, const RawLayout &raw) {
+  if (NamesSlices(path))
+    return Format::Slices;
   if (std::error_code ignored; fs::is_directory(path, ignored))
     return Format::Dicom;
   if (const Extension *extension = FindExtension(path))
     return extension->format;
-  return raw.size.empty() ? Format::Dicom : Format::Raw;
+  if (!raw.size.empty())
+    return Format::Raw;
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) && HasMrcMark(path) ? Format::Mrc : Format::Dicom;
+}
+
+std::vector<fs::path> FilesOfInput(const fs::path &path, const RawLayout &raw) {
+  std::vector<fs::path> files;
+  try {
+    const Format format = InputFormat(path, raw);
+    if (format == Format::Slices)
+      files = SliceNames(path).Files();
+    else if (format == Format::Nifti || format == Format::Nrrd || format == Format::MetaImage)
+      files = OpenFile(path, format, {}).data_files;
+  } catch (const std::runtime_error &) {
+    // Its own job will say why. Until then its name must tell.
+    if (!DataFileOf(path).empty())
+      files = {DataFileOf(path), DataFileOf(path, true)};
+  }
+  files.push_back(path);
+  return files;
 }
 
 ImageReader::ImageReader(const fs::path &path, const ReadOptions &options)
     : ImageReader(path, InputFormat(path, options.raw), options) {}
 
-ImageReader ImageReader::ImageOrText(const fs::path &path) {
+ImageReader ImageReader::ImageOrText(const fs::path &path, const ReadOptions &options) {
   const Format format = InputFormat(path, {});
   if (format == Format::Raw)
     throw UsageError(Quoted(path) + " is raw, which only IN may be; name an .mhd or .nhdr header for it");
   std::error_code ignored;
   const bool text = format == Format::Dicom && fs::is_regular_file(path, ignored) && !HasDicomMark(path);
-  return {path, text ? Format::Text : format, {}};
+  return {path, text ? Format::Text : format, options};
 }
 
 ImageReader::ImageReader(fs::path path, Format format, const ReadOptions &options)
     : path_(std::move(path)), format_(format) {
   Explained("cannot read " + Quoted(path_), [&] {
-    CheckReadable(path_);
-    source_ = Open(path_, format_, options);
+    source_ = OpenStored(path_, format_, options);
+    MakeFilterable(source_, options.effort);
+    if (!options.spacing.empty() && !source_.header.axes.empty())
+      Respace(source_, options.spacing);
   });
-  if (!options.series.empty() && format_ != Format::Dicom)
-    source_.warnings.push_back(Text("it is ", FormatName(format_), ", not DICOM, so --series has no effect"));
+  if (!options.series.empty() && !source_.has_series)
+    source_.warnings.emplace_back("it holds one image, so --series has no effect");
   for (std::string &warning : source_.warnings)
     warning.insert(0, Quoted(path_) + ": ");
 }

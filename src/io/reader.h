@@ -1,23 +1,23 @@
 #ifndef VOXFILT_IO_READER_H
 #define VOXFILT_IO_READER_H
 
-#include "io/raw/raw_file.h"
+#include "io/common/image_source.h"
 
 namespace voxfilt {
 
-// Throws the cause, unless this is a folder or a file that holds something and may be read.
-void CheckReadable(const std::filesystem::path &path);
-
-// Goes by the name. One that names no format is raw if the layout has a size, and otherwise DICOM.
+// Goes by the name, or for a folder by its files' names. A file whose name tells no format is raw if the
+// layout has a size, and otherwise MRC or DICOM.
 Format InputFormat(const std::filesystem::path &path, const RawLayout &raw);
+// The files that an input occupies, as far as its header tells. A folder stands for itself too.
+std::vector<std::filesystem::path> FilesOfInput(const std::filesystem::path &path, const RawLayout &raw);
 
-// An image file or a DICOM folder. Opening reads headers alone, so a job can be refused before the voxels
+// An image file or a folder. Opening reads headers alone, so a job can be refused before the voxels
 // are read.
 class ImageReader {
 public:
   explicit ImageReader(const std::filesystem::path &path, const ReadOptions &options = {});
   // For a kernel, a template or a mask. A file that is no image, by its name or as DICOM, is a text matrix.
-  static ImageReader ImageOrText(const std::filesystem::path &path);
+  static ImageReader ImageOrText(const std::filesystem::path &path, const ReadOptions &options = {});
 
   Format FileFormat() const { return format_; }
   const ImageHeader &Header() const { return source_.header; }

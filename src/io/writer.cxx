@@ -1,13 +1,11 @@
 #include "writer.h"
 
-#include "io/common/errors.h"
-#include "io/common/file_encoder.h"
+#include "codecs.h"
 #include "io/common/staging.h"
 #include "io/dicom/output/series_writer.h"
-#include "io/raw/raw_file.h"
+#include "io/slices/slice_encoder.h"
+#include "losses.h"
 
-#include <algorithm>
-#include <cctype>
 #include <set>
 
 namespace voxfilt {
@@ -16,15 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string CannotWrite(const fs::path &path) { return "cannot write " + Quoted(path); }
-
-// .mhd and .nhdr headers name their data file, and have no way to escape what their readers take for
-// syntax. MetaIO also expands a % anywhere in the path.
-bool HeaderCanName(const fs::path &path) {
-  const std::string name = path.filename().string();
-  const auto special = [](unsigned char letter) { return std::iscntrl(letter) != 0 || letter == '\\'; };
-  return path.string().find('%') == std::string::npos && std::none_of(name.begin(), name.end(), special) &&
-         name.find_first_of(" =:~") != 0 && name.rfind("LIST", 0) != 0 && name.find(':') != 1;
-}
 
 void CheckSlicesLieOnGrid(const ImageHeader &header, Format format) {
   if (header.irregularity.empty())
@@ -38,65 +27,91 @@ void CheckSlicesLieOnGrid(const ImageHeader &header, Format format) {
            "resample the input first, for example with dcm2niix"));
 }
 
-// Null stands for DICOM.
-bool IsNeverCompressed(const Extension *extension) {
-  return extension == nullptr || extension->format == Format::Raw ||
-         (extension->format == Format::Nifti && !IsGzip(*extension));
+void CheckPictureHolds(Format format, const ImageHeader &header) {
+  const size_t dimensions = header.axes.size();
+  const bool stack = format == Format::Tiff || format == Format::OmeTiff;
+  RequireRoom(dimensions >= 2 && dimensions <= (stack                 ? 4U
+                                                : header.Size(2) == 1 ? 3U
+                                                                      : 2U),
+              format, Text("a ", dimensions, "D image"),
+              dimensions == 3 ? "write .nrrd or .mha, or put {} in the name for a file for each slice"
+                              : "write .nrrd or .mha");
+  RequireRoom(std::max(header.Size(0), header.Size(1)) <= INT32_MAX, format,
+              "an axis longer than 2147483647");
+}
+
+bool IsNeverCompressed(const OutputName &output) {
+  const Format format = output.format;
+  return format == Format::Dicom || format == Format::Raw || format == Format::Mrc || format == Format::Bmp ||
+         (format == Format::Nifti && !IsGzip(*FindExtension(output.path)));
+}
+
+// Hands the slices to the staging once they are all there.
+class StagedSlices : public FileEncoder {
+public:
+  StagedSlices(const NumberedName &names, const ImageHeader &header, Format format,
+               const WriteOptions &options, Staging &staging)
+      : staging_(staging), folder_(names.folder), staged_{staging.NewFolderBeside(folder_ / names.Pattern()),
+                                                          names.before, names.after},
+        encoder_(NewSliceEncoder(header, staged_, format, options)) {
+    // Any that stayed would be read as part of the new volume.
+    if (options.replace)
+      for (const fs::path &file : names.Files())
+        staging.Retire(file);
+  }
+
+  void Append(const std::byte *data, size_t bytes, const Effort &effort) override {
+    encoder_->Append(data, bytes, effort);
+  }
+  void Finish() override {
+    for (const fs::path &file : staged_.Files())
+      staging_.Add(file, folder_ / file.filename(), false);
+  }
+
+private:
+  Staging &staging_;
+  fs::path folder_;
+  NumberedName staged_;
+  Encoder encoder_;
+};
+
+void StageDicom(const OutputName &output, const Image &image, const DicomRecipe &recipe, bool replace,
+                Staging &staging, const Effort &effort) {
+  if (output.series_folder.empty())
+    return staging.Add(WriteDicomSeries(image, staging.NewFolderBeside(output.path), recipe, effort).front(),
+                       output.path, replace);
+  WriteDicomSeries(image, staging.AddFolder(output.series_folder), recipe, effort);
+  if (replace)
+    for (const fs::path &file : output.Occupants())
+      staging.Retire(file);
 }
 
 } // namespace
 
-ImageWriter::Output ImageWriter::Name(const fs::path &path) const {
-  Output output{path, DataFileOf(path, options_.compress), FindExtension(path)};
-  if (output.extension == nullptr && path.has_relative_path() && !path.has_filename())
-    output.folder = path.parent_path();
-  else if (output.extension == nullptr && fs::is_directory(path))
-    output.folder = path;
-  else if (output.extension == nullptr && !NamesDicomFile(path))
-    throw UsageError("its extension names no format; end it in one of " + KnownExtensions() +
-                     ", or in / for a DICOM series");
-  if (output.data_path.empty())
-    return output;
-  if (path.extension() != output.extension->text)
-    throw UsageError("spell its extension " + output.extension->text);
-  if (output.extension->format != Format::Nifti && !HeaderCanName(path))
-    throw UsageError("its header could not name a data file that is spelt so; choose a plainer name, or "
-                     "write .mha or .nrrd");
-  return output;
-}
-
-void ImageWriter::CheckPlace(const Output &output) {
-  if (!output.folder.empty())
-    return CheckFolderIsFree(output.folder);
-  if (output.extension == nullptr)
-    CheckNameIsFree(output.path);
-  for (const fs::path &file : {output.path, output.data_path})
-    if (fs::exists(file) && !fs::is_regular_file(file))
-      throw std::runtime_error(Quoted(file) + " is a folder or a device; choose another name");
-  if (fs::exists(output.data_path) && !fs::exists(output.path))
-    throw std::runtime_error("its voxels would replace " + Quoted(output.data_path) +
-                             ", which belongs to another image; choose another name");
-  if (const fs::path header = HeaderFileOf(output.path); !header.empty())
-    throw std::runtime_error("it holds the voxels of " + Quoted(header) + "; choose another name");
-  CheckFolderTakes(output.path);
+ImageWriter::ImageWriter(const std::vector<fs::path> &paths, WriteOptions options)
+    : options_(std::move(options)) {
+  for (const fs::path &path : paths)
+    Explained(CannotWrite(path), [&] { outputs_.emplace_back(path, options_); });
+  CheckApart();
+  for (const OutputName &output : outputs_)
+    Explained(CannotWrite(output.path), [&] { output.CheckPlace(options_); });
 }
 
 void ImageWriter::CheckApart() const {
   const auto place = [](const fs::path &path) { return fs::weakly_canonical(fs::absolute(path)); };
   std::set<fs::path> taken, series;
-  for (const Output &output : outputs_)
+  for (const OutputName &output : outputs_)
     Explained(CannotWrite(output.path), [&] {
-      if (!output.folder.empty())
-        series.insert(place(output.folder));
+      if (!output.series_folder.empty())
+        series.insert(place(output.series_folder));
     });
-  for (const Output &output : outputs_)
+  for (const OutputName &output : outputs_)
     Explained(CannotWrite(output.path), [&] {
-      for (const fs::path &file : {output.folder.empty() ? output.path : output.folder, output.data_path}) {
-        if (file.empty())
-          continue;
+      for (const fs::path &file : output.Claims()) {
         if (!taken.insert(place(file)).second)
-          throw UsageError(Text("two outputs would share the ", output.folder.empty() ? "file " : "folder ",
-                                Quoted(file), "; give them different names"));
+          throw UsageError(Text("two outputs would share the ",
+                                output.series_folder.empty() ? "file " : "folder ", Quoted(file),
+                                "; give them different names"));
         if (series.count(place(file).parent_path()) > 0)
           throw UsageError(
               "it would lie in the folder of the other output, a DICOM series; write it elsewhere");
@@ -104,95 +119,111 @@ void ImageWriter::CheckApart() const {
     });
 }
 
-ImageWriter::ImageWriter(const std::vector<fs::path> &paths, WriteOptions options)
-    : options_(std::move(options)) {
-  options_.descriptions.resize(paths.size());
-  options_.new_quantities.resize(paths.size());
-  for (const fs::path &path : paths)
-    Explained(CannotWrite(path), [&] { outputs_.push_back(Name(path)); });
-  CheckApart();
-  for (const Output &output : outputs_)
-    Explained(CannotWrite(output.path), [&] { CheckPlace(output); });
+bool ImageWriter::HoldsType(size_t output, vox_type type) const {
+  const Codec &codec = CodecOf(outputs_.at(output).format);
+  return codec.holds_type == nullptr || codec.holds_type(type);
 }
 
-std::string ImageWriter::CheckHolds(const Output &output, const ImageHeader &header) const {
-  if (output.extension == nullptr) {
-    if (const size_t slices = DicomFileCount(header); output.folder.empty() && slices > 1)
+std::string ImageWriter::CheckHolds(const OutputName &output, const ImageHeader &header) const {
+  const Format format = output.format;
+  if (format == Format::Dicom) {
+    if (const size_t slices = DicomFileCount(header); output.series_folder.empty() && slices > 1)
       throw std::runtime_error(Text("a .dcm file holds one slice, and this image has ", slices,
                                     "; name a folder, as in ",
                                     Quoted(fs::path(output.path).replace_extension() / "")));
-    return CheckDicomHolds(header);
+    const std::string remark = CheckDicomHolds(header);
+    return TellLosses(header, format, {{}, std::vector<std::string>(remark.empty() ? 0 : 1, remark)});
   }
-  const Format format = output.extension->format;
   CheckSlicesLieOnGrid(header, format);
-  return format == Format::Raw ? CheckRawOutput(header, options_.raw) : CheckFormatHolds(format, header);
+  const ImageHeader &each = output.slices ? HeaderOfSlices(header) : header;
+  if (IsPicture(format)) {
+    CheckPictureHolds(format, each);
+    // About half a degree.
+    RequireRoom(Shear(header) < 0.01 || header.Size(2) == 1, format, "tilted or sheared slices");
+  }
+  RequireRoom(HoldsType(static_cast<size_t>(&output - outputs_.data()), header.type), format,
+              vox_type_name(header.type),
+              "write .tif or .nrrd, or choose an --output-type that it holds and the values fit");
+  Shortfall shortfall = CodecOf(format).check(each, options_);
+  if (output.slices && format != Format::Tiff && format != Format::OmeTiff && header.Size(2) > 1 &&
+      header.axes[2].spacing != 1)
+    shortfall.lost.emplace_back("slice spacing");
+  return TellLosses(header, format, std::move(shortfall));
 }
 
-std::vector<std::string> ImageWriter::Check(const ImageHeader &header) const {
+std::vector<std::string> ImageWriter::Check(const std::vector<ImageHeader> &headers) const {
   std::vector<std::string> warnings;
-  for (const Output &output : outputs_) {
-    const std::string loss = Explained(CannotWrite(output.path), [&] { return CheckHolds(output, header); });
+  for (size_t index = 0; index < headers.size(); ++index) {
+    const OutputName &output = outputs_.at(index);
+    const std::string loss =
+        Explained(CannotWrite(output.path), [&] { return CheckHolds(output, headers[index]); });
     if (!loss.empty())
       warnings.push_back(Quoted(output.path) + ": " + loss);
-    if (options_.compress && IsNeverCompressed(output.extension))
+    if (options_.compress && IsNeverCompressed(output))
       warnings.push_back(Quoted(output.path) +
                          ": --compress has no effect on this format; write .nii.gz, .nrrd, .mha or .tif");
   }
   return warnings;
 }
 
-fs::path ImageWriter::Stage(const Output &output, Staging &staging) {
+Encoder ImageWriter::Stage(const OutputName &output, const ImageHeader &header, Staging &staging) const {
+  if (output.slices)
+    return std::make_unique<StagedSlices>(*output.slices, header, output.format, options_, staging);
   const fs::path folder = staging.NewFolderBeside(output.path);
-  // A header holds its data file's name, so a pair is written under its own. ITK wants lower case.
+  // A header holds its data file's name, so a pair is written under its own.
   const bool pair = !output.data_path.empty();
-  fs::path staged = folder / (pair ? output.path.filename().string() : "image" + output.extension->text);
+  const fs::path staged =
+      folder / (pair ? output.path.filename().string() : "image" + FindExtension(output.path)->text);
   if (pair)
-    staging.Add(folder / output.data_path.filename(), output.data_path);
-  staging.Add(staged, output.path);
-  return staged;
+    staging.Add(folder / output.data_path.filename(), output.data_path, options_.replace);
+  staging.Add(staged, output.path, options_.replace);
+  return CodecOf(output.format).new_encoder(header, staged, options_);
 }
 
 void ImageWriter::Write(const std::vector<Image> &images, const Effort &effort) const {
   const DicomStudy study;
   Staging staging;
   for (size_t index = 0; index < outputs_.size(); ++index) {
-    const Output &output = outputs_[index];
+    const OutputName &output = outputs_[index];
     const Image &image = images.at(index);
+    const ImageHeader &header = image.Header();
     const Effort part = effort.Step(index, outputs_.size());
-    const DicomRecipe recipe{study, index, options_.descriptions[index], options_.new_quantities[index]};
     Explained(CannotWrite(output.path), [&] {
       part.Report(0);
-      if (!output.folder.empty()) {
-        WriteDicomSeries(image, staging.AddFolder(output.folder), recipe, part);
-        return;
-      }
-      if (output.extension == nullptr)
-        return staging.AddNew(
-            WriteDicomSeries(image, staging.NewFolderBeside(output.path), recipe, part).front(), output.path);
-      EncodeFile(image, Stage(output, staging), *output.extension, options_, part);
+      if (output.format == Format::Dicom)
+        return StageDicom(output, image,
+                          {study, index, header.derivation, header.change == Change::NewQuantity},
+                          options_.replace, staging, part);
+      const Encoder encoder = Stage(output, header, staging);
+      encoder->Append(image.Data(), header.ByteCount(), part);
+      encoder->Finish();
+      part.Report(1);
     });
   }
   staging.Commit();
 }
 
-void ImageWriter::CheckWritesInParts(const ImageHeader &header) const {
-  for (const Output &output : outputs_)
-    if (output.extension == nullptr || !EncodesInParts(header, *output.extension))
+void ImageWriter::CheckWritesInParts(const std::vector<ImageHeader> &headers) const {
+  for (size_t index = 0; index < outputs_.size(); ++index) {
+    const OutputName &output = outputs_[index];
+    const auto in_parts = CodecOf(output.format).encodes_in_parts;
+    if (output.slices ? headers.at(index).Size(2) == 1
+                      : in_parts != nullptr && !in_parts(headers.at(index), output.path, options_))
       throw std::runtime_error(
-          Text("this ", FormatName(output.extension == nullptr ? Format::Dicom : output.extension->format),
+          Text("this ", FormatName(output.format),
                " output can only be written whole; write .mha, .nrrd or .nii, which can be "
                "written in slabs, or raise --memory"));
+  }
 }
 
-void ImageWriter::WriteInParts(const ImageHeader &header,
+void ImageWriter::WriteInParts(const std::vector<ImageHeader> &headers,
                                const std::function<void(const Append &)> &produce) const {
-  CheckWritesInParts(header);
+  CheckWritesInParts(headers);
   Staging staging;
-  std::vector<std::unique_ptr<FileEncoder>> encoders;
-  for (const Output &output : outputs_)
-    Explained(CannotWrite(output.path), [&] {
-      encoders.push_back(NewEncoder(header, Stage(output, staging), *output.extension, options_));
-    });
+  std::vector<Encoder> encoders;
+  for (const OutputName &output : outputs_)
+    Explained(CannotWrite(output.path),
+              [&] { encoders.push_back(Stage(output, headers.at(encoders.size()), staging)); });
   produce([&](size_t index, const std::byte *data, size_t bytes, const Effort &effort) {
     Explained(CannotWrite(outputs_.at(index).path), [&] { encoders[index]->Append(data, bytes, effort); });
   });

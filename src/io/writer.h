@@ -1,8 +1,8 @@
 #ifndef VOXFILT_IO_WRITER_H
 #define VOXFILT_IO_WRITER_H
 
-#include "io/common/formats.h"
-#include "io/common/options.h"
+#include "io/common/file_encoder.h"
+#include "output_name.h"
 
 namespace voxfilt {
 
@@ -14,37 +14,28 @@ public:
   // Refuses names and places that cannot be written.
   explicit ImageWriter(const std::vector<std::filesystem::path> &paths, WriteOptions options = {});
 
-  // Refuses an image that a format cannot hold. Returns warnings.
-  std::vector<std::string> Check(const ImageHeader &header) const;
+  bool HoldsType(size_t output, vox_type type) const;
+  // One header for each of the first outputs. Refuses an image that a format cannot hold, and returns
+  // warnings.
+  std::vector<std::string> Check(const std::vector<ImageHeader> &headers) const;
   // One image per path.
   void Write(const std::vector<Image> &images, const Effort &effort = {}) const;
 
   // Takes an output's index and its next voxels, as FileEncoder does.
   using Append = std::function<void(size_t, const std::byte *, size_t, const Effort &)>;
   // Refuses an output that can only be written whole.
-  void CheckWritesInParts(const ImageHeader &header) const;
-  // Every output has this header, and `produce` appends all their voxels.
-  void WriteInParts(const ImageHeader &header, const std::function<void(const Append &)> &produce) const;
+  void CheckWritesInParts(const std::vector<ImageHeader> &headers) const;
+  // `produce` appends the voxels of all the outputs.
+  void WriteInParts(const std::vector<ImageHeader> &headers,
+                    const std::function<void(const Append &)> &produce) const;
 
 private:
-  struct Output {
-    // As it was typed.
-    std::filesystem::path path;
-    // Empty unless the voxels go into a second file.
-    std::filesystem::path data_path;
-    // Null for DICOM.
-    const Extension *extension = nullptr;
-    // Of a DICOM series, with no slash at its end. Empty for any other output.
-    std::filesystem::path folder{};
-  };
-  Output Name(const std::filesystem::path &path) const;
-  static void CheckPlace(const Output &output);
   void CheckApart() const;
-  // Returns the file to write. Not for DICOM.
-  static std::filesystem::path Stage(const Output &output, Staging &staging);
-  std::string CheckHolds(const Output &output, const ImageHeader &header) const;
+  std::string CheckHolds(const OutputName &output, const ImageHeader &header) const;
+  // Not for DICOM.
+  Encoder Stage(const OutputName &output, const ImageHeader &header, Staging &staging) const;
 
-  std::vector<Output> outputs_;
+  std::vector<OutputName> outputs_;
   WriteOptions options_;
 };
 

@@ -109,15 +109,11 @@ TEST_F(CliBatch, ALengthThatOneImageCannotTakeFailsThatImage) {
 }
 
 TEST_F(CliBatch, NothingIsEverReplacedWithinACall) {
-  fs::create_directory(folder_ / "other");
-  for (const char *name : {"a.tif", "a.png", "other/a.tif", "b.mhd", "other/b.nhdr"})
+  for (const char *name : {"a.tif", "a.png", "b.mhd"})
     Save(name, small_);
-  ExpectRefusal(2, "'a.tif' and 'other/a.tif' would both be written to 'out/a.tif'",
-                mean_ + "a.tif other/a.tif");
+  ExpectRefusal(2, "'a.tif' and './a.tif' would both be written to 'out/a.tif'", mean_ + "a.tif ./a.tif");
   ExpectRefusal(2, "both be written to 'out/a.nii'", mean_ + "a.tif a.png --format nii");
-  ExpectRefusal(2, "both be written to 'out/b.raw'", mean_ + "b.mhd other/b.nhdr");
   fs::create_directory_symlink(".", folder_ / "out");
-  ExpectRefusal(2, "would replace the input 'a.tif'", mean_ + "a.tif");
   ExpectRefusal(2, "would replace the input 'b.mhd'", mean_ + "b.mhd --format nhdr");
   ExpectSuccess(mean_ + "a.tif --format nrrd");
 }
@@ -129,7 +125,7 @@ TEST_F(CliBatch, WrongCalls) {
   ExpectRefusal(2, "add --out-dir", "stats a.tif b.tif --mean m.tif --std s.tif --radius 1");
   ExpectRefusal(2, "--mean", "stats a.tif --mean m.tif --out-dir out --radius 1");
   ExpectRefusal(2, "--out-dir", "mean a.tif b.tif --format nii --radius 1");
-  ExpectRefusal(2, "--format 'jpg': choose one of", mean_ + "a.tif --format jpg");
+  ExpectRefusal(2, "--format 'gif': choose one of", mean_ + "a.tif --format gif");
   ExpectRefusal(2, "--format 'x.tif'", mean_ + "a.tif --format x.tif");
   ExpectRefusal(2, "name a folder", "mean a.tif --radius 1 --out-dir", {""});
   ExpectRefusal(1, "cannot write in 'c.tif'", "mean a.tif b.tif --radius 1 --out-dir c.tif");

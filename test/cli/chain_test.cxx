@@ -87,7 +87,8 @@ TEST_F(CliChain, NamesTheStepThatIsWrong) {
   ExpectRefusal(2, "33 steps, and the limit is 32", call, Words(33, mean));
   ExpectRefusal(1, "step 2, convolve: KERNEL", call, {mean, "convolve absent.txt"});
   Save("kernel.nii", Noise(VOX_UINT8, {3, 3, 3}));
-  ExpectRefusal(2, "would replace the kernel", "chain in.nii kernel.nii", {mean, "convolve kernel.nii"});
+  ExpectRefusal(2, "would replace the input 'kernel.nii'", "chain in.nii kernel.nii",
+                {mean, "convolve kernel.nii"});
 }
 
 } // namespace

@@ -165,7 +165,9 @@ def main(voxfilt: str, peer: str) -> int:
             save_kernel(files[1], case.kernel, index)
             for backend, method in runs:
                 flags = [*case.flags, f"--backend={backend}", f"--method={method}"]
-                subprocess.run([voxfilt, case.command, *files, *flags], check=True)
+                subprocess.run(
+                    [voxfilt, case.command, "--force", *files, *flags], check=True
+                )
                 actual = load_image(files[2])
                 error = np.inf
                 if actual.shape == case.expected.shape:

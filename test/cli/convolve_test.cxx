@@ -307,7 +307,8 @@ TEST_F(CliKernelCalls, TimeKeepsItsAxisAndPicturesSayWhatTheyLose) {
   header.axes[1].size = 4;
   ExpectSameGeometry(Load("out.nii").Header(), header);
 
-  EXPECT_TRUE(Contains(Voxfilt("convolve in.nrrd k.txt out.tif --shape full").err, "TIFF keeps no origin"));
+  EXPECT_TRUE(
+      Contains(Voxfilt("convolve in.nrrd k.txt out.tif --shape full").err, "cannot hold the input's origin"));
   EXPECT_TRUE(
       Contains(Voxfilt("convolve in.nrrd k.txt out.raw --shape full --byte-order big").err, "14 x 11"));
 }
@@ -384,12 +385,12 @@ TEST_F(CliKernelCalls, NoOperandIsEverReplaced) {
   Save("m.nrrd", Noise(VOX_UINT8, {12, 10}));
   Save("tm.nii", Noise(VOX_UINT8, {4, 3}));
   fs::create_directory_symlink(".", folder_ / "here");
-  ExpectRefusal(2, "would replace the kernel 't.mhd'", "convolve in.nrrd t.mhd here/t.mhd");
-  ExpectRefusal(2, "would replace the template 't.mhd'", "ncc in.nrrd t.mhd t.nhdr");
-  ExpectRefusal(2, "would replace the mask", "ncc in.nrrd t.mhd ./m.nrrd --mask m.nrrd");
-  ExpectRefusal(2, "would replace the template mask", "ncc in.nrrd t.mhd tm.nii --template-mask tm.nii");
+  ExpectRefusal(2, "would replace the input 't.mhd'", "convolve in.nrrd t.mhd here/t.mhd");
+  ExpectRefusal(2, "would replace the input 't.mhd'", "ncc in.nrrd t.mhd t.nhdr");
+  ExpectRefusal(2, "would replace the input 'm.nrrd'", "ncc in.nrrd t.mhd ./m.nrrd --mask m.nrrd");
+  ExpectRefusal(2, "would replace the input 'tm.nii'", "ncc in.nrrd t.mhd tm.nii --template-mask tm.nii");
   Save("t.nrrd", Noise(VOX_UINT8, {12, 10}));
-  ExpectRefusal(2, "would replace the template", "ncc t.nrrd t.mhd --out-dir . --format mhd");
+  ExpectRefusal(2, "would replace the input 't.mhd'", "ncc t.nrrd t.mhd --out-dir . --format mhd");
 }
 
 TEST_F(CliKernelCalls, AForgottenNameDestroysNothing) {
@@ -400,18 +401,10 @@ TEST_F(CliKernelCalls, AForgottenNameDestroysNothing) {
   ExpectRefusal(2, "not both", "convolve in.nrrd k.txt --taps 1,2,1");
   ExpectRefusal(2, "and then TEMPLATE", "ncc in.nrrd --out-dir out");
   ExpectRefusal(2, "add --out-dir", "ncc in.nrrd second.nrrd in.nrrd t.mhd");
-  ExpectRefusal(2, "looks like TEMPLATE itself; add --out-dir", "ncc in.nrrd second.nrrd t.mhd");
-  for (const char *shape : {"valid", "full", "same", "valid"})
-    ExpectSuccess("ncc in.nrrd second.nrrd out.nrrd --shape", {shape});
+  forces_ = false;
+  ExpectRefusal(2, "'t.mhd' exists", "ncc in.nrrd second.nrrd t.mhd");
+  ExpectRefusal(2, "'t.mhd' exists", "convolve in.nrrd t.mhd --taps 1,2,1");
   ExpectSuccess(ncc_);
-}
-
-TEST_F(CliKernelCalls, TapsReplaceAnOldOutputButNoKernel) {
-  ExpectRefusal(2, "'t.mhd', is a small image that looks like KERNEL; give either KERNEL or --taps",
-                "convolve in.nrrd t.mhd --taps 1,2,1");
-  for (const char *shape : {"valid", "full", "same", "valid", "valid"})
-    ExpectSuccess("convolve in.nrrd out.nrrd --taps 1,1,1,1,1;1,1,1,1,1 --shape", {shape});
-  ExpectSuccess("convolve t.mhd t.mhd --taps 1,2,3,2,1;1,2,3,2,1 --shape full");
 }
 
 TEST_F(CliKernelCalls, AnotherGridIsAnnounced) {

@@ -17,7 +17,7 @@ protected:
     const Recipe recipe(FilterNamed("stats"), {{"radius", "1"}}, {});
     const Context context = ContextFor({{"backend", "cpu"}}, VOX_INIT(vox_context_options));
     PlanCache plans(false);
-    const JobSettings settings{recipe, {}, {}, context.get(), plans, false};
+    const JobSettings settings{recipe, {}, Replacing(), context.get(), plans, false};
     FilterJob(settings,
               {folder_ / "in.nii", {folder_ / "mean.nii.gz", folder_ / "std.mhd"}, folder_ / "look.png"},
               progress)

@@ -37,7 +37,7 @@ TEST_F(CliOutputs, ReplaceOldOnesAndKeepTheirPermissions) {
 }
 
 TEST_F(CliOutputs, WrongNames) {
-  ExpectRefusal(2, ".nii, .nii.gz", mean_ + "out.jpg");
+  ExpectRefusal(2, ".nii, .nii.gz", mean_ + "out.gif");
   ExpectRefusal(2, ".nii, .nii.gz", mean_ + "out");
   ExpectRefusal(2, "or in / for a DICOM series", mean_ + "out");
   ExpectRefusal(2, "spell its extension .mhd", mean_ + "out.MHD");
@@ -56,7 +56,7 @@ TEST_F(CliOutputs, NeverShareAFile) {
   ExpectRefusal(2, "share the file", stats_ + "--mean a.nii --std ./a.nii");
   ExpectRefusal(2, "share the file 'a.raw'", stats_ + "--mean a.mhd --std a.nhdr");
   ExpectSuccess(mean_ + "a.nhdr");
-  ExpectRefusal(1, "'a.raw', which belongs to another image", mean_ + "a.mhd");
+  ExpectRefusal(1, "'a.raw' holds the voxels of 'a.nhdr'", mean_ + "a.mhd");
 }
 
 // A limit on the size of files stands in for a full disk. The last byte is lost only on closing.
@@ -98,7 +98,7 @@ TEST_F(CliOutputs, CancellingAtAnyReportChangesNothing) {
   for (const std::string &name : names) {
     SaveBytes("old.nii", "old");
     const auto before = Files();
-    const ImageWriter writer({folder_ / "old.nii", folder_ / name});
+    const ImageWriter writer({folder_ / "old.nii", folder_ / name}, Replacing());
     int cancellations = 0;
     for (;; ++cancellations)
       try {
@@ -116,6 +116,20 @@ TEST_F(CliOutputs, CancellingAtAnyReportChangesNothing) {
   }
 }
 
+TEST_F(CliOutputs, OfTwoJobsForOneNameTheFirstWins) {
+  std::vector<Image> first, second;
+  first.push_back(Noise(VOX_UINT8, {5, 4, 3}));
+  while (second.size() < 2)
+    second.push_back(Noise(VOX_UINT16, {6, 5, 4}));
+  for (const char *name : {"a.nrrd", "b.mhd", "series/", "slices/{}.tif"}) {
+    const ImageWriter winner({folder_ / name}), loser({folder_ / "other.nii", folder_ / name});
+    winner.Write(first);
+    const auto before = Files();
+    EXPECT_THROW(loser.Write(second), std::runtime_error) << name;
+    EXPECT_EQ(Files(), before) << name;
+  }
+}
+
 TEST_F(CliOutputs, AFailedMoveUndoesTheEarlierOnes) {
   SaveBytes("first", "old");
   SaveBytes("third/in-the-way", "");
@@ -125,7 +139,7 @@ TEST_F(CliOutputs, AFailedMoveUndoesTheEarlierOnes) {
     for (const char *name : {"first", "second", "third"}) {
       const fs::path staged = staging.NewFolderBeside(folder_ / name) / name;
       SaveBytes(staged, "new");
-      staging.Add(staged, folder_ / name);
+      staging.Add(staged, folder_ / name, true);
     }
     EXPECT_THROW(staging.Commit(), std::runtime_error);
   }

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <iterator>
 #include <random>
+#include <set>
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -87,6 +88,10 @@ Outcome ProgramTest::Voxfilt(const std::string &call, const Words &more) const {
   std::istringstream stream(call);
   Words words{std::istream_iterator<std::string>(stream), {}};
   words.insert(words.end(), more.begin(), more.end());
+  static const std::set<std::string> writing = {"mean",     "std", "stats", "median", "gaussian",
+                                                "convolve", "ncc", "chain", "track"};
+  if (forces_ && !words.empty() && writing.count(words.front()) != 0)
+    words.insert(words.begin() + 1, "--force");
   return RunProgram("voxfilt", words);
 }
 
@@ -112,7 +117,7 @@ void ProgramTest::ExpectRefusal(int status, const std::string &cause, const std:
 void ProgramTest::Save(const std::string &name, const Image &image) const {
   std::vector<Image> copy;
   std::memcpy(copy.emplace_back(image.Header()).Data(), image.Data(), image.Header().ByteCount());
-  ImageWriter({folder_ / name}).Write(copy);
+  ImageWriter({folder_ / name}, Replacing()).Write(copy);
 }
 
 Image ProgramTest::Load(const std::string &name) const { return ImageReader(folder_ / name).Read(); }

@@ -4,6 +4,7 @@
 
 #include "io/common/errors.h"
 #include "io/common/image.h"
+#include "io/common/options.h"
 
 #include <gtest/gtest.h>
 
@@ -43,6 +44,8 @@ protected:
 
   std::filesystem::path folder_;
   std::map<std::string, std::string> environment_ = {{"VOXFILT_BACKEND", "cpu"}};
+  // Whether calls get --force, so that a test can use a name again.
+  bool forces_ = true;
   // 0 for none.
   size_t file_size_limit_ = 0;
   // A terminal that takes standard error, in place of the outcome.
@@ -55,6 +58,12 @@ protected:
 inline std::map<std::string, std::string> VoxelFiles() {
   return {{"a.nii", "a.nii"},  {"b.nii.gz", "b.nii.gz"}, {"c.hdr", "c.img"}, {"d.nrrd", "d.nrrd"},
           {"e.nhdr", "e.raw"}, {"f.mha", "f.mha"},       {"g.mhd", "g.raw"}, {"h.tif", "h.tif"}};
+}
+
+inline WriteOptions Replacing() {
+  WriteOptions options;
+  options.replace = true;
+  return options;
 }
 
 // Whole numbers from 0 to 127, which every pixel type holds.

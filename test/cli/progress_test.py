@@ -39,7 +39,7 @@ class Progress(unittest.TestCase):
         """Returns all that the terminal got."""
         screen, terminal = pty.openpty()
         process = subprocess.Popen(
-            [VOXFILT, "convolve", *words.split(), *SLOW],
+            [VOXFILT, "convolve", "--force", *words.split(), *SLOW],
             stderr=terminal,
             # A shell's background job would inherit an ignored Ctrl-C.
             preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),

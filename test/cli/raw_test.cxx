@@ -104,7 +104,7 @@ TEST_F(CliRaw, AVeryLongSizeIsRefused) {
 TEST_F(CliRaw, NeverReplacesTheVoxelsOfAHeader) {
   ExpectSuccess(copy_ + "in.nrrd pair.mhd");
   ExpectRefusal(1, "the voxels of 'pair.mhd'", copy_ + "in.raw pair.raw" + big_);
-  ExpectRefusal(1, "belongs to another image", copy_ + "in.raw in.mhd" + big_);
+  ExpectRefusal(2, "would replace the input 'in.raw'", copy_ + "in.raw in.mhd" + big_);
 }
 
 TEST_F(CliRaw, AFailedWriteLeavesNothing) {

@@ -41,7 +41,14 @@ def warp_back(voxfilt: str) -> None:
 
         for field in ("u.nrrd", "u.nhdr", "u.mha", "u.nii", "motion.nii.gz"):
             flags = f"--grid 8 --radius 6 --search 4 --out out.csv --field {field}"
-            call = [voxfilt, "track", "ref.nrrd", "frame.nrrd", *flags.split()]
+            call = [
+                voxfilt,
+                "track",
+                "ref.nrrd",
+                "frame.nrrd",
+                "--force",
+                *flags.split(),
+            ]
             subprocess.run(call, check=True)
             transform = sitk.DisplacementFieldTransform(sitk.ReadImage(field))
             back = sitk.Resample(frame, reference, transform, sitk.sitkBSpline)

@@ -148,6 +148,8 @@ TEST_F(CliTrack, WarnsOnceOfAnotherSpacing) {
   EXPECT_EQ(Messages(pair_ + "f2.nrrd f2.nrrd --points points.csv"),
             "voxfilt: warning: 'f2.nrrd': its spacing differs from the reference's; frames are compared "
             "voxel on voxel, with no resampling\n");
+  ExpectRefusal(1, "its spacing differs",
+                "track ref.nrrd f2.nrrd --points points.csv --out u.csv --field u.nrrd");
 }
 
 TEST_F(CliTrack, ATerminalGetsAProgressBar) {

@@ -169,7 +169,8 @@ TEST_F(CliTrack, RawFrames) {
   const std::string layout = " --grid 20 --size 112,96 --input-type float32 --byte-order big";
   EXPECT_EQ(Track("ref.raw f1.raw" + layout).Column("dx"), Track(pair_ + "--grid 20").Column("dx"));
   SaveBytes("f.000", LoadBytes("ref.raw"));
-  ExpectRefusal(2, "names an image", "track --out f.000 ref.raw f1.raw" + layout);
+  forces_ = false;
+  ExpectRefusal(2, "'f.000' exists", "track --out f.000 ref.raw f1.raw" + layout);
 }
 
 TEST_F(CliTrack, WrongCallsLeaveAnOldTable) {
@@ -234,10 +235,11 @@ TEST_F(CliTrack, NoOutputReplacesAnInput) {
   // A flag before a pattern takes its first match.
   Save("f0.png", WavePattern(ImageHeader::Plain(VOX_UINT8, picture_.Sizes())));
   ExpectRefusal(2, "names an image", "track --grid 9 --out f0.png " + pair_);
-  ExpectRefusal(2, "input's size", "track --grid 9 --out out.csv --preview f0.png " + pair_);
-  ExpectRefusal(2, "input's size", "track --grid 9 --out out.csv --field f0001.nrrd " + pair_);
+  forces_ = false;
+  ExpectRefusal(2, "'f0.png' exists", "track --grid 9 --out out.csv --preview f0.png " + pair_);
+  ExpectRefusal(2, "'f0001.nrrd' exists", "track --grid 9 --out out.csv --field f0001.nrrd " + pair_);
   for (int run = 0; run < 2; ++run)
-    ExpectSuccess("track " + pair_ + "--grid 20 --out out.csv --field field.nrrd --preview look.png");
+    ExpectSuccess("track " + pair_ + "--grid 20 --out out.csv --field field.nrrd --preview look.png --force");
 }
 
 TEST_F(CliTrack, ItsTableIsAPointsFile) {

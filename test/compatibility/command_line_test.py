@@ -25,6 +25,9 @@ FILTERS = "mean std stats median gaussian convolve ncc chain".split()
 def voxfilt(call, status=0):
     """Returns its standard output."""
     words = shlex.split(call)
+    # The changelog's upgrade step, for calls that use an output's name again.
+    if words and words[0] in [*FILTERS, "track"]:
+        words.append("--force")
     environment = os.environ | {"VOXFILT_BACKEND": "cpu"}
     run = subprocess.run(
         [VOXFILT, *words], capture_output=True, text=True, env=environment

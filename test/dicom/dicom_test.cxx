@@ -76,7 +76,10 @@ protected:
 TEST_F(CliDicom, BecomesNiftiInABatch) {
   SaveSlice("a.dcm", R"(0\0\0)", 4);
   SaveSlice("1.2.3", R"(0\0\1)", 5);
-  ExpectSuccess("mean series/ series/a.dcm series/1.2.3 --radius 0 --out-dir out --format nii");
+  const std::string flags = " --radius 0 --out-dir out --format nii";
+  ExpectRefusal(2, "name their folder, 'series'", "mean series/a.dcm series/1.2.3" + flags);
+  ExpectSuccess("mean series/ series/a.dcm" + flags);
+  ExpectSuccess("mean series/1.2.3" + flags);
   EXPECT_EQ(Load("out/series.nii").Header().Size(2), 2);
   EXPECT_EQ(ValuesOf(Load("out/a.nii")), std::vector<double>(6, 4));
   EXPECT_EQ(ValuesOf(Load("out/1.2.3.nii")), std::vector<double>(6, 5));

@@ -111,7 +111,8 @@ class Values(ScanTest):
             self.expect(data, pixels * slope)
 
     def test_monochrome1_is_not_inverted(self):
-        self.expect(image(7, PhotometricInterpretation="MONOCHROME1"), 7)
+        self.save("a", image(7, PhotometricInterpretation="MONOCHROME1"))
+        self.assertEqual(self.corners(warning="as a negative"), [7])
         self.assertIn("MONOCHROME1", self.info())
 
     def test_float_pixels(self):

@@ -78,7 +78,7 @@ class Scanners(ScanTest):
         np.testing.assert_allclose(np.diag(self.steps), [3, 3, 3.6, 2.5])
 
     def test_lossy_monochrome1(self):
-        self.check("xray_mono1", (1, 1760, 1760))
+        self.check("xray_mono1", (1, 1760, 1760), warning="as a negative")
 
     def test_tilt_with_uneven_steps(self):
         self.refused("uneven steps", "tilt of 18.5", source=DATA / "ct_ge_tilt_uneven")

@@ -116,7 +116,7 @@ class Volumes(ScanTest):
             image(b + z, z, InstanceNumber=n, DiffusionBValue=b)
             for n, (z, b) in enumerate(order)
         )
-        self.assertEqual(self.corners(), [[0, 1], [800, 801]])
+        self.assertEqual(self.corners(warning="diffusion"), [[0, 1], [800, 801]])
 
     def test_overlapping_acquisitions(self):
         scans = {1: (0, 2, 4), 2: (3, 5, 7)}
@@ -183,7 +183,10 @@ class Copies(ScanTest):
             self.assertEqual(self.corners(), [[0, 1], [0, 1]])
 
     def test_a_file_of_frames_is_a_copy_only_as_a_whole(self):
-        for last, expected, warning in ((2, [1, 2], "a copy"), (3, [1, 1, 2, 3], None)):
+        for last, expected, warning in (
+            (2, [1, 2], "a copy"),
+            (3, [1, 1, 2, 3], "uneven"),
+        ):
             for name, value in (("a", 2), ("b", last)):
                 frames = np.array([1, value], np.uint16).repeat(6).reshape(2, 2, 3)
                 self.save(name, image(frames, FrameTime=50))

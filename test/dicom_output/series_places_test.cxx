@@ -13,6 +13,7 @@ class DicomPlaces : public ProgramTest {
 protected:
   void SetUp() override {
     ProgramTest::SetUp();
+    forces_ = false;
     Save("in.nrrd", Noise(VOX_INT16, {33, 31, 3}));
     Save("flat.nrrd", Noise(VOX_INT16, {33, 31}));
   }
@@ -45,13 +46,20 @@ TEST_F(DicomPlaces, ANewFolderOrAnEmptyOne) {
 
 TEST_F(DicomPlaces, NeverAmongOtherFiles) {
   ExpectSuccess(mean_ + "series/");
-  ExpectRefusal(1, "cannot write 'series/': the folder already holds '000", mean_ + "series/");
+  ExpectRefusal(2, "'series/0001.dcm' exists", mean_ + "series/");
   SaveBytes("notes/.hidden", "mine");
   ExpectRefusal(1, "already holds '.hidden'", mean_ + "notes");
   ExpectRefusal(1, "already holds", mean_ + "./");
   ExpectRefusal(1, "'flat.nrrd' exists", mean_ + "flat.nrrd/");
   ExpectRefusal(1, "the folder 'none' does not exist", mean_ + "none/series/");
-  ExpectRefusal(1, "already holds", stats_ + "--mean new/ --std series/");
+  ExpectRefusal(1, "already holds '.hidden'", stats_ + "--mean new/ --std notes/ --force");
+}
+
+TEST_F(DicomPlaces, ForceReplacesAWholeSeries) {
+  ExpectSuccess(mean_ + "series/");
+  ExpectSuccess("mean --radius 1 flat.nrrd series/ --force");
+  EXPECT_EQ(Listing("series"), Words{"0001.dcm"});
+  EXPECT_EQ(Load("series").Header().Size(2), 1);
 }
 
 TEST_F(DicomPlaces, NorAmongFilesThatCameMeanwhile) {
@@ -69,16 +77,16 @@ TEST_F(DicomPlaces, NorAmongFilesThatCameMeanwhile) {
   }
 }
 
-TEST_F(DicomPlaces, OfTwoJobsForOneFolderAtMostOneSucceeds) {
+TEST_F(DicomPlaces, OfTwoJobsForOneFolderOneSucceeds) {
   fs::create_directory(folder_ / "shared");
   Staging second;
   SaveBytes(second.AddFolder(folder_ / "shared") / "b", "");
   {
     Staging first;
     SaveBytes(first.AddFolder(folder_ / "shared") / "a", "");
+    second.Commit();
     EXPECT_THROW(first.Commit(), std::runtime_error);
   }
-  second.Commit();
   EXPECT_FALSE(fs::exists(folder_ / "shared/a"));
   EXPECT_TRUE(fs::exists(folder_ / "shared/b"));
 }
@@ -97,7 +105,7 @@ TEST_F(DicomPlaces, AFileHoldsOneSliceAndReplacesNothing) {
   ExpectRefusal(1, "this image has 3; name a folder, as in 'out/'", mean_ + "out.dcm");
   ExpectSuccess("mean --radius 1 flat.nrrd out.DCM");
   EXPECT_EQ(LoadBytes("out.DCM").substr(128, 4), "DICM");
-  ExpectRefusal(1, "'out.DCM' exists", "mean --radius 1 flat.nrrd out.DCM");
+  ExpectRefusal(2, "'out.DCM' exists", "mean --radius 1 flat.nrrd out.DCM");
 }
 
 TEST_F(DicomPlaces, ManyInputs) {
@@ -109,9 +117,10 @@ TEST_F(DicomPlaces, ManyInputs) {
   ExpectSuccess("median --radius 1 b/flat.dcm b/in --out-dir c");
   EXPECT_EQ(Listing("c"), Listing("b"));
   EXPECT_EQ(Listing("c/in"), slices_);
-  ExpectRefusal(2, "would replace the input 'b/in/'", "median --radius 1 b/in/ --out-dir b");
-  ExpectRefusal(2, "both be written to 'd/in/'", "median --radius 1 b/in c/in --out-dir d");
-  ExpectRefusal(1, "already holds", "median --radius 1 b/in --out-dir c");
+  ExpectRefusal(2, "would replace the input 'b/in/'", "median --radius 1 b/in/ --out-dir b --force");
+  ExpectSuccess("median --radius 1 b/in c/in --out-dir d");
+  EXPECT_EQ(Listing("d/c/in"), slices_);
+  ExpectRefusal(2, "add --force", "median --radius 1 b/in --out-dir c");
 }
 
 // A limit on the size of files stands in for a full disk. The last bytes are lost only on closing.
@@ -134,7 +143,7 @@ TEST_F(DicomPlaces, OnlyDicomHoldsSlicesOffTheGrid) {
   header.irregularity = "a gantry tilt of 18.5 degrees";
   for (const char *name : {"a.nii", "a.nii.gz", "a.nrrd", "a.mhd", "a.tif", "a.png", "b.raw"})
     try {
-      ImageWriter({folder_ / name}).Check(header);
+      ImageWriter({folder_ / name}).Check({header});
       ADD_FAILURE() << name;
     } catch (const std::runtime_error &error) {
       EXPECT_TRUE(Contains(error.what(), header.irregularity));

@@ -162,6 +162,7 @@ class Values(MadeSeries):
                     "--backend=cpu",
                     "in.nrrd",
                     "--mean=old.nii.gz",
+                    "--force",
                     f"--std={series}",
                 ],
                 cwd=self.folder,

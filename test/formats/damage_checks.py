@@ -58,7 +58,7 @@ def check_headers_that_claim_a_terabyte():
     struct.pack_into(">I", png, 29, zlib.crc32(png[12:29]))
     Path("a.png").write_bytes(png)
 
-    for name in "a.nii a.hdr a.nii.gz a.nrrd b.nrrd a.mha b.mha a.tif".split():
+    for name in "a.nii a.hdr a.nii.gz a.nrrd b.nrrd a.mha b.mha a.tif a.png".split():
         expect_refusal(name, "truncated")
-    for name in ("c.nrrd", "b.tif", "a.png"):
+    for name in ("c.nrrd", "b.tif"):
         expect_refusal(name, "not enough memory")

@@ -78,7 +78,7 @@ TEST_F(CliFormats, NamesAsPeopleChooseThem) {
 
 TEST_F(CliFormats, LostGeometryIsAnnounced) {
   Save("in.nrrd", Noise(Oblique(VOX_INT16)));
-  EXPECT_TRUE(Contains(Voxfilt("mean in.nrrd out.tif --radius 1").err, "TIFF keeps no origin"));
+  EXPECT_TRUE(Contains(Voxfilt("mean in.nrrd out.tif --radius 1").err, "cannot hold the input's origin"));
   EXPECT_EQ(Voxfilt("mean out.tif back.nrrd --radius 1mm").err, "");
 }
 
@@ -87,15 +87,15 @@ TEST_F(CliFormats, RefuseWhatTheyCannotHold) {
   ExpectRefusal(1, "PNG cannot hold a 3D image", "mean in.nrrd out.png --radius 1");
   Save("in.nrrd", Noise(VOX_UINT8, {4, 3, 2, 2, 2}));
   ExpectRefusal(1, "TIFF cannot hold a 5D image", "mean in.nrrd out.tif --radius 1");
-  Save("in.nrrd", Noise(VOX_UINT8, {40000, 2}));
+  Save("in.nrrd", Noise(VOX_INT16, {4, 2}));
   ExpectRefusal(1, "PNG cannot hold float32", "mean in.nrrd out.png --radius 1");
-  ExpectRefusal(1, "longer than 32767", "mean in.nrrd out.nii --radius 1");
+  ExpectRefusal(1, "MRC cannot hold int32", "mean in.nrrd out.mrc --radius 1 --output-type int32");
 }
 
 // A limit on the size of files stands in for a full disk.
 TEST_F(CliFormats, NoticeTheLossOfTheLastCompressedByte) {
   Save("in.nrrd", Noise(VOX_UINT8, {99, 99}));
-  for (const std::string name : {"a.nrrd", "a.mha", "a.tif", "a.png"}) {
+  for (const std::string name : {"a.nrrd", "a.mha", "a.tif", "a.png", "a.jpg"}) {
     file_size_limit_ = 0;
     ExpectSuccess("median --radius 1 --compress in.nrrd " + name);
     file_size_limit_ = LoadBytes(name).size() - 1;

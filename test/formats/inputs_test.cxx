@@ -57,7 +57,8 @@ std::string Tiff(const std::vector<TiffPage> &pages) {
 TEST_F(CliInputs, MissingEmptyOrForeign) {
   ExpectUnreadable("none.nii", "cannot read 'none.nii': there is no such file");
   ExpectUnreadable(".", "no DICOM images");
-  for (const std::string extension : {".nii", ".nii.gz", ".nrrd", ".mha", ".tif", ".png", ".txt"}) {
+  for (const std::string extension :
+       {".nii", ".nii.gz", ".nrrd", ".mha", ".tif", ".png", ".bmp", ".jpg", ".mrc", ".txt"}) {
     SaveBytes("a" + extension, "");
     ExpectUnreadable("a" + extension, "empty");
     SaveBytes("a" + extension, std::string(999, 'w'));
@@ -104,26 +105,29 @@ TEST_F(CliInputs, ImpossibleHeaders) {
 }
 
 TEST_F(CliInputs, UnsupportedPixelTypesAreNamed) {
-  const std::string rest = "\ndimension: 2\nsizes: 2 1\nencoding: ascii\n\n1 2\n";
-  SaveBytes("a.nrrd", "NRRD0004\ntype: int64" + rest);
-  ExpectUnreadable("a.nrrd", "int64");
   SaveBytes(
       "a.nrrd",
       "NRRD0004\ntype: float\ndimension: 2\nsizes: 2 1\nkinds: complex space\nencoding: ascii\n\n1 2\n");
   ExpectUnreadable("a.nrrd", "complex");
-  SaveBytes("a.tif", Tiff({{4, 16, 3, 1, ""}}));
-  ExpectUnreadable("a.tif", "float16");
+  SaveBytes("a.tif", Tiff({{4, 24, 3, 1, ""}}));
+  ExpectUnreadable("a.tif", "float24");
 }
 
-TEST_F(CliInputs, ATimeAxisAmongTheFirstThreeIsPointedOut) {
+TEST_F(CliInputs, ATimeAxisAmongTheFirstThreeIsNotFilteredAlong) {
   SaveBytes("a.nrrd", "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 2 1 2\nkinds: domain domain time\n"
                       "encoding: ascii\n\n1 2 3 4\n");
-  EXPECT_TRUE(Contains(Voxfilt("mean a.nrrd out.nrrd --radius 1").err, "its z axis is time"));
+  ExpectSuccess("mean a.nrrd out.nrrd --radius 1 --boundary crop");
+  EXPECT_EQ(ValuesOf(Load("out.nrrd")), (std::vector<double>{1.5, 1.5, 3.5, 3.5}));
+  EXPECT_TRUE(Contains(LoadBytes("out.nrrd"), "kinds: domain domain time"));
 }
 
-TEST_F(CliInputs, ATiffThatShowsZeroAsWhiteIsPointedOut) {
+TEST_F(CliInputs, ATiffThatShowsZeroAsWhiteStaysSo) {
   SaveBytes("a.tif", Tiff({{4, 16, 1, 1, "", 0}}));
-  EXPECT_TRUE(Contains(Voxfilt("median a.tif out.tif --radius 1").err, "as a negative"));
+  ExpectSuccess("median a.tif out.tif --radius 1");
+  EXPECT_TRUE(Load("out.tif").Header().inverted);
+  EXPECT_TRUE(Contains(Voxfilt("median a.tif out.png --radius 1").err, "as a negative"));
+  ExpectSuccess("std a.tif out.tif --radius 1");
+  EXPECT_FALSE(Load("out.tif").Header().inverted);
 }
 
 TEST_F(CliInputs, MillimetresRoundAlikeInEveryFormat) {
@@ -171,13 +175,8 @@ TEST_F(CliInputs, ASeriesOutsideDicomIsPointedOut) {
        {"info a.nii", "mean a.nii b.nii --radius 1", "track a.nii a.nii --grid 9 --out t.csv"}) {
     const Outcome outcome = Voxfilt(call, {"--series", "2"});
     EXPECT_EQ(outcome.status, 0);
-    EXPECT_TRUE(Contains(outcome.err, "'a.nii': it is NIfTI, not DICOM, so --series has no effect"));
+    EXPECT_TRUE(Contains(outcome.err, "'a.nii': it holds one image, so --series has no effect"));
   }
-}
-
-TEST_F(CliInputs, Nifti2IsNamed) {
-  SaveBytes("a.nii", BytesOf<int32_t>({540}) + "n+2" + std::string(600, '\0'));
-  ExpectUnreadable("a.nii", "NIfTI-2");
 }
 
 TEST_F(CliInputs, TiffPagesThatMakeNoStack) {

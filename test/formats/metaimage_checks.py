@@ -53,9 +53,9 @@ def check_numbered_slices_within_a_memory_limit():
         Path(f"s{index + 1}.raw").write_bytes(one.tobytes())
     head = "NDims = 3\nDimSize = 16 16 6\nElementType = MET_UCHAR\nElementDataFile = s%d.raw"
     Path("in.mhd").write_text(f"{head} 3 8 1\n")
-    copy("in.mhd", "out.mha", "--memory 1K")
+    copy("in.mhd", "out.mha", "--memory 1K --force")
     expect_equal(seen("out.mha")[0], values[2:8].T)
     Path("in.mhd").write_text(f"{head} 1 11 2\n")
     expect_equal(seen("in.mhd")[0], values[::2].T)
-    outcome = start("median in.mhd out.mha --radius 0 --memory 1K")
+    outcome = start("median in.mhd out.mha --radius 0 --memory 1K --force")
     assert "can only be read whole" in outcome.stderr, outcome

@@ -69,7 +69,7 @@ def check_both_forms_are_written_back():
             assert voxfilt(f"gaussian in.nii {name} --sigma 1mm") == ""
             expect_same_fields(name, original)
         expect_close(affine_of(seen("in.nii")[1]), original.affine)
-        assert ("keeps only the sform" in copy("in.nii", "out.mha")) == (sform[1] == 4)
+        assert ("input's qform" in copy("in.nii", "out.mha")) == (sform[1] == 4)
 
 
 def check_both_forms_move_with_the_first_voxel():
@@ -145,7 +145,7 @@ def check_extensions_gzip_members_and_pairs():
     for name in ("one.nii.gz", "two.nii.gz", "plain.nii.gz", "pair.hdr", "analyze.hdr"):
         expect_equal(seen(name)[0], values)
     copy("one.nii.gz", "out.nii")
-    assert not nib.load("out.nii").header.extensions
+    assert nib.load("out.nii").header.extensions == image.header.extensions
 
 
 def check_geometry_from_another_format():

@@ -41,9 +41,7 @@ def check_a_fourth_axis():
             header["kinds"] = ["domain"] * place + [kind] + ["domain"] * (3 - place)
         nrrd.write("in.nrrd", np.moveaxis(values, 3, place), header)
         actual, header = seen("in.nrrd")
-        expect_equal(
-            actual, np.moveaxis(values, 3, 0 if kind in ("list", "vector") else 3)
-        )
+        expect_equal(actual, np.moveaxis(values, 3, 3 if place == 3 else 0))
         expect_close(affine_of(header), AFFINE)
 
 
@@ -84,15 +82,6 @@ def check_skips_and_several_data_files():
         assert seen("in.nhdr")[0].tobytes("F") == b"abcd", rest
 
 
-def check_another_unit_is_pointed_out():
-    header = PLACED | {"space directions": STEPS, "space units": ["microns"] * 3}
-    nrrd.write("in.nrrd", noise((4, 4, 4)), header)
-    assert "microns, counts as 1 mm" in voxfilt("mean in.nrrd out.nrrd --radius 1mm")
-    assert copy("in.nrrd", "out.nrrd") == ""
-    nrrd.write("in.nrrd", noise((4, 4)), {"spacings": [2, 2], "units": ["mm", "um"]})
-    assert "um, counts as 1 mm" in voxfilt("mean in.nrrd out.nrrd --radius 2mm")
-
-
 def check_units_are_kept():
     in_space = PLACED | {"space directions": STEPS, "space units": ["um", "um", "nm"]}
     in_time = {
@@ -105,14 +94,16 @@ def check_units_are_kept():
     }
     for shape, header, units in (
         ((4, 4, 4), in_space, ["um", "um", "nm"]),
-        ((4, 4, 4, 2), in_space | in_time, ["um", "um", "nm", "ms"]),
+        ((4, 4, 4, 2), in_space | in_time, ["um", "um", "nm"]),
         ((2, 4, 4, 4), in_space | in_colour, ["um", "um", "nm"]),
         ((4, 4), {"spacings": [2, 2], "units": ["light year", ""]}, ["light year", ""]),
         ((4, 4), {"spacings": [2, 2]}, None),
     ):
         nrrd.write("in.nrrd", noise(shape), header)
         copy("in.nrrd", "out.nhdr")
-        assert seen("out.nhdr")[1].get("space units") == units, header
+        written = seen("out.nhdr")[1]
+        assert written.get("space units") == units, header
+        assert ("ms" in written.get("units", "")) == ("ms" in header.get("units", ""))
 
 
 def check_quotes_in_a_unit_stay_text():
@@ -122,8 +113,3 @@ def check_quotes_in_a_unit_stay_text():
     Path("in.nrrd").write_text(start + 'units: "1\\" \\""\n\nab')
     copy("in.nrrd", "out.nrrd")
     assert '1" ", counts as 1 mm' in voxfilt("mean out.nrrd again.nrrd --radius 2mm")
-
-
-def check_key_values_are_dropped():
-    nrrd.write("in.nrrd", noise((4, 4)), {"Segment0_Extent": "0 1 0 1"})
-    assert "Segment0_Extent" not in seen("in.nrrd")[1]

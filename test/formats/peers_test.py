@@ -21,7 +21,7 @@ def main(subject: str) -> int:
             raise
         print(f"skipped: {missing}")
         return SKIPPED
-    for name, check in vars(module).items():
+    for name, check in list(vars(module).items()):
         if name.startswith("check_"):
             with tempfile.TemporaryDirectory() as folder:
                 os.chdir(folder)

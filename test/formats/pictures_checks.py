@@ -9,13 +9,9 @@ from running import (
     expect_refusal,
     noise,
     seen,
-    steps_of,
+    spacing_of,
     voxfilt,
 )
-
-
-def spacing_of(name):
-    return np.diag(steps_of(seen(name)[1]))
 
 
 def check_tiff_types_and_layouts():
@@ -46,15 +42,13 @@ def check_tiff_colour():
     Image.fromarray(values).save("lzw.tif", compression="tiff_lzw")
     for name in ("planes.tif", "lzw.tif"):
         expect_equal(seen(name)[0], expected)
-        copy(name, "out.tif")
-        expect_equal(np.asarray(Image.open("out.tif")), values)
+    copy("lzw.tif", "out.tif")
+    expect_equal(np.asarray(Image.open("out.tif")), values)
     Image.fromarray(values).quantize().save("palette.tif")
-    colours = np.asarray(Image.open("palette.tif").convert("RGB"))
-    expect_equal(seen("palette.tif")[0], colours.T)
+    voxfilt("mean palette.tif out.tif --radius 0 --output-type uint8")
+    expect_equal(tifffile.imread("out.tif"), Image.open("palette.tif").convert("RGB"))
     Image.fromarray(values).convert("CMYK").save("cmyk.tif")
     expect_refusal("cmyk.tif", "CMYK")
-    Image.fromarray(values).convert("1").save("bits.tif")
-    expect_refusal("bits.tif", "1-bit")
 
 
 def check_a_private_tag_of_undefined_type():
@@ -153,7 +147,7 @@ def check_png():
     Image.fromarray(noise((5, 6, 3), "uint8")).quantize().save("in.png")
     copy("in.png", "out.png")
     expect_equal(
-        np.asarray(Image.open("out.png")),
+        np.asarray(Image.open("out.png").convert("RGB")),
         np.asarray(Image.open("in.png").convert("RGB")),
     )
 
@@ -165,3 +159,11 @@ def check_millimetres_in_a_png():
     image.SetSpacing((0.5, 0.5))
     sitk.WriteImage(image, "in.png")
     assert voxfilt("median in.png out.png --radius 1mm") == ""
+
+
+def check_a_stack_of_two_pages():
+    values = noise((2, 7, 9), "uint8")
+    tifffile.imwrite("in.tif", values)
+    copy("in.tif", "out.tif")
+    expect_equal(tifffile.imread("out.tif"), values)
+    expect_equal(tifffile.memmap("out.tif"), values)

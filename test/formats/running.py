@@ -5,6 +5,7 @@ import resource
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import nrrd
 import numpy as np
@@ -24,8 +25,8 @@ def start(call, **options):
 
 
 def voxfilt(call):
-    """Returns its messages."""
-    outcome = start(call)
+    """Replaces its outputs, and returns its messages."""
+    outcome = start(f"{call} --force")
     assert outcome.returncode == 0, (call, outcome.stderr)
     return outcome.stderr
 
@@ -54,6 +55,19 @@ def seen(source):
     return nrrd.read("seen.nrrd")
 
 
+def spacing_of(source):
+    """In millimetres and seconds."""
+    lines = start(f"info '{source}'").stdout.splitlines()
+    line = next(line for line in lines if line.startswith("spacing:"))
+    return np.array(line.split(":")[1].split("(")[0].split(","), float)
+
+
+def tree(folder="."):
+    """The bytes of each file in it, by name."""
+    files = sorted(path for path in Path(folder).rglob("*") if path.is_file())
+    return {str(path): path.read_bytes() for path in files}
+
+
 def steps_of(header):
     """A row for each axis of space or time."""
     steps = np.asarray(header["space directions"])
@@ -65,7 +79,9 @@ def affine_of(header):
     affine = np.eye(4)
     affine[:3, :3] = steps_of(header)[:3, :3].T
     affine[:3, 3] = header["space origin"][:3]
-    return RAS_TO_LPS @ affine
+    right, anterior = header.get("space", "left-posterior").split("-")[:2]
+    signs = [1 if right == "right" else -1, 1 if anterior == "anterior" else -1, 1, 1]
+    return np.diag(signs) @ affine
 
 
 def noise(shape, dtype="int16"):

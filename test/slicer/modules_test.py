@@ -37,7 +37,7 @@ COMMANDS = {
 # Flags about files, terminals and the machine.
 NOT_IN_SLICER = set(
     "help version out_dir format preview compress series size input_type byte_order "
-    "devices threads memory gpu_memory quiet verbose".split()
+    "devices threads memory gpu_memory quiet verbose force skip_existing spacing".split()
 )
 LEFT_OUT = {
     "TemplateMatching": {"output_type"},
@@ -52,7 +52,9 @@ def module(name: str) -> Path:
 
 
 def voxfilt(words: str) -> str:
-    run = subprocess.run([VOXFILT, *words.split()], capture_output=True, check=True)
+    run = subprocess.run(
+        [VOXFILT, *words.split(), "--force"], capture_output=True, check=True
+    )
     return run.stdout.decode()
 
 

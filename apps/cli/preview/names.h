@@ -6,8 +6,10 @@
 namespace voxfilt {
 
 // Gives each job its preview. In `pattern`, {} stands for the input's name. Throws UsageError if a preview
-// would replace an input, an output or another preview.
-void NamePreviews(const std::string &pattern, const JobSettings &settings, std::vector<JobFiles> &jobs);
+// would get the name of an output or of another preview.
+void NamePreviews(const std::string &pattern, std::vector<JobFiles> &jobs);
+// Throws UsageError unless the name that --preview got ends in .png.
+void CheckNamesPng(const std::filesystem::path &preview);
 
 } // namespace voxfilt
 

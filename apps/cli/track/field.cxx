@@ -2,6 +2,7 @@
 
 #include "cli/interruptible.h"
 #include "failures.h"
+#include "io/common/staging.h"
 #include "io/writer.h"
 
 #include <iomanip>
@@ -10,20 +11,22 @@ namespace voxfilt {
 namespace {
 
 // A transform needs a component for each axis of the file, even one of a single slice.
-ImageHeader FieldHeader(ImageHeader header, vox_type type) {
-  header.axes.resize(std::min<size_t>(header.axes.size(), 3));
-  for (Axis &axis : header.axes)
-    axis.direction.resize(header.axes.size());
+ImageHeader FieldHeader(const ImageHeader &reference, vox_type type) {
+  ImageHeader header;
+  header.axes = reference.axes;
+  header.SetAxisCount(std::min<size_t>(header.axes.size(), 3));
   header.type = type;
   header.channels = static_cast<int64_t>(header.axes.size());
-  header.colour = false;
+  // Of all that the reference's file says, only its forms are true of the field too.
+  header.nifti = reference.nifti;
+  header.respaced = reference.respaced;
+  header.change = Change::NewQuantity;
   return header;
 }
 
 void CheckHoldsVectors(const std::filesystem::path &path) {
   const Extension *extension = FindExtension(path);
-  if (extension == nullptr || extension->format == Format::Tiff || extension->format == Format::Png ||
-      extension->format == Format::Raw)
+  if (extension == nullptr || !Formats{Format::Nifti, Format::Nrrd, Format::MetaImage}.Has(extension->format))
     throw UsageError(Text(
         "--field ", Quoted(path),
         " names no format that holds vectors and their geometry; end it in .nrrd, .mha, .nii or .nii.gz"));
@@ -32,13 +35,13 @@ void CheckHoldsVectors(const std::filesystem::path &path) {
 } // namespace
 
 FieldFiles::FieldFiles(const Arguments &arguments, const ImageHeader &reference, int64_t frame_count,
-                       const OutputGuard &guard)
-    : name_(arguments.Path("field")), guard_(guard),
+                       WriteOptions writing, InputGuard &guard)
+    : name_(arguments.Path("field")), writing_(std::move(writing)), guard_(guard),
       header_(FieldHeader(reference, arguments.Chosen<vox_type>("output-type"))) {
   CheckHoldsVectors(name_);
   for (int64_t frame = 1; frame <= (ForEachFrame() ? frame_count : 1); ++frame)
-    guard_.CheckImage("--field", PathOf(frame));
-  ImageWriter({PathOf(1)}).Check(header_);
+    CheckMayWrite(frame);
+  ImageWriter({PathOf(1)}, writing_).Check({header_});
   params_.keep_gaps = arguments.Has("keep-gaps");
   params_.options = UntilInterrupted();
   for (size_t axis = 0; axis < header_.axes.size(); ++axis)
@@ -52,6 +55,13 @@ std::filesystem::path FieldFiles::PathOf(int64_t frame) const {
              : name_;
 }
 
+void FieldFiles::CheckMayWrite(int64_t frame) const {
+  const OutputName output(PathOf(frame), writing_);
+  if (const auto occupants = output.Occupants(); !occupants.empty() && !writing_.replace)
+    RefuseToReplace(occupants.front());
+  guard_.Check(output);
+}
+
 void FieldFiles::Write(vox_context *context, int64_t frame, const std::vector<vox_point> &points,
                        const std::vector<vox_motion> &motions, const Effort &effort) {
   const size_t failed = CountFailed(motions);
@@ -63,8 +73,8 @@ void FieldFiles::Write(vox_context *context, int64_t frame, const std::vector<vo
   failed_points_ += failed;
   const std::filesystem::path path = PathOf(frame);
   // 4D files can hold more frames than were foreseen.
-  guard_.CheckImage("--field", path);
-  const ImageWriter writer({path});
+  CheckMayWrite(frame);
+  const ImageWriter writer({path}, writing_);
   std::vector<Image> field;
   Explained("cannot make " + Quoted(path), [&] {
     field.emplace_back(header_);

@@ -2,7 +2,7 @@
 #define VOXFILT_APPS_TRACK_FIELD_H
 
 #include "cli/arguments.h"
-#include "cli/output_guard.h"
+#include "cli/input_guard.h"
 #include "common/log.h"
 
 namespace voxfilt {
@@ -12,7 +12,7 @@ class FieldFiles {
 public:
   // Refuses names, places and formats that cannot take the fields.
   FieldFiles(const Arguments &arguments, const ImageHeader &reference, int64_t frame_count,
-             const OutputGuard &guard);
+             WriteOptions writing, InputGuard &guard);
 
   bool ForEachFrame() const { return name_.find("{}") != std::string::npos; }
   // A frame with no good point gets no file.
@@ -23,9 +23,11 @@ public:
 
 private:
   std::filesystem::path PathOf(int64_t frame) const;
+  void CheckMayWrite(int64_t frame) const;
 
   std::string name_;
-  const OutputGuard &guard_;
+  WriteOptions writing_;
+  InputGuard &guard_;
   ImageHeader header_;
   vox_field_params params_ = VOX_INIT(vox_field_params);
   size_t failed_points_ = 0;

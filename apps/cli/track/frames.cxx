@@ -1,11 +1,12 @@
 #include "frames.h"
 
+#include "cli/geometry.h"
 #include "common/stopwatch.h"
+#include "io/codecs.h"
 #include "io/common/errors.h"
 #include "io/common/luminance.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace voxfilt {
 namespace {
@@ -23,10 +24,9 @@ std::string SizeInSpace(const ImageHeader &header) {
   return Text(header.Size(0), " x ", header.Size(1), header.Size(2) > 1 ? Text(" x ", header.Size(2)) : "");
 }
 
-void CheckTrackable(const ImageReader &reader, const ImageHeader &reference) {
+void CheckTrackable(const ImageReader &reader, const ImageHeader &reference, bool physical) {
   const ImageHeader &header = reader.Header();
-  const bool grey_and_alpha = reader.FileFormat() == Format::Png || reader.FileFormat() == Format::Tiff;
-  if (header.channels > 4 || (header.channels == 2 && !grey_and_alpha))
+  if (header.channels > 4 || (header.channels == 2 && !header.alpha))
     throw std::runtime_error(Text("it has ", header.channels, " channels; save it as grey or RGB"));
   if (header.axes.size() < 2)
     throw std::runtime_error("it is 1D; tracking needs a picture or a volume");
@@ -37,28 +37,17 @@ void CheckTrackable(const ImageReader &reader, const ImageHeader &reference) {
   if (SizeInSpace(header) != SizeInSpace(reference))
     throw std::runtime_error(
         Text("it is ", SizeInSpace(header), ", but the reference is ", SizeInSpace(reference)));
-}
-
-std::string GeometryThatDiffers(const ImageHeader &frame, const ImageHeader &reference) {
-  const size_t axes = std::min({frame.axes.size(), reference.axes.size(), size_t{3}});
-  std::string what;
-  for (size_t index = 0; index < axes; ++index) {
-    const Axis &axis = frame.axes[index], &expected = reference.axes[index];
-    if (axis.size > 1 && std::abs(axis.spacing / expected.spacing - 1) > 1e-4)
-      return "spacing";
-    for (size_t along = 0; along < axes; ++along)
-      if (std::abs(axis.direction[along] - expected.direction[along]) > 1e-4)
-        what = "direction";
-    if (what.empty() && std::abs(axis.origin - expected.origin) > 0.01 * expected.spacing)
-      what = "origin";
-  }
-  return what;
+  if (const std::string what = GeometryThatDiffers(header, reference);
+      physical && !what.empty() && header.states_place && reference.states_place)
+    throw std::runtime_error(
+        "its " + what +
+        " differs from the reference's, so strains and fields would be wrong; resample it onto that grid");
 }
 
 } // namespace
 
-FrameSeries::FrameSeries(std::vector<std::filesystem::path> files, ReadOptions options)
-    : files_(std::move(files)), options_(std::move(options)) {
+FrameSeries::FrameSeries(std::vector<std::filesystem::path> files, ReadOptions options, bool physical)
+    : files_(std::move(files)), options_(std::move(options)), physical_(physical) {
   for (const std::filesystem::path &file : files_) {
     Explained("cannot read " + Quoted(file), [&] {
       // An empty file is a bad frame like any other, and costs none of those before it.
@@ -92,7 +81,7 @@ ImageReader FrameSeries::Open(size_t index) const {
     return opened_[index];
   ImageReader reader(files_[index], options_);
   Explained("cannot track " + Quoted(files_[index]),
-            [&] { CheckTrackable(reader, (index == 0 ? reader : Reference()).Header()); });
+            [&] { CheckTrackable(reader, (index == 0 ? reader : Reference()).Header(), physical_); });
   return reader;
 }
 

@@ -23,8 +23,9 @@ struct Frame {
 // The time points of some files, in order and in grey. The first is the reference, and the rest are frames.
 class FrameSeries {
 public:
-  // Refuses missing files, and whatever the first two headers show to be wrong. Reads no voxels.
-  FrameSeries(std::vector<std::filesystem::path> files, ReadOptions options);
+  // Refuses missing files, and whatever the first two headers show to be wrong. Reads no voxels. For
+  // `physical` results, frames that have a place in space must have the reference's.
+  FrameSeries(std::vector<std::filesystem::path> files, ReadOptions options, bool physical);
 
   const ImageReader &Reference() const { return opened_.front(); }
   // A file that is not yet read is taken to hold as many time points as the last that was.
@@ -56,6 +57,7 @@ private:
 
   std::vector<std::filesystem::path> files_;
   ReadOptions options_;
+  bool physical_;
   // The first one or two files.
   std::vector<ImageReader> opened_;
   size_t threads_ = 1, largest_file_ = 1;

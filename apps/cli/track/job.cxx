@@ -2,6 +2,7 @@
 
 #include "cli/backend.h"
 #include "cli/interruptible.h"
+#include "cli/preview/names.h"
 #include "common/progress_bar.h"
 #include "failures.h"
 #include "field.h"
@@ -21,18 +22,20 @@
 namespace voxfilt {
 namespace {
 
-OutputGuard GuardInputs(const TrackRequest &request, const ImageHeader &reference) {
+std::vector<std::filesystem::path> InputsOf(const TrackRequest &request) {
   std::vector<std::filesystem::path> inputs = request.files;
   if (request.arguments.Has("points"))
     inputs.emplace_back(request.arguments.Path("points"));
-  OutputGuard guard(inputs, reference, request.reading.raw);
-  guard.CheckTable(request.arguments.Path("out"));
-  if (request.arguments.Has("preview")) {
-    const std::filesystem::path path = request.arguments.Path("preview");
-    guard.CheckImage("--preview", path);
-    CheckNamesPng(path);
-  }
-  return guard;
+  return inputs;
+}
+
+std::filesystem::path TablePath(const Arguments &arguments) {
+  const std::string &path = arguments.Path("out");
+  if (FindExtension(path) != nullptr || NamesDicomFile(path) ||
+      std::filesystem::path(path).extension() == ".img")
+    throw UsageError(
+        Text("--out ", Quoted(path), " names an image, but --out is the CSV table; --field writes an image"));
+  return path;
 }
 
 class TrackJob {
@@ -66,7 +69,7 @@ private:
   const ImageHeader &header_ = series_.Reference().Header();
   vox_track_params params_;
   std::optional<vox_strain_params> strain_ = StrainParams(arguments_, header_);
-  OutputGuard guard_;
+  InputGuard guard_;
   GrowingFile table_file_;
   std::optional<FieldFiles> fields_;
   std::optional<ImageWriter> preview_file_;
@@ -84,19 +87,28 @@ private:
 };
 
 TrackJob::TrackJob(const TrackRequest &request)
-    : request_(request), series_(request.files, request.reading),
-      params_(ResolveTrackParams(arguments_, header_)), guard_(GuardInputs(request, header_)),
-      table_file_(arguments_.Path("out")),
+    : request_(request),
+      series_(request.files, request.reading, arguments_.Has("field") || arguments_.Has("strain")),
+      params_(ResolveTrackParams(arguments_, header_)), guard_(InputsOf(request), request.reading.raw),
+      table_file_(TablePath(arguments_), request.replace),
       // Rows on the same terminal would run into the bar.
       bar_(!log_.quiet && !request.progress &&
                !(table_file_.IsStandardOutput() && isatty(STDOUT_FILENO) != 0),
            {}),
       frame_count_(series_.FrameCount()) {
   params_.frame_count = frame_count_;
+  if (!table_file_.IsStandardOutput())
+    guard_.CheckFile(arguments_.Path("out"));
+  WriteOptions writing;
+  writing.replace = request.replace;
   if (arguments_.Has("field"))
-    fields_.emplace(arguments_, header_, frame_count_, guard_);
-  if (arguments_.Has("preview"))
-    preview_file_.emplace(std::vector<std::filesystem::path>{arguments_.Path("preview")});
+    fields_.emplace(arguments_, header_, frame_count_, writing, guard_);
+  if (arguments_.Has("preview")) {
+    const std::filesystem::path path = arguments_.Path("preview");
+    CheckNamesPng(path);
+    preview_file_.emplace(std::vector{path}, writing);
+    guard_.CheckFile(path);
+  }
   if (arguments_.Has("grid")) {
     points_ = GridPoints(arguments_, header_, params_);
   } else {

@@ -15,6 +15,8 @@ struct TrackRequest {
   ReadOptions reading;
   vox_context *context;
   Log log;
+  // Whether outputs may take the place of files.
+  bool replace = false;
   // Gets the share of the frames that is tracked, in place of the progress bar. It must not throw.
   std::function<void(double)> progress{};
 };

@@ -23,7 +23,7 @@ void AnnounceTracking(const TrackRequest &request, const ImageReader &reference,
   const std::vector<double> spacing = per_axis(layout.spacing);
   const std::string name = Quoted(request.files.front()) + ": ", &doubt = reference.SpacingDoubt();
   if (!doubt.empty() && arguments.UseMillimetres())
-    log.Warn(name + doubt + "; give lengths in voxels to be sure of them");
+    log.Warn(name + doubt + "; state it with --spacing, or give lengths in voxels");
   else if (!doubt.empty() && ((field && spacing != std::vector<double>(axes, 1)) ||
                               (strain && spacing != std::vector<double>(axes, spacing[0]))))
     log.Warn(Text(name, doubt, "; strains and fields follow its spacing of ", Join(spacing, " x ")));

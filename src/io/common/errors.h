@@ -7,6 +7,7 @@
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace voxfilt {
 
@@ -37,8 +38,21 @@ inline std::string Fixed(double value, int decimals) {
   return Text(std::fixed, std::setprecision(decimals), value);
 }
 
+// "a, b and c"
+inline std::string Listed(std::vector<std::string> items) {
+  constexpr size_t most = 8;
+  if (const size_t count = items.size(); count > most) {
+    items.resize(most);
+    items.back() = Text(count - most + 1, " more");
+  }
+  const std::string last = items.back();
+  items.pop_back();
+  return items.empty() ? last : Join(items, ", ") + " and " + last;
+}
+
+// Some spreadsheets split at semicolons and tabs.
 inline std::string CsvCell(const std::string &text) {
-  return text.find_first_of(",\"\r\n") == std::string::npos ? text : Text(std::quoted(text, '"', '"'));
+  return text.find_first_of(",;\t\"\r\n") == std::string::npos ? text : Text(std::quoted(text, '"', '"'));
 }
 
 inline std::string Quoted(const std::filesystem::path &path) { return "'" + path.string() + "'"; }

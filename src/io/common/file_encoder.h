@@ -1,6 +1,7 @@
 #ifndef VOXFILT_IO_FILE_ENCODER_H
 #define VOXFILT_IO_FILE_ENCODER_H
 
+#include "errors.h"
 #include "formats.h"
 #include "options.h"
 
@@ -15,17 +16,39 @@ public:
   FileEncoder &operator=(const FileEncoder &) = delete;
   virtual ~FileEncoder() = default;
 
-  // The image's next voxels: all of them or, where EncodesInParts, whole slices, or rows if it has one slice.
+  // The image's next voxels: all of them or, where its format allows, whole slices, or rows if it has one
+  // slice.
   virtual void Append(const std::byte *data, size_t bytes, const Effort &effort) = 0;
   virtual void Finish() = 0;
 };
 
-bool EncodesInParts(const ImageHeader &header, const Extension &extension);
-std::unique_ptr<FileEncoder> NewEncoder(const ImageHeader &header, const std::filesystem::path &path,
-                                        const Extension &extension, const WriteOptions &options);
+using Encoder = std::unique_ptr<FileEncoder>;
 
-void EncodeFile(const Image &image, const std::filesystem::path &path, const Extension &extension,
-                const WriteOptions &options, const Effort &effort);
+// For a format that is written in one go.
+class WholeEncoder : public FileEncoder {
+public:
+  explicit WholeEncoder(std::function<void(const std::byte *)> write) : write_(std::move(write)) {}
+
+  void Append(const std::byte *data, size_t, const Effort &) override { write_(data); }
+  void Finish() override {}
+
+private:
+  std::function<void(const std::byte *)> write_;
+};
+
+// What a format's check finds in an image that it can write.
+struct Shortfall {
+  // What it leaves out, beside what the table of formats tells, as in "slice labels".
+  std::vector<std::string> lost{};
+  // Whole clauses.
+  std::vector<std::string> remarks{};
+};
+
+inline void RequireRoom(bool holds, Format format, const std::string &what,
+                        const char *cure = "write .nrrd or .mha") {
+  if (!holds)
+    throw std::runtime_error(Text(FormatName(format), " cannot hold ", what, "; ", cure));
+}
 
 } // namespace voxfilt
 

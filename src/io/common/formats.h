@@ -1,4 +1,4 @@
-// The file formats, and what each can hold.
+// The file formats' names, and their files' names.
 #ifndef VOXFILT_IO_FORMATS_H
 #define VOXFILT_IO_FORMATS_H
 
@@ -20,6 +20,8 @@ struct Extension {
 inline bool IsGzip(const Extension &extension) { return extension.text == ".nii.gz"; }
 
 const char *FormatName(Format format);
+// Whether it is a format for flat pictures, and so for a folder's slices.
+bool IsPicture(Format format);
 
 // Ignores case. Null for an unknown extension.
 const Extension *FindExtension(const std::filesystem::path &path);
@@ -28,16 +30,12 @@ std::string KnownExtensions();
 bool NamesDicomFile(const std::filesystem::path &path);
 // Whether a file whose name tells nothing starts as DICOM does.
 bool HasDicomMark(const std::filesystem::path &path);
+// Or as MRC does, whose files also end in .map, .rec, .st and more.
+bool HasMrcMark(const std::filesystem::path &path);
 // Where a header of this name keeps its voxels. Empty for a format that needs no second file.
 std::filesystem::path DataFileOf(const std::filesystem::path &path, bool compressed = false);
 // The header beside this file whose voxels it holds, going by their names. Empty if there is none.
 std::filesystem::path HeaderFileOf(const std::filesystem::path &path);
-
-// The largest cosine of an angle between two of the first axes: 0 unless the slices are tilted or sheared.
-double Shear(const ImageHeader &header, size_t axes = SIZE_MAX);
-
-// Throws if the format cannot hold the image's values. Returns a warning if it loses geometry, else "".
-std::string CheckFormatHolds(Format format, const ImageHeader &header);
 
 } // namespace voxfilt
 

@@ -13,7 +13,8 @@
 
 namespace voxfilt {
 
-GrowingFile::GrowingFile(std::filesystem::path path) : path_(std::move(path)) {
+GrowingFile::GrowingFile(std::filesystem::path path, bool replace)
+    : path_(std::move(path)), replace_(replace) {
   if (IsStandardOutput())
     return;
   Explained("cannot write " + Name(), [&] {
@@ -21,6 +22,11 @@ GrowingFile::GrowingFile(std::filesystem::path path) : path_(std::move(path)) {
       throw UsageError("the name is empty");
     if (std::filesystem::is_directory(path_))
       throw std::runtime_error("it is a folder; name a file");
+    // A device or a pipe is written to, and not replaced. /dev/stdout may lead to the shell's file.
+    replace_ |=
+        std::filesystem::is_other(path_) || path_.parent_path() == "/dev" || path_.parent_path() == "/dev/fd";
+    if (!replace_ && NameIsTaken(path_))
+      RefuseToReplace(path_);
     if (!std::filesystem::exists(path_))
       CheckFolderTakes(path_);
     else if (access(path_.c_str(), W_OK) != 0)
@@ -41,7 +47,11 @@ void GrowingFile::Fail(int cause) const {
 
 void GrowingFile::Append(std::string_view block) {
   if (descriptor_ < 0)
-    descriptor_ = IsStandardOutput() ? dup(STDOUT_FILENO) : creat(path_.c_str(), 0666);
+    descriptor_ = IsStandardOutput()
+                      ? dup(STDOUT_FILENO)
+                      : open(path_.c_str(), O_WRONLY | O_CREAT | (replace_ ? O_TRUNC : O_EXCL), 0666);
+  if (descriptor_ < 0 && errno == EEXIST)
+    RefuseToReplace(path_);
   if (descriptor_ < 0)
     Fail(errno);
   for (size_t written = 0; written < block.size();) {

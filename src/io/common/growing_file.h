@@ -10,8 +10,9 @@ namespace voxfilt {
 // A file that grows by whole blocks, each of which other programs can read at once. "-" is standard output.
 class GrowingFile {
 public:
-  // Refuses a place that cannot be written. An older file stays as it is until the first block comes.
-  explicit GrowingFile(std::filesystem::path path);
+  // Refuses a place that cannot be written. A file that it replaces stays as it is until the first block
+  // comes.
+  GrowingFile(std::filesystem::path path, bool replace);
   GrowingFile(const GrowingFile &) = delete;
   GrowingFile &operator=(const GrowingFile &) = delete;
   ~GrowingFile();
@@ -29,6 +30,7 @@ private:
   [[noreturn]] void Fail(int cause) const;
 
   std::filesystem::path path_;
+  bool replace_;
   int descriptor_ = -1;
 };
 

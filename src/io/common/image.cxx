@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <limits>
+#include <numeric>
 
 #if __has_include(<sys/mman.h>)
 #include <sys/mman.h>
@@ -20,6 +22,22 @@ ImageHeader ImageHeader::Plain(vox_type type, const std::vector<int64_t> &sizes)
     header.axes[axis].direction[axis] = 1;
   }
   return header;
+}
+
+ImageHeader ImageHeader::Picture(vox_type type, const std::vector<int64_t> &sizes) {
+  ImageHeader header = Plain(type, sizes);
+  header.states_spacing = header.states_place = false;
+  return header;
+}
+
+bool ImageHeader::StillTrue(Lasts lasts) const {
+  switch (lasts) {
+  case Lasts::WhileUnitsStay: return change != Change::NewQuantity;
+  case Lasts::WhileValuesArePicked: return change == Change::Picked;
+  case Lasts::WhileGridStays: return !regridded;
+  case Lasts::WhileLabelsStay: return change == Change::Picked && !regridded;
+  default: return true;
+  }
 }
 
 std::vector<int64_t> ImageHeader::Sizes() const {
@@ -56,6 +74,7 @@ vox_view ImageHeader::VolumeLayout() const {
 ImageHeader ImageHeader::Region(const int64_t (&start)[3], const int64_t (&size)[3]) const {
   ImageHeader region = *this;
   for (size_t axis = 0; axis < std::min<size_t>(axes.size(), 3); ++axis) {
+    region.regridded |= start[axis] != 0 || size[axis] != axes[axis].size;
     region.axes[axis].size = size[axis];
     region.first_voxel[axis] += start[axis];
     const double shift = static_cast<double>(start[axis]) * axes[axis].spacing;
@@ -63,6 +82,27 @@ ImageHeader ImageHeader::Region(const int64_t (&start)[3], const int64_t (&size)
       region.axes[along].origin += shift * axes[axis].direction[along];
   }
   return region;
+}
+
+void ImageHeader::SetAxisCount(size_t count) {
+  const size_t before = axes.size();
+  axes.resize(count);
+  for (size_t axis = 0; axis < count; ++axis) {
+    axes[axis].direction.resize(count);
+    if (axis >= before)
+      axes[axis].direction[axis] = 1;
+  }
+}
+
+double Shear(const ImageHeader &header, size_t axes) {
+  double largest = 0;
+  for (size_t a = 0; a < std::min(axes, header.axes.size()); ++a)
+    for (size_t b = 0; b < a; ++b) {
+      const std::vector<double> &first = header.axes[a].direction, &second = header.axes[b].direction;
+      largest =
+          std::max(largest, std::abs(std::inner_product(first.begin(), first.end(), second.begin(), 0.0)));
+    }
+  return largest;
 }
 
 UnsetBytes TryAllocate(size_t count) {

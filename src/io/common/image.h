@@ -22,7 +22,11 @@ struct Axis {
 };
 
 struct DicomOrigin;
+struct MetaOrigin;
+struct MrcOrigin;
 struct NiftiOrigin;
+struct NrrdOrigin;
+struct SlicesOrigin;
 struct TiffOrigin;
 
 // Channels are interleaved, then x runs fastest. Axes past z count time points.
@@ -30,27 +34,53 @@ struct ImageHeader {
   vox_type type = VOX_FLOAT32;
   int64_t channels = 1;
   bool colour = false;
+  // Whether the last channel is opacity, which no filter changes.
+  bool alpha = false;
   std::vector<Axis> axes;
   // Why `axes` only approximate where the slices lie, as in "uneven steps between slices", or "". Such an
   // image has no lengths in millimetres along z, and only DICOM holds it.
   std::string irregularity;
+  // False where the spacing, or the origin and the direction, only stand in for what the file leaves out.
+  bool states_spacing = true, states_place = true;
   // Whether the spacing is the user's, in place of the file's.
   bool respaced = false;
+
+  // What several formats hold.
   // Whether the lowest value is shown as white.
   bool inverted = false;
+  Palette palette;
+  // For printing, and so no calibration. 0 for none.
+  std::array<double, 2> dpi{};
+  std::vector<KeyValue> key_values;
+
+  // What else the file that was read says, by name, and then as a writer of the same format needs it.
   std::vector<Extra> extras;
-  // What else the file that was read says, for a writer of the same format to keep.
   std::shared_ptr<const DicomOrigin> dicom;
+  std::shared_ptr<const MetaOrigin> meta;
+  std::shared_ptr<const MrcOrigin> mrc;
   std::shared_ptr<const NiftiOrigin> nifti;
+  std::shared_ptr<const NrrdOrigin> nrrd;
+  std::shared_ptr<const SlicesOrigin> slices;
   std::shared_ptr<const TiffOrigin> tiff;
-  // One for each axis, or none.
-  std::vector<std::string> nrrd_units;
-  // The index of the first voxel in that file.
+  // PNG's chunks and JPEG's markers, by their names.
+  std::vector<KeyValue> png_chunks, jpeg_markers;
+
+  // What has been done since.
+  Change change = Change::Picked;
+  // As in "median, radius 1,1,1 voxels". May be empty.
+  std::string derivation;
+  // Whether voxels were cut or added, and the index of the first in the file that was read.
+  bool regridded = false;
   std::array<int64_t, 3> first_voxel{};
 
   // Spacing 1, origin 0 and no rotation.
   static ImageHeader Plain(vox_type type, const std::vector<int64_t> &sizes);
 
+  // Plain, for a format that says nothing of space.
+  static ImageHeader Picture(vox_type type, const std::vector<int64_t> &sizes);
+
+  bool StillTrue(Lasts lasts) const;
+  int64_t FilteredChannels() const { return alpha ? channels - 1 : channels; }
   int64_t Size(size_t axis) const { return axis < axes.size() ? axes[axis].size : 1; }
   std::vector<int64_t> Sizes() const;
   size_t ValueCount() const;
@@ -64,7 +94,12 @@ struct ImageHeader {
   vox_view VolumeLayout() const;
   // The same grid, cut or extended along x, y and z. Every voxel stays at its place in physical space.
   ImageHeader Region(const int64_t (&start)[3], const int64_t (&size)[3]) const;
+  // Adds axes of one voxel, or drops the last ones.
+  void SetAxisCount(size_t count);
 };
+
+// The largest cosine of an angle between two of the first axes: 0 unless the slices are tilted or sheared.
+double Shear(const ImageHeader &header, size_t axes = SIZE_MAX);
 
 struct ReleaseBytes {
   void operator()(std::byte *data) const { ::operator delete(data); }
@@ -107,6 +142,8 @@ void VisitType(vox_type type, Visitor visit) {
 struct Rescale {
   double slope = 1;
   double intercept = 0;
+
+  bool ChangesValues() const { return slope != 1 || intercept != 0; }
 };
 
 // `to_type` is float32 or float64. The arrays may be the same if the types are.

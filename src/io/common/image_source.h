@@ -14,6 +14,9 @@ namespace voxfilt {
 // one time point, or lie in one slice.
 using RowReader = std::function<void(int64_t first, int64_t count, std::byte *to)>;
 
+// The stored types that no filter takes. The header's type then only gives their width.
+enum class Carried : uint8_t { AsTyped, Half, Int64, Uint64 };
+
 // A header that has been read, and the way to read its voxels into ByteCount() bytes.
 struct ImageSource {
   ImageHeader header;
@@ -27,12 +30,18 @@ struct ImageSource {
   size_t lead = 0;
   // Empty if the file can only be read whole.
   std::function<RowReader()> open_rows{};
+  Carried carried = Carried::AsTyped;
+  // Still to be applied to the values that are read.
+  Rescale rescale{};
+  // The files that hold its voxels, where the one that was named may not.
+  std::vector<std::filesystem::path> data_files{};
+  // Whether ReadOptions::series was heeded.
+  bool has_series = false;
 };
 
 [[noreturn]] inline void RefusePixelType(const std::string &name) {
-  throw std::runtime_error(
-      "its pixel type, " + name +
-      ", is not supported; convert it to 8-, 16- or 32-bit integers, float32 or float64");
+  throw std::runtime_error("its pixel type, " + name +
+                           ", is not supported; convert it to integers or floats");
 }
 
 [[noreturn]] inline void RefuseShortFile() {

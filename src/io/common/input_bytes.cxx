@@ -9,6 +9,9 @@
 #include <algorithm>
 #include <cerrno>
 
+// An ITK with its own zlib renames this function by a macro, which would rename our fields too.
+#undef compress
+
 namespace voxfilt {
 
 ByteSource ByteSource::MaybeGzip(const std::filesystem::path &path) {
@@ -102,6 +105,15 @@ void InputBytes::Read(uint64_t position, std::byte *to, size_t bytes) {
     InflateSome(unwanted.data(), std::min<uint64_t>(unwanted.size(), position - inflater_->position));
   for (size_t done = 0; done < bytes;)
     done += InflateSome(to + done, bytes - done);
+}
+
+std::string InputBytes::Read(uint64_t position, uint64_t bytes) {
+  std::string text;
+  for (size_t done = 0; done < bytes; done = text.size()) {
+    text.resize(std::min<uint64_t>(bytes, done + (size_t{1} << 20)));
+    Read(position + done, reinterpret_cast<std::byte *>(&text[done]), text.size() - done);
+  }
+  return text;
 }
 
 void InputBytes::Finish() {

@@ -33,6 +33,8 @@ public:
   ~InputBytes();
 
   void Read(uint64_t position, std::byte *to, size_t bytes);
+  // Takes memory only as the bytes come, so `bytes` may be a header's wild claim.
+  std::string Read(uint64_t position, uint64_t bytes);
   // After the last byte that is wanted: a checksum is compared only at the end of its stream.
   void Finish();
 

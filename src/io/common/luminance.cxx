@@ -15,7 +15,7 @@ void WeighChannels(const Channel *pixel, int64_t channels, Grey *greys, size_t c
 Image Luminance(const Image &colour) {
   ImageHeader header = colour.Header();
   header.channels = 1;
-  header.colour = false;
+  header.colour = header.alpha = false;
   header.type = vox_type_size(header.type) <= 2 || header.type == VOX_FLOAT32 ? VOX_FLOAT32 : VOX_FLOAT64;
   Image grey(header);
   VisitType(colour.Header().type, [&](auto zero) {

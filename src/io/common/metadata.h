@@ -4,12 +4,41 @@
 
 #include <array>
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <vector>
 
 namespace voxfilt {
 
-enum class Format : uint8_t { Nifti, Nrrd, MetaImage, Tiff, Png, Raw, Dicom, Text };
+enum class Format : uint8_t {
+  Nifti,
+  Nrrd,
+  MetaImage,
+  Mrc,
+  Tiff,
+  OmeTiff,
+  Png,
+  Bmp,
+  Jpeg,
+  Raw,
+  Dicom,
+  Slices,
+  Text
+};
+
+class Formats {
+public:
+  Formats(Format format) : bits_(1U << static_cast<unsigned>(format)) {}
+  Formats(std::initializer_list<Format> formats = {}) {
+    for (const Format format : formats)
+      bits_ |= Formats(format).bits_;
+  }
+
+  bool Has(Format format) const { return (bits_ & Formats(format).bits_) != 0; }
+
+private:
+  unsigned bits_ = 0;
+};
 
 // What filtering has done to the values that were read, from the least to the most.
 enum class Change : uint8_t {
@@ -18,13 +47,19 @@ enum class Change : uint8_t {
   NewQuantity // as a score is
 };
 
-enum class Lasts : uint8_t { Always, WhileUnitsStay, WhileValuesArePicked, WhileGridStays };
+enum class Lasts : uint8_t {
+  Always,
+  WhileUnitsStay,
+  WhileValuesArePicked,
+  WhileGridStays,
+  WhileLabelsStay // the last two together
+};
 
-// Something that one format holds in its own way. Any other output names it in its warning.
+// Something that few formats hold, each in its own way. Any other output names it in its warning.
 struct Extra {
   // As in "measurement frame".
   std::string name;
-  Format holder;
+  Formats holders;
   Lasts lasts = Lasts::Always;
 };
 

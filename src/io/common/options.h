@@ -24,21 +24,26 @@ struct RawLayout {
 
 struct ReadOptions {
   RawLayout raw{};
-  // Picks one of a folder's DICOM series; "" for the only one.
+  // Picks one of a folder's DICOM series, or of a TIFF's images; "" for the only one.
   std::string series{};
-  // For the headers of a folder.
+  // For the headers of a folder, and for values that must be seen before their type is known.
   Effort effort{};
+  // In millimetres, in place of the file's: one length for every axis, or one for each. Empty for none.
+  std::vector<double> spacing{};
+  // Whether a palette's indices are wanted, as labels, and not its colours.
+  bool keeps_indices = false;
+  // Whether only the header will be used. Where a choice of series is left, the facts then list it.
+  bool survey = false;
 };
 
 struct WriteOptions {
   RawLayout raw{};
   // For the formats whose extension leaves it open.
   bool compress = false;
-  // What made each output, in the order of their paths, as in "median, radius 1,1,1 voxels". May be empty.
-  std::vector<std::string> descriptions{};
-  // Likewise, whether it is another quantity than the input, as a score is, and so has other units and
-  // windows.
-  std::vector<bool> new_quantities{};
+  // Whether an output may take the place of a file.
+  bool replace = false;
+  // Whether missing folders on the way to an output are made.
+  bool make_folders = false;
 };
 
 } // namespace voxfilt

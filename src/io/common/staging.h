@@ -15,13 +15,14 @@ public:
   Staging &operator=(const Staging &) = delete;
   ~Staging();
 
-  // Returns an empty folder on the same file system as `destination`.
+  // Returns an empty folder on the same file system as `destination`, and makes any that are missing on the
+  // way.
   std::filesystem::path NewFolderBeside(const std::filesystem::path &destination);
-  // `staged` lies in one of those folders.
-  void Add(const std::filesystem::path &staged, const std::filesystem::path &destination);
-  // As Add, for a file that replaces none.
-  void AddNew(const std::filesystem::path &staged, const std::filesystem::path &destination);
-  // Returns an empty folder, whose files will be the only ones in `destination`.
+  // `staged` lies in one of those folders. Without `replaces`, Commit fails if the name is taken by then.
+  void Add(const std::filesystem::path &staged, const std::filesystem::path &destination, bool replaces);
+  // A file that goes when the others come. It lies beside the last of those folders.
+  void Retire(const std::filesystem::path &file);
+  // Returns an empty folder, whose files will be the only ones in `destination` once others are retired.
   std::filesystem::path AddFolder(const std::filesystem::path &destination);
   void Commit();
 
@@ -32,16 +33,18 @@ private:
   };
   std::vector<Move> PlanMoves() const;
 
-  std::vector<std::filesystem::path> folders_;
-  std::vector<Move> moves_, folder_moves_;
+  std::vector<std::filesystem::path> hidden_folders_, made_folders_;
+  std::vector<Move> retirements_, moves_, folder_moves_;
 };
 
 // Throws the cause, unless a file could be made at `destination`.
-void CheckFolderTakes(const std::filesystem::path &destination);
-// Throws the cause, unless `folder` could be made, or is empty and could be filled.
-void CheckFolderIsFree(const std::filesystem::path &folder);
-// Throws if anything has that name.
-void CheckNameIsFree(const std::filesystem::path &file);
+void CheckFolderTakes(const std::filesystem::path &destination, bool make_folders = false);
+// A link counts, even one that leads nowhere.
+bool NameIsTaken(const std::filesystem::path &file);
+// Throws UsageError.
+[[noreturn]] void RefuseToReplace(const std::filesystem::path &file);
+// In the order of their names. None if there is no such folder.
+std::vector<std::filesystem::path> EntriesOf(const std::filesystem::path &folder);
 
 } // namespace voxfilt
 

@@ -65,7 +65,7 @@ private:
     if (voxels_.swapped)
       SwapBytes(stored, count * stored_width_, stored_width_);
     std::vector<std::byte> step;
-    for (size_t done = 0; done < count && (voxels_.type != type_ || voxels_.Rescaled());
+    for (size_t done = 0; done < count && (voxels_.type != type_ || voxels_.rescale.ChangesValues());
          done += values_per_step) {
       const size_t end = std::min(done + values_per_step, count);
       step.assign(stored + done * stored_width_, stored + end * stored_width_);
@@ -118,6 +118,7 @@ void ReadFrom(const StoredVoxels &voxels, ImageSource &source) {
     throw std::runtime_error(Text("it is truncated or damaged: its header promises ",
                                   Join(source.header.Sizes(), " x "), " voxels in ", decoder.StoredBytes(),
                                   " bytes, which ", Quoted(path.filename()), " is too short to hold"));
+  source.data_files = {path};
   source.lead = decoder.Lead();
   source.read = [decoder](std::byte *to, const Effort &effort) { decoder.ReadAll(to, effort); };
   if (decoder.ReadsInParts())
@@ -151,6 +152,20 @@ void CopyValues(const std::byte *from, size_t from_stride, std::byte *to, size_t
       std::memcpy(to + index * to_stride * sizeof zero, from + index * from_stride * sizeof zero,
                   sizeof zero);
   });
+}
+
+void UnpackBits(const std::byte *from, unsigned bits, std::byte *to, size_t count) {
+  uint32_t waiting = 0;
+  for (size_t index = 0, held = 0; index < count; ++index) {
+    for (; held < bits; held += 8)
+      waiting = waiting << 8 | static_cast<uint8_t>(*from++);
+    held -= bits;
+    const auto value = static_cast<uint16_t>(waiting >> held & ((1U << bits) - 1));
+    if (bits > 8)
+      std::memcpy(to + 2 * index, &value, sizeof value);
+    else
+      to[index] = static_cast<std::byte>(value);
+  }
 }
 
 } // namespace voxfilt

@@ -4,21 +4,18 @@
 
 #include "errors.h"
 #include "file_encoder.h"
-#include "output_file.h"
-
-#include <charconv>
+#include "letters.h"
+#include "voxel_writer.h"
 
 namespace voxfilt {
 
-// Each number in the fewest digits that read back exactly.
-inline std::string ExactNumbers(const std::vector<double> &numbers, const char *separator) {
-  std::vector<std::string> texts;
-  for (const double number : numbers) {
-    std::array<char, 32> text{};
-    // Adding 0 turns -0 into 0.
-    texts.emplace_back(text.data(), std::to_chars(text.data(), text.data() + text.size(), number + 0.0).ptr);
-  }
-  return Join(texts, separator);
+// Leaves out what ITK's readers note of the file that they read. A Slicer segmentation's fields speak of its
+// labels, and of its grid.
+inline void AddKeyValue(ImageHeader &header, const std::string &key, const std::string &value) {
+  const bool segments =
+      Starts(key, "Segmentation_") || (Starts(key, "Segment") && key.find_first_of("0123456789") == 7);
+  if (key != "ITK_InputFilterName" && !Starts(key, "ITK_original_"))
+    header.key_values.push_back({key, value, segments ? Lasts::WhileLabelsStay : Lasts::Always});
 }
 
 class TextHeaderEncoder : public FileEncoder {
@@ -26,16 +23,18 @@ public:
   // Gets the data file's name, or "", and the voxels' length in the file, which must not change its own.
   using HeaderText = std::function<std::string(const std::string &, uint64_t)>;
 
-  TextHeaderEncoder(const std::filesystem::path &path, Framing framing, HeaderText text)
+  TextHeaderEncoder(const ImageHeader &header, const std::filesystem::path &path, Framing framing,
+                    bool planar, HeaderText text)
       : path_(path), data_path_(DataFileOf(path, framing != Framing::None)), text_(std::move(text)),
-        file_(data_path_.empty() ? path : data_path_) {
+        file_(data_path_.empty() ? path : data_path_),
+        voxels_(file_, header, planar, data_path_.empty() ? text_("", 0).size() : 0) {
     if (data_path_.empty())
       file_.Append(text_("", 0));
     file_.StartStream(framing);
   }
 
   void Append(const std::byte *data, size_t bytes, const Effort &effort) override {
-    file_.Append(data, bytes, effort);
+    voxels_.Append(data, bytes, effort);
   }
 
   void Finish() override {
@@ -53,6 +52,7 @@ private:
   std::filesystem::path path_, data_path_;
   HeaderText text_;
   OutputFile file_;
+  VoxelWriter voxels_;
 };
 
 } // namespace voxfilt

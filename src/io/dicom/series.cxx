@@ -51,6 +51,8 @@ ImageHeader HeaderOf(const Stack &stack) {
   header.colour = grid.channels > 1;
   header.irregularity = stack.irregularity;
   header.inverted = first.file->inverted;
+  header.states_place = grid.states_place;
+  header.states_spacing = grid.states_spacing;
   header.extras = ExtrasOf(stack);
   return header;
 }

@@ -2,45 +2,19 @@
 // ignores a damaged stream, and its writer compresses on one thread.
 #include "meta_file.h"
 
-#include "io/common/itk_file.h"
 #include "io/common/stored_voxels.h"
 #include "io/common/text_header.h"
+#include "itk_reader.h"
+#include "meta_fields.h"
 
 #include <metaImage.h>
 
 #include <cstring>
-#include <iomanip>
 #include <regex>
 #include <utility>
 
 namespace voxfilt {
 namespace {
-
-const char *MetaTypeName(vox_type type) {
-  switch (type) {
-  case VOX_UINT8: return "MET_UCHAR";
-  case VOX_INT8: return "MET_CHAR";
-  case VOX_UINT16: return "MET_USHORT";
-  case VOX_INT16: return "MET_SHORT";
-  case VOX_UINT32: return "MET_UINT";
-  case VOX_INT32: return "MET_INT";
-  case VOX_FLOAT32: return "MET_FLOAT";
-  default: return "MET_DOUBLE";
-  }
-}
-
-// ElementDataFile is a header's last field.
-uint64_t MetaHeaderLength(const std::filesystem::path &path) {
-  std::ifstream file(path, std::ios::binary);
-  uint64_t length = 0;
-  for (std::string line; std::getline(file, line);) {
-    length += line.size() + 1;
-    if (const size_t key = line.find("ElementDataFile");
-        key != std::string::npos && key == line.find_first_not_of(" \t"))
-      break;
-  }
-  return length;
-}
 
 // Between the files' numbers. MetaIO hands the pattern to printf, and divides by a step that it may work out
 // as 0.
@@ -71,32 +45,13 @@ void CheckFileList(const std::filesystem::path &path, const std::string &list, c
                                     " files that its size needs"));
 }
 
-std::string MetaHeaderText(const ImageHeader &header, bool compress, const std::string &data_file,
-                           uint64_t stored_bytes) {
-  std::vector<double> directions, origin, spacing;
-  for (const Axis &axis : header.axes) {
-    directions.insert(directions.end(), axis.direction.begin(), axis.direction.end());
-    origin.push_back(axis.origin);
-    spacing.push_back(axis.spacing);
-  }
-  return Text(
-      "ObjectType = Image\nNDims = ", header.axes.size(),
-      "\nBinaryData = True\nBinaryDataByteOrderMSB = ", NativeOrder() == ByteOrder::Big ? "True" : "False",
-      "\nCompressedData = ",
-      compress ? Text("True\nCompressedDataSize = ", std::left, std::setw(20), stored_bytes) : "False",
-      "\nTransformMatrix = ", ExactNumbers(directions, " "), "\nOffset = ", ExactNumbers(origin, " "),
-      "\nElementSpacing = ", ExactNumbers(spacing, " "), "\nDimSize = ", Join(header.Sizes(), " "),
-      header.channels > 1 ? Text("\nElementNumberOfChannels = ", header.channels) : "",
-      "\nElementType = ", MetaTypeName(header.type),
-      "\nElementDataFile = ", data_file.empty() ? "LOCAL" : data_file, "\n");
-}
-
 } // namespace
 
-ImageSource OpenMetaImage(const std::filesystem::path &path) {
-  ImageSource source = OpenWithItk(path, Format::MetaImage);
+ImageSource OpenMetaImage(const std::filesystem::path &path, const ReadOptions &) {
+  ImageSource source = OpenWithItk(path);
+  ReadMetaFields(path, source);
   const auto itk_rows = std::exchange(source.open_rows, nullptr);
-  const std::unique_lock lock = LockLibrary(Format::MetaImage);
+  const std::unique_lock lock = LockMetaIO();
   MetaImage meta;
   meta.Read(path.string().c_str(), false);
   const std::string name = meta.ElementDataFileName();
@@ -135,12 +90,21 @@ ImageSource OpenMetaImage(const std::filesystem::path &path) {
   return source;
 }
 
-std::unique_ptr<FileEncoder> NewMetaImageEncoder(const ImageHeader &header, const std::filesystem::path &path,
-                                                 bool compress) {
+Shortfall CheckMetaImageHolds(const ImageHeader &header, const WriteOptions &) {
+  RequireRoom(header.axes.size() <= 10, Format::MetaImage, "more than 10 dimensions", "write .nrrd");
+  Shortfall shortfall;
+  for (const KeyValue &pair : header.key_values)
+    if (header.StillTrue(pair.lasts) && !FitsMetaImage(pair, header) && !pair.value.empty())
+      shortfall.lost.push_back("field " + Quoted(pair.key));
+  return shortfall;
+}
+
+Encoder NewMetaImageEncoder(const ImageHeader &header, const std::filesystem::path &path,
+                            const WriteOptions &options) {
   return std::make_unique<TextHeaderEncoder>(
-      path, compress ? Framing::Zlib : Framing::None,
-      [header, compress](const std::string &data_file, uint64_t stored_bytes) {
-        return MetaHeaderText(header, compress, data_file, stored_bytes);
+      header, path, options.compress ? Framing::Zlib : Framing::None, false,
+      [header, deflate = options.compress](const std::string &data_file, uint64_t stored_bytes) {
+        return MetaHeaderText(header, deflate, data_file, stored_bytes);
       });
 }
 

@@ -6,9 +6,10 @@
 
 namespace voxfilt {
 
-ImageSource OpenMetaImage(const std::filesystem::path &path);
-std::unique_ptr<FileEncoder> NewMetaImageEncoder(const ImageHeader &header, const std::filesystem::path &path,
-                                                 bool compress);
+ImageSource OpenMetaImage(const std::filesystem::path &path, const ReadOptions &options);
+Shortfall CheckMetaImageHolds(const ImageHeader &header, const WriteOptions &options);
+Encoder NewMetaImageEncoder(const ImageHeader &header, const std::filesystem::path &path,
+                            const WriteOptions &options);
 
 } // namespace voxfilt
 

@@ -6,9 +6,12 @@
 
 namespace voxfilt {
 
-ImageSource OpenNifti(const std::filesystem::path &path);
-std::unique_ptr<FileEncoder> NewNiftiEncoder(const ImageHeader &header, const std::filesystem::path &path,
-                                             bool compress);
+ImageSource OpenNifti(const std::filesystem::path &path, const ReadOptions &options);
+Shortfall CheckNiftiHolds(const ImageHeader &header, const WriteOptions &options);
+Encoder NewNiftiEncoder(const ImageHeader &header, const std::filesystem::path &path,
+                        const WriteOptions &options);
+bool NiftiEncodesInParts(const ImageHeader &header, const std::filesystem::path &path,
+                         const WriteOptions &options);
 
 } // namespace voxfilt
 

@@ -6,9 +6,12 @@
 
 namespace voxfilt {
 
-ImageSource OpenNrrd(const std::filesystem::path &path);
-std::unique_ptr<FileEncoder> NewNrrdEncoder(const ImageHeader &header, const std::filesystem::path &path,
-                                            bool compress);
+ImageSource OpenNrrd(const std::filesystem::path &path, const ReadOptions &options);
+Shortfall CheckNrrdHolds(const ImageHeader &header, const WriteOptions &options);
+Encoder NewNrrdEncoder(const ImageHeader &header, const std::filesystem::path &path,
+                       const WriteOptions &options);
+bool NrrdEncodesInParts(const ImageHeader &header, const std::filesystem::path &path,
+                        const WriteOptions &options);
 
 } // namespace voxfilt
 

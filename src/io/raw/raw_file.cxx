@@ -71,20 +71,23 @@ void CheckRawInput(const RawLayout &layout) {
   RequireByteOrder(layout.type, layout);
 }
 
-std::string CheckRawOutput(const ImageHeader &header, const RawLayout &layout) {
+Shortfall CheckRawHolds(const ImageHeader &header, const WriteOptions &options) {
+  const RawLayout &layout = options.raw;
   RequireByteOrder(header.type, layout);
   if (header.Sizes() == layout.size && header.type == layout.type && header.channels == 1)
-    return "";
+    return {};
   const char *const order = layout.byte_order == ByteOrder::Big ? ", big-endian" : ", little-endian";
-  return Text("a raw file keeps no header; open it as ", Describe(header),
-              vox_type_size(header.type) > 1 ? order : "",
-              header.channels > 1 ? Text(", with ", header.channels, " interleaved channels") : "");
+  return {{},
+          {Text("a raw file keeps no header; open it as ", Describe(header),
+                vox_type_size(header.type) > 1 ? order : "",
+                header.channels > 1 ? Text(", with ", header.channels, " interleaved channels") : "")}};
 }
 
-ImageSource OpenRaw(const std::filesystem::path &path, const RawLayout &layout) {
+ImageSource OpenRaw(const std::filesystem::path &path, const ReadOptions &options) {
+  const RawLayout &layout = options.raw;
   CheckRawInput(layout);
   ImageSource source;
-  source.header = ImageHeader::Plain(layout.type, layout.size);
+  source.header = ImageHeader::Picture(layout.type, layout.size);
   source.spacing_doubt = "a raw file states none";
   const size_t expected = source.header.ByteCount();
   if (const uintmax_t found = std::filesystem::file_size(path); found != expected)
@@ -96,8 +99,9 @@ ImageSource OpenRaw(const std::filesystem::path &path, const RawLayout &layout) 
   return source;
 }
 
-std::unique_ptr<FileEncoder> NewRawEncoder(const ImageHeader &header, const std::filesystem::path &path,
-                                           const RawLayout &layout) {
+Encoder NewRawEncoder(const ImageHeader &header, const std::filesystem::path &path,
+                      const WriteOptions &options) {
+  const RawLayout &layout = options.raw;
   RequireByteOrder(header.type, layout);
   return std::make_unique<RawEncoder>(path, IsSwapped(layout) ? vox_type_size(header.type) : 1);
 }

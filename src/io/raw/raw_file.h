@@ -9,12 +9,12 @@ namespace voxfilt {
 
 // Each throws UsageError if the layout does not say enough.
 void CheckRawInput(const RawLayout &layout);
-// Returns a warning of what the file will hold, or "" if that is what the layout says.
-std::string CheckRawOutput(const ImageHeader &header, const RawLayout &layout);
+// Remarks on what the file will hold, unless that is what the layout says.
+Shortfall CheckRawHolds(const ImageHeader &header, const WriteOptions &options);
 
-ImageSource OpenRaw(const std::filesystem::path &path, const RawLayout &layout);
-std::unique_ptr<FileEncoder> NewRawEncoder(const ImageHeader &header, const std::filesystem::path &path,
-                                           const RawLayout &layout);
+ImageSource OpenRaw(const std::filesystem::path &path, const ReadOptions &options);
+Encoder NewRawEncoder(const ImageHeader &header, const std::filesystem::path &path,
+                      const WriteOptions &options);
 
 } // namespace voxfilt
 

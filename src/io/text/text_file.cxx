@@ -1,9 +1,8 @@
 #include "text_file.h"
 
 #include "io/common/errors.h"
+#include "io/common/letters.h"
 #include "text_matrix.h"
-
-#include <iconv.h>
 
 #include <cstring>
 #include <fstream>
@@ -14,18 +13,9 @@ namespace {
 constexpr size_t most_mebibytes = 8;
 
 std::string FromUtf16(std::string bytes) {
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(converter) == -1)
-    throw std::runtime_error("this system's iconv cannot read UTF-16; save it as UTF-8");
-  std::string text(2 * bytes.size(), '\0');
-  char *from = bytes.data(), *to = text.data();
-  size_t unread = bytes.size(), room = text.size();
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  if (unread != 0)
-    throw std::runtime_error("its UTF-16 is damaged; save it again");
-  text.resize(text.size() - room);
-  return text;
+  if (std::optional<std::string> text = Recode(std::move(bytes), "UTF-16", "UTF-8"))
+    return std::move(*text);
+  throw std::runtime_error("its UTF-16 is damaged; save it again");
 }
 
 } // namespace
@@ -42,14 +32,14 @@ std::string ReadText(const std::filesystem::path &path, const std::string &cure)
   return text;
 }
 
-ImageSource OpenText(const std::filesystem::path &path) {
+ImageSource OpenText(const std::filesystem::path &path, const ReadOptions &) {
   const uintmax_t size = std::filesystem::file_size(path);
   if (size > most_mebibytes << 20)
     throw std::runtime_error(Text("it is not named as an image, and a text matrix holds at most ",
                                   most_mebibytes, " MiB; save it as one of ", KnownExtensions()));
   TextMatrix matrix = ParseMatrix(ReadText(path, "save it as CSV, or as an image: " + KnownExtensions()));
   ImageSource source;
-  source.header = ImageHeader::Plain(VOX_FLOAT64, matrix.size);
+  source.header = ImageHeader::Picture(VOX_FLOAT64, matrix.size);
   source.warnings = std::move(matrix.warnings);
   source.spacing_doubt = "a text file states none";
   source.read = [values = std::move(matrix.values)](std::byte *data, const Effort &) {

@@ -10,7 +10,7 @@ namespace voxfilt {
 std::string ReadText(const std::filesystem::path &path, const std::string &cure);
 
 // A float64 image of two or three axes, from UTF-8 or UTF-16.
-ImageSource OpenText(const std::filesystem::path &path);
+ImageSource OpenText(const std::filesystem::path &path, const ReadOptions &options);
 
 } // namespace voxfilt
 

@@ -66,17 +66,6 @@ std::string PlainText(std::string_view utf8) {
   return plain;
 }
 
-std::string_view Strip(std::string_view text, const char *letters) {
-  text.remove_prefix(std::min(text.find_first_not_of(letters), text.size()));
-  return text.substr(0, text.find_last_not_of(letters) + 1);
-}
-
-std::string Lowered(std::string text) {
-  std::transform(text.begin(), text.end(), text.begin(),
-                 [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
-  return text;
-}
-
 std::string Excerpt(std::string_view text) {
   constexpr size_t longest = 40;
   std::string shown(text.substr(0, longest));

@@ -2,6 +2,8 @@
 #ifndef VOXFILT_IO_TEXT_NUMBERS_H
 #define VOXFILT_IO_TEXT_NUMBERS_H
 
+#include "io/common/letters.h"
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,8 +18,6 @@ using Cells = std::vector<std::string_view>;
 // Typographic minus signs, spaces and quotes become ASCII, and every line ends in \n.
 std::string PlainText(std::string_view utf8);
 
-std::string_view Strip(std::string_view text, const char *letters = " \t");
-std::string Lowered(std::string text);
 // In quotes, and short enough for a message.
 std::string Excerpt(std::string_view text);
 

@@ -47,9 +47,6 @@ inline bool All(const Range &items, Test test) {
 }
 
 inline bool Has(std::string_view text, const char *letters) { return text.find_first_of(letters) != nowhere; }
-inline bool Starts(std::string_view text, std::string_view start) {
-  return text.substr(0, start.size()) == start;
-}
 inline bool IsLetter(char letter) { return std::isalpha(static_cast<unsigned char>(letter)) != 0; }
 
 // `text` is PlainText. `kind` and `cure` complete the message for too many lines.

@@ -2,274 +2,165 @@
 // tiles and separate planes, and knows no slice spacing.
 #include "tiff_file.h"
 
-#include "io/common/errors.h"
-#include "io/common/stored_voxels.h"
-#include "tiff_stack.h"
+#include "imagej.h"
+#include "io/common/letters.h"
+#include "io/common/value_maps.h"
 
 #include <algorithm>
-#include <cmath>
-#include <cstring>
-#include <tuple>
+#include <set>
 
 namespace voxfilt {
 namespace {
 
-template <typename Value>
-Value Field(TIFF *tiff, uint32_t tag) {
-  Value value{};
-  TIFFGetFieldDefaulted(tiff, tag, &value);
-  return value;
-}
-
-struct Page {
-  explicit Page(TIFF *tiff)
-      : width(Field<uint32_t>(tiff, TIFFTAG_IMAGEWIDTH)), height(Field<uint32_t>(tiff, TIFFTAG_IMAGELENGTH)),
-        bits(Field<uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE)),
-        samples(Field<uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL)),
-        sample_format(Field<uint16_t>(tiff, TIFFTAG_SAMPLEFORMAT)),
-        photometric(Field<uint16_t>(tiff, TIFFTAG_PHOTOMETRIC)) {}
-
-  auto Layout() const { return std::tie(width, height, bits, samples, sample_format, photometric); }
-
-  vox_type Type() const {
-    if (sample_format > SAMPLEFORMAT_VOID)
-      RefusePixelType("complex");
-    const char *const kind = sample_format == SAMPLEFORMAT_IEEEFP ? "float"
-                             : sample_format == SAMPLEFORMAT_INT  ? "int"
-                                                                  : "uint";
-    const std::string name = Text(kind, bits);
-    for (int type = VOX_UINT8; type <= VOX_FLOAT64; ++type)
-      if (name == vox_type_name(static_cast<vox_type>(type)))
-        return static_cast<vox_type>(type);
-    RefusePixelType(bits % 8 == 0 ? name : Text(bits, "-bit"));
+size_t ChooseImage(const std::vector<TiffImage> &images, const ReadOptions &options,
+                   std::vector<std::pair<std::string, std::string>> &facts) {
+  if (images.size() == 1)
+    return 0;
+  std::vector<std::string> lines;
+  std::vector<size_t> by_name;
+  for (size_t index = 0; index < images.size(); ++index) {
+    if (options.series == Text(index))
+      return index;
+    if (!options.series.empty() && Lowered(options.series) == Lowered(images[index].name))
+      by_name.push_back(index);
+    lines.push_back(Text(index, "  ", images[index].size,
+                         images[index].name.empty() ? "" : Text("  ", std::quoted(images[index].name))));
   }
-
-  uint32_t width, height;
-  uint16_t bits, samples, sample_format, photometric;
-};
-
-void CheckStored(TIFF *tiff, uint64_t file_size) {
-  const auto compression = Field<uint16_t>(tiff, TIFFTAG_COMPRESSION);
-  if (TIFFIsCODECConfigured(compression) == 0)
-    throw std::runtime_error(Text("this libtiff does not read its compression, number ", compression,
-                                  "; save it uncompressed, or with LZW or deflate"));
-  const auto *const offsets = Field<const uint64_t *>(tiff, TIFFTAG_STRIPOFFSETS);
-  const auto *const sizes = Field<const uint64_t *>(tiff, TIFFTAG_STRIPBYTECOUNTS);
-  for (uint32_t index = 0,
-                count = TIFFIsTiled(tiff) != 0 ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
-       index < count; ++index)
-    if (offsets == nullptr || sizes == nullptr || sizes[index] == 0 || offsets[index] > file_size ||
-        sizes[index] > file_size - offsets[index])
-      RefuseShortFile();
+  if (by_name.size() == 1)
+    return by_name.front();
+  const std::string cure =
+      Text("it holds ", images.size(), " images; pick one by its number or name, as in --series 0");
+  if (!options.survey || !options.series.empty())
+    throw std::runtime_error(cure + ":\n  " + Join(lines, "\n  "));
+  for (const std::string &line : lines)
+    facts.emplace_back(facts.empty() ? "series" : "", line);
+  facts.emplace_back("to read one", cure + ", which is shown");
+  return 0;
 }
 
-// Where the pages' directories lie, without those of thumbnails and masks. Leaves the first one current.
-std::vector<uint64_t> FindPages(TIFF *tiff, uint64_t file_size) {
-  std::vector<uint64_t> pages;
-  std::optional<Page> first;
-  while (true) {
-    const bool only_page = pages.empty() && TIFFLastDirectory(tiff) != 0;
-    if (only_page ||
-        (Field<uint32_t>(tiff, TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) {
-      if (!first)
-        first.emplace(tiff);
-      if (Page(tiff).Layout() != first->Layout())
-        throw std::runtime_error("its pages differ in size or type; save those of one stack by themselves");
-      CheckStored(tiff, file_size);
-      pages.push_back(TIFFCurrentDirOffset(tiff));
-    }
-    if (TIFFLastDirectory(tiff) != 0)
-      break;
-    if (TIFFReadDirectory(tiff) == 0)
-      RefuseShortFile();
-  }
-  if (TIFFSetSubDirectory(tiff, pages.front()) == 0)
-    RefuseShortFile();
-  return pages;
-}
-
-TiffOrigin CalibrationTags(TIFF *tiff) {
-  TiffOrigin calibration;
-  TIFFGetField(tiff, TIFFTAG_RESOLUTIONUNIT, &calibration.resolution_unit);
-  const auto x = Field<float>(tiff, TIFFTAG_XRESOLUTION), y = Field<float>(tiff, TIFFTAG_YRESOLUTION);
-  if (std::isnormal(x) && x > 0)
-    calibration.resolution = {x, std::isnormal(y) && y > 0 ? y : x};
-  return calibration;
-}
-
-// The red, green and blue of each index, in 8 bits. Empty where the indices are the values: ImageJ's table
-// only colours its display.
-std::vector<std::byte> PaletteOf(TIFF *tiff, const Page &page, bool imagej) {
+// The standard's colours have 16 bits, but some programs write 8.
+Palette PaletteOf(TIFF *tiff, const Page &page, bool only_for_display) {
   std::array<const uint16_t *, 3> map{};
-  std::vector<std::byte> palette;
-  if (page.photometric != PHOTOMETRIC_PALETTE || page.bits != 8 || page.samples != 1 || imagej ||
+  Palette palette;
+  if (page.photometric != PHOTOMETRIC_PALETTE || page.bits > 8 ||
       TIFFGetField(tiff, TIFFTAG_COLORMAP, &map[0], &map[1], &map[2]) == 0)
     return palette;
-  bool identity = true;
-  for (size_t index = 0; index < 256; ++index)
-    for (const uint16_t *colour : map) {
-      palette.push_back(static_cast<std::byte>(colour[index] >> 8));
-      identity = identity && colour[index] >> 8 == static_cast<int>(index);
-    }
-  return identity ? std::vector<std::byte>() : palette;
-}
-
-struct TiffPages {
-  // Rows from `first` on, counted through all slices and frames.
-  void Read(TIFF *tiff, size_t first, size_t count, std::byte *to) const {
-    const auto height = static_cast<size_t>(header.Size(1));
-    for (size_t row = first; row < first + count; row += height - row % height) {
-      const auto slice = static_cast<int64_t>(row / height);
-      for (int64_t channel = 0; channel < stack.channels.count; ++channel) {
-        const int64_t page = channel * stack.channels.stride +
-                             slice % stack.slices.count * stack.slices.stride +
-                             slice / stack.slices.count * stack.frames.stride;
-        const uint64_t directory = directories.at(static_cast<size_t>(page));
-        if (directory != TIFFCurrentDirOffset(tiff) && TIFFSetSubDirectory(tiff, directory) == 0)
-          RefuseShortFile();
-        const auto before = static_cast<size_t>(channel * header.channels / stack.channels.count);
-        ReadPage(tiff, row % height, std::min(height, row % height + first + count - row),
-                 to + (row - first) * header.RowBytes() + before * vox_type_size(header.type));
-      }
-    }
-  }
-
-  // A strip is a tile as wide as the page.
-  void ReadPage(TIFF *tiff, size_t top, size_t bottom, std::byte *to) const {
-    const Page page(tiff);
-    if (page.photometric == PHOTOMETRIC_YCBCR)
-      TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-    const bool tiled = TIFFIsTiled(tiff) != 0;
-    const size_t tile_width = tiled ? Field<uint32_t>(tiff, TIFFTAG_TILEWIDTH) : page.width;
-    const size_t tile_height = Field<uint32_t>(tiff, tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
-    const bool separate = Field<uint16_t>(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
-    const size_t samples = separate ? 1 : page.samples, width = vox_type_size(header.type);
-    const size_t row_bytes = tile_width * samples * width;
-    const tmsize_t size = tiled ? TIFFTileSize(tiff) : TIFFStripSize(tiff);
-    const UnsetBytes tile = size > 0 ? TryAllocate(static_cast<size_t>(size)) : nullptr;
-    if (!tile)
-      throw std::runtime_error("there is not enough memory for one of its strips or tiles");
-    for (uint16_t plane = 0; plane < page.samples / samples; ++plane)
-      for (size_t y = top - top % tile_height; y < bottom; y += tile_height)
-        for (size_t x = 0; x < page.width; x += tile_width) {
-          const auto column = static_cast<uint32_t>(x), line = static_cast<uint32_t>(y);
-          const size_t end = std::min(y + tile_height, bottom);
-          const tmsize_t got =
-              tiled ? TIFFReadTile(tiff, tile.get(), column, line, 0, plane)
-                    : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, line, plane), tile.get(), size);
-          if (got < 0 || static_cast<size_t>(got) < (end - y) * row_bytes)
-            throw std::runtime_error("it is truncated or damaged: a page cannot be decoded");
-          for (size_t row = std::max(y, top); row < end; ++row)
-            CopyPixels(tile.get() + (row - y) * row_bytes, samples, std::min(tile_width, page.width - x),
-                       to + (row - top) * header.RowBytes() +
-                           (x * static_cast<size_t>(header.channels) + plane) * width);
-        }
-  }
-
-  void CopyPixels(const std::byte *from, size_t samples, size_t count, std::byte *to) const {
-    const size_t channels = static_cast<size_t>(header.channels), width = vox_type_size(header.type);
-    if (!palette.empty())
-      for (size_t index = 0; index < count; ++index)
-        std::memcpy(to + index * channels, &palette[3 * static_cast<size_t>(from[index])], 3);
-    else if (samples == channels)
-      std::memcpy(to, from, count * samples * width);
-    else
-      for (size_t sample = 0; sample < samples; ++sample)
-        CopyValues(from + sample * width, samples, to + sample * width, channels, count, width);
-  }
-
-  ImageHeader header;
-  TiffStack stack;
-  std::vector<uint64_t> directories;
-  std::vector<std::byte> palette;
-};
-
-TiffHandle OpenForReading(const std::filesystem::path &path) {
-  TiffHandle tiff = OpenTiffHandle(path, "rm");
-  if (!tiff)
-    throw std::runtime_error("it is truncated, damaged or not TIFF: it has no valid first page");
-  return tiff;
-}
-
-void ReadByPages(const std::filesystem::path &path, const std::shared_ptr<const TiffPages> &pages,
-                 ImageSource &source) {
-  source.read = [path, pages](std::byte *to, const Effort &effort) {
-    const ImageHeader &header = pages->header;
-    const size_t rows = header.ByteCount() / header.RowBytes(), height = static_cast<size_t>(header.Size(1));
-    const size_t step = std::max<size_t>((size_t{4} << 20) / header.RowBytes() / height, 1) * height;
-    effort.ForEach((rows + step - 1) / step, [&](size_t index) {
-      pages->Read(OpenForReading(path).get(), index * step, std::min(step, rows - index * step),
-                  to + index * step * header.RowBytes());
-    });
+  const size_t count = size_t{1} << page.bits;
+  const bool wide = std::any_of(map.begin(), map.end(), [&](const uint16_t *colour) {
+    return *std::max_element(colour, colour + count) > UINT8_MAX;
+  });
+  const auto level = [&](size_t colour, size_t index) {
+    return static_cast<uint8_t>(map[colour][index] >> (wide ? 8 : 0));
   };
-  source.open_rows = [path, pages]() -> RowReader {
-    return [pages, tiff = std::shared_ptr<TIFF>(OpenForReading(path))](int64_t first, int64_t count,
-                                                                       std::byte *to) {
-      pages->Read(tiff.get(), static_cast<size_t>(first), static_cast<size_t>(count), to);
-    };
-  };
+  for (size_t index = 0; index < count; ++index)
+    palette.colours.push_back({level(0, index), level(1, index), level(2, index), UINT8_MAX});
+  palette.only_for_display = only_for_display;
+  return palette;
 }
 
-void CheckColours(TIFF *tiff, const Page &page, std::vector<std::string> &warnings) {
-  const bool jpeg = Field<uint16_t>(tiff, TIFFTAG_COMPRESSION) == COMPRESSION_JPEG;
-  if (page.photometric > PHOTOMETRIC_PALETTE && !(page.photometric == PHOTOMETRIC_YCBCR && jpeg))
+bool HasAlphaSample(TIFF *tiff) {
+  uint16_t count = 0;
+  const uint16_t *kinds = nullptr;
+  return TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds) != 0 && count == 1 &&
+         kinds[0] != EXTRASAMPLE_UNSPECIFIED;
+}
+
+void ReadColours(TIFF *tiff, const Page &page, TiffLayout &layout, ImageSource &source) {
+  ImageHeader &header = source.header;
+  if (page.photometric > PHOTOMETRIC_PALETTE &&
+      !(page.photometric == PHOTOMETRIC_YCBCR && page.compression == COMPRESSION_JPEG))
     throw std::runtime_error("its colours are CMYK, Lab, YCbCr or a camera's own; save it as grey or RGB");
-  if (page.photometric == PHOTOMETRIC_MINISWHITE)
-    warnings.emplace_back("it shows 0 as white; its values are filtered as stored, so a viewer will show "
-                          "the output as a negative");
-  if (Field<uint16_t>(tiff, TIFFTAG_ORIENTATION) != ORIENTATION_TOPLEFT)
-    warnings.emplace_back("it asks to be shown turned or mirrored; its rows are read as stored");
+  layout.origin.orientation = Field<uint16_t>(tiff, TIFFTAG_ORIENTATION);
+  if (layout.origin.orientation != ORIENTATION_TOPLEFT)
+    layout.extras.push_back({"request to be shown turned or mirrored", any_tiff});
+  // tifffile tags every mask of bits so.
+  header.inverted =
+      page.photometric == PHOTOMETRIC_MINISWHITE && !(page.bits == 1 && layout.samples_are_data);
+  if (header.channels == 1 && !layout.rescale.ChangesValues())
+    header.palette = PaletteOf(tiff, page, layout.measures);
+  header.colour = layout.colour;
+  header.alpha = layout.alpha;
+  layout.origin.channel_pages = header.channels > page.samples && !layout.colour;
+  if (header.channels != page.samples || page.samples == 1 || !layout.array_sizes.empty())
+    return;
+  // tifffile tags any three or four values as colour. Only bytes that lie together are likely to be so.
+  const bool doubtful = layout.samples_are_data && (page.separate || page.bits != 8);
+  header.alpha =
+      HasAlphaSample(tiff) && !doubtful && page.samples == (page.photometric >= PHOTOMETRIC_RGB ? 4 : 2);
+  header.colour = page.photometric >= PHOTOMETRIC_RGB && header.FilteredChannels() == 3;
+  layout.origin.channel_pages = doubtful && page.separate;
+  if (layout.origin.channel_pages && page.photometric == PHOTOMETRIC_RGB)
+    source.warnings.push_back(Text("its ", page.samples,
+                                   " planes are tagged as colour, and so each is filtered alone; if they are "
+                                   "slices, save it with photometric='minisblack'"));
+}
+
+// Other private tags may hold places in the file, which a copy would not move.
+void KeepTags(TIFF *tiff, TiffLayout &layout) {
+  constexpr uint32_t first_private = 32768, micro_manager = 51123;
+  static const std::set<uint32_t> own = {TIFFTAG_IMAGEDESCRIPTION, TIFFTAG_SOFTWARE, imagej_counts_tag,
+                                         imagej_entries_tag};
+  static const std::set<uint32_t> whole = {TIFFTAG_XMLPACKET, TIFFTAG_RICHTIFFIPTC, TIFFTAG_ICCPROFILE};
+  for (int index = 0; index < TIFFGetTagListCount(tiff); ++index) {
+    const uint32_t number = TIFFGetTagListEntry(tiff, index);
+    const std::optional<TiffTag> tag = GetTag(tiff, number);
+    const bool kept = tag && (tag->type == TIFF_ASCII ? number != micro_manager : whole.count(number) != 0);
+    if (own.count(number) != 0 || (kept ? tag->bytes.empty() : number < first_private))
+      continue;
+    if (kept)
+      layout.origin.tags.push_back(*tag);
+    const std::string name = TIFFFieldName(TIFFFindField(tiff, number, TIFF_ANY));
+    layout.extras.push_back(
+        {"tag " + (Starts(name, "Tag ") ? Text(number) : name), kept ? any_tiff : Formats()});
+  }
+  if (!layout.origin.description.empty())
+    layout.extras.push_back({"description", any_tiff});
+}
+
+// A picture has two axes, unless there are more slices or frames.
+std::vector<int64_t> StackSizes(int64_t slices, int64_t frames) {
+  std::vector<int64_t> sizes = {slices, frames};
+  sizes.resize(frames > 1 ? 2 : slices > 1 ? 1 : 0);
+  return sizes;
+}
+
+void TurnArray(const TiffLayout &layout, ImageSource &source) {
+  const std::vector<int64_t> &along = layout.array_sizes;
+  std::vector<int64_t> sizes = StackSizes(along[3], along[4]);
+  sizes.insert(sizes.begin(), {along[1], along[2]});
+  ImageHeader header = ImageHeader::Picture(source.header.type, sizes);
+  header.channels = along[0];
+  Reorder(source, header, layout.array_strides);
 }
 
 } // namespace
 
-ImageSource OpenTiff(const std::filesystem::path &path) {
-  const TiffHandle handle = OpenForReading(path);
-  TIFF *const tiff = handle.get();
-  const auto pages = std::make_shared<TiffPages>();
-  pages->directories = FindPages(tiff, std::filesystem::file_size(path));
-  const Page page(tiff);
-  const char *const text = Field<const char *>(tiff, TIFFTAG_IMAGEDESCRIPTION);
-  const std::string description = text != nullptr ? text : "";
-  const int64_t indexed = static_cast<int64_t>(pages->directories.size()),
-                written = ImagejPageCount(description);
-  // Past 4 GB, ImageJ indexes only the first page and lets the others follow it.
-  const bool unindexed =
-      written > 1 && indexed == 1 && Field<uint16_t>(tiff, TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
-  if (written > indexed && !unindexed)
-    throw std::runtime_error(
-        Text("it is truncated or damaged: ImageJ wrote ", written, " pages, but it has ", indexed));
-  const TiffStack &stack = pages->stack =
-      TiffStack::Described(description, CalibrationTags(tiff), unindexed ? written : indexed, page.samples);
-  pages->palette = PaletteOf(tiff, page, written > 0);
+ImageSource OpenTiff(const std::filesystem::path &path, const ReadOptions &options) {
+  const TiffPages file(path);
+  TIFF *const tiff = file.tiff.get();
+  const std::vector<TiffImage> images = ImagesOf(file);
+  std::vector<std::pair<std::string, std::string>> facts;
+  const TiffImage &image = images[ChooseImage(images, options, facts)];
+  TiffLayout layout;
+  file.Select(0);
+  layout.origin.calibration = TiffCalibration::OfTags(tiff);
+  image.describe(layout);
 
-  std::vector<int64_t> sizes = {page.width, page.height, stack.slices.count, stack.frames.count};
-  sizes.resize(stack.frames.count > 1 ? 4 : stack.slices.count > 1 ? 3 : 2);
-  ImageSource source;
-  ImageHeader &header = source.header = ImageHeader::Plain(page.Type(), sizes);
-  header.channels = stack.channels.count * (pages->palette.empty() ? page.samples : 3);
-  header.colour = page.photometric >= PHOTOMETRIC_RGB && stack.channels.count == 1 &&
-                  (header.channels == 3 || header.channels == 4);
-  source.spacing_doubt = stack.Calibrate(header);
-  CheckColours(tiff, page, source.warnings);
-  pages->header = header;
-  // Which also refuses an impossible size.
-  if (const size_t bytes = header.ByteCount();
-      Field<uint16_t>(tiff, TIFFTAG_COMPRESSION) == COMPRESSION_NONE && pages->palette.empty() &&
-      bytes > std::filesystem::file_size(path))
-    RefuseShortFile();
-  if (!unindexed) {
-    ReadByPages(path, pages, source);
-  } else if (stack.channels.count == 1) {
-    ReadFrom({{path},
-              header.type,
-              *Field<const uint64_t *>(tiff, TIFFTAG_STRIPOFFSETS),
-              TIFFIsByteSwapped(tiff) != 0},
-             source);
-  } else {
-    throw std::runtime_error("it is a hyperstack of which ImageJ indexed only one page; split its channels, "
-                             "or save it as OME-TIFF");
-  }
+  ImageSource source = file.Open(layout.planes, layout.channels, StackSizes(layout.slices, layout.frames));
+  if (!layout.array_sizes.empty())
+    TurnArray(layout, source);
+  source.facts = std::move(facts);
+  source.has_series = images.size() > 1;
+  source.warnings = layout.warnings;
+  source.rescale = layout.rescale;
+  file.Select(layout.planes.front().page);
+  ReadColours(tiff, file.pages[layout.planes.front().page], layout, source);
+  KeepTags(tiff, layout);
+  ImageHeader &header = source.header;
+  source.spacing_doubt = layout.origin.calibration.ApplyTo(header);
+  layout.origin.slices = header.Size(2);
+  header.extras = std::move(layout.extras);
+  header.tiff = std::make_shared<TiffOrigin>(std::move(layout.origin));
   return source;
 }
 

@@ -6,9 +6,13 @@
 
 namespace voxfilt {
 
-ImageSource OpenTiff(const std::filesystem::path &path);
-std::unique_ptr<FileEncoder> NewTiffEncoder(const ImageHeader &header, const std::filesystem::path &path,
-                                            bool compress);
+ImageSource OpenTiff(const std::filesystem::path &path, const ReadOptions &options);
+Shortfall CheckTiffHolds(const ImageHeader &header, const WriteOptions &options);
+Encoder NewTiffEncoder(const ImageHeader &header, const std::filesystem::path &path,
+                       const WriteOptions &options);
+Shortfall CheckOmeTiffHolds(const ImageHeader &header, const WriteOptions &options);
+Encoder NewOmeTiffEncoder(const ImageHeader &header, const std::filesystem::path &path,
+                          const WriteOptions &options);
 
 } // namespace voxfilt
 

@@ -1,0 +1,16 @@
+#ifndef VOXFILT_IO_BMP_FILE_H
+#define VOXFILT_IO_BMP_FILE_H
+
+#include "io/common/file_encoder.h"
+#include "io/common/image_source.h"
+
+namespace voxfilt {
+
+ImageSource OpenBmp(const std::filesystem::path &path, const ReadOptions &options);
+Shortfall CheckBmpHolds(const ImageHeader &header, const WriteOptions &options);
+Encoder NewBmpEncoder(const ImageHeader &header, const std::filesystem::path &path,
+                      const WriteOptions &options);
+
+} // namespace voxfilt
+
+#endif

@@ -1,0 +1,20 @@
+// From a file's stored values to those that it means.
+#ifndef VOXFILT_IO_VALUE_MAPS_H
+#define VOXFILT_IO_VALUE_MAPS_H
+
+#include "image_source.h"
+
+namespace voxfilt {
+
+// Gives the source a type that the filters take, and applies its rescale. 64-bit integers are read once to
+// find the narrowest type that holds them; it throws if none does.
+void MakeFilterable(ImageSource &source, const Effort &effort);
+// A grey palette gives its greys. Any other gives its colours, unless the indices are what counts.
+void ApplyPalette(ImageSource &source, bool keeps_indices);
+// Gives the source another header, of as many values. `strides` say how many of the values that it reads now
+// lie between neighbouring channels, and then between neighbours along each of the new axes.
+void Reorder(ImageSource &source, ImageHeader header, const std::vector<size_t> &strides);
+
+} // namespace voxfilt
+
+#endif

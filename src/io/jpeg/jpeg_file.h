@@ -1,0 +1,16 @@
+#ifndef VOXFILT_IO_JPEG_FILE_H
+#define VOXFILT_IO_JPEG_FILE_H
+
+#include "io/common/file_encoder.h"
+#include "io/common/image_source.h"
+
+namespace voxfilt {
+
+ImageSource OpenJpeg(const std::filesystem::path &path, const ReadOptions &options);
+Shortfall CheckJpegHolds(const ImageHeader &header, const WriteOptions &options);
+Encoder NewJpegEncoder(const ImageHeader &header, const std::filesystem::path &path,
+                       const WriteOptions &options);
+
+} // namespace voxfilt
+
+#endif

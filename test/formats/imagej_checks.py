@@ -1,0 +1,90 @@
+"""Opens our TIFFs in ImageJ itself, from Debian's libij-java."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import nrrd
+import numpy as np
+import tifffile
+from PIL import Image
+from running import copy, expect_close, expect_equal, noise, voxfilt
+
+JAR = "/usr/share/java/ij.jar"
+if not os.path.exists(JAR) or not shutil.which("xvfb-run"):
+    raise ModuleNotFoundError("ImageJ", name="ImageJ")
+
+# A line for each file: its sizes, calibration and last label, and then its values.
+MACRO = """
+names = split(getArgument(), ",");
+for (i = 0; i < names.length; i++) {
+  open(names[i]);
+  if (bitDepth() == 24) run("Make Composite");
+  getDimensions(w, h, c, z, t);
+  getVoxelSize(dx, dy, dz, unit);
+  line = "" + t + " " + z + " " + c + " " + h + " " + w + "|";
+  line += d2s(dx, -8) + " " + d2s(dy, -8) + " " + d2s(dz, -8) + "|" + unit + "|";
+  values = "";
+  for (s = 1; s <= nSlices; s++) {
+    setSlice(s);
+    for (y = 0; y < h; y++)
+      for (x = 0; x < w; x++) values += " " + d2s(getValue(x, y), 5);
+  }
+  print(line + getMetadata("Label") + "|" + values);
+}
+"""
+
+
+def opened(*names):
+    """For each file its values as TZCYX, spacing, unit and last label."""
+    Path("tell.ijm").write_text(MACRO)
+    files = ",".join(os.path.abspath(name) for name in names)
+    java = ["xvfb-run", "-a", "java", f"-Duser.home={os.getcwd()}", "-cp", JAR]
+    call = [*java, "ij.ImageJ", "-batch", os.path.abspath("tell.ijm"), files]
+    lines = subprocess.check_output(call, text=True, timeout=200).splitlines()
+    assert len(lines) == len(names), lines
+    for line in lines:
+        shape, spacing, unit, label, values = line.split("|")
+        values = np.array(values.split(), float).reshape(np.array(shape.split(), int))
+        yield values, np.array(spacing.split(), float), unit, label
+
+
+def check_types_and_calibration():
+    expected = {}
+    header = {"space": "LPS", "space directions": np.diag([0.4, 0.7, 2.5])}
+    for dtype in ("uint8", "uint16", "int16", "int32", "float32"):
+        values = (noise((4, 5, 6)) - (0 if "u" in dtype else 50)).astype(dtype)
+        nrrd.write("in.nrrd", values.T, header)
+        for flags in ("", "--compress"):
+            assert copy("in.nrrd", f"{dtype}{flags}.tif", flags) == ""
+            expected[f"{dtype}{flags}.tif"] = values
+    results = zip(expected.values(), opened(*expected), strict=True)
+    for values, (actual, spacing, unit, _) in results:
+        expect_equal(actual, values[None, :, None])
+        expect_close(spacing, [0.04, 0.07, 0.25])
+        assert unit == "cm"
+    for dtype in ("float64", "int8"):
+        assert "ImageJ" in copy("in.nrrd", "out.tif", f"--output-type {dtype}")
+
+
+def check_hyperstacks_and_colour():
+    values = noise((2, 4, 3, 5, 6), "uint16")
+    labels = [f"p{index}" for index in range(24)]
+    facts = {"axes": "TZCYX", "spacing": 2.5, "unit": "nm", "Labels": labels}
+    tifffile.imwrite("in.tif", values, imagej=True, resolution=(4, 5), metadata=facts)
+    voxfilt("mean in.tif hyper.tif --radius 0")
+    copy("in.tif", "hyper.ome.tif")
+    colour = noise((5, 6, 3), "uint8")
+    Image.fromarray(colour).save("rgb.tif")
+    names = [f"{dtype}.tif" for dtype in ("uint8", "uint16", "float32")]
+    for name in names:
+        voxfilt(f"mean rgb.tif {name} --radius 0 --output-type {name[:-4]}")
+    hyper, ome, *pictures = opened("hyper.tif", "hyper.ome.tif", *names)
+    expect_equal(hyper[0], values)
+    expect_close(hyper[1], [0.25, 0.2, 2.5])
+    assert hyper[2:] == ("nm", "p23")
+    expect_equal(ome[0].ravel(), values.ravel())
+    expect_close(ome[1][:2] * (1e7 if ome[2] == "cm" else 1e3), [0.25, 0.2])
+    for picture in pictures:
+        expect_equal(picture[0][0, 0], np.moveaxis(colour, 2, 0))
