@@ -82,7 +82,7 @@ int64_t mark_bytes(const vox_plan &plan, const vox_box &box) {
 void mark_non_finite(const vox_cuda_launch &launch, Room room, const FftSums &sums) {
   const vox_job &job = launch.job;
   const vox_window &window = job.plan->window;
-  Dilation pass = {sums.saw_non_finite, Source(job.input, window.boundary), sums.sink,
+  Dilation pass = {&sums.findings->saw_non_finite, Source(job.input, window.boundary), sums.sink,
                    vox_covered_box(&window, &job.box), std::isfinite(window.value)};
   pass.lines.box = pass.covered;
   for (int axis = 0; axis < 3; ++axis) {
@@ -104,13 +104,11 @@ template <typename Real>
 void launch_fft(const vox_cuda_launch *launch) {
   const vox_job &job = launch->job;
   const Room room(*launch, VOX_ARENA_ALIGNMENT);
-  FftSums sums = {Sink(job.outputs[0], job.box, launch->saw_nan)};
-  if (may_be_non_finite(*job.plan)) {
-    sums.saw_non_finite = static_cast<int *>(launch->scratch);
-    cudaMemsetAsync(sums.saw_non_finite, 0, sizeof(int), static_cast<cudaStream_t>(launch->stream));
-  }
+  const FftSums sums = {Sink(job.outputs[0], job.box, launch->saw_nan),
+                        static_cast<Findings *>(launch->scratch)};
+  cudaMemsetAsync(sums.findings, 0, sizeof(Findings), static_cast<cudaStream_t>(launch->stream));
   sum_by_fft<Real>(*launch, room, sums);
-  if (sums.saw_non_finite)
+  if (may_be_non_finite(*job.plan))
     mark_non_finite(*launch, room, sums);
 }
 

@@ -20,6 +20,7 @@ struct Room {
 struct Kept {
   double *weights;
   uint8_t *mask;
+  vox_weight_run *runs;
   char *spectra;
   int64_t bytes;
 
@@ -31,6 +32,8 @@ struct Kept {
     weights = static_cast<double *>(vox_arena_take(&arena, correlation.count, sizeof(double)));
     mask = correlation.mask ? static_cast<uint8_t *>(vox_arena_take(&arena, vox_mask_bytes(plan.extent), 1))
                             : nullptr;
+    runs = static_cast<vox_weight_run *>(
+        vox_arena_take(&arena, real_size ? correlation.cuda_support.count : 0, sizeof *runs));
     const int64_t slices = vox_window_width(&plan.window, tiles.along) * vox_spectrum_count(&correlation);
     spectra = static_cast<char *>(
         vox_arena_take(&arena, slices * tiles.length[0] * tiles.length[1], 2 * real_size));
@@ -171,9 +174,17 @@ int64_t direct_block_size(const vox_plan *plan, const vox_device_limits *limits,
 
 // ---- The same by FFT, with what is not finite as 0 ----
 
+// What the tiles have held so far. It starts as zeros.
+struct Findings {
+  Range nonzero; // only its lowest
+  int saw_non_finite;
+  int unreached_batch; // the last, from 1, in which an output may have no term but 0
+};
+
 struct FftSums {
   Sink sink;
-  int *saw_non_finite = nullptr;
+  // A convolution's.
+  Findings *findings = nullptr;
   // The masked form's.
   const Range *range = nullptr;
   vox_term voxels = VOX_TERM_VALUE, weights = VOX_TERM_VALUE;

@@ -1,50 +1,13 @@
 // Weighted sums by overlap-save. Batches of tiles are gathered in pairs, as real and imaginary parts,
 // transformed, summed with the kernel's spectra, transformed back and scattered.
-#include "cuda/correlation.cuh"
 #include "cuda/spectra.cuh"
+#include "cuda/tiles.cuh"
 #include "cuda/transforms.h"
 
 namespace vox {
 namespace {
 
 constexpr int kThreads = 256, kWarps = kThreads / kWarp, kAtOnce = 6, kPatch = 4 * kAtOnce * kWarp;
-
-// How a box is cut. Its three axes are x, `across` and `along`.
-struct Tiles {
-  int axes[3];
-  int64_t size[3], first[3], covered[3]; // the outputs, and the inputs that they read
-  int64_t step[3], length[3], count[3];
-
-  __host__ __device__ int64_t total() const { return count[0] * count[1] * count[2]; }
-  int64_t pairs() const { return vox_divide_up(total(), 2); }
-  int64_t points() const { return length[0] * length[1]; }
-
-  Tiles(const vox_plan &plan, const vox_box &box) {
-    const vox_fft_tiles &tiles = vox_correlation_of(&plan)->cuda_tiles;
-    const vox_box input = vox_covered_box(&plan.window, &box);
-    for (int i = 0; i < 3; ++i) {
-      const int axis = axes[i] = i == 0 ? 0 : i == 1 ? tiles.across : tiles.along;
-      size[i] = box.size[axis], first[i] = input.start[axis], covered[i] = input.size[axis];
-      step[i] = i < 2 ? tiles.step[i] : size[i];
-      length[i] = i < 2 ? tiles.length[i] : covered[i];
-      count[i] = vox_divide_up(size[i], step[i]);
-    }
-  }
-
-  // Into as few parts as have at most this many slices, or one more if that fills the last pair.
-  void cut_along(int64_t most_slices) {
-    const int64_t halo = covered[2] - size[2];
-    const auto slices_with = [&](int64_t parts) {
-      step[2] = vox_divide_up(size[2], parts);
-      length[2] = step[2] + halo;
-      count[2] = vox_divide_up(size[2], step[2]);
-      return pairs() * (length[2] + step[2]);
-    };
-    const int64_t fewest = vox_divide_up(size[2], vox_min(most_slices, INT32_MAX / 2) - halo);
-    const int64_t with_more = slices_with(fewest + 1), with_fewest = slices_with(fewest);
-    slices_with(with_more < with_fewest ? fewest + 1 : fewest);
-  }
-};
 
 // A warp takes a patch of one slice of a pair of tiles: a stretch of a long row, or a few short rows.
 template <typename Real>
@@ -71,10 +34,11 @@ struct Patch {
   int begin[2], end[2];  // columns and rows
   int64_t place[2][3];   // of the slice's first point in each tile, from the box's first
   Complex<Real> *values; // of the slice
+  unsigned plane;        // the slice's number in the batch
 
   __device__ __forceinline__ explicit Patch(const Batch<Real> &batch) {
     const Tiles &tiles = batch.tiles;
-    unsigned plane = blockIdx.x * kWarps + threadIdx.x / kWarp;
+    plane = blockIdx.x * kWarps + threadIdx.x / kWarp;
 #pragma unroll
     for (int i = 0; i < 2; plane /= batch.patches[i++]) {
       begin[i] = static_cast<int>(plane % batch.patches[i]) * batch.patch[i];
@@ -109,6 +73,9 @@ struct Gather {
   Real outside, scale;
   FftSums sums;
   const uint8_t *mask;
+  unsigned *marks; // a convolution's
+  int64_t words;   // in a row of them
+  bool finds_least;
 };
 
 // Loads a lane's next columns of a tile's row. What the box does not cover may not have arrived, and is left
@@ -155,9 +122,40 @@ __device__ __forceinline__ void load_columns(const Gather<Real> &gather, const P
   }
 }
 
-template <typename Real, bool Masked>
+// Marks which of the warp's values are not 0, and keeps each lane's least of those.
+template <typename Real>
+__device__ __forceinline__ void mark_nonzero(const Real (&values)[kAtOnce], unsigned *marks, int columns,
+                                             Real &least) {
+  const int lane = thread_index() % kWarp;
+  unsigned own = 0;
+#pragma unroll
+  for (int i = 0; i < kAtOnce; ++i) {
+    const unsigned word = __ballot_sync(~0U, values[i] != 0);
+    own = lane == i ? word : own;
+    if (values[i] != 0)
+      least = fmin(least, values[i]);
+  }
+  if (lane < kAtOnce && lane * kWarp < columns)
+    marks[lane] = own;
+}
+
+template <typename Real>
+__device__ __forceinline__ void report_least(Real least, Range *nonzero) {
+  for (unsigned step = kWarp / 2; step > 0; step /= 2)
+    least = fmin(least, __shfl_xor_sync(~0U, least, step));
+  const unsigned long long key = Range::key_of(-static_cast<double>(least));
+  // Few warps have news, and the others should not queue for the atomic.
+  if (thread_index() % kWarp == 0 && key > __ldg(nonzero->keys))
+    atomicMax(nonzero->keys, key);
+}
+
+enum class Use { kConvolution, kPlainNcc, kMaskedNcc };
+
+template <typename Real, Use For>
 __global__ void __launch_bounds__(kThreads, 3) gather_tiles(const __grid_constant__ Gather<Real> gather) {
   const Patch<Real> patch(gather.batch);
+  const Tiles &tiles = gather.batch.tiles;
+  Real least = INFINITY;
   bool all_finite = true;
   const auto finite = [&](Real value) {
     all_finite &= isfinite(value);
@@ -168,18 +166,38 @@ __global__ void __launch_bounds__(kThreads, 3) gather_tiles(const __grid_constan
 #pragma unroll 1
     for (int first = patch.begin[0]; first < patch.end[0]; first += kAtOnce * kWarp) {
       Real values[2][kAtOnce];
-      load_columns<Real, Masked>(gather, patch, 0, first, row, values[0]);
-      load_columns<Real, Masked>(gather, patch, 1, first, row, values[1]);
+      load_columns<Real, For == Use::kMaskedNcc>(gather, patch, 0, first, row, values[0]);
+      load_columns<Real, For == Use::kMaskedNcc>(gather, patch, 1, first, row, values[1]);
       const int column = first + thread_index() % kWarp;
-      Complex<Real> *const to = patch.values + row * gather.batch.tiles.length[0] + column;
+      Complex<Real> *const to = patch.values + row * tiles.length[0] + column;
 #pragma unroll
       for (int i = 0; i < kAtOnce; ++i)
         if (column + i * kWarp < patch.end[0])
           to[i * kWarp] = {finite(values[0][i]), finite(values[1][i])};
+      if constexpr (For == Use::kConvolution) {
+        unsigned *const marks =
+            gather.marks + (2 * tiles.length[1] * patch.plane + row) * gather.words + first / kWarp;
+        mark_nonzero(values[0], marks, patch.end[0] - first, least);
+        mark_nonzero(values[1], marks + tiles.length[1] * gather.words, patch.end[0] - first, least);
+      }
     }
   }
-  if (!all_finite && gather.sums.saw_non_finite)
-    *gather.sums.saw_non_finite = 1;
+  if constexpr (For == Use::kConvolution) {
+    if (!all_finite)
+      gather.sums.findings->saw_non_finite = 1;
+    if (gather.finds_least)
+      report_least(least, &gather.sums.findings->nonzero);
+  }
+}
+
+// NCC sums only in float64.
+template <typename Real>
+auto gather_for(const vox_plan &plan) {
+  if constexpr (std::is_same_v<Real, double>)
+    if (plan.is_ncc)
+      return vox_correlation_of(&plan)->masked ? gather_tiles<Real, Use::kMaskedNcc>
+                                               : gather_tiles<Real, Use::kPlainNcc>;
+  return gather_tiles<Real, Use::kConvolution>;
 }
 
 template <typename Real>
@@ -187,6 +205,8 @@ struct Scatter {
   Batch<Real> batch;
   Sink sink;
   Real gain;
+  const Range *nonzero; // set if no weight is negative
+  double least_weight;  // with the FFT's headroom
 };
 
 template <typename Real>
@@ -195,6 +215,8 @@ __global__ void __launch_bounds__(kThreads, 4) scatter_tiles(const __grid_consta
   const Sink &sink = scatter.sink;
   const Patch<Real> patch(scatter.batch);
   const int64_t row_stride = sink.stride[tiles.axes[1]];
+  const auto least = static_cast<Real>(
+      scatter.nonzero ? vox_least_sum(-scatter.nonzero->value(0), scatter.least_weight) : -INFINITY);
 #pragma unroll 1
   for (int row = patch.begin[1]; row < patch.end[1]; ++row) {
 #pragma unroll 1
@@ -212,7 +234,7 @@ __global__ void __launch_bounds__(kThreads, 4) scatter_tiles(const __grid_consta
         Real values[kAtOnce];
 #pragma unroll
         for (int i = 0; i < kAtOnce; ++i)
-          values[i] = scaled(part ? points[i].im : points[i].re, scatter.gain);
+          values[i] = scaled(fmax(part ? points[i].im : points[i].re, least), scatter.gain);
         if (x < end)
           store_run(sink,
                     (place[0] + x) * sink.stride[0] + (place[1] + row) * row_stride +
@@ -272,6 +294,10 @@ void keep_spectra(const vox_cuda_launch *launch) {
     placing.stride[i] = strides[one.axes[i]];
   const vox_transform_shape shape = shape_of<Real>(one, one.length[2]);
   keep_weights(launch);
+  const vox_support &support = vox_correlation_of(&plan)->cuda_support;
+  if (support.count > 0)
+    cudaMemcpyAsync(kept.runs, support.runs, support.count * sizeof *kept.runs, cudaMemcpyHostToDevice,
+                    static_cast<cudaStream_t>(launch->stream));
   for (int term = 0; term < vox_spectrum_count(vox_correlation_of(&plan)); ++term) {
     placing.term = static_cast<vox_term>(term);
     start(place_weights<Real>, *launch, vox_divide_up(vox_volume(one.length), kThreads), kThreads, 0,
@@ -286,10 +312,11 @@ int64_t kept_bytes(const vox_plan *plan) {
   return Kept(*plan, nullptr, RealSize).bytes;
 }
 
-// Each slice has a second, for the sums and for cuFFT to work in.
+// Each slice has a second, for the sums and for cuFFT to work in. A convolution's has marks too.
 template <typename Real>
-int64_t slice_bytes(const Tiles &tiles) {
-  return 2 * tiles.points() * int64_t{sizeof(Complex<Real>)};
+int64_t slice_bytes(const vox_plan &plan, const Tiles &tiles) {
+  const int64_t marks = plan.is_ncc ? 0 : 2 * tiles.length[1] * tiles.words() * int64_t{sizeof(unsigned)};
+  return 2 * tiles.points() * int64_t{sizeof(Complex<Real>)} + marks;
 }
 
 } // namespace
@@ -303,9 +330,9 @@ int64_t fft_room(const vox_plan &plan, const vox_device_limits &limits, const in
   Tiles tiles(plan, box_of_size(size));
   const int64_t taps = tiles.covered[2] - tiles.size[2] + 1;
   const int64_t most =
-      vox_max(vox_min(2 * limits.spare_memory, int64_t{1} << 30) / slice_bytes<Real>(tiles), 2 * taps);
+      vox_max(vox_min(2 * limits.spare_memory, int64_t{1} << 30) / slice_bytes<Real>(plan, tiles), 2 * taps);
   tiles.cut_along(most);
-  return vox_min(tiles.pairs(), most / tiles.length[2]) * tiles.length[2] * slice_bytes<Real>(tiles);
+  return vox_min(tiles.pairs(), most / tiles.length[2]) * tiles.length[2] * slice_bytes<Real>(plan, tiles);
 }
 
 template <typename Real>
@@ -315,7 +342,8 @@ void sum_by_fft(const vox_cuda_launch &launch, Room room, const FftSums &sums) {
   const vox_correlation &correlation = *vox_correlation_of(&plan);
   const Kept kept(plan, launch.kept, sizeof(Real));
   Tiles tiles(plan, job.box);
-  const int64_t slices = vox_min(room.bytes / slice_bytes<Real>(tiles), INT32_MAX / tiles.points() * kWarp);
+  const int64_t slices =
+      vox_min(room.bytes / slice_bytes<Real>(plan, tiles), INT32_MAX / tiles.points() * kWarp);
   const int64_t taps = tiles.covered[2] - tiles.size[2] + 1;
   tiles.cut_along(slices);
   const int64_t at_once =
@@ -332,9 +360,15 @@ void sum_by_fft(const vox_cuda_launch &launch, Room room, const FftSums &sums) {
                          static_cast<Real>(plan.window.value),
                          static_cast<Real>(VOX_FFT_HEADROOM / static_cast<double>(tiles.points())),
                          sums,
-                         kept.mask};
-  Scatter<Real> scatter = {
-      {tiles, taps == 1 ? input : spare}, sums.sink, static_cast<Real>(correlation.gain / VOX_FFT_HEADROOM)};
+                         kept.mask,
+                         reinterpret_cast<unsigned *>(spare + (spare - input)),
+                         tiles.words(),
+                         correlation.cuda_support.least_weight > 0};
+  Scatter<Real> scatter = {{tiles, taps == 1 ? input : spare},
+                           sums.sink,
+                           static_cast<Real>(correlation.gain / VOX_FFT_HEADROOM),
+                           gather.finds_least ? &sums.findings->nonzero : nullptr,
+                           correlation.cuda_support.least_weight * VOX_FFT_HEADROOM};
   Complex<Real> *const output = scatter.batch.data;
   for (int64_t first = 0; first < tiles.pairs(); first += at_once) {
     const int64_t pairs = vox_min(at_once, tiles.pairs() - first);
@@ -345,13 +379,15 @@ void sum_by_fft(const vox_cuda_launch &launch, Room room, const FftSums &sums) {
     const vox_transform_shape forward = shape_of<Real>(tiles, pairs * tiles.length[2]),
                               back = shape_of<Real>(tiles, pairs * tiles.step[2]);
 
-    start(correlation.masked ? gather_tiles<Real, std::is_same_v<Real, double>> : gather_tiles<Real, false>,
-          launch, gathering, kThreads, 0, gather);
+    start(gather_for<Real>(plan), launch, gathering, kThreads, 0, gather);
     vox_transform(&launch, &forward, false, input, spare, buffer_bytes);
     start_sums<Real>(launch, {input, kernel, output, tiles.points(), pairs, static_cast<int>(tiles.step[2]),
                               static_cast<int>(taps)});
     vox_transform(&launch, &back, true, output, output == input ? spare : input, buffer_bytes);
     start(scatter_tiles<Real>, launch, scattering, kThreads, 0, scatter);
+    if (!plan.is_ncc)
+      zero_unreached(launch, {tiles, first, pairs, gather.marks}, kept.runs, sums,
+                     reinterpret_cast<unsigned *>(input));
   }
 }
 

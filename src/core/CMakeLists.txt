@@ -29,12 +29,12 @@ add_library(voxfilt_core SHARED
   ../ops/chain.c ../ops/convolve.c ../ops/correlation.c ../ops/correlation_costs.c ../ops/costs.c
   ../ops/fft_tiles.c ../ops/gaussian.c
   ../ops/kernel.c ../ops/masks.c ../ops/median.c ../ops/ncc.c ../ops/parameters.c ../ops/peak_fit.c
-  ../ops/peaks.c ../ops/separable.c ../ops/stats.c
+  ../ops/peaks.c ../ops/separable.c ../ops/stats.c ../ops/support.c
   ../track/field.c ../track/lattice.c ../track/local_fit.c ../track/neighbours.c ../track/series.c ../track/setup.c ../track/strain.c
   ../track/team.c ../track/tracker.c
   ../cpu/chain.c ../cpu/convolve_direct.c ../cpu/convolve_fft.c ../cpu/direct_sums.c ../cpu/dispatch.c ../cpu/executor.c
   ../cpu/faint_windows.c ../cpu/fft_sums.c ../cpu/matcher.c ../cpu/median.c ../cpu/median_network.c ../cpu/median_ranks.c
-  ../cpu/median_strips.c ../cpu/ncc.c ../cpu/ncc_masked.c ../cpu/rows.c ../cpu/separable.c ../cpu/slices.c
+  ../cpu/median_strips.c ../cpu/ncc.c ../cpu/ncc_masked.c ../cpu/reach.c ../cpu/rows.c ../cpu/separable.c ../cpu/slices.c
   ../cpu/slide.c ../cpu/spread.c ../cpu/stats.c ../cpu/turn.c)
 set_target_properties(voxfilt_core PROPERTIES OUTPUT_NAME voxfilt SOVERSION 1)
 target_include_directories(voxfilt_core PUBLIC "$<BUILD_INTERFACE:${root}/include>")

@@ -1,8 +1,8 @@
 /* Convolution of a tile by FFT. Voxels that are not finite count as 0 there, and if there were any, the
- * outputs whose windows hold one become NaN afterwards. */
+ * outputs whose windows hold one become NaN afterwards. Those whose terms are all 0 become 0. */
 #include <string.h>
 
-#include "cpu/fft_sums.h"
+#include "cpu/reach.h"
 
 /* For one half of the tile. Places count from the first that is covered, plus 1, so that 0 is none. */
 typedef struct marks {
@@ -13,6 +13,7 @@ typedef struct marks {
 
 typedef struct workspace {
   vox_fft_pair pair;
+  vox_reach reach[2];
   marks marks[2];
   int64_t *last_row; /* for each column of outputs, within the slice being scanned */
   double *row;
@@ -23,6 +24,7 @@ static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const 
   int64_t half[3];
   vox_fft_pair_lay_out(&w->pair, arena, plan, size, real_size, half);
   for (int part = 0; part < 2; ++part) {
+    vox_reach_lay_out(&w->reach[part], arena, plan, &w->pair.sums, half);
     vox_slices_lay_out(&w->marks[part].input, arena, plan);
     w->marks[part].last_slice = vox_arena_take(arena, half[0] * half[1], sizeof(int64_t));
   }
@@ -62,18 +64,32 @@ static void mark_slice(workspace *w, const vox_cpu_tile *tile, int part, int64_t
         vox_put(vox_fft_row(sums, part, y), sums->real, x, NAN);
 }
 
+static void add_reach(void *listener, int64_t z) {
+  workspace *w = listener;
+  for (int part = 0; part < 2 && vox_half_has_slice(&w->pair.halves[part], 0); ++part)
+    vox_reach_add(&w->reach[part], &w->pair.sums, part, z);
+}
+
 static void run(vox_cpu_tile *tile, const vox_real_kernels *real) {
   const vox_plan *plan = tile->job.plan;
   workspace w = {0};
   lay_out(&w, &(vox_arena){tile->scratch, 0}, plan, tile->full_size, real->size);
   vox_fft_pair_start(&w.pair, tile, real);
-  const double gain = vox_correlation_of(plan)->gain / VOX_FFT_HEADROOM;
+  for (int part = 0; part < 2; ++part)
+    vox_reach_start(&w.reach[part], tile, w.pair.halves[part].size);
+  w.pair.sums.on_load = add_reach;
+  w.pair.sums.listener = &w;
+  const vox_correlation *kernel = vox_correlation_of(plan);
+  const double gain = kernel->gain / VOX_FFT_HEADROOM;
   for (int64_t z = 0; z < w.pair.halves[0].size[2]; ++z) {
     vox_fft_move_to(&w.pair.sums, z);
+    const double least =
+        VOX_FFT_HEADROOM * vox_least_sum(w.pair.sums.survey.least_nonzero, kernel->cpu_support.least_weight);
     for (int part = 0; part < 2 && vox_half_has_slice(&w.pair.halves[part], z); ++part) {
       const vox_box *half = &tile->job.box;
       tile->job.box = w.pair.halves[part];
-      if (w.pair.sums.saw_non_finite)
+      vox_reach_apply(&w.reach[part], &w.pair.sums, part, z, least);
+      if (w.pair.sums.survey.saw_non_finite)
         mark_slice(&w, tile, part, z);
       for (int64_t y = 0; y < half->size[1]; ++y)
         vox_store_row(tile, 0, real, vox_fft_row(&w.pair.sums, part, y), gain, half->start[1] + y,

@@ -41,9 +41,8 @@ static void load_row(vox_direct_sums *sums, int64_t y, int64_t z) {
   vox_load_covered_row(input, row, y, z);
   if (!sums->tames)
     return;
-  bool found = false;
   memset(row + width * real_size, 0, (size_t)((sums->pitch - width) * real_size));
-  sums->largest = fmax(sums->largest, input->real->fft->keep_finite(row, sums->pitch, &found));
+  sums->largest = fmax(sums->largest, input->real->fft->keep_finite(row, sums->pitch).largest);
 }
 
 void vox_direct_move_to(vox_direct_sums *sums, int64_t z) {

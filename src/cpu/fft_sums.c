@@ -49,12 +49,13 @@ void vox_fft_start(vox_fft_sums *sums, const vox_cpu_tile *tile, const vox_real_
   sums->kernel = lay_out_kept(&sums->shape, &(vox_arena){tile->kept, 0}, tile->job.plan, real->size) +
                  weights * sums->taps * sums->shape.spectrum_bytes;
   memcpy(sums->size, size, sizeof sums->size);
-  sums->loaded = 0;
-  sums->largest = 0;
-  sums->saw_non_finite = false;
+  sums->loaded = sums->filled[0] = sums->filled[1] = 0;
+  sums->survey = (vox_survey){0, INFINITY, false};
 }
 
-static void load_slice(vox_fft_sums *sums, int64_t z) {
+/* Returns whether it holds anything but zeros. */
+static bool load_slice(vox_fft_sums *sums, int64_t z) {
+  bool is_filled = false;
   const vox_fft_shape *shape = &sums->shape;
   const vox_real_kernels *real = sums->real;
   for (int part = 0; part < 2; ++part) {
@@ -63,15 +64,27 @@ static void load_slice(vox_fft_sums *sums, int64_t z) {
       const int64_t filled = sums->source(sums->user, part, row, y, z);
       memset(row + filled * real->size, 0, (size_t)((shape->pitch - filled) * real->size));
     }
-    const double largest =
-        real->fft->keep_finite(sums->parts[part], shape->pitch * shape->length[1], &sums->saw_non_finite);
-    sums->largest = fmax(sums->largest, largest);
+    const vox_survey survey = real->fft->keep_finite(sums->parts[part], shape->pitch * shape->length[1]);
+    sums->survey = (vox_survey){fmax(sums->survey.largest, survey.largest),
+                                fmin(sums->survey.least_nonzero, survey.least_nonzero),
+                                sums->survey.saw_non_finite || survey.saw_non_finite};
+    is_filled |= survey.largest > 0;
   }
+  if (sums->on_load)
+    sums->on_load(sums->listener, z);
+  return is_filled;
 }
 
+/* Under a deep kernel, as many slices may lie beyond an edge of zeros as in the image. */
 static void transform_slice(vox_fft_sums *sums, void *spectrum, int64_t z, double scale) {
-  load_slice(sums, z);
-  sums->real->fft->forward(spectrum, sums->parts, scale, &sums->shape);
+  if (load_slice(sums, z)) {
+    sums->real->fft->forward(spectrum, sums->parts, scale, &sums->shape);
+    sums->filled[1] = z + 1;
+    return;
+  }
+  memset(spectrum, 0, (size_t)sums->shape.spectrum_bytes);
+  if (sums->filled[0] == z)
+    sums->filled[0] = sums->filled[1] = z + 1;
 }
 
 static void *slot(const vox_fft_sums *sums, int64_t z) {
@@ -92,7 +105,8 @@ void vox_fft_move_to(vox_fft_sums *sums, int64_t z) {
       transform_slice(sums, slot(sums, sums->loaded), sums->loaded, scale);
     for (int64_t i = 0; i < read; ++i)
       sums->spectra[i] = slot(sums, z + i);
-    sums->real->fft->sum_spectra(sums->spectra, count, sums->kernel, sums->taps, shape);
+    const int64_t filled[2] = {sums->filled[0] - z, sums->filled[1] - z};
+    sums->real->fft->sum_spectra(sums->spectra, count, filled, sums->kernel, sums->taps, shape);
   }
   sums->real->fft->inverse(sums->parts, slot(sums, z), sums->size, shape);
 }

@@ -19,12 +19,14 @@ typedef struct vox_fft_sums {
   const char *kernel;
   vox_part_source source;
   const void *user;
+  /* If set, hears of each slice while the parts hold it. */
+  void (*on_load)(void *listener, int64_t z);
+  void *listener;
   int64_t size[3], loaded;
+  int64_t filled[2]; /* the loaded slices before the first of these, and from the second on, are all 0 */
   /* The sums of the current slice, shape.pitch values to a row. They are too small by VOX_FFT_HEADROOM. */
   void *parts[2];
-  /* Of the slices read so far. What is not finite counts as 0. */
-  double largest;
-  bool saw_non_finite;
+  vox_survey survey; /* of the slices read so far */
 } vox_fft_sums;
 
 /* For tiles of this depth. */

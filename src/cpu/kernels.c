@@ -1,6 +1,7 @@
 /* Fills the table that VOX_KERNEL_TABLE names. */
 #include "cpu/kernels.h"
 
+#include "cpu/kernels_bits.h"
 #include "cpu/kernels_convert.h"
 #include "cpu/kernels_fft.h"
 #include "cpu/kernels_median.h"
@@ -55,6 +56,7 @@ const vox_cpu_kernels VOX_KERNEL_TABLE = {
     .merge_spreads = merge_spreads,
     .score = score_row,
     .add_steps = add_steps,
+    .add_bits = add_bits,
     .median = &VOX_MEDIAN_KERNEL_TABLE,
     .search = &VOX_SEARCH_STAGE,
     .refine = &VOX_REFINE_STAGE};

@@ -83,7 +83,7 @@ typedef struct vox_spreads {
   double samples;
 } vox_spreads;
 
-enum { VOX_SPREAD_LANES = 32, VOX_STEP_LANES = 16 };
+enum { VOX_SPREAD_LANES = 32, VOX_STEP_LANES = 16, VOX_BIT_LANES = 8 };
 
 /* For a run of neighbouring windows: sums of their voxels' steps from a pivot. */
 typedef struct vox_step_sums {
@@ -103,6 +103,9 @@ typedef struct vox_cpu_kernels {
                 int64_t samples);
   /* Adds one row of the windows. */
   void (*add_steps)(vox_step_sums *run, const double *row, const double *weights, int64_t taps);
+  /* Sets each bit that is set in `from`, `shift` bits further on, and returns whether all are set now. The
+   * words are a multiple of the lanes. `to` may be `from`. */
+  bool (*add_bits)(uint64_t *to, const uint64_t *from, int64_t shift, int64_t words);
   const struct vox_median_kernels *median;
   const struct vox_track_stage *search, *refine;
 } vox_cpu_kernels;

@@ -1,6 +1,7 @@
 /* Fills the tables that VOX_FFT_KERNEL_TABLES names. */
 #include "cpu/kernels_fft.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "cpu/multiply_add.h"
@@ -18,6 +19,11 @@ enum { SPECTRA_AT_ONCE = 4 };
 enum { SPECTRA_AT_ONCE = 2 };
 #endif
 
+/* A table, since not every instruction set can shift each lane by its own count. */
+enum { GROUP = 16 };
+static const uint32_t BIT_OF[GROUP] = {0x1,   0x2,   0x4,   0x8,   0x10,   0x20,   0x40,   0x80,
+                                       0x100, 0x200, 0x400, 0x800, 0x1000, 0x2000, 0x4000, 0x8000};
+
 // NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): products of the lanes are small
 #define Real float
 #define LANES 16
@@ -31,5 +37,7 @@ enum { SPECTRA_AT_ONCE = 2 };
 // NOLINTEND(bugprone-implicit-widening-of-multiplication-result)
 
 const vox_fft_kernels VOX_FFT_KERNEL_TABLES[2] = {
-    {forward_float, inverse_float, sum_spectra_float, correlate_float, keep_finite_float},
-    {forward_double, inverse_double, sum_spectra_double, correlate_double, keep_finite_double}};
+    {forward_float, inverse_float, sum_spectra_float, correlate_float, keep_finite_float, mark_nonzero_float,
+     keep_marked_float},
+    {forward_double, inverse_double, sum_spectra_double, correlate_double, keep_finite_double,
+     mark_nonzero_double, keep_marked_double}};

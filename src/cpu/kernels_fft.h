@@ -17,18 +17,30 @@ typedef struct vox_fft_shape {
   void *line;              /* scratch: 2 VOX_FFT_LANE_BYTES for each row */
 } vox_fft_shape;
 
+/* Of some values, with 0 for those that are not finite. */
+typedef struct vox_survey {
+  double largest;       /* magnitude */
+  double least_nonzero; /* infinite if there is none */
+  bool saw_non_finite;
+} vox_survey;
+
 typedef struct vox_fft_kernels {
   void (*forward)(void *spectrum, void *const parts[2], double scale, const vox_fft_shape *shape);
   /* Spoils the spectrum, and writes only about the wanted columns and rows. */
   void (*inverse)(void *const parts[2], void *spectrum, const int64_t wanted[2], const vox_fft_shape *shape);
-  /* spectra[j] = the sum over k of spectra[j + k] times the conjugate of the kernel's spectrum k */
-  void (*sum_spectra)(void *const *spectra, int64_t count, const void *kernel, int64_t taps,
-                      const vox_fft_shape *shape);
+  /* spectra[j] = the sum over k of spectra[j + k] times the conjugate of the kernel's spectrum k. Only those
+   * from filled[0] to filled[1] - 1 hold anything but zeros. */
+  void (*sum_spectra)(void *const *spectra, int64_t count, const int64_t filled[2], const void *kernel,
+                      int64_t taps, const vox_fft_shape *shape);
   /* All three for a kernel of one slice, with fewer passes over the spectrum. */
   void (*correlate)(void *const parts[2], void *spectrum, double scale, const void *kernel,
                     const int64_t wanted[2], const vox_fft_shape *shape);
-  /* Zeroes what is not finite, and returns the largest magnitude left. The count is a multiple of 16. */
-  double (*keep_finite)(void *values, int64_t count, bool *found);
+  /* Zeroes what is not finite, and surveys the values. The count is a multiple of 16. */
+  vox_survey (*keep_finite)(void *values, int64_t count);
+  /* Sets a bit for each value that is not 0, and returns whether there was one. The count is as above. */
+  bool (*mark_nonzero)(uint64_t *bits, const void *values, int64_t count);
+  /* Zeroes the values whose bit is clear, and raises the others to `least`. Rounds the count up to 16. */
+  void (*keep_marked)(void *values, const uint64_t *bits, int64_t count, double least);
 } vox_fft_kernels;
 
 #endif

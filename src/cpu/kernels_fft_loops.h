@@ -220,9 +220,9 @@ static void NAMED(correlate)(void *const parts[2], void *spectrum, double scale,
 }
 
 VOX_ALWAYS_INLINE void NAMED(sum_group)(void *const *spectra, const char *kernel, int64_t kernel_bytes,
-                                        int64_t taps, int64_t at, int count) {
+                                        int64_t first_tap, int64_t end_tap, int64_t at, int count) {
   Real re[SPECTRA_AT_ONCE][LANES] = {{0}}, im[SPECTRA_AT_ONCE][LANES] = {{0}};
-  for (int64_t k = 0; k < taps; ++k) {
+  for (int64_t k = first_tap; k < end_tap; ++k) {
     const point *weight = (const point *)(kernel + k * kernel_bytes) + at;
     for (int j = 0; j < count; ++j) {
       const point *p = (const point *)spectra[j + k] + at;
@@ -244,39 +244,76 @@ VOX_ALWAYS_INLINE void NAMED(sum_group)(void *const *spectra, const char *kernel
   }
 }
 
-static void NAMED(sum_spectra)(void *const *spectra, int64_t count, const void *kernel, int64_t taps,
-                               const vox_fft_shape *shape) {
+static void NAMED(sum_spectra)(void *const *spectra, int64_t count, const int64_t filled[2],
+                               const void *kernel, int64_t taps, const vox_fft_shape *shape) {
+  const int64_t first = filled[0], end = filled[1], bytes = shape->spectrum_bytes;
   for (int64_t at = 0; at < shape->length[0] * shape->length[1] / LANES; ++at) {
     /* There are more streams than the processor follows by itself. */
-    for (int64_t k = 0; k < count + taps - 1; ++k)
+    for (int64_t k = 0; k < count; ++k)
       prefetch_point((const point *)spectra[k] + at + 1);
-    for (int64_t k = 0; k < taps; ++k)
-      prefetch_point((const point *)((const char *)kernel + k * shape->spectrum_bytes) + at + 1);
+    for (int64_t k = vox_max(first, count); k < end; ++k)
+      prefetch_point((const point *)spectra[k] + at + 1);
+    for (int64_t k = vox_max(first - count + 1, 0); k < vox_min(end, taps); ++k)
+      prefetch_point((const point *)((const char *)kernel + k * bytes) + at + 1);
     int64_t j = 0;
     for (; j + SPECTRA_AT_ONCE <= count; j += SPECTRA_AT_ONCE)
-      NAMED(sum_group)(spectra + j, kernel, shape->spectrum_bytes, taps, at, SPECTRA_AT_ONCE);
+      NAMED(sum_group)
+      (spectra + j, kernel, bytes, vox_max(first - j - SPECTRA_AT_ONCE + 1, 0), vox_min(end - j, taps), at,
+       SPECTRA_AT_ONCE);
     for (; j < count; ++j)
-      NAMED(sum_group)(spectra + j, kernel, shape->spectrum_bytes, taps, at, 1);
+      NAMED(sum_group)(spectra + j, kernel, bytes, vox_max(first - j, 0), vox_min(end - j, taps), at, 1);
   }
 }
 
-static double NAMED(keep_finite)(void *values, int64_t count, bool *found) {
-  Real largest[LANES] = {0}, lost[LANES] = {0};
+static vox_survey NAMED(keep_finite)(void *values, int64_t count) {
+  Real largest[LANES] = {0}, lost[LANES] = {0}, least[LANES];
+  for (int i = 0; i < LANES; ++i)
+    least[i] = INFINITY;
   for (Real *value = values; value < (Real *)values + count; value += LANES) {
     VOX_ROLLED
     for (int i = 0; i < LANES; ++i) {
       const Real zero = value[i] * 0; /* NaN unless finite */
       lost[i] += zero;
       value[i] = zero == 0 ? value[i] : 0;
-      const Real size = value[i] < 0 ? -value[i] : value[i];
+      const Real size = value[i] < 0 ? -value[i] : value[i], nonzero = value[i] != 0 ? value[i] : INFINITY;
       largest[i] = size > largest[i] ? size : largest[i];
+      least[i] = nonzero < least[i] ? nonzero : least[i];
     }
   }
+  vox_survey survey = {0, INFINITY, false};
   for (int i = 0; i < LANES; ++i) {
-    *found |= lost[i] != 0;
-    largest[0] = largest[i] > largest[0] ? largest[i] : largest[0];
+    survey.saw_non_finite |= lost[i] != 0;
+    survey.largest = largest[i] > survey.largest ? largest[i] : survey.largest;
+    survey.least_nonzero = least[i] < survey.least_nonzero ? least[i] : survey.least_nonzero;
   }
-  return largest[0];
+  return survey;
+}
+
+static bool NAMED(mark_nonzero)(uint64_t *bits, const void *values, int64_t count) {
+  uint32_t any = 0;
+  for (uint64_t x = 0; x < (uint64_t)count; x += GROUP) {
+    const Real *value = (const Real *)values + x;
+    uint32_t group = 0;
+    VOX_ROLLED
+    for (int i = 0; i < GROUP; ++i)
+      group |= BIT_OF[i] & -(uint32_t)(value[i] != 0);
+    bits[x / 64] |= (uint64_t)group << x % 64;
+    any |= group;
+  }
+  return any != 0;
+}
+
+static void NAMED(keep_marked)(void *values, const uint64_t *bits, int64_t count, double least) {
+  const Real lowest = (Real)least;
+  for (uint64_t x = 0; x < (uint64_t)count; x += GROUP) {
+    Real *value = (Real *)values + x;
+    const uint32_t group = (uint32_t)(bits[x / 64] >> x % 64);
+    VOX_ROLLED
+    for (int i = 0; i < GROUP; ++i) {
+      const Real raised = value[i] < lowest ? lowest : value[i];
+      value[i] = group & BIT_OF[i] ? raised : 0;
+    }
+  }
 }
 
 #undef point

@@ -88,7 +88,7 @@ static void run_fft(vox_cpu_tile *tile) {
       const double *spreads = vox_spreads_of_slice(&w.spreads[part], z);
       for (int64_t y = 0; y < tile->job.box.size[1]; ++y)
         if (!finish_row(tile, &w.faint, vox_fft_row(sums, part, y), 1 / VOX_FFT_HEADROOM,
-                        spreads + y * w.spreads[part].pitch, sums->largest, y, z))
+                        spreads + y * w.spreads[part].pitch, sums->survey.largest, y, z))
           return;
     }
   }

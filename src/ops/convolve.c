@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "core/sized.h"
+#include "cpu/turn.h"
 #include "cuda/method.h"
 #include "ops/correlation.h"
 #include "ops/kernel.h"
@@ -63,7 +64,13 @@ static bool spectra_fit_float(const vox_plan *draft, int along) {
          vox_window_width(&draft->window, along) <= FLOAT_SPECTRUM_TAPS;
 }
 
-static void choose_methods(vox_plan *draft, vox_correlation *kernel, vox_method asked) {
+static vox_status find_support(vox_support *support, const vox_plan *plan, int row_axis) {
+  int64_t steps[3];
+  vox_turned_weight_steps(&plan->window, row_axis, steps);
+  return vox_find_support(support, vox_correlation_of(plan)->weights, &plan->window, steps);
+}
+
+static vox_status choose_methods(vox_plan *draft, vox_correlation *kernel, vox_method asked) {
   kernel->in_float = vox_plan_is_tuned(draft) && fabs(kernel->gain) > 1e-30 && fabs(kernel->gain) < 1e30;
   const vox_cpu_method *by_fft = spectra_fit_float(draft, 2) ? &vox_cpu_fft_float : &vox_cpu_fft_double;
   const vox_chosen_methods chosen = vox_choose_correlation(draft, asked, by_fft);
@@ -79,6 +86,11 @@ static void choose_methods(vox_plan *draft, vox_correlation *kernel, vox_method 
     draft->cuda = VOX_IF_CUDA(spectra_fit_float(draft, kernel->cuda_tiles.along) ? &vox_cuda_fft_float
                                                                                  : &vox_cuda_fft_double);
   }
+  const vox_plan turned = vox_turned_plan(draft);
+  if (chosen.cpu == VOX_METHOD_FFT)
+    VOX_TRY(find_support(&kernel->cpu_support, &turned, vox_row_axis(draft)));
+  return chosen.cuda == VOX_METHOD_FFT && draft->cuda ? find_support(&kernel->cuda_support, draft, 0)
+                                                      : VOX_OK;
 }
 
 static vox_status draft_convolution(vox_plan *draft, vox_correlation *kernel,
@@ -94,11 +106,10 @@ static vox_status draft_convolution(vox_plan *draft, vox_correlation *kernel,
   if (params->method == VOX_METHOD_AUTO || params->method == VOX_METHOD_SEPARABLE)
     VOX_TRY(try_separable(draft, kernel, view.extent));
   if (params->method == VOX_METHOD_SEPARABLE && !kernel->separable_block)
-    return VOX_REFUSE("the separable method needs a kernel of rank one, the product of a vector per axis; "
-                      "use the method auto, direct or fft");
+    return VOX_REFUSE("the separable method needs a kernel of rank one, the product of a vector per axis, "
+                      "with its zeros in the same places; use the method auto, direct or fft");
   reverse(kernel->weights, kernel->count);
-  choose_methods(draft, kernel, params->method);
-  return VOX_OK;
+  return choose_methods(draft, kernel, params->method);
 }
 
 vox_status vox_plan_convolve(vox_context *context, const vox_view *image, vox_type output_type,

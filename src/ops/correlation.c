@@ -7,6 +7,8 @@ static void free_correlation(void *operation) {
   free(correlation->separable_block);
   free(correlation->weights);
   free(correlation->mask);
+  free(correlation->cpu_support.runs);
+  free(correlation->cuda_support.runs);
   free(correlation);
 }
 

@@ -3,6 +3,7 @@
 #define VOX_OPS_CORRELATION_H
 
 #include "ops/separable.h"
+#include "ops/support.h"
 #include "ops/terms.h"
 
 VOX_BEGIN_C
@@ -29,6 +30,7 @@ typedef struct vox_correlation {
   uint8_t *mask; /* a bit per voxel of the image, or NULL */
   int64_t least_overlap, least_peak_overlap;
   vox_fft_tiles cpu_tiles, cuda_tiles;
+  vox_support cpu_support, cuda_support; /* of a convolution by FFT; the CPU's is turned */
 } vox_correlation;
 
 VOX_INLINE const vox_correlation *vox_correlation_of(const vox_plan *plan) {

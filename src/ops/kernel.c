@@ -79,6 +79,8 @@ bool vox_factor_kernel(const double *values, const int64_t size[3], double toler
   for (int64_t z = 0; z < size[2]; ++z)
     for (int64_t y = 0; y < size[1]; ++y)
       for (int64_t x = 0; x < size[0]; ++x, ++values) {
+        if ((*values == 0) != (taps[0][x] == 0 || taps[1][y] == 0 || taps[2][z] == 0))
+          return false;
         error += fabs(*values - taps[0][x] * taps[1][y] * taps[2][z]);
         magnitude += fabs(*values);
       }

@@ -27,8 +27,8 @@ static inline void vox_add_carefully(vox_careful_sum *sum, double value) {
 /* What a kernel is divided by to normalise it. */
 vox_status vox_kernel_sum(const double *values, int64_t count, double *sum);
 
-/* Whether the kernel is the product of a vector per axis, to within this share of its summed magnitudes. Each
- * vector has room for the kernel's size. */
+/* Whether the kernel is the product of a vector per axis, to within this share of its summed magnitudes, and
+ * with its zeros in the same places. Each vector has room for the kernel's size. */
 bool vox_factor_kernel(const double *values, const int64_t size[3], double tolerance, double *const taps[3]);
 
 #endif
