@@ -26,8 +26,9 @@ vox_status vox_read_shape(vox_plan *draft, vox_shape shape, const int64_t width[
     const int64_t margin = width[axis] - 1;
     if (shape == VOX_SHAPE_VALID && margin >= draft->extent[axis])
       return VOX_REFUSE("the %s is larger than the image along %c, %" PRId64 " voxels against %" PRId64
-                        ", so the shape valid is empty; use the shape same or full",
-                        name, vox_axis_name(axis), width[axis], draft->extent[axis]);
+                        ", so the shape valid is empty; the image and the %s may be swapped, or else use the "
+                        "shape same or full",
+                        name, vox_axis_name(axis), width[axis], draft->extent[axis], name);
     window->before[axis] = shape == VOX_SHAPE_SAME ? centre[axis] : shape == VOX_SHAPE_FULL ? margin : 0;
     window->after[axis] = margin - window->before[axis];
     draft->output_origin[axis] = centre[axis] - window->before[axis];

@@ -199,6 +199,7 @@ TEST_F(KernelArguments, ValidWithAKernelLargerThanTheImage) {
   Use(RandomKernel({2, 6, 1}, 1));
   convolve.shape = ncc.shape = VOX_SHAPE_VALID;
   ExpectBothRefused("larger");
+  ExpectBothRefused("may be swapped");
   vox_plan *plan = nullptr;
   const Filter taps = Separable(RandomTaps({0, 0, 5}, 1), {}, VOX_SHAPE_VALID);
   EXPECT_TRUE(Refused(taps.make_plan(nullptr, &in, VOX_FLOAT32, &plan), "larger"));
