@@ -29,6 +29,7 @@ struct Dilation {
   int64_t width = 0;
   const uint8_t *from = nullptr;
   uint8_t *to = nullptr;
+  bool is_last = false;
 };
 
 __device__ bool is_non_finite(const Dilation &pass, const int64_t (&at)[3]) {
@@ -62,7 +63,7 @@ __global__ void __launch_bounds__(kThreads) dilate(const __grid_constant__ Dilat
       at[axis] = i - pass.width + 1;
       if (at[axis] < first)
         continue;
-      if (axis < 2)
+      if (!pass.is_last)
         pass.to[(at[2] * size[1] + at[1]) * size[0] + at[0]] = last >= at[axis];
       else if (last >= at[axis])
         store_one(pass.sink, pass.sink.offset(at[0], at[1], at[2]), static_cast<double>(NAN));
@@ -85,9 +86,10 @@ void mark_non_finite(const vox_cuda_launch &launch, Room room, const FftSums &su
   Dilation pass = {&sums.findings->saw_non_finite, Source(job.input, window.boundary), sums.sink,
                    vox_covered_box(&window, &job.box), std::isfinite(window.value)};
   pass.lines.box = pass.covered;
-  for (int axis = 0; axis < 3; ++axis) {
+  for (int axis = 0; !pass.is_last; ++axis) {
     pass.lines = {after_pass(pass.lines.box, job.box, axis), axis};
     pass.width = vox_window_width(&window, axis);
+    pass.is_last = axis == 2 || (axis == 1 && vox_window_width(&window, 2) == 1);
     pass.from = pass.to;
     pass.to = reinterpret_cast<uint8_t *>(room.block) + axis % 2 * mark_bytes(*job.plan, job.box);
     start(dilate, launch, int64_t{8} * launch.limits.multiprocessors, kThreads, 0, pass);

@@ -9,7 +9,7 @@
 namespace vox {
 namespace {
 
-constexpr int kThreads = 128, kFewRuns = 8, kBlocksPerMultiprocessor = 16;
+constexpr int kThreads = 512, kFewRuns = 8, kBlocksPerMultiprocessor = 3;
 
 // Counts are along the tiles' three axes, with words along x.
 struct Pass {
@@ -50,9 +50,10 @@ __device__ __forceinline__ unsigned stretches_marked(const unsigned *row, unsign
   const auto word_at = [&](unsigned i) { return i < words ? row[i] : 0; };
   unsigned marked = 0;
   for (unsigned i = first / kWarp; length > 0 && marked != ~0U; length -= kWarp, ++i) {
-    const unsigned middle = word_at(i + 1);
-    uint64_t bits = uint64_t{__funnelshift_r(middle, word_at(i + 2), first)} << kWarp |
-                    __funnelshift_r(word_at(i), middle, first);
+    const unsigned middle = word_at(i + 1), starts = __funnelshift_r(word_at(i), middle, first);
+    if (starts == ~0U)
+      return starts;
+    uint64_t bits = uint64_t{__funnelshift_r(middle, word_at(i + 2), first)} << kWarp | starts;
     for (int spanned = 1, wanted = min(length, kWarp); spanned < wanted && bits != 0; spanned *= 2)
       bits |= bits >> min(spanned, wanted - spanned);
     marked |= static_cast<unsigned>(bits);
@@ -60,16 +61,30 @@ __device__ __forceinline__ unsigned stretches_marked(const unsigned *row, unsign
   return marked;
 }
 
-// Those of the word's outputs that the pass's runs do not reach either. The longest runs go first.
-__device__ __forceinline__ unsigned left_by_runs(const Pass &pass, const Word &word, unsigned outputs) {
+// The word's outputs that one of the runs reaches. They count from the longest.
+__device__ __forceinline__ unsigned reached_by(const Pass &pass, const Word &word, int64_t index) {
   const bool rows_lie_across = pass.batch.tiles.axes[1] == 1;
-  for (int64_t i = pass.run_count - 1; i >= 0 && outputs != 0; --i) {
-    const vox_weight_run run = pass.runs[i];
-    const int across = run.start[rows_lie_across ? 1 : 2], along = run.start[rows_lie_across ? 2 : 1];
-    if (word.at[1] + across < pass.held[1])
-      outputs &=
-          ~stretches_marked(pass.batch.marks + word.row + across * pass.stride[1] + along * pass.stride[2],
-                            pass.held[0], word.at[0] * kWarp + run.start[0], run.length);
+  const vox_weight_run run = pass.runs[pass.run_count - 1 - index];
+  const int across = run.start[rows_lie_across ? 1 : 2], along = run.start[rows_lie_across ? 2 : 1];
+  if (word.at[1] + across >= pass.held[1])
+    return 0;
+  return stretches_marked(pass.batch.marks + word.row + across * pass.stride[1] + along * pass.stride[2],
+                          pass.held[0], word.at[0] * kWarp + run.start[0], run.length);
+}
+
+__device__ __forceinline__ unsigned left_by_few_runs(const Pass &pass, const Word &word, unsigned outputs) {
+  for (int i = 0; i < kFewRuns && i < pass.run_count && outputs != 0; ++i)
+    outputs &= ~reached_by(pass, word, i);
+  return outputs;
+}
+
+// The lanes share the other runs for one word.
+__device__ __forceinline__ unsigned left_by_other_runs(const Pass &pass, const Word &word, unsigned outputs) {
+  for (int64_t first = kFewRuns; first < pass.run_count && outputs != 0; first += kWarp) {
+    const int64_t index = first + thread_index() % kWarp;
+    const unsigned reached = index < pass.run_count ? reached_by(pass, word, index) & outputs : 0;
+    for (unsigned news = 0; (news = __ballot_sync(~0U, (reached & outputs) != 0)) != 0;)
+      outputs &= ~__shfl_sync(~0U, reached, __ffs(static_cast<int>(news)) - 1);
   }
   return outputs;
 }
@@ -98,8 +113,10 @@ __global__ void __launch_bounds__(kThreads) try_few_runs(const __grid_constant__
   if (first_task() >= pass.tasks())
     return;
   const Word word(pass, static_cast<unsigned>(first_task()));
+  if (pass.run_count > 0 && reached_by(pass, word, 0) == ~0U)
+    return;
   int64_t offset = 0;
-  if (left_by_runs(pass, word, outputs_of(pass, word, offset)) != 0)
+  if (left_by_few_runs(pass, word, outputs_of(pass, word, offset)) != 0)
     *pass.unreached_batch = pass.number();
 }
 
@@ -121,7 +138,7 @@ __global__ void __launch_bounds__(kThreads) dilate_words(const __grid_constant__
   }
 }
 
-// The pass reads marks that lack only the dilation along x. It has no runs if no weight is 0.
+// The pass reads marks that lack only the dilation along x. It takes no runs if no weight is 0.
 template <typename Real>
 __global__ void __launch_bounds__(kThreads) store_zeros(const __grid_constant__ Pass pass) {
   if (*pass.unreached_batch != pass.number())
@@ -130,16 +147,20 @@ __global__ void __launch_bounds__(kThreads) store_zeros(const __grid_constant__ 
   for (int64_t task = first_task(); task - lane < pass.tasks(); task += int64_t{gridDim.x} * kThreads) {
     const Word word(pass, static_cast<unsigned>(task));
     int64_t offset = 0;
-    unsigned zeros = task < pass.tasks() ? outputs_of(pass, word, offset) : 0;
-    if (zeros != 0) {
-      const unsigned near = zeros & stretches_marked(pass.from + word.row, pass.held[0], word.at[0] * kWarp,
-                                                     static_cast<int>(pass.width[0]));
-      zeros = (zeros & ~near) | (pass.runs ? left_by_runs(pass, word, near) : 0);
-    }
-    for (unsigned owners = __ballot_sync(~0U, zeros != 0); owners != 0; owners &= owners - 1) {
+    const unsigned outputs = task < pass.tasks() ? outputs_of(pass, word, offset) : 0;
+    const unsigned near =
+        outputs == 0 ? 0
+                     : outputs & stretches_marked(pass.from + word.row, pass.held[0], word.at[0] * kWarp,
+                                                  static_cast<int>(pass.width[0]));
+    const unsigned far = outputs & ~near, open = pass.runs ? left_by_few_runs(pass, word, near) : 0;
+    for (unsigned owners = __ballot_sync(~0U, (far | open) != 0); owners != 0; owners &= owners - 1) {
       const unsigned owner = __ffs(static_cast<int>(owners)) - 1;
+      unsigned zeros = __shfl_sync(~0U, open, owner);
+      if (zeros != 0)
+        zeros = left_by_other_runs(pass, Word(pass, static_cast<unsigned>(task - lane + owner)), zeros);
+      zeros |= __shfl_sync(~0U, far, owner);
       const int64_t first = __shfl_sync(~0U, offset, owner);
-      if (__shfl_sync(~0U, zeros, owner) >> lane & 1)
+      if (zeros >> lane & 1)
         store_one(pass.sink, first + lane * pass.sink.stride[0], Real{0});
     }
   }
@@ -161,8 +182,8 @@ void zero_unreached(const vox_cuda_launch &launch, const MarkedTiles &batch, con
   }
   pass.stride[1] = tiles.words();
   pass.stride[2] = 2 * tiles.length[1] * tiles.words();
-  pass.run_count = vox_min(support.count, kFewRuns);
-  pass.runs = runs + support.count - pass.run_count;
+  pass.runs = runs;
+  pass.run_count = support.count;
   const int64_t all_blocks = vox_divide_up(pass.tasks(), kThreads);
   start(try_few_runs, launch, all_blocks, kThreads, 0, pass);
 
@@ -179,7 +200,6 @@ void zero_unreached(const vox_cuda_launch &launch, const MarkedTiles &batch, con
     start(dilate_words, launch, blocks, kThreads, 0, dilation);
   }
   pass.runs = support.is_whole ? nullptr : runs;
-  pass.run_count = support.count;
   start(kernel.in_float ? store_zeros<float> : store_zeros<double>, launch, blocks, kThreads, 0, pass);
 }
 

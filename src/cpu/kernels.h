@@ -104,7 +104,7 @@ typedef struct vox_cpu_kernels {
   /* Adds one row of the windows. */
   void (*add_steps)(vox_step_sums *run, const double *row, const double *weights, int64_t taps);
   /* Sets each bit that is set in `from`, `shift` bits further on, and returns whether all are set now. The
-   * words are a multiple of the lanes. `to` may be `from`. */
+   * words are a multiple of the lanes. */
   bool (*add_bits)(uint64_t *to, const uint64_t *from, int64_t shift, int64_t words);
   const struct vox_median_kernels *median;
   const struct vox_track_stage *search, *refine;

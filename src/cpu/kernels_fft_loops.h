@@ -258,8 +258,8 @@ static void NAMED(sum_spectra)(void *const *spectra, int64_t count, const int64_
     int64_t j = 0;
     for (; j + SPECTRA_AT_ONCE <= count; j += SPECTRA_AT_ONCE)
       NAMED(sum_group)
-      (spectra + j, kernel, bytes, vox_max(first - j - SPECTRA_AT_ONCE + 1, 0), vox_min(end - j, taps), at,
-       SPECTRA_AT_ONCE);
+    (spectra + j, kernel, bytes, vox_max(first - j - SPECTRA_AT_ONCE + 1, 0), vox_min(end - j, taps), at,
+     SPECTRA_AT_ONCE);
     for (; j < count; ++j)
       NAMED(sum_group)(spectra + j, kernel, bytes, vox_max(first - j, 0), vox_min(end - j, taps), at, 1);
   }
@@ -274,8 +274,9 @@ static vox_survey NAMED(keep_finite)(void *values, int64_t count) {
     for (int i = 0; i < LANES; ++i) {
       const Real zero = value[i] * 0; /* NaN unless finite */
       lost[i] += zero;
-      value[i] = zero == 0 ? value[i] : 0;
-      const Real size = value[i] < 0 ? -value[i] : value[i], nonzero = value[i] != 0 ? value[i] : INFINITY;
+      const Real kept = (zero == 0 ? value[i] : 0) + 0; /* the sum keeps the compiler from branching */
+      const Real size = kept > -kept ? kept : -kept, nonzero = kept == 0 ? INFINITY : kept;
+      value[i] = kept;
       largest[i] = size > largest[i] ? size : largest[i];
       least[i] = nonzero < least[i] ? nonzero : least[i];
     }

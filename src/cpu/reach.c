@@ -11,6 +11,7 @@ void vox_reach_lay_out(vox_reach *reach, vox_arena *arena, const vox_plan *plan,
   reach->slots = sums->slots;
   /* Shifted reads run on past the end. */
   reach->voxels = vox_arena_take(arena, reach->voxel_words + reach->pitch + VOX_BIT_LANES, sizeof(uint64_t));
+  reach->copy = vox_arena_take(arena, reach->voxel_words + reach->pitch + VOX_BIT_LANES, sizeof(uint64_t));
   reach->planes = vox_arena_take(arena, reach->slots * reach->plane_words, sizeof(uint64_t));
   reach->is_full = vox_arena_take(arena, reach->slots, sizeof(bool));
 }
@@ -50,6 +51,11 @@ static bool mark_voxels(const vox_reach *reach, const vox_fft_sums *sums, int pa
   return any;
 }
 
+static void widen_marks(const vox_reach *reach, int64_t by) {
+  memcpy(reach->copy, reach->voxels, (size_t)reach->voxel_words * sizeof *reach->copy);
+  reach->kernels->add_bits(reach->voxels, reach->copy, by, reach->voxel_words);
+}
+
 void vox_reach_add(vox_reach *reach, const vox_fft_sums *sums, int part, int64_t z) {
   const int64_t newest = z % reach->slots;
   if (z < reach->size[2])
@@ -64,7 +70,7 @@ void vox_reach_add(vox_reach *reach, const vox_fft_sums *sums, int part, int64_t
     if (output < 0 || output >= reach->size[2] || reach->is_full[slot])
       continue;
     for (int64_t more = 0; (more = vox_min(spanned, run->length - spanned)) > 0; spanned += more)
-      reach->kernels->add_bits(reach->voxels, reach->voxels, more, reach->voxel_words);
+      widen_marks(reach, more);
     reach->is_full[slot] =
         reach->kernels->add_bits(plane_of(reach, slot), reach->voxels + run->start[1] * reach->pitch,
                                  run->start[0], reach->plane_words);

@@ -10,7 +10,7 @@ typedef struct vox_reach {
   const vox_support *support;
   int64_t size[3];
   int64_t pitch, rows, voxel_words, plane_words, slots; /* the pitch is in words */
-  uint64_t *voxels;
+  uint64_t *voxels, *copy;
   uint64_t *planes; /* a ring of output slices, whose bits outside the box are set */
   bool *is_full;    /* for each of them */
   int64_t unfilled; /* how many are not */
