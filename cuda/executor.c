@@ -46,9 +46,10 @@ static vox_status choose_pieces(workspace *w) {
   /* Methods with scratch take z first, so slabs repeat only reads. A host image's also cross the bus. */
   if (job->input.memory == VOX_MEMORY_DEVICE && !is_chain)
     w->pieces.halo[2] /= 8;
-  /* Without a budget, a window too large for the default one may take more. */
+  /* Without a budget, a window too large for the default one may take more. A large kernel's spectra
+   * must leave room for pieces of its own size, since each piece transforms whole tiles. */
   if (!gpu->budget)
-    vox_tiling_shrink(&w->pieces, piece_bytes, w, (double)VOX_DEFAULT_GPU_BUDGET,
+    vox_tiling_shrink(&w->pieces, piece_bytes, w, (double)vox_max(VOX_DEFAULT_GPU_BUDGET, 4 * w->kept_bytes),
                       is_chain ? VOX_CHAIN_WORK : 8);
   const uint64_t limit = gpu->budget ? gpu->budget : gpu->memory;
   if (!vox_tiling_shrink(&w->pieces, piece_bytes, w, (double)limit, 4096))

@@ -11,6 +11,7 @@
 
 enum {
   CACHE_BYTES = 1 << 20,   /* about one core's second-level cache */
+  FRESH_BYTES = 32 << 20,  /* a block this large comes zeroed from the system, as its pages are used */
   SMALLEST_TILE = 1 << 15, /* voxels that repay waking a thread */
   ROW_OVERHEAD = 200       /* the calls and cache misses that start a row, in voxels */
 };
@@ -85,6 +86,7 @@ typedef struct shared_work {
   const vox_cpu_kernels *kernels;
   schedule schedule;
   char *scratch;
+  bool is_zeroed;
   vox_pages pages[VOX_MAX_OUTPUTS];
   _Atomic int64_t next_page[VOX_MAX_OUTPUTS], next_tile;
   atomic_bool saw_nan;
@@ -127,7 +129,8 @@ static void run_tiles(void *user, int worker) {
 
   const vox_tiling *tiling = &work->schedule.tiling;
   vox_cpu_tile tile = tile_of(work, worker);
-  memset(tile.scratch, 0, (size_t)work->schedule.scratch);
+  if (!work->is_zeroed)
+    memset(tile.scratch, 0, (size_t)work->schedule.scratch);
   for (int64_t index; !call->progress->cancelled && (index = work->next_tile++) < vox_tile_count(tiling);) {
     tile.job.box = vox_tile(tiling, index);
     call->job.plan->cpu->run(&tile);
@@ -143,7 +146,8 @@ vox_status vox_cpu_execute(vox_call *call, vox_instruction_set limit) {
       .call = call, .job = vox_turned_job(&call->job, plan), .kernels = vox_cpu_kernels_for(set)};
   work.schedule = best_schedule(plan, &work.job.box, call->threads);
   const int64_t scratch = work.schedule.scratch * work.schedule.threads, bytes = scratch + kept_bytes(plan);
-  char *block = vox_allocate_scratch(scratch);
+  work.is_zeroed = scratch >= FRESH_BYTES;
+  char *block = vox_allocate_block(scratch, work.is_zeroed);
   work.scratch = vox_aligned(block);
   if (!block || !make_kept(&work)) {
     free(block);

@@ -92,8 +92,9 @@ static double cpu_fft_time(const vox_plan *plan) {
   const double bytes = (double)(scratch * workers + plan->cpu->kept_bytes(plan));
   const double time = (double)vox_divide_up(count, workers) * tile +
                       transform * (double)(taps * vox_spectrum_count(correlation)) + bytes * CPU_FRESH_BYTE;
-  /* Only a kernel that leaves no choice may pass the budget by much. */
-  return time * pow(fmax(bytes / VOX_CPU_BUDGET, 1), 4);
+  /* Past the budget, twice the memory must halve the time. That gives a large kernel tiles of about twice its
+   * width: narrower ones have next to no outputs. */
+  return time * fmax(bytes / VOX_CPU_BUDGET, 1);
 }
 
 static double gpu_fft_time(const vox_plan *plan, const vox_fft_tiles *tiles) {
