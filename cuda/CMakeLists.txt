@@ -1,5 +1,5 @@
 # The CUDA executor, in C, and its kernels.
-set(kernels convolve.cu direct_sums.cu fft_sums.cu ncc.cu ncc_scores.cu range.cu reach.cu
+set(kernels convolve.cu direct_sums.cu fft_sums.cu ncc.cu ncc_masked.cu ncc_scores.cu range.cu reach.cu
   median_general.cu median_network.cu median_ranks.cu median_strips.cu
   separable_columns.cu separable_fused.cu separable_lines.cu separable_passes.cu
   stats_fused.cu stats_moments.cu stats_sums.cu

@@ -16,6 +16,12 @@ struct Room {
       : block(static_cast<char *>(launch.scratch) + taken), bytes(launch.scratch_bytes - taken) {}
 };
 
+// Of one term of the weights.
+inline int64_t spectrum_points(const vox_plan &plan) {
+  const vox_fft_tiles &tiles = vox_correlation_of(&plan)->cuda_tiles;
+  return vox_window_width(&plan.window, tiles.along) * tiles.length[0] * tiles.length[1];
+}
+
 // What a plan keeps on the GPU.
 struct Kept {
   double *weights;
@@ -27,16 +33,14 @@ struct Kept {
   // real_size is that of the spectra, or 0 for none.
   Kept(const vox_plan &plan, void *block, int64_t real_size) {
     const vox_correlation &correlation = *vox_correlation_of(&plan);
-    const vox_fft_tiles &tiles = correlation.cuda_tiles;
     vox_arena arena = {static_cast<char *>(block), 0};
     weights = static_cast<double *>(vox_arena_take(&arena, correlation.count, sizeof(double)));
     mask = correlation.mask ? static_cast<uint8_t *>(vox_arena_take(&arena, vox_mask_bytes(plan.extent), 1))
                             : nullptr;
     runs = static_cast<vox_weight_run *>(
         vox_arena_take(&arena, real_size ? correlation.cuda_support.count : 0, sizeof *runs));
-    const int64_t slices = vox_window_width(&plan.window, tiles.along) * vox_spectrum_count(&correlation);
     spectra = static_cast<char *>(
-        vox_arena_take(&arena, slices * tiles.length[0] * tiles.length[1], 2 * real_size));
+        vox_arena_take(&arena, spectrum_points(plan) * vox_spectrum_count(&correlation), 2 * real_size));
     bytes = arena.used;
   }
 };
@@ -62,12 +66,14 @@ struct Range {
     const auto bits = static_cast<unsigned long long>(__double_as_longlong(value));
     return bits >> 63 ? ~bits : bits | 1ULL << 63;
   }
-  __device__ __forceinline__ double value(int i) const {
-    const unsigned long long key = keys[i];
-    return key ? __longlong_as_double(static_cast<int64_t>(key >> 63 ? key & ~(1ULL << 63) : ~key)) : 0;
+  __host__ __device__ double value(int i) const {
+    const unsigned long long key = keys[i], bits = key >> 63 ? key & ~(1ULL << 63) : ~key;
+    double result = 0;
+    memcpy(&result, &bits, sizeof result);
+    return key ? result : 0;
   }
   __device__ __forceinline__ double largest() const { return fmax(value(0), value(1)); }
-  __device__ __forceinline__ vox_levels levels() const { return vox_levels_of(-value(0), value(1)); }
+  __host__ __device__ vox_levels levels() const { return vox_levels_of(-value(0), value(1)); }
 };
 
 void find_range(const vox_cuda_launch &launch, const uint8_t *mask, Range *range);
@@ -185,15 +191,21 @@ struct FftSums {
   Sink sink;
   // A convolution's.
   Findings *findings = nullptr;
-  // The masked form's.
+  // The masked form's. Without a range, the levels are given.
   const Range *range = nullptr;
   vox_term voxels = VOX_TERM_VALUE, weights = VOX_TERM_VALUE;
+  vox_levels levels = {};
+  const void *spectra = nullptr; // in place of the weights' kept ones
 };
 
 template <typename Real>
 int64_t fft_room(const vox_plan &plan, const vox_device_limits &limits, const int64_t size[3]);
 template <typename Real>
 void sum_by_fft(const vox_cuda_launch &launch, Room room, const FftSums &sums);
+// The spectra of one term of the weights.
+template <typename Real>
+void transform_weights(const vox_cuda_launch &launch, Room room, vox_term term, vox_levels levels,
+                       void *spectra);
 int64_t fft_block_size(const vox_plan *plan, const vox_device_limits *limits, int axis);
 
 // ---- NCC's scores, from its sums of products ----

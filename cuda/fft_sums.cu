@@ -116,7 +116,10 @@ __device__ __forceinline__ void load_columns(const Gather<Real> &gather, const P
     if constexpr (Masked) {
       const int64_t bit = (z * source.axis[1].extent + y) * source.axis[0].extent + x + i * kWarp;
       const bool counts = offsets[i] != kOutsideOffset && (!gather.mask || vox_mask_holds(gather.mask, bit));
-      values[i] = counts ? vox_voxel_term(values[i], gather.sums.voxels, gather.sums.range->levels()) : 0;
+      const FftSums &sums = gather.sums;
+      values[i] =
+          counts ? vox_voxel_term(values[i], sums.voxels, sums.range ? sums.range->levels() : sums.levels)
+                 : 0;
     }
     values[i] = column + i * kWarp < end ? values[i] : 0;
   }
@@ -278,33 +281,16 @@ vox_transform_shape shape_of(const Tiles &tiles, int64_t count) {
 template <typename Real>
 void keep_spectra(const vox_cuda_launch *launch) {
   const vox_plan &plan = *launch->job.plan;
+  const vox_correlation &correlation = *vox_correlation_of(&plan);
+  const vox_support &support = correlation.cuda_support;
   const Kept kept(plan, launch->kept, sizeof(Real));
-  const Tiles one(plan, {{0, 0, 0}, {1, 1, 1}});
-  const int64_t strides[3] = {1, vox_window_width(&plan.window, 0),
-                              vox_window_width(&plan.window, 0) * vox_window_width(&plan.window, 1)};
-  Placing<Real> placing = {reinterpret_cast<Complex<Real> *>(kept.spectra),
-                           kept.weights,
-                           {},
-                           {},
-                           {},
-                           VOX_TERM_VALUE,
-                           vox_correlation_of(&plan)->levels};
-  for (int i = 0; i < 3; ++i)
-    placing.length[i] = one.length[i], placing.width[i] = one.covered[i],
-    placing.stride[i] = strides[one.axes[i]];
-  const vox_transform_shape shape = shape_of<Real>(one, one.length[2]);
   keep_weights(launch);
-  const vox_support &support = vox_correlation_of(&plan)->cuda_support;
   if (support.count > 0)
     cudaMemcpyAsync(kept.runs, support.runs, support.count * sizeof *kept.runs, cudaMemcpyHostToDevice,
                     static_cast<cudaStream_t>(launch->stream));
-  for (int term = 0; term < vox_spectrum_count(vox_correlation_of(&plan)); ++term) {
-    placing.term = static_cast<vox_term>(term);
-    start(place_weights<Real>, *launch, vox_divide_up(vox_volume(one.length), kThreads), kThreads, 0,
-          placing);
-    vox_transform(launch, &shape, false, placing.spectra, launch->scratch, launch->scratch_bytes);
-    placing.spectra += vox_volume(one.length);
-  }
+  for (int term = 0; term < vox_spectrum_count(&correlation); ++term)
+    transform_weights<Real>(*launch, Room(*launch, 0), static_cast<vox_term>(term), correlation.levels,
+                            reinterpret_cast<Complex<Real> *>(kept.spectra) + term * spectrum_points(plan));
 }
 
 template <int RealSize>
@@ -324,6 +310,23 @@ int64_t slice_bytes(const vox_plan &plan, const Tiles &tiles) {
 const vox_cuda_keeping kKeepWeights = {kept_bytes<0>, keep_weights, false};
 const vox_cuda_keeping kKeepFloatSpectra = {kept_bytes<sizeof(float)>, keep_spectra<float>, true};
 const vox_cuda_keeping kKeepDoubleSpectra = {kept_bytes<sizeof(double)>, keep_spectra<double>, true};
+
+template <typename Real>
+void transform_weights(const vox_cuda_launch &launch, Room room, vox_term term, vox_levels levels,
+                       void *spectra) {
+  const vox_plan &plan = *launch.job.plan;
+  const Tiles one(plan, {{0, 0, 0}, {1, 1, 1}});
+  const int64_t strides[3] = {1, vox_window_width(&plan.window, 0),
+                              vox_window_width(&plan.window, 0) * vox_window_width(&plan.window, 1)};
+  Placing<Real> placing = {
+      static_cast<Complex<Real> *>(spectra), Kept(plan, launch.kept, 0).weights, {}, {}, {}, term, levels};
+  for (int i = 0; i < 3; ++i)
+    placing.length[i] = one.length[i], placing.width[i] = one.covered[i],
+    placing.stride[i] = strides[one.axes[i]];
+  const vox_transform_shape shape = shape_of<Real>(one, one.length[2]);
+  start(place_weights<Real>, launch, vox_divide_up(vox_volume(one.length), kThreads), kThreads, 0, placing);
+  vox_transform(&launch, &shape, false, spectra, room.block, room.bytes);
+}
 
 template <typename Real>
 int64_t fft_room(const vox_plan &plan, const vox_device_limits &limits, const int64_t size[3]) {
@@ -352,8 +355,9 @@ void sum_by_fft(const vox_cuda_launch &launch, Room room, const FftSums &sums) {
                                                                          input +
                                                                          at_once * vox_volume(tiles.length);
   const int64_t buffer_bytes = (spare - input) * int64_t{sizeof *input};
-  const auto *const kernel =
-      reinterpret_cast<const Complex<Real> *>(kept.spectra) + sums.weights * taps * tiles.points();
+  const auto *const kernel = sums.spectra ? static_cast<const Complex<Real> *>(sums.spectra)
+                                          : reinterpret_cast<const Complex<Real> *>(kept.spectra) +
+                                                sums.weights * spectrum_points(plan);
 
   Gather<Real> gather = {{tiles, input},
                          Source(job.input, plan.window.boundary),
@@ -396,6 +400,7 @@ int64_t fft_block_size(const vox_plan *plan, const vox_device_limits * /*limits*
   return axis == tiles.along ? vox_window_width(&plan->window, axis) : tiles.step[axis > 0];
 }
 
+template void transform_weights<double>(const vox_cuda_launch &, Room, vox_term, vox_levels, void *);
 template int64_t fft_room<float>(const vox_plan &, const vox_device_limits &, const int64_t *);
 template int64_t fft_room<double>(const vox_plan &, const vox_device_limits &, const int64_t *);
 template void sum_by_fft<float>(const vox_cuda_launch &, Room, const FftSums &);

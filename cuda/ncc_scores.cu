@@ -75,7 +75,15 @@ struct Across {
 
 __device__ __noinline__ double load_beyond(const Across &pass, int64_t column, int64_t i) {
   const int64_t offset = add_offsets(column, offset_along(pass.source, pass.axis, i));
-  return offset == kOutsideOffset ? pass.outside : load_any<double>(pass.source, offset);
+  return vox_voxel_for_spread(offset == kOutsideOffset ? pass.outside
+                                                       : load_any<double>(pass.source, offset));
+}
+
+template <int Run>
+__device__ __forceinline__ void stand_in_for_tiny(double (&voxels)[Run]) {
+#pragma unroll
+  for (double &voxel : voxels)
+    voxel = vox_voxel_for_spread(voxel);
 }
 
 // Lanes lie along x, and warps take neighbouring runs, so the cache holds the elements that they share.
@@ -102,8 +110,12 @@ __global__ void __launch_bounds__(kThreads, ReadsVoxels ? 3 : 2)
         column != kOutsideOffset && place >= 0 && place + pass.width + Run <= source.axis[axis].size;
     merge_run<double>(
         [&](int from, double(&values)[Run]) {
-          if (is_held)
-            return load_run(source, column + (place + from) * stride, stride, values);
+          if (is_held) {
+            load_run(source, column + (place + from) * stride, stride, values);
+            if (source.type == VOX_FLOAT64)
+              stand_in_for_tiny(values);
+            return;
+          }
 #pragma unroll
           for (int i = 0; i < Run; ++i)
             values[i] = load_beyond(pass, column, start + from + i);

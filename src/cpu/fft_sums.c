@@ -111,6 +111,11 @@ void vox_fft_move_to(vox_fft_sums *sums, int64_t z) {
   sums->real->fft->inverse(sums->parts, slot(sums, z), sums->size, shape);
 }
 
+double vox_fft_time(const vox_fft_sums *sums) {
+  const int64_t points = sums->shape.length[0] * sums->shape.length[1] * (sums->size[2] + sums->taps / 2);
+  return (double)points * (12 + 0.2 * (double)sums->taps);
+}
+
 void vox_fft_tile_size(const vox_plan *plan, const vox_box *box, int threads, int64_t size[3]) {
   vox_cut_for_fft(plan, &vox_correlation_of(plan)->cpu_tiles, box->size, threads, size);
 }
@@ -119,6 +124,7 @@ typedef struct kernel_source {
   const vox_plan *plan;
   const vox_real_kernels *real;
   vox_term term;
+  vox_levels levels;
   int64_t steps[3];
 } kernel_source;
 
@@ -126,21 +132,32 @@ static int64_t kernel_row(const void *user, int part, void *row, int64_t y, int6
   const kernel_source *source = user;
   const int64_t width = vox_window_width(&source->plan->window, 0),
                 height = vox_window_width(&source->plan->window, 1);
-  if (part == 1 || y >= height)
+  if ((part == 1 && source->term != VOX_TERM_SQUARE) || y >= height)
     return 0;
-  const vox_correlation *kernel = vox_correlation_of(source->plan);
-  const double *weights = kernel->weights + y * source->steps[1] + z * source->steps[2];
+  const double *weights =
+      vox_correlation_of(source->plan)->weights + y * source->steps[1] + z * source->steps[2];
+  const vox_term term = part == 0 ? source->term : VOX_TERM_NON_FINITE;
+  const double sign = part == 0 ? 1 : -1; /* sums take the kernel's conjugate */
   for (int64_t x = 0; x < width; ++x)
     vox_put(row, source->real, x,
-            vox_weight_term(weights[x * source->steps[0]], source->term, kernel->levels));
+            sign * vox_weight_term(weights[x * source->steps[0]], term, source->levels));
   return width;
+}
+
+void vox_fft_transform_weights(vox_fft_sums sums, const vox_cpu_tile *tile, vox_term term, vox_levels levels,
+                               char *spectra) {
+  kernel_source source = {.plan = tile->job.plan, .real = sums.real, .term = term, .levels = levels};
+  vox_turned_weight_steps(&source.plan->window, tile->row_axis, source.steps);
+  sums.source = kernel_row;
+  sums.user = &source;
+  for (int64_t z = 0; z < sums.taps; ++z)
+    transform_slice(&sums, spectra + z * sums.shape.spectrum_bytes, z, 1);
 }
 
 static void fill_kept(vox_cpu_tile *tile, const vox_real_kernels *real) {
   const vox_plan *plan = tile->job.plan;
-  kernel_source source = {.plan = plan, .real = real};
-  vox_turned_weight_steps(&plan->window, tile->row_axis, source.steps);
-  vox_fft_sums sums = {.source = kernel_row, .user = &source};
+  const vox_correlation *kernel = vox_correlation_of(plan);
+  vox_fft_sums sums = {0};
   vox_fft_lay_out(&sums, &(vox_arena){tile->scratch, 0}, plan, 1, real->size);
   vox_fft_start(&sums, tile, real, VOX_TERM_VALUE, tile->full_size);
   for (int axis = 0; axis < 2; ++axis)
@@ -149,10 +166,9 @@ static void fill_kept(vox_cpu_tile *tile, const vox_real_kernels *real) {
       vox_put((void *)sums.shape.twiddles[axis], real, 2 * i, cos(angle));
       vox_put((void *)sums.shape.twiddles[axis], real, 2 * i + 1, sin(angle));
     }
-  for (int64_t i = 0; i < sums.taps * vox_spectrum_count(vox_correlation_of(plan)); ++i) {
-    source.term = (vox_term)(i / sums.taps);
-    transform_slice(&sums, (char *)sums.kernel + i * sums.shape.spectrum_bytes, i % sums.taps, 1);
-  }
+  for (int term = 0; term < vox_spectrum_count(kernel); ++term)
+    vox_fft_transform_weights(sums, tile, (vox_term)term, kernel->levels,
+                              (char *)sums.kernel + term * sums.taps * sums.shape.spectrum_bytes);
 }
 
 int64_t vox_fft_float_bytes(const vox_plan *plan) { return kept_bytes(plan, sizeof(float)); }

@@ -37,6 +37,13 @@ void vox_fft_start(vox_fft_sums *sums, const vox_cpu_tile *tile, const vox_real_
 /* Slices come in order, from 0. */
 void vox_fft_move_to(vox_fft_sums *sums, int64_t z);
 
+/* Uses sums that have been started to make a spectrum for each slice of a term of the weights. Under the
+ * squares, an input without a second part gets there the count of the weights outside the levels. */
+void vox_fft_transform_weights(vox_fft_sums sums, const vox_cpu_tile *tile, vox_term term, vox_levels levels,
+                               char *spectra);
+/* Roughly what all the slices take, in nanoseconds. */
+double vox_fft_time(const vox_fft_sums *sums);
+
 static inline void *vox_fft_row(const vox_fft_sums *sums, int part, int64_t y) {
   return (char *)sums->parts[part] + y * sums->shape.pitch * sums->real->size;
 }

@@ -1,4 +1,5 @@
 /* Masked NCC of a tile: a window at a time, or from sums over the overlap, by FFT. */
+#include "cpu/doubts.h"
 #include "cpu/fft_sums.h"
 #include "cpu/scores.h"
 
@@ -17,6 +18,7 @@ static void run_direct(vox_cpu_tile *tile) {
 }
 
 /* Two sums with the same weights share a transform. Those of the hashes run only if a window needs them. */
+enum { VALUE_TRANSFORM = 1, SQUARE_TRANSFORM = 3 }; /* those with these terms of the weights */
 enum { NO_SUM = -1, USUAL_TRANSFORMS = 4, TRANSFORMS = 6, CHEAP_OVERLAP = 64 };
 static const int SUMS_OF[TRANSFORMS][2] = {{VOX_SUM_COUNT, VOX_SUM_VOXELS},
                                            {VOX_SUM_WEIGHTS, VOX_SUM_PRODUCTS},
@@ -24,6 +26,9 @@ static const int SUMS_OF[TRANSFORMS][2] = {{VOX_SUM_COUNT, VOX_SUM_VOXELS},
                                            {VOX_SUM_WEIGHT_SQUARES, NO_SUM},
                                            {VOX_SUM_VOXEL_HASHES, NO_SUM},
                                            {VOX_SUM_WEIGHT_HASHES, NO_SUM}};
+
+/* Nanoseconds for a tap of a window alone, and a pass's time over that of one transform. */
+static const double WINDOW_TAP = 3, PASS_OVER_SUMS = 5;
 
 typedef struct workspace workspace;
 
@@ -38,7 +43,8 @@ struct workspace {
   transform transforms[TRANSFORMS];
   vox_slices input;
   vox_levels levels;
-  double *row;
+  vox_doubts doubts;
+  double noise, *row;
 };
 
 static int64_t lay_out(workspace *w, vox_arena arena, const vox_plan *plan, const int64_t size[3]) {
@@ -113,49 +119,87 @@ static inline void read_sums(double sums[VOX_MASKED_SUMS], const workspace *w, i
       sums[SUMS_OF[i][part]] = ((const double *)w->transforms[i].sums.parts[part])[place] / VOX_FFT_HEADROOM;
 }
 
-static bool finish_row(workspace *w, vox_cpu_tile *tile, int64_t y, int64_t z) {
-  const vox_job *job = &tile->job;
-  const vox_scorer scorer = vox_scorer_of(job->plan, &job->input);
-  const double noise = vox_masked_noise(job->plan, &vox_correlation_of(job->plan)->cpu_tiles);
-  for (int64_t x = 0; x < job->box.size[0]; ++x) {
+/* Only the first pass looks for flat overlaps, so the later ones may use the hashes' scratch. */
+static bool is_flat(workspace *w, const vox_box *box, int64_t x, int64_t y, int64_t z) {
+  const int64_t at[3] = {box->start[0] + x, box->start[1] + y, box->start[2] + z};
+  const vox_box overlap = vox_overlap_box(&w->doubts.scorer, at);
+  if (w->doubts.pass > 0 || vox_volume(overlap.size) <= CHEAP_OVERLAP)
+    return false;
+  double sums[VOX_MASKED_SUMS];
+  move_to(w, TRANSFORMS, z);
+  read_sums(sums, w, TRANSFORMS, x, y);
+  return vox_overlap_is_flat(sums, w->noise, &w->doubts.scorer, at);
+}
+
+static bool finish_row(workspace *w, const vox_box *box, int64_t y, int64_t z) {
+  const double *weights_left_out = vox_fft_row(&w->transforms[SQUARE_TRANSFORM].sums, 1, y);
+  for (int64_t x = 0; x < box->size[0]; ++x) {
     double sums[VOX_MASKED_SUMS];
     read_sums(sums, w, USUAL_TRANSFORMS, x, y);
-    w->row[x] = vox_masked_score(sums, noise, scorer.least_overlap);
-    if (w->row[x] != VOX_PERHAPS_FLAT)
-      continue;
-    const int64_t at[3] = {job->box.start[0] + x, job->box.start[1] + y, job->box.start[2] + z};
-    const vox_box overlap = vox_overlap_box(&scorer, at);
-    w->row[x] = VOX_DOUBTFUL;
-    if (vox_volume(overlap.size) > CHEAP_OVERLAP) {
-      move_to(w, TRANSFORMS, z);
-      read_sums(sums, w, TRANSFORMS, x, y);
-      w->row[x] = vox_overlap_is_flat(sums, noise, &scorer, at) ? 0 : VOX_DOUBTFUL;
-    }
+    sums[VOX_SUM_NON_FINITE] += weights_left_out[x] / VOX_FFT_HEADROOM;
+    w->row[x] = vox_masked_score(sums, w->noise, w->doubts.scorer.least_overlap);
+    if (w->row[x] == VOX_PERHAPS_FLAT)
+      w->row[x] = is_flat(w, box, x, y, z) ? 0 : VOX_DOUBTFUL;
   }
-  return vox_store_scores(tile, w->row, true, y, z);
+  return vox_take_scores(&w->doubts, w->row, y, z);
+}
+
+static void start_transforms(workspace *w, const vox_cpu_tile *tile) {
+  for (int i = 0; i < TRANSFORMS; ++i) {
+    transform *t = &w->transforms[i];
+    t->w = w;
+    t->parts = SUMS_OF[i];
+    t->next_slice = 0;
+    t->sums.source = term_row;
+    t->sums.user = t;
+    vox_fft_start(&t->sums, tile, &tile->kernels->doubles, vox_term_of_weights(SUMS_OF[i][0]),
+                  tile->job.box.size);
+  }
+}
+
+static void narrow_weights(workspace *w, const vox_cpu_tile *tile, const vox_steps *picked) {
+  const vox_levels all = vox_correlation_of(tile->job.plan)->levels;
+  const vox_levels levels =
+      vox_narrowed_levels(all, picked->lowest, picked->highest, vox_doubtful_masked_spread(w->noise));
+  if (levels.lowest == all.lowest && levels.highest == all.highest)
+    return;
+  const int users[2] = {VALUE_TRANSFORM, SQUARE_TRANSFORM};
+  for (int i = 0; i < 2; ++i) {
+    const vox_fft_sums *spare = &w->transforms[USUAL_TRANSFORMS + i].sums;
+    vox_fft_transform_weights(*spare, tile, vox_term_of_weights(SUMS_OF[users[i]][0]), levels, spare->ring);
+    w->transforms[users[i]].sums.kernel = spare->ring;
+  }
+}
+
+static void take_pass(workspace *w, const vox_box *box) {
+  for (int64_t z = 0; z < box->size[2]; ++z) {
+    move_to(w, USUAL_TRANSFORMS, z);
+    for (int64_t y = 0; y < box->size[1]; ++y)
+      if ((w->doubts.pass == 0 || vox_row_is_in_doubt(&w->doubts, y, z)) && !finish_row(w, box, y, z))
+        return;
+  }
 }
 
 static void run_fft(vox_cpu_tile *tile) {
   const vox_job *job = &tile->job;
-  workspace w = {0};
+  workspace w = {.doubts = vox_doubts_start(tile),
+                 .noise = vox_masked_noise(job->plan, &vox_correlation_of(job->plan)->cpu_tiles)};
   lay_out(&w, (vox_arena){tile->scratch, 0}, job->plan, tile->full_size);
   vox_slices_start(&w.input, job, &tile->kernels->doubles, &job->box);
   vox_slices_limit(&w.input, w.transforms[0].sums.shape.length);
-  w.levels = find_levels(&w);
-  for (int i = 0; i < TRANSFORMS; ++i) {
-    transform *t = &w.transforms[i];
-    t->w = &w;
-    t->parts = SUMS_OF[i];
-    t->sums.source = term_row;
-    t->sums.user = t;
-    vox_fft_start(&t->sums, tile, &tile->kernels->doubles, vox_term_of_weights(SUMS_OF[i][0]), job->box.size);
+  const vox_levels all = w.levels = find_levels(&w);
+  start_transforms(&w, tile);
+  take_pass(&w, &w.doubts.box);
+  vox_window_sums picked;
+  while (
+      vox_start_pass(&w.doubts, PASS_OVER_SUMS * vox_fft_time(&w.transforms[0].sums), WINDOW_TAP, &picked)) {
+    w.levels = vox_narrowed_levels(all, picked.voxels.lowest, picked.voxels.highest,
+                                   vox_doubtful_masked_spread(w.noise));
+    start_transforms(&w, tile);
+    narrow_weights(&w, tile, &picked.weights);
+    take_pass(&w, &w.doubts.box);
   }
-  for (int64_t z = 0; z < job->box.size[2]; ++z) {
-    move_to(&w, USUAL_TRANSFORMS, z);
-    for (int64_t y = 0; y < job->box.size[1]; ++y)
-      if (!finish_row(&w, tile, y, z))
-        return;
-  }
+  vox_doubts_finish(&w.doubts, w.row, NULL);
 }
 
 const vox_cpu_method vox_cpu_masked_direct = {

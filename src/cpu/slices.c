@@ -14,6 +14,7 @@ void vox_slices_start(vox_slices *slices, const vox_job *job, const vox_real_ker
                       const vox_box *box) {
   slices->job = job;
   slices->real = real;
+  slices->levels = NULL;
   slices->covered = vox_covered_box(&job->plan->window, box);
   map_rows(slices);
 }
@@ -32,4 +33,9 @@ void vox_load_covered_row(const vox_slices *slices, void *row, int64_t y, int64_
     vox_fill_row(row, slices->real, slices->map.count, job->plan->window.value);
   else
     vox_load_row(row, job, slices->real, &slices->map, y, z);
+  if (!slices->levels)
+    return;
+  const vox_levels levels = *slices->levels;
+  for (double *voxel = row; voxel < (double *)row + slices->map.count; ++voxel)
+    *voxel = vox_levels_hold(levels, *voxel) ? vox_levelled(*voxel, levels) : NAN;
 }

@@ -3,12 +3,15 @@
 #define VOX_CPU_SLICES_H
 
 #include "cpu/rows.h"
+#include "ops/terms.h"
 
 typedef struct vox_slices {
   const vox_job *job;
   const vox_real_kernels *real;
   vox_box covered;
   vox_row_map map;
+  /* May be set after the start, for rows of double. Voxels are then levelled, and NaN outside the levels. */
+  const vox_levels *levels;
 } vox_slices;
 
 void vox_slices_lay_out(vox_slices *slices, vox_arena *arena, const vox_plan *plan);

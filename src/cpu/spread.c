@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ops/score.h"
+
 /* Also keeps items out of each other's cache sets. */
 enum { PADDING = VOX_SPREAD_LANES + 8 };
 
@@ -93,14 +95,19 @@ static void slide_along(const vox_window_spreads *s, vox_spreads windows, vox_sp
 
 static void spread_slice(const vox_window_spreads *s, vox_spreads slice, int64_t z) {
   const int64_t *covered = s->input.covered.size, height = s->rows.width;
+  const vox_plan *plan = s->input.job->plan;
+  const bool may_be_tiny =
+      plan->input_type == VOX_FLOAT64 || vox_voxel_for_spread(plan->window.value) != plan->window.value;
   for (int64_t y = 0; y < covered[1]; ++y) {
     const vox_spreads row = item_at(&s->rows, y, 1);
     vox_load_covered_row(&s->input, row.means, y, z);
+    for (int64_t x = 0; may_be_tiny && x < covered[0]; ++x)
+      row.means[x] = vox_voxel_for_spread(row.means[x]);
     memset(row.spreads, 0, (size_t)covered[0] * sizeof(double));
     const vox_spreads columns = push(s->kernels, &s->rows, y, covered[0]);
     if (y >= height - 1)
       slide_along(s, shifted(slice, (y - height + 1) * s->pitch), columns,
-                  vox_window_width(&s->input.job->plan->window, 0));
+                  vox_window_width(&plan->window, 0));
   }
 }
 

@@ -21,7 +21,7 @@ typedef struct vox_correlation {
   void *separable_block;
   /* In the order of the voxels that they multiply, and NaN where masked out. A convolution's magnitudes sum
    * to under 1, and gain undoes that. A template's have the mean 0, and their squares sum to 1. In the masked
-   * form they are only scaled, since an overlap may hold just the faintest. */
+   * form they stay as they are, since an overlap may hold just the faintest. */
   double *weights;
   vox_levels levels;      /* for the weights' spectra */
   int64_t count, present; /* all weights, and those not masked out */

@@ -64,7 +64,8 @@ static void centre_template(double *weights, int64_t count) {
 
 static vox_status level_template(vox_correlation *pattern) {
   double *weights = pattern->weights, lowest = INFINITY, highest = -INFINITY;
-  vox_scale_to_unit(weights, pattern->count);
+  if (!pattern->masked)
+    vox_scale_to_unit(weights, pattern->count);
   for (int64_t i = 0; i < pattern->count; ++i) {
     lowest = weights[i] < lowest ? weights[i] : lowest;
     highest = weights[i] > highest ? weights[i] : highest;

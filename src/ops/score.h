@@ -1,5 +1,5 @@
 /* From sums to NCC's score, for both back ends. Sums by FFT round by a share of the largest voxel that they
- * met, so a window that varies far less than that is scored again from its own voxels. */
+ * met, so a window that varies far less than that is in doubt, and is scored again. */
 #ifndef VOX_OPS_SCORE_H
 #define VOX_OPS_SCORE_H
 
@@ -12,7 +12,14 @@
 
 /* Whether squares of voxels up to this magnitude stay within float64. */
 VOX_INLINE bool vox_squares_are_safe(double largest) {
-  return largest == 0 || (largest > 1e-130 && largest < 1e140);
+  return largest == 0 || (largest > 1e-115 && largest < 1e140);
+}
+
+/* The squared differences of tiny voxels underflow, which would make their window look flat. So spreads take
+ * stand-ins for them, which differ by enough, and are still too small to matter to a window that is not in
+ * doubt. */
+VOX_INLINE double vox_voxel_for_spread(double voxel) {
+  return fabs(voxel) < 1e-135 && voxel != 0 ? 1e-135 * vox_hash_of(voxel) : voxel;
 }
 
 /* A window's spread is the sum of its squared deviations. Below this one, its score is in doubt. */
@@ -73,6 +80,9 @@ static inline double vox_masked_noise(const vox_plan *plan, const vox_fft_tiles 
          (double)vox_correlation_of(plan)->present;
 }
 
+/* Of values from -1 to 1. */
+VOX_INLINE double vox_doubtful_masked_spread(double noise) { return 2e5 * noise; }
+
 /* Does not read the sums of hashes. */
 VOX_INLINE double vox_masked_score(const double sums[VOX_MASKED_SUMS], double noise, int64_t least_overlap) {
   const double count = rint(sums[VOX_SUM_COUNT]);
@@ -84,7 +94,7 @@ VOX_INLINE double vox_masked_score(const double sums[VOX_MASKED_SUMS], double no
   const double voxel_spread = vox_spread_of(voxels, sums[VOX_SUM_VOXEL_SQUARES], count);
   const double weight_spread = vox_spread_of(weights, sums[VOX_SUM_WEIGHT_SQUARES], count);
   const double least = voxel_spread < weight_spread ? voxel_spread : weight_spread;
-  if (least > 2e5 * noise)
+  if (least > vox_doubtful_masked_spread(noise))
     return vox_clamp_score((sums[VOX_SUM_PRODUCTS] - voxels * weights / count) /
                            sqrt(voxel_spread * weight_spread));
   return count == 1 ? 0 : least > noise ? VOX_DOUBTFUL : VOX_PERHAPS_FLAT;
@@ -94,10 +104,10 @@ VOX_INLINE double vox_masked_score(const double sums[VOX_MASKED_SUMS], double no
  * overlap sum to its count times any one of them. Another's do so with a chance of about `noise`. */
 VOX_INLINE bool vox_overlap_is_flat(const double sums[VOX_MASKED_SUMS], double noise,
                                     const vox_scorer *scorer, const int64_t at[3]) {
-  const vox_window_sums pair = vox_find_first_pair(scorer, at);
+  const vox_window_sums pair = vox_find_a_pair(scorer, at);
   const double count = rint(sums[VOX_SUM_COUNT]);
-  return fabs(sums[VOX_SUM_VOXEL_HASHES] - count * vox_hash_of(pair.first_voxel)) <= noise ||
-         fabs(sums[VOX_SUM_WEIGHT_HASHES] - count * vox_hash_of(pair.first_weight)) <= noise;
+  return fabs(sums[VOX_SUM_VOXEL_HASHES] - count * vox_hash_of(pair.voxels.sum)) <= noise ||
+         fabs(sums[VOX_SUM_WEIGHT_HASHES] - count * vox_hash_of(pair.weights.sum)) <= noise;
 }
 
 #endif

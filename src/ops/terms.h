@@ -15,14 +15,23 @@ typedef enum vox_term {
   VOX_TERM_NON_FINITE
 } vox_term;
 
-/* Maps the range of the values that count to -1 to 1. */
+/* Maps the range of the values that count to -1 to 1. Any other value is treated as not finite. */
 typedef struct vox_levels {
-  double middle, half_range;
+  double lowest, highest, middle, half_range;
 } vox_levels;
 
 VOX_INLINE vox_levels vox_levels_of(double lowest, double highest) {
-  const vox_levels levels = {lowest / 2 + highest / 2, highest > lowest ? highest / 2 - lowest / 2 : 1};
+  const double middle = lowest / 2 + highest / 2;
+  const vox_levels levels = {lowest, highest, middle, fmax(highest - middle, middle - lowest)};
   return levels;
+}
+
+VOX_INLINE bool vox_levels_hold(vox_levels levels, double value) {
+  return value >= levels.lowest && value <= levels.highest;
+}
+
+VOX_INLINE double vox_levelled(double value, vox_levels levels) {
+  return levels.half_range > 0 ? (value - levels.middle) / levels.half_range : 0;
 }
 
 /* From -1 to 1, and unrelated for values that differ however little. */
@@ -38,11 +47,11 @@ VOX_INLINE double vox_hash_of(double value) {
 VOX_INLINE double vox_voxel_term(double voxel, vox_term term, vox_levels levels) {
   if (term == VOX_TERM_PRESENCE)
     return 1;
-  if (!isfinite(voxel) || term == VOX_TERM_NON_FINITE)
-    return !isfinite(voxel) && term == VOX_TERM_NON_FINITE;
+  if (!vox_levels_hold(levels, voxel) || term == VOX_TERM_NON_FINITE)
+    return !vox_levels_hold(levels, voxel) && term == VOX_TERM_NON_FINITE;
   if (term == VOX_TERM_HASH)
     return vox_hash_of(voxel);
-  const double value = levels.half_range > 0 ? (voxel - levels.middle) / levels.half_range : 0;
+  const double value = vox_levelled(voxel, levels);
   return term == VOX_TERM_SQUARE ? value * value : value;
 }
 

@@ -42,34 +42,38 @@ VOX_INLINE int64_t vox_scorer_locate(const vox_scorer *scorer, int axis, int64_t
   return vox_locate(i, vox_box_axis(&scorer->input.box, scorer->input.extent, axis), scorer->window.boundary);
 }
 
-/* Keeps a sum of differences finite, whatever the values. */
-#define VOX_SCORE_HEADROOM 0x1p-30
-
-/* Of the voxels, or of the weights: sums of their scaled steps from a pivot. */
+/* Of the voxels, or of the weights: their range, and sums of their steps from a pivot. Values are scaled by a
+ * power of two before the pivot is taken from them. */
 typedef struct vox_steps {
-  double pivot, scale, largest, sum, squares;
+  double scale, pivot, lowest, highest, sum, squares;
 } vox_steps;
 
 typedef struct vox_window_sums {
   vox_steps voxels, weights;
   double count, products;
-  double first_voxel, first_weight;
+  double spoilt; /* NaN if a voxel is not finite */
 } vox_window_sums;
 
+VOX_INLINE vox_window_sums vox_no_window_sums(void) {
+  const vox_steps none = {1, 0, INFINITY, -INFINITY, 0, 0};
+  const vox_window_sums sums = {none, none, 0, 0, 0};
+  return sums;
+}
+
 VOX_INLINE double vox_add_step(vox_steps *steps, double value) {
-  const double step = (value - steps->pivot) * steps->scale;
-  steps->largest = fabs(step) > steps->largest ? fabs(step) : steps->largest;
+  const double step = value * steps->scale - steps->pivot;
+  steps->lowest = value < steps->lowest ? value : steps->lowest;
+  steps->highest = value > steps->highest ? value : steps->highest;
   steps->sum += step;
   steps->squares += step * step;
   return step;
 }
 
-/* Adds each pair that counts, or only finds the first. */
+/* Adds each pair that counts in a part of the overlap box, or only the first. */
 VOX_INLINE vox_window_sums vox_add_window(vox_window_sums sums, const vox_scorer *scorer, const int64_t at[3],
-                                          bool finds_first) {
+                                          vox_box part, bool stops_at_first) {
   const vox_view *input = &scorer->input;
   const vox_window *window = &scorer->window;
-  const vox_box part = vox_overlap_box(scorer, at);
   const vox_axis held = vox_box_axis(&input->box, input->extent, 0);
   const int64_t left = at[0] - window->before[0];
   for (int64_t k = part.start[2]; k < part.start[2] + part.size[2]; ++k)
@@ -88,56 +92,76 @@ VOX_INLINE vox_window_sums vox_add_window(vox_window_sums sums, const vox_scorer
         const double voxel = outside
                                  ? window->value
                                  : vox_value_at(input->data, input->type, line + column * input->stride[0]);
-        if (finds_first) {
-          sums.first_voxel = voxel, sums.first_weight = weights[i];
-          return sums;
-        }
-        sums.products +=
-            vox_add_step(&sums.voxels, voxel * VOX_SCORE_HEADROOM) * vox_add_step(&sums.weights, weights[i]);
+        sums.products += vox_add_step(&sums.voxels, voxel) * vox_add_step(&sums.weights, weights[i]);
+        sums.spoilt += voxel * 0;
         sums.count += 1;
+        if (stops_at_first)
+          return sums;
       }
     }
   return sums;
 }
 
-VOX_INLINE vox_window_sums vox_find_first_pair(const vox_scorer *scorer, const int64_t at[3]) {
-  const vox_window_sums none = {{0, 1, 0, 0, 0}, {0, 1, 0, 0, 0}, 0, 0, 0, 0};
-  return vox_add_window(none, scorer, at, true);
+/* The sums of one pair that counts, if any does. Masks are mostly round, so the search starts in the middle.
+ */
+VOX_INLINE vox_window_sums vox_find_a_pair(const vox_scorer *scorer, const int64_t at[3]) {
+  const vox_box overlap = vox_overlap_box(scorer, at);
+  vox_box part = overlap;
+  for (int axis = 1; axis < 3; ++axis) {
+    part.start[axis] += overlap.size[axis] / 2;
+    part.size[axis] -= overlap.size[axis] / 2;
+  }
+  for (bool is_whole = false;; is_whole = true, part = overlap) {
+    const vox_window_sums pair = vox_add_window(vox_no_window_sums(), scorer, at, part, true);
+    if (is_whole || pair.count > 0)
+      return pair;
+  }
 }
 
 VOX_INLINE double vox_spread_of(double sum, double squares, double count) {
   return squares - sum * sum / count;
 }
 
-/* Whether the squares are within float64's range, and little of them cancels. */
-VOX_INLINE bool vox_steps_are_sound(vox_steps steps, double count) {
-  return steps.largest > 1e-140 && steps.largest < 1e140 &&
-         16 * vox_spread_of(steps.sum, steps.squares, count) > steps.squares;
+VOX_INLINE bool vox_squares_fit(vox_steps steps) {
+  const double range = steps.highest * steps.scale - steps.lowest * steps.scale;
+  return range > 1e-140 && range < 1e140;
 }
 
-VOX_INLINE vox_steps vox_centred_steps(vox_steps steps, double count) {
-  const vox_steps centred = {steps.pivot + steps.sum / count, 1 / steps.largest, 0, 0, 0};
-  return centred;
+/* Whether the squares are within float64's range, and little of them cancels. */
+VOX_INLINE bool vox_steps_are_sound(vox_steps steps, double count) {
+  return vox_squares_fit(steps) && 16 * vox_spread_of(steps.sum, steps.squares, count) > steps.squares;
+}
+
+/* Starts anew, with a scale that fits or else with the mean as the pivot. */
+VOX_INLINE vox_steps vox_mended_steps(vox_steps steps, double count) {
+  if (vox_squares_fit(steps)) {
+    steps.pivot += steps.sum / count;
+  } else {
+    steps.scale = ldexp(1.0, -(int)vox_max(ilogb(fmax(-steps.lowest, steps.highest)), -1000));
+    steps.pivot = steps.lowest * steps.scale;
+  }
+  steps.sum = steps.squares = 0;
+  return steps;
 }
 
 VOX_INLINE double vox_score_window(const vox_scorer *scorer, const int64_t at[3]) {
-  vox_window_sums sums = vox_find_first_pair(scorer, at);
-  sums.voxels.pivot = sums.first_voxel * VOX_SCORE_HEADROOM;
-  sums.weights.pivot = sums.first_weight;
-  for (bool centred = false;; centred = true) {
-    sums = vox_add_window(sums, scorer, at, false);
+  const vox_window_sums pair = vox_find_a_pair(scorer, at);
+  vox_window_sums sums = vox_no_window_sums();
+  sums.voxels.pivot = pair.voxels.sum;
+  sums.weights.pivot = pair.weights.sum;
+  for (int mended = 0;; ++mended) {
+    sums = vox_add_window(sums, scorer, at, vox_overlap_box(scorer, at), false);
     if (sums.count < (double)scorer->least_overlap)
       return 0;
-    if (!isfinite(sums.voxels.sum))
+    if (isnan(sums.spoilt))
       return NAN;
-    /* Flat, or too nearly so to divide by. */
-    if (sums.voxels.largest < 0x1p-1020 || sums.weights.largest < 0x1p-1020)
+    if (sums.voxels.lowest >= sums.voxels.highest || sums.weights.lowest >= sums.weights.highest)
       return 0;
-    if (centred ||
+    if (mended == 2 ||
         (vox_steps_are_sound(sums.voxels, sums.count) && vox_steps_are_sound(sums.weights, sums.count)))
       break;
-    sums.voxels = vox_centred_steps(sums.voxels, sums.count);
-    sums.weights = vox_centred_steps(sums.weights, sums.count);
+    sums.voxels = vox_mended_steps(sums.voxels, sums.count);
+    sums.weights = vox_mended_steps(sums.weights, sums.count);
     sums.count = sums.products = 0;
   }
   return vox_clamp_score((sums.products - sums.voxels.sum * sums.weights.sum / sums.count) /

@@ -8,7 +8,7 @@ target_link_libraries(voxfilt_test_harness PUBLIC
 add_executable(VoxfiltCoreGTestDriver
   arguments_test.cxx bounds_test.cxx calls_test.cxx chain_test.cxx convolution_test.cxx
   convolution_zeros_test.cxx kernel_plans_test.cxx
-  median_test.cxx ncc_test.cxx networks_test.cxx numerics_test.cxx octave_test.cxx pieces_test.cxx
+  median_test.cxx ncc_outliers_test.cxx ncc_test.cxx networks_test.cxx numerics_test.cxx octave_test.cxx pieces_test.cxx
   plan_test.cxx
   track_arguments_test.cxx track_bounds_test.cxx track_calls_test.cxx track_field_test.cxx track_grid_test.cxx
   track_motion_test.cxx track_numerics_test.cxx track_series_test.cxx track_statuses_test.cxx

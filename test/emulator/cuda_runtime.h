@@ -106,7 +106,10 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
 unsigned __vminu2(unsigned a, unsigned b);
 unsigned __vmaxu2(unsigned a, unsigned b);
 
-inline unsigned atomicAdd(unsigned *total, unsigned term) { return std::exchange(*total, *total + term); }
+template <typename T>
+T atomicAdd(T *total, std::common_type_t<T> term) {
+  return std::exchange(*total, *total + term);
+}
 template <typename T>
 void atomicMin(T *least, T value) {
   *least = min(*least, value);

@@ -202,6 +202,10 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return Locked([&] { StreamOf(stream).RunUpTo(StreamOf(stream).queued); });
 }
 
+cudaError_t cudaStreamIsCapturing(cudaStream_t /*stream*/, cudaStreamCaptureStatus *status) {
+  return Locked([&] { *status = cudaStreamCaptureStatusNone; });
+}
+
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
   return QueueWork(stream, [recorded = *event] { recorded.Reach(); });
 }
