@@ -64,7 +64,8 @@ static bool settle(vox_doubts *doubts, const double *scores, bool are_exact, int
       return false;
     begin = x + 1;
   }
-  return store_stretch(doubts->tile, scores, begin, box.size[0], at);
+  return store_stretch(doubts->tile, scores, begin, box.size[0], at) &&
+         vox_progress_poll(doubts->tile->progress);
 }
 
 bool vox_take_scores(vox_doubts *doubts, double *scores, int64_t y, int64_t z) {

@@ -103,7 +103,7 @@ static vox_cpu_tile tile_of(const shared_work *work, int worker) {
                         .progress = call->progress};
 }
 
-/* Returns false when out of memory. */
+/* Returns false when out of memory. A run that is cancelled meanwhile keeps nothing. */
 static bool make_kept(const shared_work *work) {
   const vox_plan *plan = work->job.plan;
   if (!plan->cpu->fill_kept || plan->kept->on_host)
@@ -115,7 +115,7 @@ static bool make_kept(const shared_work *work) {
   tile.kept = vox_aligned(block);
   plan->cpu->fill_kept(&tile);
   void *none = NULL;
-  if (!atomic_compare_exchange_strong(&plan->kept->on_host, &none, block))
+  if (tile.progress->cancelled || !atomic_compare_exchange_strong(&plan->kept->on_host, &none, block))
     free(block);
   return true; // NOLINT(clang-analyzer-unix.Malloc): the exchange gave it to the plan
 }

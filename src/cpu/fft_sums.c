@@ -46,6 +46,7 @@ void vox_fft_lay_out(vox_fft_sums *sums, vox_arena *arena, const vox_plan *plan,
 void vox_fft_start(vox_fft_sums *sums, const vox_cpu_tile *tile, const vox_real_kernels *real,
                    vox_term weights, const int64_t size[3]) {
   sums->real = real;
+  sums->progress = tile->progress;
   sums->kernel = lay_out_kept(&sums->shape, &(vox_arena){tile->kept, 0}, tile->job.plan, real->size) +
                  weights * sums->taps * sums->shape.spectrum_bytes;
   memcpy(sums->size, size, sizeof sums->size);
@@ -77,6 +78,8 @@ static bool load_slice(vox_fft_sums *sums, int64_t z) {
 
 /* Under a deep kernel, as many slices may lie beyond an edge of zeros as in the image. */
 static void transform_slice(vox_fft_sums *sums, void *spectrum, int64_t z, double scale) {
+  if (!vox_progress_poll(sums->progress))
+    return;
   if (load_slice(sums, z)) {
     sums->real->fft->forward(spectrum, sums->parts, scale, &sums->shape);
     sums->filled[1] = z + 1;
@@ -103,6 +106,8 @@ void vox_fft_move_to(vox_fft_sums *sums, int64_t z) {
     const int64_t count = vox_min(sums->block, sums->size[2] - z), read = count + sums->taps - 1;
     for (; sums->loaded < z + read; ++sums->loaded)
       transform_slice(sums, slot(sums, sums->loaded), sums->loaded, scale);
+    if (!vox_progress_poll(sums->progress))
+      return;
     for (int64_t i = 0; i < read; ++i)
       sums->spectra[i] = slot(sums, z + i);
     const int64_t filled[2] = {sums->filled[0] - z, sums->filled[1] - z};

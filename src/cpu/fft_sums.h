@@ -12,6 +12,7 @@ typedef int64_t (*vox_part_source)(const void *user, int part, void *row, int64_
 
 typedef struct vox_fft_sums {
   const vox_real_kernels *real;
+  vox_progress *progress; /* once the run is cancelled, the sums are left undone */
   vox_fft_shape shape;
   int64_t taps, block, slots; /* all along z */
   char *ring;

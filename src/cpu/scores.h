@@ -10,7 +10,7 @@ static inline void vox_score_doubtful(const vox_cpu_tile *tile, double *scores, 
   const vox_box *box = &tile->job.box;
   const vox_scorer scorer = vox_scorer_of(tile->job.plan, &tile->job.input);
   for (int64_t x = 0; x < box->size[0]; ++x)
-    if (scores[x] == VOX_DOUBTFUL)
+    if (scores[x] == VOX_DOUBTFUL && vox_progress_poll(tile->progress))
       scores[x] =
           vox_score_window(&scorer, (int64_t[]){box->start[0] + x, box->start[1] + y, box->start[2] + z});
 }

@@ -67,6 +67,14 @@ TEST_P(Chains, RandomChainsEqualTheirStepsWholeAndInPieces) {
   }
 }
 
+// The CPU turns the narrow input, and not what the first step makes of it.
+TEST_P(Chains, AFullStepMayGrowANarrowAxis) {
+  const Image input = Image(VOX_FLOAT64, {5, 70, 3}).FillWithNoise(1);
+  const Filter chain = Chain(
+      {Convolution(RandomKernel({19, 2, 2}, 1), VOX_METHOD_DIRECT, VOX_SHAPE_FULL), Gaussian({1, 2, 1})});
+  EXPECT_TRUE(SameBits(runner.Run(chain, input), OneByOne(runner, chain, input)));
+}
+
 // Large enough for several tiles on the CPU, and several bands on the GPU.
 TEST_P(Chains, ALargeImageCrossesTheBusOnce) {
   const Taps uneven = RandomTaps({0, 4, 6}, 1);

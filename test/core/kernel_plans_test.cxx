@@ -267,6 +267,20 @@ TEST(KernelPlanInfo, CpuTilesFitTheBudgetWhereTheyCan) {
     }
 }
 
+TEST(KernelPlanInfo, VolumesOfOneSizeAreCorrelatedInOneTile) {
+  const Runner runner(kCpu, 2);
+  for (const int64_t side : {64, 96, 128}) {
+    const vox_view image = vox_dense_view(nullptr, VOX_FLOAT32, side, side, side);
+    const Filter filter =
+        Ncc(RandomKernel({side, side, side}, 1), VOX_METHOD_AUTO, VOX_SHAPE_FULL, {VOX_BOUNDARY_CROP});
+    // Four kept terms and six rings, each of as many slices as the template, or somewhat more.
+    const auto spectra = static_cast<uint64_t>(10 * side * (2 * side) * (2 * side) * 16);
+    const uint64_t scratch = InfoOf(filter.MakePlan(runner.Context(), image)).cpu_scratch;
+    EXPECT_GE(scratch, spectra) << side;
+    EXPECT_LE(scratch, spectra * 3 / 2) << side;
+  }
+}
+
 TEST(KernelPlanInfo, CpuScratchDoesNotGrowWithTheImage) {
   const Runner runner(kCpu, 16);
   for (const auto &[size, width] :
