@@ -9,7 +9,7 @@
 namespace vox {
 namespace {
 
-constexpr int kThreads = 512, kFewRuns = 8, kBlocksPerMultiprocessor = 3;
+constexpr int kThreads = 128, kFewRuns = 8, kBlocksPerMultiprocessor = 16;
 
 // Counts are along the tiles' three axes, with words along x.
 struct Pass {
