@@ -55,7 +55,7 @@ typedef struct vox_window_sums {
 } vox_window_sums;
 
 VOX_INLINE vox_window_sums vox_no_window_sums(void) {
-  const vox_steps none = {1, 0, INFINITY, -INFINITY, 0, 0};
+  const vox_steps none = {1, 0, HUGE_VAL, -HUGE_VAL, 0, 0};
   const vox_window_sums sums = {none, none, 0, 0, 0};
   return sums;
 }
