@@ -5,6 +5,7 @@
 #include "flags.h"
 #include "info.h"
 #include "raw_flags.h"
+#include "track/frame_order.h"
 #include "track/job.h"
 #include "track/parameters.h"
 
@@ -20,8 +21,11 @@ void RunTrack(const Call &call) {
     return JobFiles{file, {}};
   });
   CheckRawFlagsFit(reading.raw, inputs, arguments.UseMillimetres() && reading.spacing.empty());
-  TrackSeries(
-      {{call.files.begin(), call.files.end()}, arguments, reading, context.get(), call.log, call.force});
+  std::vector<std::filesystem::path> files(call.files.begin(), call.files.end());
+  if (UndoShellOrder(files))
+    call.log.Tell(Text("the frames are tracked in the order of their numbers, from ", Quoted(files.front()),
+                       " to ", Quoted(files.back())));
+  TrackSeries({files, arguments, reading, context.get(), call.log, call.force});
 }
 
 void AddTrack(CLI::App &app) {

@@ -31,6 +31,8 @@ add_library(voxfilt_io STATIC
   nifti/nifti_fields.cxx
   nifti/nifti_file.cxx
   nifti/nifti_header.cxx
+  nifti/nifti_output.cxx
+  nifti/nifti_terms.cxx
   nrrd/nrrd_encoder.cxx
   nrrd/nrrd_file.cxx
   nrrd/nrrd_header.cxx

@@ -131,12 +131,17 @@ TEST_F(CliTrack, MemoryDoesNotGrowWithTheFrames) {
   EXPECT_LT(peak(160), peak(20) + 30 * frame.Header().ByteCount());
 }
 
-TEST_F(CliTrack, WarnsOfNamesOutOfOrder) {
+TEST_F(CliTrack, FramesThatAShellSortedGoByNumber) {
   for (const char *name : {"f2", "f9", "f10", "f11", "t0.25", "t0.5"})
     SaveBytes(Text(name, ".nrrd"), LoadBytes("f1.nrrd"));
   const std::string call = "--points points.csv ref.nrrd ";
   EXPECT_TRUE(
-      Contains(Messages(call + "f1.nrrd f10.nrrd f11.nrrd f2.nrrd"), "'f11.nrrd' comes before 'f2.nrrd'"));
+      Contains(Messages(call + "f1.nrrd f10.nrrd f11.nrrd f2.nrrd"), "from 'ref.nrrd' to 'f11.nrrd'"));
+  EXPECT_TRUE(
+      Contains(Messages("--points points.csv f10.nrrd f11.nrrd f9.nrrd"), "from 'f9.nrrd' to 'f11.nrrd'"));
+  EXPECT_EQ(Messages("--points points.csv f10.nrrd f9.nrrd"), "");
+  EXPECT_TRUE(
+      Contains(Messages(call + "f9.nrrd f11.nrrd f10.nrrd f2.nrrd"), "'f10.nrrd' comes before 'f2.nrrd'"));
   EXPECT_EQ(Messages(call + "f11.nrrd f10.nrrd f9.nrrd"), "");
   EXPECT_EQ(Messages(call + "t0.25.nrrd t0.5.nrrd"), "");
 }

@@ -174,3 +174,11 @@ def check_geometry_from_another_format():
 def check_a_flat_sform_is_refused():
     save("in.nii", noise((4, 3, 2)), (np.diag([1, 0, 1, 1]), 1))
     expect_refusal("in.nii", "sform is damaged")
+
+
+def check_analyze_with_a_scale():
+    image = nib.Spm2AnalyzeImage(
+        noise((4, 3, 2), "float32") / 7, np.eye(4), dtype="int16"
+    )
+    nib.save(image, "in.hdr")
+    expect_close(seen("in.hdr")[0], nib.load("in.hdr").get_fdata())

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 
 namespace voxfilt {
 namespace {
@@ -23,7 +24,59 @@ int64_t DigitsGained(const std::string &name, const std::string &next) {
   return fraction || digits(name) == 0 || digits(next) == 0 ? 0 : digits(next) - digits(name);
 }
 
+// What tells each name from the others. Empty unless that is one whole number.
+std::vector<std::string> NumbersIn(const std::vector<std::string> &names) {
+  constexpr const char *digits = "0123456789";
+  const std::string &first = names.front();
+  size_t start = first.size();
+  for (const std::string &name : names)
+    start = std::min(
+        start, static_cast<size_t>(std::mismatch(first.begin(), first.end(), name.begin(), name.end()).first -
+                                   first.begin()));
+  start = first.substr(0, start).find_last_not_of(digits) + 1;
+  const auto end = [&](const std::string &name) {
+    return std::min(name.find_first_not_of(digits, start), name.size());
+  };
+  const bool fraction =
+      start > 1 && first[start - 1] == '.' && std::isdigit(static_cast<unsigned char>(first[start - 2])) != 0;
+  std::vector<std::string> numbers;
+  for (const std::string &name : names) {
+    if (fraction || end(name) == start || name.substr(end(name)) != first.substr(end(first)))
+      return {};
+    numbers.push_back(name.substr(start, end(name) - start));
+  }
+  return numbers;
+}
+
+// What follows the number decides whether 1 comes before 10 or after it.
+bool RiseAsText(const std::vector<std::string> &numbers) {
+  const auto rise = [&](char after) {
+    return std::adjacent_find(numbers.begin(), numbers.end(),
+                              [after](const std::string &one, const std::string &next) {
+                                return one + after >= next + after;
+                              }) == numbers.end();
+  };
+  return rise('.') || rise('_');
+}
+
 } // namespace
+
+bool UndoShellOrder(std::vector<std::filesystem::path> &files) {
+  // Two names may be a pair that is tracked backwards.
+  for (size_t first = 0; first < 2 && first + 3 <= files.size(); ++first) {
+    const std::vector<std::string> names(files.begin() + static_cast<ptrdiff_t>(first), files.end()),
+        numbers = NumbersIn(names);
+    if (numbers.empty() || !RiseAsText(numbers))
+      continue;
+    std::multimap<double, std::string> by_number;
+    for (size_t index = 0; index < names.size(); ++index)
+      by_number.emplace(std::strtod(numbers[index].c_str(), nullptr), names[index]);
+    std::transform(by_number.begin(), by_number.end(), files.begin() + static_cast<ptrdiff_t>(first),
+                   [](const auto &entry) { return entry.second; });
+    return !std::equal(names.begin(), names.end(), files.begin() + static_cast<ptrdiff_t>(first));
+  }
+  return false;
+}
 
 std::string CheckFrameOrder(const std::vector<std::filesystem::path> &files) {
   std::string warning;

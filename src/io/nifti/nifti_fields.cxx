@@ -40,7 +40,8 @@ void PairFields(One &one, Other &other, Visit visit) {
 }
 
 const auto assign_value = [](auto &to, const auto &from) {
-  to = static_cast<std::remove_reference_t<decltype(to)>>(from);
+  using Plain = std::conditional_t<std::is_same_v<decltype(from), const char &>, uint8_t, decltype(from)>;
+  to = static_cast<std::remove_reference_t<decltype(to)>>(static_cast<Plain>(from));
 };
 
 [[noreturn]] void RefuseNiftiHeader() {
@@ -64,6 +65,9 @@ void ReadVersion1(const std::string &bytes, StoredNifti &stored) {
   }
   fields.datatype = wide.datatype;
   fields.vox_offset = wide.vox_offset;
+  // SPM keeps its scale where NIfTI later put it.
+  fields.scl_slope = wide.scl_slope;
+  fields.scl_inter = wide.scl_inter;
   std::copy_n(wide.dim, 8, fields.dim);
   std::copy_n(wide.pixdim, 8, fields.pixdim);
 }
