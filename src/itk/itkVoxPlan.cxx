@@ -107,7 +107,7 @@ VoxPlan::GetOutputRegion(const ProcessObject & filter,
         Throw(filter,
               "the " + kernel.Name + " is larger than the image along axis " + std::to_string(axis) + " (" +
                 std::to_string(width) + " pixels against " + std::to_string(size) +
-                "), so the shape valid has no pixels; use same or full");
+                "), so the shape valid has no pixels; the two may be swapped, or else use same or full");
       }
       region.SetIndex(axis, inputRegion.GetIndex(axis) + before);
       region.SetSize(axis, size - width + 1);

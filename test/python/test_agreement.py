@@ -152,6 +152,21 @@ def test_a_chain_gives_what_its_steps_do(rng, backend):
         assert_close(result, each, 2e-5 * 120)
 
 
+@pytest.mark.parametrize(
+    ("size", "shape"),
+    [((40, 30, 5), "full"), ((30, 1, 20), "full"), ((40, 30, 9), "valid")],
+)
+def test_a_chain_that_changes_which_axes_are_narrow_keeps_the_bits(
+    rng, backend, size, shape
+):
+    image, kernel = rng.random(size), rng.random((4, 4, 4))
+    how = {"shape": shape, "method": "direct"}
+    chain = voxfilt.Chain().convolve(kernel, **how).gaussian(SIGMA)
+    step = voxfilt.convolve(image, kernel, **how, backend=backend)
+    expected = voxfilt.gaussian(step, SIGMA, backend=backend)
+    assert np.array_equal(chain(image, backend=backend), expected)
+
+
 def test_an_integer_result_is_rounded_and_saturates(backend):
     image = np.array([0.4, 0.6, -3, 300, np.nan], np.float32)
     with pytest.warns(voxfilt.VoxfiltWarning, match="NaN") as caught:

@@ -22,6 +22,11 @@ Value = TypeVar("Value")
 _NARROW = 8
 
 
+def narrowness(size: int) -> int:
+    """All that the choice of x, y and z takes from an axis's size."""
+    return (size == 1) + (size < _NARROW)
+
+
 class Frame(NamedTuple):
     """All that a plan depends on, of an image."""
 
@@ -162,11 +167,7 @@ class Frame(NamedTuple):
             )
         ranked = sorted(
             reversed(range(len(self.shape))),
-            key=lambda axis: (
-                self.shape[axis] == 1,
-                self.shape[axis] < _NARROW,
-                self._slowness(axis),
-            ),
+            key=lambda axis: (narrowness(self.shape[axis]), self._slowness(axis)),
         )
         fillers = [axis for axis in ranked if axis not in filtered][: 3 - len(filtered)]
         taken = [axis for axis in ranked if axis in filtered or axis in fillers]

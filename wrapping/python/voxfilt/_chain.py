@@ -6,9 +6,31 @@ from typing import Any, Unpack
 from numpy.typing import DTypeLike
 
 from . import _steps
-from ._arguments import Boundary, Form, Lengths, Method, Shape, Units
+from ._arguments import PER_MILLIMETRE, Boundary, Form, Lengths, Method, Shape, Units
 from ._run import Call, Options
-from ._steps import Step, common
+from ._steps import Box, Gaussian, Step, common
+
+
+def _for_part(steps: tuple[Step, ...], options: Options, start: float) -> Options:
+    """For one of a chain's two parts, whose progress goes half the way from `start`."""
+    own = options.copy()
+    if progress := options.get("progress"):
+        own["progress"] = lambda fraction: progress(start + fraction / 2)
+    if not any(
+        isinstance(step, Box | Gaussian) and step.units in PER_MILLIMETRE
+        for step in steps
+    ):
+        own["spacing"] = None
+    return own
+
+
+def _run(steps: tuple[Step, ...], image: Any, out: Any, options: Options) -> Any:
+    """The order of x, y and z decides the last bits, so a chain is cut where it changes."""
+    call = Call(steps, image, options)
+    if not (cut := call.plan.turning_step):
+        return call.run(out)
+    between = _run(steps[:cut], image, None, _for_part(steps[:cut], options, 0))
+    return _run(steps[cut:], between, out, _for_part(steps[cut:], options, 0.5))
 
 
 class Chain:
@@ -34,7 +56,7 @@ class Chain:
             raise ValueError(
                 "the chain has no steps; its methods return a longer chain, and leave it as it is"
             )
-        return Call(self._steps, image, options).run(out)
+        return _run(self._steps, image, out, options)
 
     def __repr__(self) -> str:
         return "Chain()" + "".join(f".{step.operation}(...)" for step in self._steps)

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _native
 from ._arguments import DTYPES, PER_MILLIMETRE, type_code
-from ._axes import Frame, along
+from ._axes import Frame, along, narrowness
 from ._kinds.metadata import Change
 from ._kinds.operand import Result
 from ._machine import Gpus, context, trim_contexts
@@ -28,6 +28,8 @@ class Plan(NamedTuple):
     # For each step, the image's index on which its input starts.
     starts: tuple[tuple[int, ...], ...]
     warnings: tuple[str, ...]
+    # The first step that would take other axes for x, y and z if it ran alone, or 0.
+    turning_step: int
 
     @property
     def result(self) -> Result:
@@ -87,7 +89,10 @@ def _make(
     frame.check_spacing_is_used(units.values())
     extent, zeros = input_extent, (0,) * len(frame.shape)
     handles, starts, warnings = [], [zeros], []
+    turning_step, at_first = 0, list(map(narrowness, extent))
     for number, step in enumerate(steps):
+        if not turning_step and list(map(narrowness, extent)) != at_first:
+            turning_step = number
         subject = (context(gpus), (pixel, extent, spacing), step.common.output_type)
         where = f"step {number + 1}, {step.operation}: " if len(steps) > 1 else ""
         try:
@@ -115,6 +120,7 @@ def _make(
         _results(steps, frame, dtype, grid),
         tuple(starts),
         tuple(warnings),
+        turning_step,
     )
 
 

@@ -130,7 +130,7 @@ class Call:
             self.results = [self._in_callers_type(each) for each in self.results]
         if image.image_axes or image.wrappers:
             self._check_masks()
-        for text in self.plan.warnings:
+        for text in () if self.plan.turning_step else self.plan.warnings:
             _machine.warn(text)
 
     def _in_callers_type(self, result: Result) -> Result:
