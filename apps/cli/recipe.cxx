@@ -61,6 +61,12 @@ bool Recipe::UsesMillimetres() const {
                      [](const Step &step) { return step.arguments.UseMillimetres(); });
 }
 
+bool Recipe::KeepsSize() const {
+  return std::all_of(steps_.begin(), steps_.end(), [](const Step &step) {
+    return !step.arguments.Has("shape") || step.arguments.Chosen<vox_shape>("shape") == VOX_SHAPE_SAME;
+  });
+}
+
 int64_t Recipe::PeakCount() const {
   const Step &last = steps_.back();
   const std::string &name = last.operation.peak_count;

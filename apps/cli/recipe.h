@@ -27,6 +27,7 @@ public:
   // For each result. They name no file.
   std::vector<std::string> Descriptions() const;
   bool UsesMillimetres() const;
+  bool KeepsSize() const;
   // 0 unless the result's highest peaks are asked for.
   int64_t PeakCount() const;
 

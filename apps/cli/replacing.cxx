@@ -18,14 +18,30 @@ std::vector<OutputName> NamesOf(const JobSettings &settings, const JobFiles &job
   return names;
 }
 
+// The fewest that a finished output has. A file for each slice takes the input's header to tell.
+size_t FilesOfWhole(const JobSettings &settings, const JobFiles &job, const OutputName &name) {
+  if ((!name.slices && name.series_folder.empty()) || !settings.recipe.KeepsSize())
+    return name.Claims().size();
+  try {
+    ReadOptions survey = settings.reading;
+    survey.survey = true;
+    const ImageHeader header = ImageReader(job.input, survey).Header();
+    return static_cast<size_t>(header.Size(2) * header.TimePoints());
+  } catch (const std::runtime_error &) {
+    return 1; // What cannot be read now was read then.
+  }
+}
+
 } // namespace
 
 bool IsSkipped(const JobSettings &settings, const JobFiles &job) {
   if (!settings.skip_existing)
     return false;
   const std::vector<OutputName> names = NamesOf(settings, job);
-  return std::all_of(names.begin(), names.end(),
-                     [](const OutputName &name) { return name.Occupants().size() >= name.Claims().size(); });
+  return std::all_of(names.begin(), names.end(), [&](const OutputName &name) {
+    const size_t found = name.Occupants().size();
+    return found > 0 && found >= FilesOfWhole(settings, job, name);
+  });
 }
 
 void CheckReplacements(const JobSettings &settings, const std::vector<JobFiles> &jobs) {

@@ -45,7 +45,9 @@ Format InputFormat(const fs::path &path, const RawLayout &raw) {
     return Format::Slices;
   if (std::error_code ignored; fs::is_directory(path, ignored))
     return Format::Dicom;
-  if (const Extension *extension = FindExtension(path))
+  // Other programs' raw files end in .rec and .map too.
+  if (const Extension *extension = FindExtension(path);
+      extension != nullptr && (extension->format != Format::Mrc || raw.size.empty() || HasMrcMark(path)))
     return extension->format;
   if (!raw.size.empty())
     return Format::Raw;

@@ -46,6 +46,9 @@ def check_alpha_stays():
     voxfilt("convolve in.png out.tif --taps 1,2,1 --shape full --output-type uint16")
     wide = np.pad(values[..., 3].astype(int) * 257, [(0, 0), (1, 1)], "edge")
     expect_equal(tifffile.imread("out.tif")[..., 3], wide)
+    tifffile.imwrite("in.tif", values.astype("uint16"))
+    assert "alpha" in voxfilt("std in.tif out.tif --radius 1 --output-type uint16")
+    expect_equal(tifffile.imread("out.tif")[..., 3], values[..., 3])
     Image.fromarray(values[4:9, 3:9]).save("t.png")
     voxfilt("ncc in.png t.png out.nrrd")
 
@@ -105,13 +108,17 @@ def check_jpeg():
     for shape in ((40, 50), (40, 50, 3)):
         exif = Image.Exif()
         exif[274] = 6
-        Image.fromarray(noise(shape, "uint8")).save("in.jpg", exif=exif)
+        Image.fromarray(noise(shape, "uint8")).save(
+            "in.jpg", exif=exif, icc_profile=b"colours"
+        )
         values = np.asarray(Image.open("in.jpg")).astype(int)
         assert np.abs(seen("in.jpg")[0].T - values).max() <= 2
         assert "lossy" in copy("in.jpg", "out.jpeg")
         assert np.abs(np.asarray(Image.open("out.jpeg")) - values).mean() < 4
         assert Image.open("out.jpeg").getexif()[274] == 6
-    assert "EXIF" in voxfilt("median in.jpg --out-dir out --radius 0")
+    assert voxfilt("median in.jpg --out-dir out --radius 0") == ""
+    assert Image.open("out/in.png").getexif()[274] == 6
+    assert Image.open("out/in.png").info["icc_profile"] == b"colours"
     expect_equal(np.asarray(Image.open("out/in.png")), seen("in.jpg")[0].T)
     Image.open("in.jpg").convert("CMYK").save("in.jpg")
     expect_refusal("in.jpg", "CMYK")

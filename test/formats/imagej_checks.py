@@ -22,6 +22,7 @@ for (i = 0; i < names.length; i++) {
   open(names[i]);
   if (bitDepth() == 24) run("Make Composite");
   getDimensions(w, h, c, z, t);
+  if (c > 1 && !is("composite")) print("its channels are no composite");
   getVoxelSize(dx, dy, dz, unit);
   line = "" + t + " " + z + " " + c + " " + h + " " + w + "|";
   line += d2s(dx, -8) + " " + d2s(dy, -8) + " " + d2s(dz, -8) + "|" + unit + "|";
@@ -88,3 +89,12 @@ def check_hyperstacks_and_colour():
     expect_close(ome[1][:2] * (1e7 if ome[2] == "cm" else 1e3), [0.25, 0.2])
     for picture in pictures:
         expect_equal(picture[0][0, 0], np.moveaxis(colour, 2, 0))
+
+
+def check_stacks_of_rgb():
+    values = noise((5, 4, 6, 3), "uint8")
+    for dtype in ("uint8", "uint16"):
+        tifffile.imwrite("in.tif", values.astype(dtype))
+        copy("in.tif", f"{dtype}.tif")
+    for actual, *_ in opened("uint8.tif", "uint16.tif"):
+        expect_equal(actual[0], np.moveaxis(values, 3, 1))

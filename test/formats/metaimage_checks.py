@@ -59,3 +59,13 @@ def check_numbered_slices_within_a_memory_limit():
     expect_equal(seen("in.mhd")[0], values[::2].T)
     outcome = start("median in.mhd out.mha --radius 0 --memory 1K --force")
     assert "can only be read whole" in outcome.stderr, outcome
+
+
+def check_values_that_metaio_would_misread():
+    layout = "NDims = 2\nDimSize = 2 1\nElementType = MET_UCHAR\n"
+    for line, cause in (
+        ("Offset = 1,5 2", "comma"),
+        ("ElementByteOrderMSB = yes", "True or False"),
+    ):
+        Path("in.mha").write_text(f"{layout}{line}\nElementDataFile = LOCAL\nab")
+        expect_refusal("in.mha", cause)

@@ -26,10 +26,10 @@ def save(name, values):
 def check_types_and_byte_orders():
     for dtype in ("i1", "<i2", ">u2", "<f2", ">f4"):
         values = (noise((5, 6, 7)) - (0 if "u" in dtype else 50)).astype(dtype)
-        save("in.rec", values).close()
-        expect_equal(seen("in.rec")[0], values.T)
-        expect_close(spacing_of("in.rec") * 1e7, [1.5, 1.5, 3])
-        copy("in.rec", "out.mrc", "--memory 1K")
+        save("in.ali", values).close()
+        expect_equal(seen("in.ali")[0], values.T)
+        expect_close(spacing_of("in.ali") * 1e7, [1.5, 1.5, 3])
+        copy("in.ali", "out.mrc", "--memory 1K")
         expect_equal(mrcfile.read("out.mrc"), values)
         assert mrcfile.validate("out.mrc", io.StringIO())
 

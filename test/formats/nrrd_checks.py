@@ -113,3 +113,11 @@ def check_quotes_in_a_unit_stay_text():
     Path("in.nrrd").write_text(start + 'units: "1\\" \\""\n\nab')
     copy("in.nrrd", "out.nrrd")
     assert '1" ", counts as 1 mm' in voxfilt("mean out.nrrd again.nrrd --radius 2mm")
+
+
+def check_a_header_as_it_is_typed():
+    Path("data").mkdir()
+    Path("data/a.raw").write_bytes(b"abcd")
+    text = "NRRD0004\r\ntype: uchar \r\ndimension: 2\n  \nsizes: 2 2\nencoding: raw\t\ndata file: a.raw"
+    Path("data/in.nhdr").write_text(text, newline="")
+    assert seen("data/in.nhdr")[0].tobytes("F") == b"abcd"

@@ -99,6 +99,12 @@ def check_a_batch_is_refused_whole_or_resumed():
     assert "skipped 3 of 3" in expect_done(f"{call} --skip-existing").stderr
     expect_usage_error(f"{call} --skip-existing --force", "excludes")
     expect_usage_error("median a.tif --out-dir . --radius 0 --skip-existing", "input")
+    call = "median a.tif out/s{}.tif --radius 0 --skip-existing"
+    tifffile.imwrite("a.tif", noise((5, 6, 7)))
+    expect_done(call)
+    assert "skipped" in expect_done(call).stderr
+    Path("out/s0004.tif").unlink()
+    expect_usage_error(call, "not all that belongs with it")
     Path("out/a_std.tif").write_text("half")
     call = "stats a.tif --out-dir out --radius 1 --skip-existing"
     expect_usage_error(call, "not all that belongs with it")
@@ -141,6 +147,12 @@ def check_a_name_in_the_peaks_is_no_formula():
     cells = [row.split(",")[0] for row in table.stdout.splitlines()[1:]]
     assert cells == ["./=1+1.tif", "./+1.tif", "./@a.tif", '"a;=1.tif"']
     assert table.stderr == ""
+
+
+def check_a_swapped_template_is_named():
+    save_pictures("a.tif")
+    tifffile.imwrite("t.tif", noise((5, 6)))
+    expect_usage_error("ncc t.tif a.tif out.tif", "swapped")
 
 
 def check_misspelt_words_are_named():

@@ -114,6 +114,18 @@ def check_ome_orders_its_pages():
     expect_refusal("in.tif", "OME-XML is damaged")
 
 
+def check_ome_that_leaves_pages_out():
+    pixels = 'DimensionOrder="XYZCT" SizeZ="{}" SizeC="1" SizeT="1"'
+    save_ome("in.tif", STACK, pixels.format(1), "<TiffData/>")
+    expect_equal(seen("in.tif")[0], STACK.T)
+    save_ome("in.tif", STACK, pixels.format(2), "<TiffData/>")
+    expect_refusal("in.tif", "describes 2 of its 5 pages")
+    for big in (False, True):
+        tifffile.imwrite("in.ome.tif", STACK, bigtiff=big, metadata={"axes": "CYX"})
+        Path("in.ome.tif").write_bytes(Path("in.ome.tif").read_bytes()[:-20])
+        expect_refusal("in.ome.tif", "truncated")
+
+
 def check_ome_that_spans_files():
     pixels = 'DimensionOrder="XYZCT" SizeZ="5" SizeC="2" SizeT="1"'
     data = "".join(
@@ -157,7 +169,9 @@ def check_layouts_that_are_not_understood():
     expect_refusal("in.tif", "ScanImage")
     tifffile.imwrite("in.tif", STACK, extratags=[(34412, 1, 8, bytes(8))], **plain)
     expect_refusal("in.tif", "Zeiss LSM")
-    tifffile.imwrite("in.tif", STACK, description='{"shape": [7, 12, 16]}', **plain)
+    tifffile.imwrite("in.tif", STACK, description='{"shape": [5, 20, 30]}', **plain)
+    expect_equal(seen("in.tif")[0], STACK.T)
+    tifffile.imwrite("in.tif", STACK, description='{"shape": [3, 2, 12, 16]}', **plain)
     expect_refusal("in.tif", "does not fit")
     tifffile.imwrite("in.tif", STACK, description="ImageJ=1\nslices=4", **plain)
     expect_refusal("in.tif", "hyperstack of 4")
@@ -167,7 +181,10 @@ def check_calibrated_values():
     def save(values, **line):
         tifffile.imwrite("in.tif", values, imagej=True, metadata={"axes": "ZYX"} | line)
 
-    save(STACK + 31768, cf=0, c0=-32768.0, c1=1.0)
+    save(STACK + 31768, cf=0, c0=-32768.0, c1=1.0, min=32608, max=33008)
+    for step, least in (("median", 32608), ("mean", -160)):
+        voxfilt(f"{step} in.tif out.tif --radius 1")
+        assert tifffile.TiffFile("out.tif").imagej_metadata["min"] == least
     expect_equal(seen("in.tif")[0], STACK.T - 1000.0)
     assert seen("in.tif")[0].dtype == "int16"
     save(STACK.astype("uint8"), cf=0, c0=2.5, c1=-0.5)

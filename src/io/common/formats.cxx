@@ -21,6 +21,8 @@ const std::vector<Extension> &Extensions() {
                                                     {".mhd", Format::MetaImage, ".raw", ".zraw"},
                                                     {".mrc", Format::Mrc, ""},
                                                     {".mrcs", Format::Mrc, ""},
+                                                    {".map", Format::Mrc, ""},
+                                                    {".rec", Format::Mrc, ""},
                                                     {".ome.tif", Format::OmeTiff, ""},
                                                     {".ome.tiff", Format::OmeTiff, ""},
                                                     {".tif", Format::Tiff, ""},

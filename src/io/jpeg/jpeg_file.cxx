@@ -2,6 +2,7 @@
 // calibration.
 #include "jpeg_file.h"
 
+#include "io/common/deflate_piece.h"
 #include "io/common/letters.h"
 #include "io/common/output_file.h"
 #include "io/common/pictures.h"
@@ -35,7 +36,10 @@ public:
     };
     // Its warnings are about pixels that it had to make up.
     errors_.emit_message = [](j_common_ptr common, int level) {
-      if (level < 0 && common->err->msg_code != JWRN_JFIF_MAJOR)
+      const int code = common->err->msg_code;
+      const bool before_pixels =
+          common->is_decompressor != 0 && reinterpret_cast<j_decompress_ptr>(common)->input_scan_number == 0;
+      if (level < 0 && code != JWRN_JFIF_MAJOR && !(code == JWRN_EXTRANEOUS_DATA && before_pixels))
         common->err->error_exit(common);
     };
   }
@@ -78,7 +82,10 @@ void ReadJpegHeader(JpegReading &call) {
   });
 }
 
+// PNG, which is its lossless output, has chunks for two of them.
 void KeepMarkers(const jpeg_decompress_struct &state, ImageHeader &header) {
+  constexpr size_t exif_lead = 6, profile_lead = 14;
+  std::string colours;
   for (const jpeg_marker_struct *marker = state.marker_list; marker != nullptr; marker = marker->next) {
     const std::string data(reinterpret_cast<const char *>(marker->data), marker->data_length);
     // This one points at further pictures after the file's end.
@@ -87,11 +94,23 @@ void KeepMarkers(const jpeg_decompress_struct &state, ImageHeader &header) {
     const bool profile = Starts(data, "ICC_PROFILE");
     const Lasts lasts = profile ? Lasts::WhileUnitsStay : Lasts::Always;
     header.jpeg_markers.push_back({std::string(1, static_cast<char>(marker->marker)), data, lasts});
-    header.extras.push_back({profile                ? "colour profile"
-                             : Starts(data, "Exif") ? "EXIF data (with any turn for display)"
-                                                    : "comments and other markers",
-                             Format::Jpeg, lasts});
+    const bool exif = Starts(data, "Exif") && data.size() > exif_lead;
+    if (exif)
+      header.png_chunks.push_back({"eXIf", data.substr(exif_lead)});
+    if (profile)
+      colours += data.substr(std::min(profile_lead, data.size()));
+    header.extras.push_back({profile ? "colour profile"
+                             : exif  ? "EXIF data (with any turn for display)"
+                                     : "comments and other markers",
+                             profile || exif ? Formats{Format::Jpeg, Format::Png} : Format::Jpeg, lasts});
   }
+  // A name, and then 0 for its end and for zlib.
+  if (!colours.empty())
+    header.png_chunks.push_back(
+        {"iCCP",
+         std::string("ICC\0\0", 5) +
+             ZlibStream(reinterpret_cast<const std::byte *>(colours.data()), colours.size()),
+         Lasts::WhileUnitsStay});
 }
 
 void ReadJpeg(const std::filesystem::path &path, const ImageHeader &header, std::byte *to) {

@@ -89,6 +89,19 @@ uint64_t MetaHeaderLength(const std::filesystem::path &path) {
   return VisitMetaFields(path, [](const std::string &, const std::string &) {});
 }
 
+void CheckMetaFields(const std::filesystem::path &path) {
+  VisitMetaFields(path, [](const std::string &key, const std::string &value) {
+    const bool yes_or_no =
+        key == "BinaryData" || key == "CompressedData" || key.find("ByteOrderMSB") != std::string::npos;
+    if (IsLayoutKey(key) && yes_or_no && value.find_first_of("TtFf01") != 0)
+      throw std::runtime_error(
+          Text("its ", key, " is ", Quoted(value.substr(0, 40)), "; write True or False"));
+    if ((IsLayoutKey(key) || key == "ElementSize") && value.find(',') != std::string::npos)
+      throw std::runtime_error(
+          Text("its ", key, " has a comma; write decimal points, and spaces between the numbers"));
+  });
+}
+
 void ReadMetaFields(const std::filesystem::path &path, ImageSource &source) {
   ImageHeader &header = source.header;
   const auto origin = std::make_shared<MetaOrigin>();

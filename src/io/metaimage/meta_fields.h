@@ -8,6 +8,8 @@ namespace voxfilt {
 
 // ElementDataFile is a header's last field.
 uint64_t MetaHeaderLength(const std::filesystem::path &path);
+// Throws for a value that MetaIO would misread without a word.
+void CheckMetaFields(const std::filesystem::path &path);
 // Converts the lengths that ITK read to millimetres, and keeps the fields that ITK does not.
 void ReadMetaFields(const std::filesystem::path &path, ImageSource &source);
 // Whether a MetaImage can say this, and no reader would take it for one of the format's own fields.

@@ -48,6 +48,7 @@ void CheckFileList(const std::filesystem::path &path, const std::string &list, c
 } // namespace
 
 ImageSource OpenMetaImage(const std::filesystem::path &path, const ReadOptions &) {
+  CheckMetaFields(path);
   ImageSource source = OpenWithItk(path);
   ReadMetaFields(path, source);
   const auto itk_rows = std::exchange(source.open_rows, nullptr);

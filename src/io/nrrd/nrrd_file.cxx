@@ -2,15 +2,33 @@
 // itk::NrrdImageIO above it ignores units, refuses time as others write it, and cannot stream.
 #include "nrrd_file.h"
 
+#include "io/common/letters.h"
 #include "io/common/stored_voxels.h"
 #include "io/common/value_maps.h"
 #include "nrrd_header.h"
 
+#include <cstdio>
 #include <cstdlib>
 #include <mutex>
 
 namespace voxfilt {
 namespace {
+
+// A header that is a file of its own may have been typed. The library wants every line to end, and none to
+// end in spaces. "" for any other header.
+std::string TidyDetachedHeader(const std::filesystem::path &path) {
+  constexpr uintmax_t longest = uintmax_t{16} << 20;
+  if (Lowered(path.extension().string()) != ".nhdr" || file_size(path) > longest)
+    return "";
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  for (std::string line; std::getline(file, line);)
+    if (const size_t last = line.find_last_not_of(" \t\r"); last != std::string::npos)
+      text += line.substr(0, last + 1) + '\n';
+  return text.find("\ndata file: ") != std::string::npos || text.find("\ndatafile: ") != std::string::npos
+             ? text
+             : "";
+}
 
 class LoadedNrrd {
 public:
@@ -19,7 +37,7 @@ public:
     static std::mutex errors;
     const std::lock_guard lock(errors);
     state_->skipData = state_->keepNrrdDataFileOpen = with_voxels ? 0 : 1;
-    if (nrrdLoad(nrrd_.get(), path.string().c_str(), state_.get()) != 0)
+    if (Load() != 0)
       throw std::runtime_error(TakeCause());
     if (state_->dataFile != nullptr) {
       voxel_start_ = std::ftell(state_->dataFile);
@@ -50,6 +68,16 @@ public:
   }
 
 private:
+  int Load() {
+    std::string text = TidyDetachedHeader(path_);
+    const std::unique_ptr<std::FILE, int (*)(std::FILE *)> tidy(
+        text.empty() ? nullptr : fmemopen(text.data(), text.size(), "r"), std::fclose);
+    if (!tidy)
+      return nrrdLoad(nrrd_.get(), path_.string().c_str(), state_.get());
+    state_->path = airStrdup(path_.has_parent_path() ? path_.parent_path().string().c_str() : ".");
+    return nrrdRead(nrrd_.get(), tidy.get(), state_.get());
+  }
+
   // The innermost, without the names of the functions that lead up to it.
   static std::string TakeCause() {
     const std::unique_ptr<char, void (*)(void *)> all(biffGetDone(NRRD), std::free);

@@ -206,6 +206,8 @@ ImageSource SourceFromNrrd(const Nrrd &nrrd) {
     if (!origin->axes[index].ours)
       SetChannels(nrrd.axis[index], header);
   PlaceNrrd(nrrd, *origin, header);
+  if (!source.spacing_doubt.empty())
+    header.extras.push_back({"unit of length, which is unknown and counts as 1 mm", Format::Nrrd});
   if (!header.states_spacing)
     source.spacing_doubt = "it states no spacing, so a voxel counts as 1 mm";
   KeepWords(nrrd, *origin, header);

@@ -57,6 +57,10 @@ NumberedName CommonestName(const fs::path &folder, const std::vector<fs::path> &
 }
 
 SlicesOrigin NumberingOf(const NumberedName &names) {
+  if (const std::string before = "_" + names.before;
+      before.size() > 1 && before.substr(before.size() - 2) == "_-")
+    throw std::runtime_error("the numbers in " + Quoted(names.Pattern()) +
+                             " may be negative; number the slices from 0 up");
   SlicesOrigin slices{names.Files()};
   if (slices.files.empty())
     throw std::runtime_error("no file has that name, with a number in place of {}");

@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <cmath>
+#include <set>
 
 namespace voxfilt {
 namespace {
@@ -72,6 +72,22 @@ std::vector<ArrayAxis> AxesOfPlane(const Page &page) {
   std::vector<ArrayAxis> axes = {{'X', page.width}, {'Y', page.height}};
   axes.insert(page.separate ? axes.end() : axes.begin(), {'C', page.samples});
   return axes;
+}
+
+// Whether its fastest axes make a row of the page, and then the page.
+bool FitsPage(const SavedArray &array, const Page &page) {
+  std::set<double> spans = {1};
+  double span = 1;
+  for (const ArrayAxis &axis : array.axes)
+    spans.insert(span *= static_cast<double>(axis.size));
+  return spans.count(static_cast<double>(page.width) * (page.separate ? 1 : page.samples)) != 0 &&
+         spans.count(ValuesOfPlane(page)) != 0;
+}
+
+bool IsPlainStack(const SavedArray &array, const Page &page) {
+  const size_t own = page.samples > 1 ? 3 : 2;
+  return array.axes.size() <= own ||
+         (array.axes.size() == own + 1 && (array.axes.back().role == '?' || array.axes.back().role == 'Z'));
 }
 
 // Sets the strides as they are once the samples are interleaved. Returns whether the planes lie along x and
@@ -148,12 +164,14 @@ std::vector<TiffImage> ArrayImages(const TiffPages &file) {
     const Page &page = file.pages[all[next].page];
     SavedArray array = ParseArray(page.description).value_or(SavedArray());
     const double count = array.Values() / ValuesOfPlane(page), left = static_cast<double>(all.size() - next);
-    // Other programs copy a description with the one page that they take, or change.
-    if (array.axes.empty() || (all.size() == 1 && count != 1 && !array.truncated))
+    // Other programs copy the description with the pages that they take or change, which then speak for
+    // themselves.
+    if (array.axes.empty() || !FitsPage(array, page) || (count > left && !array.truncated)) {
+      if (all.size() > 1 && !IsPlainStack(array, page))
+        throw std::runtime_error(Text("the shape in its description does not fit its ", left,
+                                      " pages; save it as an ImageJ hyperstack or OME-TIFF"));
       array = {AxesOfPlane(page), true, false, array.rest};
-    else if (count != std::floor(count) || (count > left && !array.truncated))
-      throw std::runtime_error(
-          Text("it is truncated or damaged: the shape in its description does not fit its ", left, " pages"));
+    }
     const auto own = static_cast<size_t>(array.Values() / ValuesOfPlane(page));
     const auto first = all.begin() + static_cast<ptrdiff_t>(next);
     const std::vector<Plane> planes = array.truncated && own > 1

@@ -127,8 +127,7 @@ void NameLabels(TiffLayout &layout) {
     layout.extras.push_back(names ? Extra{"channel names", any_tiff} : Extra{"ImageJ labels", Format::Tiff});
 }
 
-// The display's range counts stored values, which stay comparable only while they are plain ones.
-void KeepTheRest(const ImagejLines &lines, TIFF *tiff, bool plain_values, TiffLayout &layout) {
+void KeepTheRest(const ImagejLines &lines, TIFF *tiff, Rescale shown, TiffLayout &layout) {
   static const std::map<std::string, Extra> named = {
       {"luts", {"ImageJ lookup tables", Format::Tiff}},
       {"prop", {"ImageJ properties", Format::Tiff}},
@@ -140,14 +139,14 @@ void KeepTheRest(const ImagejLines &lines, TIFF *tiff, bool plain_values, TiffLa
       {"zorigin", {"ImageJ origin", Format::Tiff, Lasts::WhileGridStays}}};
   static const std::set<std::string> of_display = {"ImageJ", "SCIFIO", "hyperstack", "mode", "loop", "fps"};
   const auto keep = [&](KeyValue pair, std::vector<KeyValue> &kept) {
-    const bool range = pair.key == "min" || pair.key == "max" || pair.key == "rang";
+    const bool range = IsDisplayRange(pair);
     const auto known = named.find(pair.key);
     pair.lasts = range ? Lasts::WhileUnitsStay : known != named.end() ? known->second.lasts : Lasts::Always;
     if (!range && of_display.count(pair.key) == 0)
       layout.extras.push_back(known != named.end() ? known->second
                                                    : Extra{"ImageJ field " + Quoted(pair.key), Format::Tiff});
-    if (pair.key != "ImageJ" && pair.key != "SCIFIO" && (plain_values || !range))
-      kept.push_back(std::move(pair));
+    if (pair.key != "ImageJ" && pair.key != "SCIFIO")
+      kept.push_back(RescaledRange(std::move(pair), shown));
   };
   for (const auto &[key, value] : lines)
     keep({key, value}, layout.origin.imagej_lines);
@@ -162,6 +161,25 @@ void KeepTheRest(const ImagejLines &lines, TIFF *tiff, bool plain_values, TiffLa
 }
 
 } // namespace
+
+KeyValue RescaledRange(KeyValue pair, Rescale rescale) {
+  if (!IsDisplayRange(pair) || !rescale.ChangesValues())
+    return pair;
+  const auto moved = [rescale](double end) { return end * rescale.slope + rescale.intercept; };
+  if (pair.key != "rang") {
+    const std::string other_end = pair.key == "min" ? "max" : "min";
+    return {rescale.slope < 0 ? other_end : pair.key, ExactNumbers({moved(NumberIn(pair.value))}, ""),
+            pair.lasts};
+  }
+  std::string ends;
+  for (size_t place = 0; place + 2 * sizeof(double) <= pair.value.size(); place += 2 * sizeof(double)) {
+    const double one = moved(ValueAt<double>(pair.value, place, NativeOrder())),
+                 other = moved(ValueAt<double>(pair.value, place + sizeof(double), NativeOrder()));
+    ends +=
+        BytesOfValue(std::min(one, other), NativeOrder()) + BytesOfValue(std::max(one, other), NativeOrder());
+  }
+  return {pair.key, ends, pair.lasts};
+}
 
 std::vector<TiffImage> ImagejImages(const TiffPages &file) {
   const Page &page = file.pages.front();
@@ -178,10 +196,13 @@ std::vector<TiffImage> ImagejImages(const TiffPages &file) {
              layout.alpha =
                  (layout.colour && colour == "rgba") || (colour == "grey+alpha" && layout.channels == 2);
              file.Select(0);
+             const double shift = page.bits == 16 && page.sample_format == SAMPLEFORMAT_INT ? INT16_MIN : 0;
              KeepTheRest(lines, file.tiff.get(),
-                         !layout.rescale.ChangesValues() &&
-                             !(page.bits == 16 && page.sample_format == SAMPLEFORMAT_INT),
+                         {layout.rescale.slope, layout.rescale.intercept + shift * layout.rescale.slope},
                          layout);
+             // Its table has 256 colours at any depth, which libtiff neither reads nor writes.
+             if (file.ListsTag(TIFFTAG_COLORMAP) && (page.bits != 8 || layout.rescale.ChangesValues()))
+               layout.extras.push_back({"ImageJ lookup table", {}});
            }}};
 }
 

@@ -7,13 +7,14 @@
 namespace voxfilt {
 namespace {
 
-bool StaysTrue(const KeyValue &pair, const ImageHeader &header) {
-  // ImageJ would count these from the lowest int16.
-  const bool range = pair.key == "min" || pair.key == "max" || pair.key == "rang";
-  return header.StillTrue(pair.lasts) && !(range && header.type == VOX_INT16);
+std::vector<KeyValue> StillTruePairs(const std::vector<KeyValue> &pairs, const ImageHeader &header) {
+  std::vector<KeyValue> kept;
+  for (const KeyValue &pair : pairs)
+    if (header.StillTrue(pair.lasts))
+      kept.push_back(RescaledRange(pair, {1, header.type == VOX_INT16 ? -INT16_MIN : 0.0}));
+  return kept;
 }
 
-// Without `images`, ImageJ follows the directories, and so opens 16-bit RGB too.
 std::string ImagejDescription(const ImageHeader &header, const TiffCalibration &calibration) {
   const int64_t channels = HasChannelPages(header) ? header.channels : 1;
   std::vector<KeyValue> lines = {{"ImageJ", "1.11a"}};
@@ -22,6 +23,9 @@ std::string ImagejDescription(const ImageHeader &header, const TiffCalibration &
         std::none_of(lines.begin(), lines.end(), [&](const KeyValue &line) { return line.key == key; }))
       lines.push_back({key, value});
   };
+  // With this, ImageJ reads the pages as one run, which it cannot do for 16-bit RGB.
+  const int64_t pages = channels * header.Size(2) * header.Size(3);
+  add(pages > 1 && !(header.channels > channels && header.type == VOX_UINT16), "images", Text(pages));
   add(channels > 1, "channels", Text(channels));
   add(header.Size(2) > 1, "slices", Text(header.Size(2)));
   add(header.Size(3) > 1, "frames", Text(header.Size(3)));
@@ -34,8 +38,9 @@ std::string ImagejDescription(const ImageHeader &header, const TiffCalibration &
       !header.colour ? "grey+alpha"
       : header.alpha ? "rgba"
                      : "rgb");
-  for (const KeyValue &line : header.tiff ? header.tiff->imagej_lines : std::vector<KeyValue>())
-    add(StaysTrue(line, header), line.key, line.value);
+  for (const KeyValue &line :
+       header.tiff ? StillTruePairs(header.tiff->imagej_lines, header) : std::vector<KeyValue>())
+    add(true, line.key, line.value);
   add(channels > 1 || header.Size(3) > 1, "hyperstack", "true");
   add(channels > 1, "mode", "composite");
   std::string text;
@@ -70,9 +75,8 @@ std::vector<KeyValue> EntriesFor(const ImageHeader &header) {
   if (!header.tiff->description.empty())
     entries.push_back({"info", header.tiff->description});
   AddLabels(header, *header.tiff, entries);
-  for (const KeyValue &entry : header.tiff->imagej_entries)
-    if (StaysTrue(entry, header))
-      entries.push_back(entry);
+  for (const KeyValue &entry : StillTruePairs(header.tiff->imagej_entries, header))
+    entries.push_back(entry);
   return entries;
 }
 

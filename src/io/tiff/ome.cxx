@@ -24,8 +24,9 @@ struct OmePlanes {
 class OmeDocument {
 public:
   OmeDocument(const TiffPages &file, const std::string &text)
-      : file_(file),
-        root_(Explained("its OME-XML is damaged", [&] { return XmlElement::Parse(AsUtf8(text)); })) {
+      : file_(file), root_(Explained("its OME-XML is damaged", [&] {
+          return XmlElement::Parse(AsUtf8(text.substr(text.find('<'))));
+        })) {
     for (const XmlElement &image : root_.children)
       if (const XmlElement *const pixels = image.Child("Pixels"))
         for (const XmlElement &data : pixels->children)
@@ -188,11 +189,14 @@ std::vector<TiffImage> OmeImages(const TiffPages &file) {
   if (root.Has([](const XmlElement &element) { return element.Is("ModuloAlongZ"); }))
     throw std::runtime_error("its OME-XML folds another axis into z; save each stack in a file of its own");
   std::vector<TiffImage> images;
+  std::set<size_t> described;
   for (const XmlElement &image : root.children) {
     const XmlElement *const pixels = image.Is("Image") ? image.Child("Pixels") : nullptr;
     const OmePlanes found = pixels != nullptr ? document->PlanesOf(*pixels) : OmePlanes();
     if (found.here.empty())
       continue;
+    for (const auto &[place, plane] : found.here)
+      described.insert(plane.page);
     const Page &page = file.pages[found.here.begin()->second.page];
     images.push_back(
         {image.Attribute("Name"),
@@ -201,12 +205,21 @@ std::vector<TiffImage> OmeImages(const TiffPages &file) {
            DescribeOme(file, document->Root(), image, found, layout);
          }});
   }
-  if (!images.empty())
+  const std::vector<Plane> planes = file.Planes();
+  if (std::all_of(planes.begin(), planes.end(),
+                  [&](const Plane &plane) { return described.count(plane.page) != 0; }))
     return images;
-  if (file.Planes().size() > 1)
-    throw std::runtime_error("its OME-XML lies in another file, or describes none of its pages; save one "
-                             "whole image in a file of its own");
-  return {{"", "", [&file](TiffLayout &layout) { layout.planes = file.Planes(); }}};
+  // Pictures that were joined keep the description of the first.
+  if (described.size() == 1 || planes.size() == 1)
+    return {{"", "", [document, planes](TiffLayout &layout) {
+               layout.Arrange({{'Z', planes.size()}}, planes);
+               if (const XmlElement *const image = document->Root().Child("Image");
+                   image != nullptr && image->Child("Pixels") != nullptr)
+                 ReadOmeCalibration(*image->Child("Pixels"), layout.origin.calibration);
+               layout.extras.push_back({"OME metadata", {}});
+             }}};
+  throw std::runtime_error(Text("its OME-XML describes ", described.size(), " of its ", planes.size(),
+                                " pages; save one whole image in a file of its own"));
 }
 
 } // namespace voxfilt

@@ -197,6 +197,26 @@ TiffPages::TiffPages(const std::filesystem::path &file)
     if (TIFFReadDirectory(tiff.get()) == 0)
       RefuseShortFile();
   }
+  // Some programs write it last. Without it, the pages would pass for a plain stack.
+  Select(0);
+  if (ListsTag(TIFFTAG_IMAGEDESCRIPTION) && !GetTag(tiff.get(), TIFFTAG_IMAGEDESCRIPTION))
+    throw std::runtime_error("it is truncated or damaged: its description is cut off");
+}
+
+bool TiffPages::ListsTag(uint16_t number) const {
+  const ByteOrder order = TIFFIsBigEndian(tiff.get()) != 0 ? ByteOrder::Big : ByteOrder::Little;
+  InputBytes input({path});
+  const auto word = [&](uint64_t place) { return ValueAt<uint16_t>(input.Read(place, 2), 0, order); };
+  const bool big = word(2) == TIFF_VERSION_BIG;
+  const uint64_t start = pages.front().offset,
+                 count = big ? ValueAt<uint64_t>(input.Read(start, 8), 0, order) : word(start);
+  const uint64_t entry_bytes = big ? 20 : 12;
+  const std::string entries = input.Read(start + (big ? 8 : 2), count * entry_bytes);
+  for (size_t place = 0; place < entries.size(); place += entry_bytes)
+    if (ValueAt<uint16_t>(entries, place, order) == number)
+      return (big ? ValueAt<uint64_t>(entries, place + 4, order)
+                  : ValueAt<uint32_t>(entries, place + 4, order)) > 0;
+  return false;
 }
 
 void TiffPages::Select(size_t page) const {

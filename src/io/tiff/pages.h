@@ -36,6 +36,8 @@ struct TiffPages {
   // Throws if a directory is damaged, or points past the file's end.
   explicit TiffPages(const std::filesystem::path &file);
 
+  // Whether the first directory lists it, also where libtiff could make nothing of it.
+  bool ListsTag(uint16_t number) const;
   // Those of all but the lesser pages, in the file's order.
   std::vector<Plane> Planes() const;
   // For a writer that gives only the first of several planes a directory. Throws unless the file holds them

@@ -58,6 +58,14 @@ Palette PaletteOf(TIFF *tiff, const Page &page, bool only_for_display) {
   return palette;
 }
 
+bool IsFallingRamp(const Palette &palette) {
+  uint8_t grey = UINT8_MAX;
+  return palette.colours.size() == 256 &&
+         std::all_of(palette.colours.begin(), palette.colours.end(), [&grey](const auto &colour) {
+           return colour == std::array<uint8_t, 4>{grey, grey, grey--, UINT8_MAX};
+         });
+}
+
 bool HasAlphaSample(TIFF *tiff) {
   uint16_t count = 0;
   const uint16_t *kinds = nullptr;
@@ -78,16 +86,25 @@ void ReadColours(TIFF *tiff, const Page &page, TiffLayout &layout, ImageSource &
       page.photometric == PHOTOMETRIC_MINISWHITE && !(page.bits == 1 && layout.samples_are_data);
   if (header.channels == 1 && !layout.rescale.ChangesValues())
     header.palette = PaletteOf(tiff, page, layout.measures);
+  if (layout.measures && IsFallingRamp(header.palette)) {
+    header.inverted = true;
+    header.palette = {};
+  }
   header.colour = layout.colour;
   header.alpha = layout.alpha;
   layout.origin.channel_pages = header.channels > page.samples && !layout.colour;
   if (header.channels != page.samples || page.samples == 1 || !layout.array_sizes.empty())
     return;
-  // tifffile tags any three or four values as colour. Only bytes that lie together are likely to be so.
-  const bool doubtful = layout.samples_are_data && (page.separate || page.bits != 8);
+  // tifffile tags any three or four values as colour. Only integers that lie together are likely to be so.
+  const bool doubtful =
+      layout.samples_are_data && (page.separate || (header.type != VOX_UINT8 && header.type != VOX_UINT16) ||
+                                  source.carried != Carried::AsTyped);
   header.alpha =
       HasAlphaSample(tiff) && !doubtful && page.samples == (page.photometric >= PHOTOMETRIC_RGB ? 4 : 2);
   header.colour = page.photometric >= PHOTOMETRIC_RGB && header.FilteredChannels() == 3;
+  if (header.alpha && layout.samples_are_data && header.type == VOX_UINT16)
+    source.warnings.emplace_back("its last channel is tagged as alpha, and so is not filtered; if it is "
+                                 "data, save it with photometric='minisblack'");
   layout.origin.channel_pages = doubtful && page.separate;
   if (layout.origin.channel_pages && page.photometric == PHOTOMETRIC_RGB)
     source.warnings.push_back(Text("its ", page.samples,
@@ -97,8 +114,9 @@ void ReadColours(TIFF *tiff, const Page &page, TiffLayout &layout, ImageSource &
 
 // Other private tags may hold places in the file, which a copy would not move.
 void KeepTags(TIFF *tiff, TiffLayout &layout) {
-  constexpr uint32_t first_private = 32768, micro_manager = 51123;
-  static const std::set<uint32_t> own = {TIFFTAG_IMAGEDESCRIPTION, TIFFTAG_SOFTWARE, imagej_counts_tag,
+  constexpr uint32_t first_private = 32768, micro_manager = 51123, lerc = 50674, first_metamorph = 33628,
+                     last_metamorph = 33631;
+  static const std::set<uint32_t> own = {TIFFTAG_IMAGEDESCRIPTION, TIFFTAG_SOFTWARE, lerc, imagej_counts_tag,
                                          imagej_entries_tag};
   static const std::set<uint32_t> whole = {TIFFTAG_XMLPACKET, TIFFTAG_RICHTIFFIPTC, TIFFTAG_ICCPROFILE};
   for (int index = 0; index < TIFFGetTagListCount(tiff); ++index) {
@@ -110,8 +128,10 @@ void KeepTags(TIFF *tiff, TiffLayout &layout) {
     if (kept)
       layout.origin.tags.push_back(*tag);
     const std::string name = TIFFFieldName(TIFFFindField(tiff, number, TIFF_ANY));
+    const bool metamorph = number >= first_metamorph && number <= last_metamorph;
     layout.extras.push_back(
-        {"tag " + (Starts(name, "Tag ") ? Text(number) : name), kept ? any_tiff : Formats()});
+        {metamorph ? "MetaMorph settings" : "tag " + (Starts(name, "Tag ") ? Text(number) : name),
+         kept ? any_tiff : Formats()});
   }
   if (!layout.origin.description.empty())
     layout.extras.push_back({"description", any_tiff});
