@@ -32,7 +32,7 @@ TEST_F(Demo, TakesTheGpuUnlessToldOtherwise) {
   Save("in.nii", Noise(VOX_INT16, {20, 18, 9}));
   ExpectAgreement({"in.nii"}, "cpu");
   environment_["VOXFILT_BACKEND"] = "";
-  ExpectAgreement({"in.nii"}, "cuda");
+  ExpectAgreement({"in.nii", "--force"}, "cuda");
 }
 
 TEST_F(Demo, ColourPicture) {

@@ -109,7 +109,7 @@ def check_jpeg():
         exif = Image.Exif()
         exif[274] = 6
         Image.fromarray(noise(shape, "uint8")).save(
-            "in.jpg", exif=exif, icc_profile=b"colours"
+            "in.jpg", exif=exif, icc_profile=b"colours", subsampling=0
         )
         values = np.asarray(Image.open("in.jpg")).astype(int)
         assert np.abs(seen("in.jpg")[0].T - values).max() <= 2

@@ -64,6 +64,9 @@ def check_planes_with_no_directory():
         {"volumetric": True, "tile": (16, 16, 16), "byteorder": ">"},
     ):
         tifffile.imwrite("in.tif", STACK, photometric="minisblack", **options)
+        # The libtiff inside ITK 5 is too old for deep tiles.
+        if "this libtiff" in start("median in.tif x.tif --radius 0 --force").stderr:
+            continue
         expect_equal(seen("in.tif")[0], STACK.T)
         copy("in.tif", "out.tif", "--memory 2K")
         expect_equal(tifffile.imread("out.tif"), STACK)
