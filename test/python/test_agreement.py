@@ -1,5 +1,7 @@
 """Every value differs by axis, so that a swapped order shows."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from images import BOUNDARIES, TYPES, assert_close, noise
@@ -164,6 +166,24 @@ def test_a_chain_that_changes_which_axes_are_narrow_keeps_the_bits(
     chain = voxfilt.Chain().convolve(kernel, **how).gaussian(SIGMA)
     step = voxfilt.convolve(image, kernel, **how, backend=backend)
     expected = voxfilt.gaussian(step, SIGMA, backend=backend)
+    assert np.array_equal(chain(image, backend=backend), expected)
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize("shape", ["same", "full"])
+def test_a_chain_through_axes_of_one_voxel_keeps_the_bits(rng, backend, order, shape):
+    image = rng.random((2, 20, 7)).transpose(order).copy().transpose(np.argsort(order))
+    chain, expected = voxfilt.Chain(), image
+    for size, own_shape in [
+        ((2, 1, 7), "valid"),
+        ((1, 3, 1), "same"),
+        ((3, 2, 5), shape),
+        ((2, 3, 3), "same"),
+    ]:
+        how = {"shape": own_shape, "method": "direct", "boundary": "nearest"}
+        kernel = rng.random(size)
+        chain = chain.convolve(kernel, **how)
+        expected = voxfilt.convolve(expected, kernel, **how, backend=backend)
     assert np.array_equal(chain(image, backend=backend), expected)
 
 

@@ -29,6 +29,16 @@ def test_one_length_on_what_may_be_a_picture_asks_for_axes(rng, name, channels):
         assert_array_equal(run(picture, 1, axes=(0, 1, 2)), run(picture, (1, 1, 1)))
 
 
+def test_one_sigma_asks_for_axes_if_its_radius_reaches_the_colours(rng):
+    picture = noise(rng, (8, 9, 3))
+    with pytest.raises(ValueError, match="for a picture"):
+        voxfilt.gaussian(picture, 1, radius=(2, 2, 2))
+    assert_array_equal(
+        voxfilt.gaussian(picture, 1, radius=(2, 2, 0)),
+        voxfilt.gaussian(picture, 1, radius=2, axes=(0, 1)),
+    )
+
+
 def test_green_stays_green():
     green = np.zeros((8, 9, 3), np.uint8) + np.uint8([0, 255, 0])
     assert_array_equal(voxfilt.median(green, 1, axes=(0, 1)), green)
@@ -96,3 +106,10 @@ def test_the_warning_names_a_chains_step_and_comes_before_dask_computes(rng):
     lazy = pytest.importorskip("dask.array").from_array(noise(rng), 5)
     with pytest.warns(voxfilt.VoxfiltWarning, match="step 2, std: .* single voxel"):
         Chain().median(1).std(0.4, units="mm")(lazy, spacing=1)
+
+
+@pytest.mark.parametrize("name", FILTERS)
+def test_a_window_that_is_long_only_across_a_single_slice_warns(rng, name):
+    for run in function_and_chain(name):
+        with pytest.warns(voxfilt.VoxfiltWarning, match="a single voxel"):
+            run(noise(rng, (1, 9, 9)), 1, units="mm", spacing=(1, 50, 50))

@@ -124,6 +124,18 @@ def test_masked_dask_chunks(masked):
         voxfilt.median(undeclared, 1).compute()
 
 
+@each_shape
+@pytest.mark.parametrize("chunks", [-1, 12])
+def test_dask_chunks_keep_their_class(rng, shape, first, chunks):
+    da = pytest.importorskip("dask.array")
+    scan = scan_of(noise(rng))
+    lazy = da.from_array(scan, chunks, asarray=False)
+    chunk = voxfilt.convolve(lazy, KERNEL, shape=shape).blocks[0, 0, 0].compute()
+    assert type(chunk) is Scan and chunk.notes == scan.notes
+    expected = voxfilt.convolve(scan, KERNEL, shape=shape)
+    assert_allclose(chunk, expected[tuple(map(slice, chunk.shape))], 1e-5, 1e-2)
+
+
 @pytest.fixture
 def labelled(rng):
     xarray = pytest.importorskip("xarray")

@@ -84,6 +84,13 @@ def test_integers_that_no_type_holds_are_refused(values):
         voxfilt.convolve(np.ones(9), wide)
 
 
+def test_the_refusal_tells_the_images_values_from_its_edge():
+    with pytest.raises(ValueError, match=f"from {2**60 + 1} to {2**60 + 2}, which"):
+        voxfilt.median(np.array([2**60 + 1, 2**60 + 2]), 1)
+    with pytest.raises(ValueError, match=f"from 1 to 2 and {2**63} beyond its edges"):
+        voxfilt.median(np.array([1, 2]), 1, boundary="constant", value=1e30)
+
+
 def test_a_mask_may_hold_any_integers(rng):
     image, inside = rng.random((12, 15)), rng.random((12, 15)) > 0.3
     assert_array_equal(
@@ -119,8 +126,24 @@ def test_dask_chunks(rng, case):
     image[:6] = 0
     lazy = da.from_array(image, (4, 9, 12))
     median, mean = voxfilt.median(lazy, 1), voxfilt.mean(lazy, 1)
-    assert (median.dtype, mean.dtype) == (image.dtype, np.float32)
+    blended = np.float64 if image.dtype.kind in "iu" else np.float32
+    assert (median.dtype, mean.dtype) == (image.dtype, blended)
     assert_array_equal(median.compute(), voxfilt.median(image, 1), strict=True)
-    assert mean.blocks[-1, 0, 0].compute().dtype == np.float32
+    assert mean.blocks[-1, 0, 0].compute().dtype == blended
     largest = abs(image.astype(float)).max()
     assert_close(mean.compute(), voxfilt.mean(image, 1), 2e-6 * largest)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+@pytest.mark.parametrize("offset, step", [(2**40, 3), (2**30, 3), (2**40, 2**17)])
+def test_dask_loses_nothing_of_64_bit_integers(dtype, offset, step):
+    image = (offset + step * np.arange(8) ** 2).astype(dtype)
+    lazy = pytest.importorskip("dask.array").from_array(image, 4)
+    for run in (
+        lambda a: voxfilt.mean(a, 1),
+        lambda a: voxfilt.convolve(a, [0.3, 0.7]),
+        voxfilt.Chain().median(1).gaussian(1).mean(1),
+    ):
+        assert run(lazy).dtype == np.float64
+        assert_close(run(lazy).compute(), run(image.astype(float)), 0.01)
+    assert voxfilt.mean(lazy, 1, output_type="float32").compute().dtype == np.float32

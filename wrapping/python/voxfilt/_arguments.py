@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from . import _native
 
+Axes: TypeAlias = int | str | Iterable[int | str]
 Backend: TypeAlias = Literal["auto", "cpu", "cuda"]
 Boundary: TypeAlias = Literal[
     "nearest", "constant", "reflect", "mirror", "wrap", "crop"

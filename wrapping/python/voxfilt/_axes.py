@@ -1,6 +1,7 @@
 """Matches the caller's per-axis values to an array's axes, and those to the core's x, y and z."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from math import inf
 from typing import NamedTuple, TypeVar
 
@@ -8,6 +9,7 @@ from ._arguments import (
     IN_MILLIMETRES,
     IN_VOXELS,
     PER_MILLIMETRE,
+    Axes,
     Lengths,
     PerAxis,
     per_axis,
@@ -20,6 +22,9 @@ Value = TypeVar("Value")
 
 # The kernels are quick along x, so an axis shorter than this, such as RGB's, is not made x.
 _NARROW = 8
+_COLOUR_NAME = re.compile(
+    r"c|ch|(band|chan|channel|colou?r)s?|rgba?|bgra?", re.IGNORECASE
+)
 
 
 def narrowness(size: int) -> int:
@@ -39,6 +44,7 @@ class Frame(NamedTuple):
     spatial_axes: tuple[int, ...] | None
     chosen_axes: tuple[int, ...] | None
     is_x_first: bool | None
+    names: tuple[Hashable, ...]
     # An axis that may hold a picture's colours, if the caller has not said.
     colour_axis: int | None
 
@@ -85,7 +91,7 @@ class Frame(NamedTuple):
             others = tuple(sorted(axes - {self.colour_axis}))
             raise ValueError(
                 f"an array of shape {self.shape} may be a picture, whose colours one {name} would mix; "
-                f"give axes={others} for a picture, or axes=(0, 1, 2) for a volume"
+                f"give axes={others} for a picture, or axes={self.listed} for a volume"
             )
         return axes
 
@@ -133,8 +139,7 @@ class Frame(NamedTuple):
         own = self.is_x_first if samples.is_x_first is None else samples.is_x_first
         return bool(self.image_axes and own)
 
-    def axes_of_kernel(self, name: str, samples: Samples) -> tuple[int, ...]:
-        """The image's axis along which each of the kernel's lies."""
+    def _axes_by_position(self, name: str, samples: Samples) -> tuple[int, ...]:
         shape = samples.shape
         listed = self._listed_for(len(shape))
         if self.image_axes and 0 < len(shape) <= len(listed):
@@ -150,13 +155,23 @@ class Frame(NamedTuple):
             )
         return listed
 
+    def _named(self) -> dict[Hashable, int]:
+        return {name: axis for axis, name in enumerate(self.names)}
+
+    def axes_of_kernel(self, name: str, samples: Samples) -> tuple[int, ...]:
+        """The image's axis along which each of the kernel's lies."""
+        axes = self._axes_by_position(name, samples)
+        return samples.matched(name, axes, self._named())
+
     def axes_of_mask(self, mask: Samples) -> tuple[int, ...]:
         """A mask lies on the image, whatever the order of axes=."""
-        axes = self.axes_of_kernel("mask", mask)
-        return tuple(sorted(axes, reverse=self._is_x_first(mask)))
+        axes = self._axes_by_position("mask", mask)
+        axes = tuple(sorted(axes, reverse=self._is_x_first(mask)))
+        return mask.matched("mask", axes, self._named())
 
     def _slowness(self, axis: int) -> float:
-        return abs(self.strides[axis]) or inf
+        """The stride of an axis of one voxel is arbitrary, so nothing may depend on it."""
+        return (self.shape[axis] > 1 and abs(self.strides[axis])) or inf
 
     def xyz(self, filtered: set[int]) -> tuple[int, ...]:
         """The array's axes that become x, y and z, or -1. Any others are a batch."""
@@ -177,10 +192,16 @@ class Frame(NamedTuple):
         axes = range(len(self.shape))
         order = sorted(axes, key=lambda axis: -self._slowness(axis))
         long_axes = [axis for axis in order if self.shape[axis] > 1]
-        return None if long_axes == sorted(long_axes) else tuple(order)
+        if long_axes == sorted(long_axes):
+            return None
+        is_fortran = long_axes == sorted(long_axes, reverse=True)
+        return tuple(reversed(axes) if is_fortran else order)
 
 
 def _colour_axis(image: Operand) -> int | None:
+    for axis, name in enumerate(image.names):
+        if image.shape[axis] in (3, 4) and _COLOUR_NAME.fullmatch(str(name)):
+            return axis
     if len(image.shape) == 3 and not (image.image_axes or image.spatial_axes):
         for axis, counts in image.colour_axes.items():
             if image.shape[axis] in counts:
@@ -188,9 +209,17 @@ def _colour_axis(image: Operand) -> int | None:
     return None
 
 
-def frame_of(
-    image: Operand, axes: int | Iterable[int] | None, spacing: Lengths | None
-) -> Frame:
+def _axis_number(image: Operand, axis: int | str) -> int:
+    if not (isinstance(axis, str) and image.names):
+        return whole("an axis", axis, -64)
+    if axis not in image.names:
+        raise ValueError(
+            f"an axis is {axis!r}, but the image's dimensions are {image.names}"
+        )
+    return image.names.index(axis)
+
+
+def frame_of(image: Operand, axes: Axes | None, spacing: Lengths | None) -> Frame:
     if not image.shape or 0 in image.shape:
         raise ValueError(
             f"the image has shape {image.shape}; it needs an axis, and a voxel along each"
@@ -199,12 +228,9 @@ def frame_of(
         raise ValueError("spacing is for arrays; an image has its own")
     chosen = None
     if axes is not None:
-        chosen = tuple(
-            [
-                whole("an axis", each, -64)
-                for each in (axes if isinstance(axes, Iterable) else [axes])
-            ]
-        )
+        if isinstance(axes, str) or not isinstance(axes, Iterable):
+            axes = [axes]
+        chosen = tuple([_axis_number(image, each) for each in axes])
     return Frame(
         image.shape,
         image.strides,
@@ -214,6 +240,7 @@ def frame_of(
         image.spatial_axes,
         chosen,
         image.is_x_first,
+        image.names,
         _colour_axis(image) if chosen is None else None,
     )
 

@@ -74,7 +74,11 @@ def _read_chunk(block: Any) -> Operand:
 
 
 def _joined(parts: Sequence[Any], axis: int) -> Any:
-    return np.concatenate([_read_chunk(each).value for each in parts], axis)
+    chunks = [_read_chunk(each) for each in parts]
+    joined = np.concatenate([each.value for each in chunks], axis)
+    return chunks[0].wrapped(
+        joined, Result(joined.shape, joined.dtype, (0,) * joined.ndim)
+    )
 
 
 def _overlapped(array: Any, axis: int, spans: Sequence[_Span]) -> Any:
@@ -140,7 +144,7 @@ class _ChunkFilter:
         gpus = _machine.gpus(self.devices, self.gpu_memory, chunk.device)
         steps, source = in_core_type(self.steps, chunk, "a chunk")
         plan = plan_for(steps, self.frame, source.dtype, gpus)
-        result = Result(shape, self.result_type, ())
+        result = Result(shape, self.result_type, plan.result.origin)
         outputs = [chunk.new(result) for _ in plan.results]
         threads = self.threads or _threads_of_worker()
         places = (
@@ -149,7 +153,7 @@ class _ChunkFilter:
         )
         watch = _machine.watch(self.backend, threads, chunk.stream(), None)
         _machine.record(execute(plan, source, outputs, places, watch))
-        values = tuple(each.value for each in outputs)
+        values = tuple(chunk.wrapped(each.value, result) for each in outputs)
         return values if len(values) > 1 else values[0]
 
 

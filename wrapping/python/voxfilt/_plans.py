@@ -101,7 +101,8 @@ def _make(
             raise ValueError(f"{where}{name_axes(error, frame, xyz)}") from None
         pixel, extent, origin, radius = _native.plan_info(handles[-1])
         starts.append(tuple(map(add, starts[-1], _by_axis(xyz, origin, zeros))))
-        if units.get(number) in PER_MILLIMETRE and filtered[number] and not any(radius):
+        reaches = any(r and size > 1 for r, size in zip(radius, extent, strict=True))
+        if units.get(number) in PER_MILLIMETRE and filtered[number] and not reaches:
             warnings.append(
                 f"{where}at the image's spacing the window is a single voxel; give a larger length"
             )

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from . import _machine, _native
-from ._arguments import TYPE_CODES, Backend, Lengths
+from ._arguments import TYPE_CODES, Axes, Backend, Lengths
 from ._axes import Frame, frame_of
 from ._kinds import Operand, read
 from ._kinds.arrays import DaskArray
@@ -18,7 +18,7 @@ from ._machine import Gpus, Progress
 from ._outputs import given_outputs
 from ._plans import Plan, plan_for
 from ._steps import Correlation, Step
-from ._types import for_core, is_core_type, rounded_to
+from ._types import for_core, is_core_type, is_narrowed_by_chunk, rounded_to
 
 
 class Options(TypedDict, total=False):
@@ -27,6 +27,7 @@ class Options(TypedDict, total=False):
     axes: those to filter along, in the order of the per-axis values. Along the others
         lies a batch of images. The default is all of an array's, or x, y and z.
         An array that may be a picture with colours needs them beside a single radius.
+        A DataArray's may be given by their names.
     spacing: the size of an array's voxels, in the `units` of the radius or sigma.
     backend: "auto", "cpu" or "cuda". The default is VOXFILT_BACKEND, or else "auto".
     devices: the GPUs that share a host image. The default is GPU 0, or the image's own.
@@ -35,7 +36,7 @@ class Options(TypedDict, total=False):
     progress: is called with a fraction from 0 to 1. An exception from it ends the call.
     """
 
-    axes: int | Iterable[int] | None
+    axes: Axes | None
     spacing: Lengths | None
     backend: Backend | None
     devices: int | Iterable[int] | None
@@ -51,6 +52,16 @@ def _keeps_type(step: Step) -> bool:
 def _with_edge(step: Step, value: float, output_type: int) -> Step:
     common = step.common._replace(value=value, output_type=output_type)
     return step._replace(common=common)
+
+
+def _in_float64(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    """The first step that leaves the image's type gives float64, unless it names another."""
+    for number, step in enumerate(steps):
+        if not _keeps_type(step):
+            code = step.common.output_type or TYPE_CODES[np.dtype(np.float64)]
+            typed = _with_edge(step, step.common.value, code)
+            return (*steps[:number], typed, *steps[number + 1 :])
+    return steps
 
 
 def in_core_type(
@@ -123,6 +134,9 @@ class Call:
                 np.where(image.mask, zero, image.value), ""
             )
         if image.dtype not in TYPE_CODES:
+            if is_narrowed_by_chunk(image):
+                # Its values are not known yet, so the result's type must serve any.
+                steps = self.steps = _in_float64(steps)
             steps, self.source = in_core_type(steps, self.voxels, "the image")
         self.plan: Plan = plan_for(steps, self.frame, self.source.dtype, self.gpus)
         self.results: Sequence[Result] = self.plan.results

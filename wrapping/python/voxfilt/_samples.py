@@ -1,6 +1,6 @@
 """Kernels, templates and masks, as values that can key a cache and travel to a worker."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ class Samples(NamedTuple):
     # As for an operand.
     is_x_first: bool | None
     placement: Placement | None
+    names: tuple[Hashable, ...]
 
     def array(self) -> NDArray[Any]:
         return np.frombuffer(self.data, self.dtype).reshape(self.shape)
@@ -29,6 +30,22 @@ class Samples(NamedTuple):
 
     def long_axes(self, axes: Sequence[int]) -> set[int]:
         return {axis for axis, size in self.sizes(axes).items() if size > 1}
+
+    def matched(
+        self, name: str, axes: tuple[int, ...], named: Mapping[Hashable, int]
+    ) -> tuple[int, ...]:
+        """`axes` are those along which its own lie by position. Where they have its names, those decide."""
+        by_name = tuple([named.get(each, -1) for each in self.names])
+        if sorted(by_name) == sorted(axes):
+            return by_name
+        for own, axis in zip(self.names, axes, strict=False):
+            # xarray makes up dim_0, dim_1 and so on for an array that was given no names.
+            if named.get(own, axis) != axis and not str(own).startswith("dim_"):
+                raise ValueError(
+                    f"the {name} has the dimensions {self.names}, and {own!r} would lie along another; "
+                    "give it those that are filtered, or give a plain array to match them by position"
+                )
+        return axes
 
     def as_zyx(self, axes: Sequence[int], xyz: Sequence[int]) -> NDArray[Any]:
         """`axes` are the image's along which its own lie. Those not in `xyz` have one voxel."""
@@ -82,5 +99,10 @@ def samples_of(name: str, value: Any, is_mask: bool = False) -> Samples:
         array = array.T
         placement = placement and placement.along(reversed(range(array.ndim)))
     return Samples(
-        array.tobytes(), array.dtype.char, array.shape, operand.is_x_first, placement
+        array.tobytes(),
+        array.dtype.char,
+        array.shape,
+        operand.is_x_first,
+        placement,
+        operand.names,
     )

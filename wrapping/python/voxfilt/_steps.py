@@ -128,7 +128,10 @@ class Gaussian(NamedTuple):
     max_kernel_width: int
 
     def filtered_axes(self, frame: Frame) -> set[int]:
-        if isinstance(self.radius, tuple):
+        radius = self.radius
+        if isinstance(radius, tuple) and frame.colour_axis not in frame.filtered_by(
+            "radius", radius
+        ):
             frame = frame._replace(colour_axis=None)
         return frame.filtered_by("sigma", self.sigma)
 
@@ -324,6 +327,10 @@ class Correlation(NamedTuple):
             return None
         axes = site.frame.axes_of_kernel("template", template)
         mask_axes = site.frame.axes_of_kernel("template_mask", mask)
+        if template.names and mask.is_x_first is None and len(mask_axes) == len(axes):
+            # It lies on the template, whose names may have turned it.
+            named = dict(zip(template.names, axes, strict=True))
+            mask_axes = mask.matched("template_mask", axes, named)
         if mask.sizes(mask_axes) != template.sizes(axes):
             raise ValueError(
                 f"template_mask has shape {mask.shape}, but the template {template.shape}"

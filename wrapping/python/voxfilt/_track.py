@@ -63,6 +63,8 @@ def _frames(site: TrackSite, deformed: Any) -> tuple[Iterator[Any], bool]:
             return stack.time_points(), True
         if stack.image_axes or len(stack.shape) != len(site.image.shape) + 1:
             return iter([deformed]), False
+        if site.image.names and set(site.image.names) < set(stack.names):
+            deformed = deformed.transpose(..., *site.image.names)
     elif isinstance(deformed, str | bytes) or not isinstance(deformed, Iterable):
         raise TypeError(
             f"the deformed image is of type {class_name(deformed)}; give an image or an array, or a series of them"

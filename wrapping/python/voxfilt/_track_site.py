@@ -83,6 +83,8 @@ class TrackSite:
 
     def checked(self, value: Any, name: str) -> Operand:
         frame, image = in_memory(value, name), self.image
+        if frame.names != image.names and set(frame.names) == set(image.names):
+            frame = in_memory(value.transpose(*image.names), name)
         if frame.shape != image.shape:
             raise ValueError(
                 f"{name} has shape {frame.shape} as an array, but the reference {image.shape}"

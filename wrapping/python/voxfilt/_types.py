@@ -21,6 +21,10 @@ def is_core_type(dtype: np.dtype[Any]) -> bool:
     return dtype in TYPE_CODES or dtype.newbyteorder("=") in TYPE_CODES
 
 
+def is_narrowed_by_chunk(image: Operand) -> bool:
+    return isinstance(image, DaskArray) and image.dtype.name in _NARROWED
+
+
 def rounded_to(dtype: np.dtype[Any], value: float) -> float:
     """A median's edge, as the core would round it if it had this type."""
     name = type_name(dtype)
@@ -39,7 +43,9 @@ def _bounds(dtype: np.dtype[Any]) -> tuple[int, int]:
 
 
 def _narrowed(image: Operand, name: str, edges: Sequence[float]) -> Operand:
-    values = [*image.extremes(), *[int(each) for each in edges if isfinite(each)]]
+    extremes = image.extremes()
+    beyond = [int(each) for each in edges if each and isfinite(each)]
+    values = [*extremes, *beyond]
     low, high = min(values), max(values)
     for dtype in sorted(_INTEGERS, key=lambda each: each.itemsize):
         least, most = _bounds(dtype)
@@ -53,8 +59,10 @@ def _narrowed(image: Operand, name: str, edges: Sequence[float]) -> Operand:
             floats = image.converted(dtype)
             if floats.converted(image.dtype).equals(image):
                 return floats
+    edge = "".join(f" and {each} beyond its edges" for each in dict.fromkeys(beyond))
     raise ValueError(
-        f"{name} is {image.dtype.name} with values from {low} to {high}, which not even float64 holds exactly; "
+        f"{name} is {image.dtype.name} with values from {extremes[0]} to {extremes[1]}{edge}, "
+        "which not even float64 holds exactly; "
         "subtract an offset, or convert it to float64 if they may be rounded"
     )
 
@@ -68,7 +76,7 @@ def for_core(image: Operand, name: str, edges: Sequence[float] = ()) -> Operand:
         return image.converted(np.dtype(_WIDENED[own]))
     if own not in _NARROWED:
         raise unsupported_type(f"the type of {name}", own, [*_WIDENED, *_NARROWED])
-    if isinstance(image, DaskArray):
+    if is_narrowed_by_chunk(image):
         # Each chunk is narrowed when its turn comes. Any type of integers gives the same windows and outputs.
         return image.converted(np.dtype(np.int32))
     return _narrowed(image, name, edges)

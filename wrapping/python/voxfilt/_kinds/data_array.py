@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .metadata import Change, still_true
-from .operand import Result
+from .operand import Operand, Result
 from .placement import Placement, placement_of
 from .wrapper import Wrapper
 
@@ -32,6 +32,9 @@ class DataArray(Wrapper):
     def __init__(self, value: Any, name: str) -> None:
         self.value = value
         self.array = value.data
+
+    def describe(self, operand: Operand) -> None:
+        operand.names = self.value.dims
 
     def placement(self) -> Placement | None:
         lines = {

@@ -1,7 +1,7 @@
 """What the filters need of an array or an image."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -37,6 +37,8 @@ class Operand(ABC):
     image_axes: tuple[int, ...] | None = None
     # For an array that has an affine, the axes that it places.
     spatial_axes: tuple[int, ...] | None = None
+    # For a DataArray, the name of each axis.
+    names: tuple[Hashable, ...] = ()
     # Where its library's pictures have their colours, and how many.
     colour_axes: ClassVar[dict[int, tuple[int, ...]]] = {-1: (3, 4)}
     # One for each axis of the array, in millimetres.
