@@ -98,7 +98,8 @@ void FilterJob::Announce(const Log &log) const {
   if (settings_.recipe.UsesMillimetres() && !reader_.SpacingDoubt().empty())
     log.Warn(name + reader_.SpacingDoubt() + "; state it with --spacing, or give lengths in voxels");
   const vox_plan_info info = InfoOf(found_.plans->Of(0));
-  if (settings_.recipe.UsesMillimetres() && info.radius[0] + info.radius[1] + info.radius[2] == 0)
+  const auto reaches = [&](size_t axis) { return info.radius[axis] > 0 && reader_.Header().Size(axis) > 1; };
+  if (settings_.recipe.UsesMillimetres() && !reaches(0) && !reaches(1) && !reaches(2))
     log.Warn(name + "at its spacing the window is a single voxel; give a larger length");
   for (const std::string &warning : settings_.recipe.CompareGrids(reader_))
     log.Warn(name + warning);

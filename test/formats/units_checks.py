@@ -62,6 +62,11 @@ def check_lengths_in_any_unit():
         assert start(f"mean in.tif no.tif --radius 1 --spacing {wrong}").returncode == 2
 
 
+def check_a_window_that_only_reaches_past_one_slice():
+    nrrd.write("in.nrrd", noise((9, 9, 1)), {"spacings": [5, 5, 1]})
+    assert "single voxel" in voxfilt("std in.nrrd out.nrrd --radius 1,1,2mm")
+
+
 def check_spacing_replaces_that_of_any_format():
     image = sitk.GetImageFromArray(noise((4, 5, 6)))
     image.SetSpacing((2, 3, 4))
