@@ -9,6 +9,9 @@ elseif(NOT TARGET GTest::gtest)
   target_link_libraries(GTest::gtest_main INTERFACE GTest::Main)
 endif()
 
+# The tests' C++ takes longer to optimise than to run.
+add_compile_options("$<$<AND:$<CONFIG:Release>,$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>>:-O1>")
+
 add_subdirectory(core)
 add_subdirectory(fuzz)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
