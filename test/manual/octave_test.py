@@ -37,7 +37,7 @@ assert(adjusted(3, :), movingPoints(3, :));
 
 TABLE = """
 function agree(expected, command, flags)
-  raw = ' out.raw --size 40,30 --input-type float32 --byte-order little --quiet ';
+  raw = ' out.raw --size 40,30 --input-type float32 --byte-order little --quiet --force ';
   assert(system(['voxfilt ' command raw flags]), 0);
   file = fopen('out.raw'); found = fread(file, size(expected), 'single'); fclose(file);
   assert(found, expected, 1e-4);
