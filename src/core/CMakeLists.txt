@@ -33,7 +33,7 @@ add_library(voxfilt_core SHARED
   ../track/field.c ../track/lattice.c ../track/local_fit.c ../track/neighbours.c ../track/series.c ../track/setup.c ../track/strain.c
   ../track/team.c ../track/tracker.c
   ../cpu/chain.c ../cpu/convolve_direct.c ../cpu/convolve_fft.c ../cpu/direct_sums.c ../cpu/dispatch.c ../cpu/doubts.c
-  ../cpu/executor.c ../cpu/faint_windows.c ../cpu/fft_sums.c ../cpu/matcher.c ../cpu/median.c
+  ../cpu/executor.c ../cpu/faint_overlaps.c ../cpu/faint_windows.c ../cpu/fft_sums.c ../cpu/matcher.c ../cpu/median.c
   ../cpu/median_network.c ../cpu/median_ranks.c
   ../cpu/median_strips.c ../cpu/ncc.c ../cpu/ncc_masked.c ../cpu/reach.c ../cpu/rows.c ../cpu/separable.c ../cpu/slices.c
   ../cpu/slide.c ../cpu/spread.c ../cpu/stats.c ../cpu/turn.c)

@@ -82,7 +82,8 @@ bool vox_take_scores(vox_doubts *doubts, double *scores, int64_t y, int64_t z) {
 bool vox_start_pass(vox_doubts *doubts, double pass_time, double tap_time, vox_window_sums *picked) {
   const double time_left = (double)doubts->tally.taps * tap_time;
   doubts->tile->job.box = doubts->box;
-  if (doubts->pass++ == 0)
+  ++doubts->pass;
+  if (doubts->first_time == 0)
     doubts->first_time = time_left;
   if (doubts->tile->progress->cancelled ||
       !vox_pass_repays(doubts->first_time, time_left, pass_time, doubts->pass))
@@ -95,15 +96,37 @@ bool vox_start_pass(vox_doubts *doubts, double pass_time, double tap_time, vox_w
   return true;
 }
 
+/* Fills a row with what is in doubt, and returns whether anything is. */
+static bool load_doubts(const vox_doubts *doubts, double *row, int64_t y, int64_t z) {
+  if (!vox_row_is_in_doubt(doubts, y, z))
+    return false;
+  const int64_t first = row_index(doubts, y, z);
+  for (int64_t x = 0; x < doubts->box.size[0]; ++x)
+    row[x] = vox_mask_holds(doubts->marks, first + x) ? VOX_DOUBTFUL : 0;
+  return true;
+}
+
+void vox_settle_overlaps(vox_doubts *doubts, double *row, vox_faint_overlaps *faint) {
+  const int64_t *size = doubts->box.size;
+  doubts->tally = (vox_tally){0, 0};
+  for (int64_t i = 0; i < size[1] * size[2] && !doubts->tile->progress->cancelled; ++i) {
+    const int64_t y = i % size[1], z = i / size[1];
+    if (!load_doubts(doubts, row, y, z))
+      continue;
+    vox_score_overlaps(faint, doubts->tile, row, y, z);
+    settle(doubts, row, false, y, z);
+  }
+  doubts->pass = 1;
+  doubts->first_time = 0;
+}
+
 void vox_doubts_finish(vox_doubts *doubts, double *row, vox_faint_windows *faint) {
   vox_cpu_tile *tile = doubts->tile;
   const int64_t *size = doubts->box.size;
   for (int64_t i = 0; doubts->tally.taps > 0 && i < size[1] * size[2] && !tile->progress->cancelled; ++i) {
     const int64_t y = i % size[1], z = i / size[1];
-    if (!vox_row_is_in_doubt(doubts, y, z))
+    if (!load_doubts(doubts, row, y, z))
       continue;
-    for (int64_t x = 0; x < size[0]; ++x)
-      row[x] = vox_mask_holds(doubts->marks, i * size[0] + x) ? VOX_DOUBTFUL : 0;
     if (faint)
       vox_score_faint(faint, tile, row, y, z);
     vox_score_doubtful(tile, row, y, z);

@@ -2,6 +2,7 @@
 #ifndef VOX_CPU_DOUBTS_H
 #define VOX_CPU_DOUBTS_H
 
+#include "cpu/faint_overlaps.h"
 #include "cpu/faint_windows.h"
 #include "ops/rescoring.h"
 
@@ -24,6 +25,8 @@ bool vox_row_is_in_doubt(const vox_doubts *doubts, int64_t y, int64_t z);
 /* Starts another pass if that repays, and gives the sums of the window that it should fit. The times are in
  * nanoseconds, for a pass and for scoring one tap directly. */
 bool vox_start_pass(vox_doubts *doubts, double pass_time, double tap_time, vox_window_sums *picked);
+/* After the passes, scores all that it can of the masked form. Passes may then start anew for the rest. */
+void vox_settle_overlaps(vox_doubts *doubts, double *row, vox_faint_overlaps *faint);
 /* Scores the rest from their voxels, with a row as wide as the tile. `faint` is for the plain form. */
 void vox_doubts_finish(vox_doubts *doubts, double *row, vox_faint_windows *faint);
 

@@ -83,13 +83,19 @@ typedef struct vox_spreads {
   double samples;
 } vox_spreads;
 
-enum { VOX_SPREAD_LANES = 32, VOX_STEP_LANES = 16, VOX_BIT_LANES = 8 };
+enum { VOX_SPREAD_LANES = 32, VOX_STEP_LANES = 16, VOX_STRIP_LANES = 8, VOX_BIT_LANES = 8 };
 
 /* For a run of neighbouring windows: sums of their voxels' steps from a pivot. */
 typedef struct vox_step_sums {
   double pivots[VOX_STEP_LANES], sums[VOX_STEP_LANES], squares[VOX_STEP_LANES], products[VOX_STEP_LANES];
   int64_t first;
 } vox_step_sums;
+
+/* Of rows of a strip of columns: each column's mean, the sums of its steps from that, and the strip's range.
+ */
+typedef struct vox_strip_summary {
+  double means[VOX_STRIP_LANES], sums[VOX_STRIP_LANES], squares[VOX_STRIP_LANES], lowest, highest;
+} vox_strip_summary;
 
 typedef struct vox_cpu_kernels {
   vox_real_kernels floats, doubles;
@@ -103,6 +109,11 @@ typedef struct vox_cpu_kernels {
                 int64_t samples);
   /* Adds one row of the windows. */
   void (*add_steps)(vox_step_sums *run, const double *row, const double *weights, int64_t taps);
+  void (*summarise_strip)(vox_strip_summary *summary, const double *rows, int64_t count);
+  /* products[k][i] sums the products of the steps in column i of the first strip and column k of the second.
+   */
+  void (*multiply_strips)(double products[][VOX_STRIP_LANES], const double *const rows[2],
+                          const double pivots[2], int64_t count);
   /* Sets each bit that is set in `from`, `shift` bits further on, and returns whether all are set now. The
    * words are a multiple of the lanes. */
   bool (*add_bits)(uint64_t *to, const uint64_t *from, int64_t shift, int64_t words);

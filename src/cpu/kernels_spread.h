@@ -2,6 +2,7 @@
 #ifndef VOX_CPU_KERNELS_SPREAD_H
 #define VOX_CPU_KERNELS_SPREAD_H
 
+#include "core/loops.h"
 #include "cpu/kernels.h"
 #include "cpu/multiply_add.h"
 #include "ops/score.h"
@@ -46,6 +47,51 @@ static void add_steps(vox_step_sums *restrict run, const double *row, const doub
       run->squares[i] = multiply_add_double(step, step, run->squares[i]);
       run->products[i] = multiply_add_double(step, weights[k], run->products[i]);
     }
+}
+
+static void summarise_strip(vox_strip_summary *restrict summary, const double *rows, int64_t count) {
+  double total[VOX_STRIP_LANES] = {0}, lowest[VOX_STRIP_LANES], highest[VOX_STRIP_LANES];
+  for (int i = 0; i < VOX_STRIP_LANES; ++i)
+    lowest[i] = INFINITY, highest[i] = -INFINITY;
+  for (const double *row = rows; row < rows + count * VOX_STRIP_LANES; row += VOX_STRIP_LANES) {
+    VOX_ROLLED
+    for (int i = 0; i < VOX_STRIP_LANES; ++i) {
+      total[i] += row[i] - rows[i];
+      lowest[i] = row[i] < lowest[i] ? row[i] : lowest[i];
+      highest[i] = row[i] > highest[i] ? row[i] : highest[i];
+    }
+  }
+  *summary = (vox_strip_summary){.lowest = INFINITY, .highest = -INFINITY};
+  for (int i = 0; i < VOX_STRIP_LANES; ++i) {
+    summary->means[i] = rows[i] + total[i] / (double)count;
+    summary->lowest = lowest[i] < summary->lowest ? lowest[i] : summary->lowest;
+    summary->highest = highest[i] > summary->highest ? highest[i] : summary->highest;
+  }
+  for (const double *row = rows; row < rows + count * VOX_STRIP_LANES; row += VOX_STRIP_LANES) {
+    VOX_ROLLED
+    for (int i = 0; i < VOX_STRIP_LANES; ++i) {
+      const double step = row[i] - summary->means[i];
+      summary->sums[i] += step;
+      summary->squares[i] = multiply_add_double(step, step, summary->squares[i]);
+    }
+  }
+}
+
+static void multiply_strips(double products[][VOX_STRIP_LANES], const double *const rows[2],
+                            const double pivots[2], int64_t count) {
+  double sums[VOX_STRIP_LANES][VOX_STRIP_LANES] = {{0}};
+  for (int64_t at = 0; at < count * VOX_STRIP_LANES; at += VOX_STRIP_LANES)
+    for (int k = 0; k < VOX_STRIP_LANES; ++k) {
+      const double step = rows[1][at + k] - pivots[1];
+      VOX_ROLLED
+      for (int i = 0; i < VOX_STRIP_LANES; ++i)
+        sums[k][i] = multiply_add_double(rows[0][at + i] - pivots[0], step, sums[k][i]);
+    }
+  for (int k = 0; k < VOX_STRIP_LANES; ++k) {
+    VOX_ROLLED
+    for (int i = 0; i < VOX_STRIP_LANES; ++i)
+      products[k][i] = sums[k][i] + 0;
+  }
 }
 
 #endif

@@ -27,8 +27,9 @@ static const int SUMS_OF[TRANSFORMS][2] = {{VOX_SUM_COUNT, VOX_SUM_VOXELS},
                                            {VOX_SUM_VOXEL_HASHES, NO_SUM},
                                            {VOX_SUM_WEIGHT_HASHES, NO_SUM}};
 
-/* Nanoseconds for a tap of a window alone, and a pass's time over that of one transform. */
-static const double WINDOW_TAP = 3, PASS_OVER_SUMS = 5;
+/* Nanoseconds for a tap of a window alone, of one in a run, and of one in a run over smooth tails, where most
+ * products are left out. Last comes a pass's time over that of one transform. */
+static const double WINDOW_TAP = 3, RUN_TAP = 0.09, TAIL_TAP = 0.01, PASS_OVER_SUMS = 5;
 
 typedef struct workspace workspace;
 
@@ -44,15 +45,18 @@ struct workspace {
   vox_slices input;
   vox_levels levels;
   vox_doubts doubts;
+  vox_faint_overlaps faint;
   double noise, *row;
 };
 
 static int64_t lay_out(workspace *w, vox_arena arena, const vox_plan *plan, const int64_t size[3]) {
-  for (int i = 0; i < TRANSFORMS; ++i)
-    vox_fft_lay_out(&w->transforms[i].sums, &arena, plan, size[2], sizeof(double));
   vox_slices_lay_out(&w->input, &arena, plan);
   w->row = vox_arena_take(&arena, vox_correlation_of(plan)->cpu_tiles.length[0], sizeof *w->row);
-  return arena.used;
+  vox_arena between_passes = arena;
+  vox_overlaps_lay_out(&w->faint, &between_passes, plan);
+  for (int i = 0; i < TRANSFORMS; ++i)
+    vox_fft_lay_out(&w->transforms[i].sums, &arena, plan, size[2], sizeof(double));
+  return vox_max(arena.used, between_passes.used);
 }
 
 static int64_t fft_scratch(const vox_plan *plan, const int64_t size[3]) {
@@ -180,6 +184,29 @@ static void take_pass(workspace *w, const vox_box *box) {
   }
 }
 
+/* Returns false if none repays. */
+static bool take_another_pass(workspace *w, const vox_cpu_tile *tile, vox_levels all, double tap_time) {
+  vox_window_sums picked;
+  if (!vox_start_pass(&w->doubts, PASS_OVER_SUMS * vox_fft_time(&w->transforms[0].sums), tap_time, &picked))
+    return false;
+  w->levels = vox_narrowed_levels(all, picked.voxels.lowest, picked.voxels.highest,
+                                  vox_doubtful_masked_spread(w->noise));
+  start_transforms(w, tile);
+  narrow_weights(w, tile, &picked.weights);
+  take_pass(w, &w->doubts.box);
+  return true;
+}
+
+/* Beside outliers a pass settles most doubts. In tails, which have every magnitude, it settles few. */
+static void settle_boxes(workspace *w, const vox_cpu_tile *tile, vox_levels all) {
+  double tap_time = RUN_TAP;
+  for (unsigned long long taps = w->doubts.tally.taps; take_another_pass(w, tile, all, tap_time);
+       taps = w->doubts.tally.taps)
+    tap_time = w->doubts.tally.taps < taps / 2 ? RUN_TAP : TAIL_TAP;
+  vox_overlaps_start(&w->faint, tile, &w->input);
+  vox_settle_overlaps(&w->doubts, w->row, &w->faint);
+}
+
 static void run_fft(vox_cpu_tile *tile) {
   const vox_job *job = &tile->job;
   workspace w = {.doubts = vox_doubts_start(tile),
@@ -190,15 +217,10 @@ static void run_fft(vox_cpu_tile *tile) {
   const vox_levels all = w.levels = find_levels(&w);
   start_transforms(&w, tile);
   take_pass(&w, &w.doubts.box);
-  vox_window_sums picked;
-  while (
-      vox_start_pass(&w.doubts, PASS_OVER_SUMS * vox_fft_time(&w.transforms[0].sums), WINDOW_TAP, &picked)) {
-    w.levels = vox_narrowed_levels(all, picked.voxels.lowest, picked.voxels.highest,
-                                   vox_doubtful_masked_spread(w.noise));
-    start_transforms(&w, tile);
-    narrow_weights(&w, tile, &picked.weights);
-    take_pass(&w, &w.doubts.box);
-  }
+  if (w.doubts.marks && vox_overlaps_are_boxes(job->plan))
+    settle_boxes(&w, tile, all);
+  while (take_another_pass(&w, tile, all, WINDOW_TAP))
+    continue;
   vox_doubts_finish(&w.doubts, w.row, NULL);
 }
 

@@ -76,4 +76,34 @@ TEST_P(NccOutliers, TinyWindowsAreScored) {
 
 RUN_ON(NccOutliers, kCpu, kCudaHost, kCudaDevice);
 
+// The CPU scores neighbouring windows together, in strips of columns.
+using NccInRuns = OnKernelCases;
+
+// A Gaussian that falls by `decades` from a place near the middle to a corner.
+Image Spot(vox_type type, Index size, double decades, double background) {
+  return Image(type, size).Fill([&](Index at) {
+    double squares = 0;
+    for (int axis = 0; axis < 3; ++axis)
+      squares += std::pow(2.2 * static_cast<double>(at[axis]) / static_cast<double>(size[axis]) - 1, 2) / 3;
+    return background + std::pow(10, -decades * squares);
+  });
+}
+
+TEST_P(NccInRuns, TheTailsOfSmoothSpotsAreScored) {
+  for (const auto &[size, width] : {Sizes{{41, 30, 1}, {41, 30, 1}}, Sizes{{19, 9, 8}, {17, 10, 7}},
+                                    Sizes{{150, 9, 7}, {11, 3, 4}}, Sizes{{7, 12, 3}, {26, 9, 5}}})
+    for (const auto &[type, decades, background] :
+         {std::tuple{VOX_FLOAT32, 60.0, 0.0}, {VOX_FLOAT64, 25.0, -3.0}, {VOX_FLOAT64, 400.0, 0.0}}) {
+      const Filter filter =
+          Ncc(Spot(type, width, decades, background), VOX_METHOD_FFT, VOX_SHAPE_FULL, kCropped);
+      Image input = Spot(type, size, decades, background);
+      EXPECT_TRUE(IsRightEverywhere(filter, input)) << size[0] << " wide, over " << decades << " decades";
+      input.Set({5, 1, 0}, NAN);
+      input.Set({size[0] - 1, size[1] - 2, 0}, -FLT_MAX);
+      EXPECT_TRUE(IsRightEverywhere(filter, input)) << size[0] << " wide, with outliers";
+    }
+}
+
+RUN_ON(NccInRuns, kCpu);
+
 } // namespace
