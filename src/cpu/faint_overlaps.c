@@ -187,7 +187,7 @@ static double longest_step(const vox_strips *side, int64_t strip, int64_t line) 
 }
 
 /* From one line towards another: the first line that cannot be left out with those before it. */
-static int64_t skip_lines(const vox_strips sides[2], const int64_t strips[2], int64_t line, int64_t stop,
+static int64_t skip_lines(const vox_strips *sides, const int64_t strips[2], int64_t line, int64_t stop,
                           double negligible) {
   double left = negligible / (double)(STRIP * sides[VOXELS].size[2]);
   for (const int step = stop > line ? 1 : -1; line != stop; line += step) {
