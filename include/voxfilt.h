@@ -75,8 +75,9 @@ typedef enum vox_status {
 VOX_API const char *vox_last_error(void);
 
 typedef enum vox_warning {
-  VOX_WARNING_NAN_TO_ZERO = 1,  /* a NaN result became 0 in an integer output */
-  VOX_WARNING_KERNEL_CAPPED = 2 /* max_kernel_width cut a Gaussian short */
+  VOX_WARNING_NAN_TO_ZERO = 1,   /* a NaN result became 0 in an integer output */
+  VOX_WARNING_KERNEL_CAPPED = 2, /* max_kernel_width cut a Gaussian short */
+  VOX_WARNING_BLANK_FRAME = 4    /* a tracker found no point, as the frame has one value throughout */
 } vox_warning;
 
 /* A sentence for one warning bit, or NULL. */
@@ -455,22 +456,28 @@ VOX_API vox_status vox_find_peaks(const vox_plan *plan, const vox_view *input, c
  * voxels, from the reference to a frame. An image with one slice is 2D: z is then ignored. */
 typedef struct vox_point {
   double position[3];
-  double guess[3]; /* the displacement round which the first frame is searched */
+  double guess[3]; /* the displacement round which the first frame is searched first */
 } vox_point;
 
 typedef enum vox_point_status {
   VOX_POINT_OK = 0,
   VOX_POINT_OUTSIDE = 1,        /* the subset or its match leaves the image */
   VOX_POINT_FLAT = 2,           /* the subset has no texture */
-  VOX_POINT_WEAK = 3,           /* the score is under min_score */
+  VOX_POINT_WEAK = 3,           /* the score is under min_score, or no better than chance */
   VOX_POINT_EDGE_OF_SEARCH = 4, /* the best match is on the rim of the search range */
   VOX_POINT_NOT_CONVERGED = 5,  /* the fit found no optimum */
-  VOX_POINT_NON_FINITE = 6      /* the point, or a voxel near it, is NaN or infinite */
+  VOX_POINT_NON_FINITE = 6,     /* the point, or a voxel near it, is NaN or infinite */
+  VOX_POINT_AMBIGUOUS = 7,      /* several matches score alike, and nothing decides between them */
+  VOX_POINT_INCONSISTENT = 8,   /* its neighbours, or a part of its subset, contradict the match */
+  VOX_POINT_MASKED = 9          /* the point, or over half of its subset, is outside the mask */
 } vox_point_status;
 
-/* "ok", "outside", "flat", "weak", "edge-of-search", "not-converged" or "non-finite"; NULL for any other
- * value. */
+/* "ok", "outside", "flat", "weak", "edge-of-search", "not-converged", "non-finite", "ambiguous",
+ * "inconsistent" or "masked"; NULL for any other value. */
 VOX_API const char *vox_point_status_name(vox_point_status status);
+/* What most likely made points fail in this way, as a clause for a warning; NULL for ok and any other value.
+ */
+VOX_API const char *vox_point_status_cause(vox_point_status status);
 
 typedef struct vox_motion {
   double displacement[3]; /* NaN unless the status is ok */
@@ -479,8 +486,15 @@ typedef struct vox_motion {
   int32_t steps; /* of Gauss-Newton */
 } vox_motion;
 
+/* More about a motion, in voxels. All is NaN unless the point is ok; in 2D, what concerns z is otherwise 0.
+ * It may grow. */
+typedef struct vox_motion_details {
+  double gradient[3][3]; /* [i][j]: of the displacement along axis i, by the position along axis j */
+  double error[3];       /* the standard error of the displacement */
+} vox_motion_details;
+
 typedef enum vox_track_method {
-  VOX_TRACK_REFINED = 0,   /* the quadratic peak, then Gauss-Newton on an affine subset */
+  VOX_TRACK_REFINED = 0,   /* Gauss-Newton on a subset that deforms, from seeds and from neighbours */
   VOX_TRACK_QUADRATIC = 1, /* the highest NCC, and a quadratic fit to its neighbours */
   VOX_TRACK_CPCORR = 2     /* the rules of MATLAB's cpcorr, with the radius as its half-size */
 } vox_track_method;
@@ -515,6 +529,13 @@ typedef struct vox_track_params {
   int32_t images_persist;
   int64_t frame_count; /* how many frames will follow, if known: auto weighs the GPU's start against them */
   uint64_t given;      /* vox_given bits */
+  /* NULL, or a whole image of the reference's extent, of any type, in host memory. Voxels above 0 count. A
+   * tracker copies it. */
+  const vox_view *mask;
+  int32_t order; /* of refined's subset: 1 is affine, and 2, for 2D, also bends; 0 means 1 */
+  /* Nonzero: refined follows any motion, and the search only says where it looks first. That is the default
+   * where neither a search nor passes is given. */
+  int32_t any_motion;
 } vox_track_params;
 
 /* Checks the parameters for an image, of which only the extent and the spacing are read. Writes them to
@@ -522,8 +543,8 @@ typedef struct vox_track_params {
 VOX_API vox_status vox_track_resolve(const vox_view *image, const vox_track_params *params,
                                      vox_track_params *resolved);
 
-/* Points `step` apart, x fastest, that leave room for their subsets to move; the step is rounded to whole
- * voxels. `count` gets their number. Call it with NULL for `points` first, to learn that. */
+/* Points `step` apart, x fastest, that leave room for their subsets to move and are not masked; the step is
+ * rounded to whole voxels. `count` gets their number. Call it with NULL for `points` first, to learn that. */
 VOX_API vox_status vox_track_grid(const vox_view *image, const vox_track_params *params,
                                   const vox_lengths *step, vox_point *points, int64_t *count);
 
@@ -546,6 +567,10 @@ VOX_API vox_status vox_tracker_load(vox_tracker *tracker, const vox_view *frame)
  * guesses. report may be NULL.
  */
 VOX_API vox_status vox_tracker_run(vox_tracker *tracker, vox_motion *motions, vox_report *report);
+/* Writes each point's details in the frame that was last tracked, by the method refined. `size_of_each` is
+ * sizeof(vox_motion_details). Not during a run. */
+VOX_API vox_status vox_tracker_details(const vox_tracker *tracker, vox_motion_details *details,
+                                       size_t size_of_each);
 /* Forgets all motion, so that the next frame is tracked as if it were the first. Not during a run. */
 VOX_API void vox_tracker_reset(vox_tracker *tracker);
 
@@ -572,6 +597,7 @@ typedef struct vox_strain_params {
    */
   int32_t physical_axes;
   const vox_run_options *options; /* for their threads and progress callback; may be NULL */
+  const vox_view *mask;           /* as for tracking, or NULL. No neighbour counts across a gap in it */
 } vox_strain_params;
 
 /* A tensor: xy is half the engineering shear. In 2D, it has no part out of the image's plane. */
@@ -595,6 +621,7 @@ typedef struct vox_field_params {
    * failed. */
   int32_t keep_gaps;
   const vox_run_options *options; /* for their threads and progress callback; may be NULL */
+  const vox_view *mask;           /* as for tracking, or NULL. Outside it the field is NaN */
 } vox_field_params;
 
 /* A displacement for every voxel of the reference: linear between the points of a grid, and from local affine
@@ -603,6 +630,14 @@ typedef struct vox_field_params {
 VOX_API vox_status vox_track_field(vox_context *context, const vox_point *points, const vox_motion *motions,
                                    int64_t count, const vox_field_params *params,
                                    const vox_view *const *components, int32_t component_count);
+
+/* Strain images, made from the points' strains as a field is from their displacements. A point whose strain
+ * is NaN counts as failed, and the matrix is not read. The components are xx, yy and xy, or the six of
+ * vox_strain in its order. */
+VOX_API vox_status vox_track_strain_field(vox_context *context, const vox_point *points,
+                                          const vox_strain *strains, int64_t count,
+                                          const vox_field_params *params, const vox_view *const *components,
+                                          int32_t component_count);
 
 /* ---- One call: plan and run, on the shared context. report may be NULL. ---- */
 

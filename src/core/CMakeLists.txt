@@ -31,7 +31,7 @@ add_library(voxfilt_core SHARED
   ../ops/kernel.c ../ops/masks.c ../ops/median.c ../ops/ncc.c ../ops/parameters.c ../ops/peak_fit.c
   ../ops/peaks.c ../ops/separable.c ../ops/stats.c ../ops/support.c
   ../track/field.c ../track/lattice.c ../track/local_fit.c ../track/neighbours.c ../track/series.c ../track/setup.c ../track/strain.c
-  ../track/team.c ../track/tracker.c
+  ../track/mask.c ../track/strain_field.c ../track/team.c ../track/tracker.c
   ../cpu/chain.c ../cpu/convolve_direct.c ../cpu/convolve_fft.c ../cpu/direct_sums.c ../cpu/dispatch.c ../cpu/doubts.c
   ../cpu/executor.c ../cpu/faint_overlaps.c ../cpu/faint_windows.c ../cpu/fft_sums.c ../cpu/matcher.c ../cpu/median.c
   ../cpu/median_network.c ../cpu/median_ranks.c

@@ -42,8 +42,24 @@ const char *vox_method_name(vox_method method) {
 
 const char *vox_point_status_name(vox_point_status status) {
   static const char *const names[] = {
-      "ok", "outside", "flat", "weak", "edge-of-search", "not-converged", "non-finite"};
+      "ok",         "outside",   "flat",         "weak",  "edge-of-search", "not-converged",
+      "non-finite", "ambiguous", "inconsistent", "masked"};
   return NAME_OF(status, names);
+}
+
+const char *vox_point_status_cause(vox_point_status status) {
+  static const char *const causes[] = {
+      [VOX_POINT_OUTSIDE] = "they lie or have moved beyond the image, or too near its edge",
+      [VOX_POINT_FLAT] = "there is no texture round them, or only an edge or stripes, as on a background",
+      [VOX_POINT_WEAK] =
+          "nothing matches them better than chance: they are background, hidden or much changed",
+      [VOX_POINT_EDGE_OF_SEARCH] = "they moved further than the search reaches",
+      [VOX_POINT_NOT_CONVERGED] = "their subsets do not deform as one piece, or are too noisy",
+      [VOX_POINT_NON_FINITE] = "a NaN or an infinity lies in the point or near it",
+      [VOX_POINT_AMBIGUOUS] = "the pattern repeats, and they moved too far to tell which repeat is theirs",
+      [VOX_POINT_INCONSISTENT] = "a crack, an edge or something in front crosses their subsets",
+      [VOX_POINT_MASKED] = "they, or over half of their subsets, lie outside the mask"};
+  return NAME_OF(status, causes);
 }
 
 const char *vox_track_method_name(vox_track_method method) {
@@ -68,6 +84,8 @@ const char *vox_warning_text(vox_warning warning) {
   case VOX_WARNING_KERNEL_CAPPED:
     return "the maximum kernel width cut the Gaussian short, so it blurs less than its sigma; raise the "
            "width, give a radius, or use the sampled form";
+  case VOX_WARNING_BLANK_FRAME:
+    return "the frame is blank: it has one value throughout, so no point was found in it";
   }
   return NULL;
 }

@@ -17,7 +17,7 @@ typedef struct field_job {
   vox_point_tree failed; /* built to keep gaps */
   vox_matrix matrix;
   int axes, written; /* a single slice may still have three components */
-  vox_view components[3];
+  vox_view components[3], mask;
   vox_lattice_axis lattice[3];
   double (*nodes)[3];
   vox_progress *progress;
@@ -151,6 +151,13 @@ static void blank_gaps(const field_job *job, int64_t y, int64_t z) {
   }
 }
 
+static void blank_masked(const field_job *job, int64_t y, int64_t z) {
+  const vox_box *box = &job->components[0].box;
+  for (int64_t x = box->start[0]; x < box->start[0] + box->size[0]; ++x)
+    for (int i = 0; i < job->written && !(vox_view_value(&job->mask, x, y, z) > 0); ++i)
+      put(&job->components[i], vox_view_at(&job->components[i], x, y, z), 0, NAN);
+}
+
 static void fill_rows(void *user, int64_t first, int64_t end, int worker) {
   (void)worker;
   const field_job *job = user;
@@ -162,6 +169,8 @@ static void fill_rows(void *user, int64_t first, int64_t end, int worker) {
       fill_row(job, &round, component, y, z);
     if (job->failed.nodes)
       blank_gaps(job, y, z);
+    if (job->mask.data)
+      blank_masked(job, y, z);
   }
   vox_progress_add(job->progress, (end - first) * box->size[0]);
 }
@@ -224,6 +233,7 @@ vox_status vox_track_field(vox_context *context, const vox_point *points, const 
   VOX_TRY(vox_sized_read(&ours, sizeof ours, params, "the field parameters"));
   VOX_TRY(vox_read_matrix(&job.matrix, (const double(*)[3])ours.matrix, "the field's matrix"));
   VOX_TRY(read_components(&job, components, component_count));
+  VOX_TRY(vox_mask_view_read(&job.mask, ours.mask, &job.components[0]));
   VOX_TRY(vox_check_points(points, count, "points"));
   VOX_TRY(vox_check_points(motions, count, "motions"));
   VOX_TRY(vox_read_cpu_options(&options, ours.options, context));

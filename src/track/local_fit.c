@@ -45,7 +45,7 @@ static void merge_repeats(vox_good_places *places, const vox_motion *motions, in
 
 vox_status vox_find_good_places(vox_good_places *places, const vox_point *points, const vox_motion *motions,
                                 int64_t count, int axes, const vox_matrix *metric, vox_progress *progress) {
-  *places = (vox_good_places){0};
+  *places = (vox_good_places){.points = points};
   VOX_TRY(vox_tree_build(&places->tree, points, count, axes, metric, progress));
   const size_t slots = 2 * (size_t)count + 1;
   int32_t *table = calloc(slots, sizeof *table);
@@ -111,10 +111,15 @@ bool vox_fit_locally(const vox_good_places *places, const double position[3], in
     const int found =
         vox_tree_nearest(tree, position, wanted, (int)vox_min(wanted + FEW_TIES, MOST_TIES), nearest);
     equations = (normal_equations){{0}, {{0}}};
+    int counted = 0;
     for (int i = 0; i < found; ++i)
-      add_neighbour(&equations, places, centre, nearest[i], interpolates ? nearest[0].distance / 200 : 0);
+      if (!places->mask ||
+          vox_mask_joins(places->mask, position, places->points[nearest[i].node->point].position)) {
+        add_neighbour(&equations, places, centre, nearest[i], interpolates ? nearest[0].distance / 200 : 0);
+        ++counted;
+      }
     determined = factor(equations.matrix, tree->axes);
-    if (determined || found < wanted || wanted >= MOST_WIDENING * neighbours)
+    if ((determined && 2 * counted >= neighbours) || found < wanted || wanted >= MOST_WIDENING * neighbours)
       break;
   }
   for (int a = 0; a < 3; ++a) {

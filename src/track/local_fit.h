@@ -2,6 +2,7 @@
 #ifndef VOX_TRACK_LOCAL_FIT_H
 #define VOX_TRACK_LOCAL_FIT_H
 
+#include "track/mask.h"
 #include "track/neighbours.h"
 
 enum { VOX_MOST_FITTED_POINTS = 1000 };
@@ -16,6 +17,8 @@ typedef struct vox_good_places {
   vox_point_tree tree;
   vox_mean_motion *means; /* for each marked node */
   int64_t count, repeats; /* of places, and of further good points at them */
+  const vox_point *points;
+  const vox_mask *mask; /* if not NULL, a fit takes no point from across a gap in it */
 } vox_good_places;
 
 /* Destroy them even if this fails. */

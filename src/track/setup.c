@@ -2,9 +2,11 @@
 #include "track/setup.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "core/sized.h"
 #include "ops/parameters.h"
+#include "track/mask.h"
 
 enum { LONGEST_AXIS = 1 << 22, SHORTEST_HALVED_AXIS = 16 };
 
@@ -89,6 +91,21 @@ static vox_status read_sizes(vox_track_params *params, const vox_view *image) {
   return VOX_OK;
 }
 
+static vox_status read_subset_model(vox_track_params *params, const vox_view *image) {
+  vox_view mask;
+  const bool refined = params->method == VOX_TRACK_REFINED;
+  params->order += params->order == 0;
+  if (params->order != 1 && params->order != 2)
+    return VOX_REFUSE("the order of the subset is %d; give 1 or 2", params->order);
+  if (params->order == 2 && !refined)
+    return VOX_REFUSE("a subset of order 2 is only for the method refined");
+  if (params->order == 2 && vox_axes_of(image) == 3)
+    return VOX_REFUSE("a subset of order 2 is only for 2D images; a volume's is of order 1");
+  if (params->any_motion && !refined)
+    return VOX_REFUSE("only the method refined follows any motion");
+  return vox_mask_view_read(&mask, params->mask, image);
+}
+
 static vox_status resolve(vox_track_params *ours, const vox_view *image, const vox_track_params *params) {
   VOX_TRY(vox_sized_read(ours, sizeof *ours, params, "the tracking parameters"));
   ours->struct_size = sizeof *ours;
@@ -113,6 +130,9 @@ static vox_status resolve(vox_track_params *ours, const vox_view *image, const v
     return VOX_REFUSE("given holds a bit that is no vox_given");
   if (ours->min_score == 0 && !(ours->given & VOX_GIVEN_MIN_SCORE))
     ours->min_score = cpcorr ? 0.5 : 0.7;
+  VOX_TRY(read_subset_model(ours, image));
+  if (ours->method == VOX_TRACK_REFINED && ours->passes == 0 && is_unset(&ours->search))
+    ours->any_motion = 1;
   ours->passes += ours->passes == 0;
   return read_sizes(ours, image);
 }
@@ -195,13 +215,23 @@ vox_status vox_track_grid(const vox_view *image, const vox_track_params *params,
   if (total > VOX_MAX_POINTS)
     return VOX_REFUSE("the grid would have %.0f points; the limit is %d, so give a larger step", total,
                       VOX_MAX_POINTS);
-  *count = (int64_t)total;
-  for (int64_t i = 0; points && i < *count; ++i) {
+  vox_mask mask;
+  const vox_status status = vox_mask_read(&mask, ours.mask, &format);
+  const int radius[3] = {(int)ours.radius.along[0], (int)ours.radius.along[1], (int)ours.radius.along[2]};
+  for (int64_t i = 0; status == VOX_OK && i < (int64_t)total; ++i) {
     const int64_t index[3] = {i % along[0], i / along[0] % along[1], i / along[0] / along[1]};
-    for (int a = 0; a < 3; ++a) {
-      points[i].position[a] = first[a] + (double)index[a] * apart.along[a];
-      points[i].guess[a] = 0;
-    }
+    vox_point point = {{0, 0, 0}, {0, 0, 0}};
+    for (int a = 0; a < 3; ++a)
+      point.position[a] = first[a] + (double)index[a] * apart.along[a];
+    if (vox_mask_coverage(&mask, point.position, radius) == VOX_NOT_COVERED)
+      continue;
+    if (points)
+      points[*count] = point;
+    ++*count;
   }
-  return VOX_OK;
+  free(mask.inside);
+  VOX_TRY(status);
+  return *count ? VOX_OK
+                : VOX_REFUSE("no point of the grid has half of its subset inside the mask; give a smaller "
+                             "radius or step, or a wider mask");
 }

@@ -150,9 +150,14 @@ vox_status vox_track_strain(vox_context *context, const vox_view *image, const v
   VOX_TRY(square_axes(&format, &job.params, &metric, &job.frame));
   VOX_TRY(vox_read_cpu_options(&options, job.params.options, context));
   VOX_TRY(vox_progress_begin(&job.progress, &options, count));
-  vox_status status = vox_find_good_places(&job.places, points, motions, count, axes, &metric, &job.progress);
+  vox_mask mask;
+  vox_status status = vox_mask_read(&mask, job.params.mask, &format);
+  if (status == VOX_OK)
+    status = vox_find_good_places(&job.places, points, motions, count, axes, &metric, &job.progress);
+  job.places.mask = &mask;
   if (status == VOX_OK)
     status = vox_parallel_for(context, options.max_threads, count, 256, find_strains, &job, &job.progress);
   vox_good_places_destroy(&job.places);
+  free(mask.inside);
   return status == VOX_OK ? vox_progress_end(&job.progress) : status;
 }

@@ -275,3 +275,8 @@ vox_status vox_track(const vox_view *reference, const vox_view *frame, const vox
   vox_tracker_destroy(tracker);
   return status;
 }
+
+vox_status vox_tracker_details(const vox_tracker *tracker, vox_motion_details *details, size_t size_of_each) {
+  (void)tracker, (void)details, (void)size_of_each;
+  return VOX_REFUSE("no method keeps details yet");
+}

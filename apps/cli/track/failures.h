@@ -19,7 +19,7 @@ public:
   std::string Summary(const vox_track_params &params) const;
 
 private:
-  std::array<int64_t, VOX_POINT_NON_FINITE + 1> by_status_{};
+  std::array<int64_t, VOX_POINT_MASKED + 1> by_status_{};
   int64_t frames_ = 0, frames_with_any_ = 0, first_frame_ = 0;
 };
 
