@@ -63,7 +63,7 @@ public:
    * How a point's match is placed between pixels. */
   enum class TrackingMethod : std::uint8_t
   {
-    Refined = VOX_TRACK_REFINED,     ///< the quadratic peak, then Gauss-Newton on an affine block
+    Refined = VOX_TRACK_REFINED,     ///< Gauss-Newton on a block that deforms, which follows any motion
     Quadratic = VOX_TRACK_QUADRATIC, ///< the highest correlation, and a quadratic fit to its neighbours
     Cpcorr = VOX_TRACK_CPCORR        ///< the rules of MATLAB's cpcorr, with the block's radius as its half-size
   };
@@ -75,10 +75,13 @@ public:
     Ok = VOX_POINT_OK,
     Outside = VOX_POINT_OUTSIDE,             ///< the block or its match leaves the image
     Flat = VOX_POINT_FLAT,                   ///< the block has no texture
-    Weak = VOX_POINT_WEAK,                   ///< the score is under the minimum
+    Weak = VOX_POINT_WEAK,                   ///< the score is under the minimum, or no better than chance
     EdgeOfSearch = VOX_POINT_EDGE_OF_SEARCH, ///< the best match is on the rim of the search range
     NotConverged = VOX_POINT_NOT_CONVERGED,  ///< the fit found no optimum
-    NonFinite = VOX_POINT_NON_FINITE         ///< the point, its guess or a pixel near it is NaN or infinite
+    NonFinite = VOX_POINT_NON_FINITE,        ///< the point, its guess or a pixel near it is NaN or infinite
+    Ambiguous = VOX_POINT_AMBIGUOUS,         ///< several matches score alike, and nothing decides between them
+    Inconsistent = VOX_POINT_INCONSISTENT,   ///< its neighbours, or a part of its block, contradict the match
+    Masked = VOX_POINT_MASKED                ///< the point, or over half of its block, is outside the mask
   };
 
   /** \ingroup Voxfilt
