@@ -1,4 +1,4 @@
-/* Tracking. Points, motions and strains cross as the bytes of their structs. */
+/* Tracking. Points, motions, details and strains cross as the bytes of their structs. */
 #include "array.h"
 #include "watch.h"
 
@@ -23,9 +23,9 @@ static int read_params(PyObject *object, void *address) {
   vox_track_params *params = address;
   *params = (vox_track_params)VOX_INIT(vox_track_params);
   PyObject *min_score = NULL, *round_step = NULL;
-  return PyArg_ParseTuple(object, "iiO&O&OOiL", &params->method, &params->reference, py_read_lengths,
+  return PyArg_ParseTuple(object, "iiO&O&OOiiL", &params->method, &params->reference, py_read_lengths,
                           &params->radius, py_read_lengths, &params->search, &min_score, &round_step,
-                          &params->passes, &params->frame_count) &&
+                          &params->passes, &params->order, &params->frame_count) &&
          read_optional(min_score, &params->min_score, VOX_GIVEN_MIN_SCORE, &params->given) &&
          read_optional(round_step, &params->round_step, VOX_GIVEN_ROUND_STEP, &params->given);
 }
@@ -50,16 +50,20 @@ static PyObject *grid(PyObject *Py_UNUSED(module), PyObject *arguments) {
   vox_view image;
   vox_track_params params;
   vox_lengths step;
+  PyObject *mask_source = NULL, *points = NULL;
+  if (!PyArg_ParseTuple(arguments, "O&O&OO&", py_read_format, &image, read_params, &params, &mask_source,
+                        py_read_lengths, &step))
+    return NULL;
+  py_array mask;
   int64_t count = 0;
-  if (!PyArg_ParseTuple(arguments, "O&O&O&", py_read_format, &image, read_params, &params, py_read_lengths,
-                        &step) ||
-      !py_check(vox_track_grid(&image, &params, &step, NULL, &count)))
-    return NULL;
-  PyObject *points = new_table(count, sizeof(vox_point));
-  if (!points)
-    return NULL;
-  return filled(points,
-                vox_track_grid(&image, &params, &step, (vox_point *)PyBytes_AsString(points), &count));
+  if (py_array_open_whole(&mask, mask_source, &params.mask) &&
+      py_check(vox_track_grid(&image, &params, &step, NULL, &count)))
+    points = new_table(count, sizeof(vox_point));
+  if (points)
+    points =
+        filled(points, vox_track_grid(&image, &params, &step, (vox_point *)PyBytes_AsString(points), &count));
+  py_array_close(&mask);
+  return points;
 }
 
 static void destroy(PyObject *capsule) {
@@ -75,26 +79,29 @@ static bool start(py_tracker *own, PyObject *arguments) {
   vox_context *context = NULL;
   vox_view format;
   vox_track_params params;
-  PyObject *source = NULL, *watch = NULL;
+  PyObject *source = NULL, *mask_source = NULL, *watch = NULL;
   const char *points = NULL;
   Py_ssize_t bytes = 0;
-  if (!PyArg_ParseTuple(arguments, "O&O&OO&y#O&O", py_read_context, &context, py_read_format, &format,
-                        &source, py_read_place, &own->place, &points, &bytes, read_params, &params, &watch))
+  if (!PyArg_ParseTuple(arguments, "O&O&OO&y#O&OO", py_read_context, &context, py_read_format, &format,
+                        &source, py_read_place, &own->place, &points, &bytes, read_params, &params,
+                        &mask_source, &watch))
     return false;
   const bool watches = py_read_watch(watch, &own->watch);
   Py_XINCREF(own->watch.progress);
   if (!watches)
     return false;
   own->count = bytes / (Py_ssize_t)sizeof(vox_point);
-  py_array reference;
+  py_array reference = {0}, mask;
   vox_status status = VOX_OK;
-  if (py_array_open(&reference, source, &own->place, false)) {
+  if (py_array_open_whole(&mask, mask_source, &params.mask) &&
+      py_array_open(&reference, source, &own->place, false)) {
     for (int axis = 0; axis < 3; ++axis)
       reference.view.spacing[axis] = format.spacing[axis];
     PY_RELEASED(status, vox_tracker_create(context, &reference.view, (const vox_point *)points, own->count,
                                            &params, &own->watch.options, &own->tracker));
   }
   py_array_close(&reference);
+  py_array_close(&mask);
   return py_check(status);
 }
 
@@ -134,6 +141,15 @@ static PyObject *track_frame(PyObject *Py_UNUSED(module), PyObject *arguments) {
   return filled(motions, status) ? Py_BuildValue("NN", motions, py_report(&report)) : NULL;
 }
 
+static PyObject *details(PyObject *Py_UNUSED(module), PyObject *capsule) {
+  const py_tracker *own = PyCapsule_GetPointer(capsule, TRACKER);
+  PyObject *table = own ? new_table(own->count, sizeof(vox_motion_details)) : NULL;
+  if (!table)
+    return NULL;
+  vox_motion_details *rows = (vox_motion_details *)PyBytes_AsString(table);
+  return filled(table, vox_tracker_details(own->tracker, rows, sizeof *rows));
+}
+
 typedef struct tracked {
   const vox_point *points;
   const vox_motion *motions;
@@ -155,19 +171,23 @@ static PyObject *strain(PyObject *Py_UNUSED(module), PyObject *arguments) {
   vox_context *context = NULL;
   vox_view image;
   tracked t;
+  PyObject *mask_source = NULL;
   py_watch watch;
   vox_strain_params params = VOX_INIT(vox_strain_params);
   params.options = &watch.options;
-  if (!PyArg_ParseTuple(arguments, "O&O&O&O&iiO&", py_read_context, &context, py_read_format, &image,
-                        read_matrix, params.direction, read_tracked, &t, &params.form, &params.neighbours,
-                        py_read_silent_watch, &watch))
+  if (!PyArg_ParseTuple(arguments, "O&O&O&pO&OiiO&", py_read_context, &context, py_read_format, &image,
+                        read_matrix, params.direction, &params.physical_axes, read_tracked, &t, &mask_source,
+                        &params.form, &params.neighbours, py_read_silent_watch, &watch))
     return NULL;
-  PyObject *strains = new_table(t.count, sizeof(vox_strain));
-  if (!strains)
-    return NULL;
-  vox_strain *rows = (vox_strain *)PyBytes_AsString(strains);
-  vox_status status;
-  PY_RELEASED(status, vox_track_strain(context, &image, t.points, t.motions, t.count, &params, rows));
+  py_array mask;
+  vox_status status = VOX_OK;
+  PyObject *strains =
+      py_array_open_whole(&mask, mask_source, &params.mask) ? new_table(t.count, sizeof(vox_strain)) : NULL;
+  if (strains) {
+    vox_strain *rows = (vox_strain *)PyBytes_AsString(strains);
+    PY_RELEASED(status, vox_track_strain(context, &image, t.points, t.motions, t.count, &params, rows));
+  }
+  py_array_close(&mask);
   return filled(strains, status);
 }
 
@@ -175,18 +195,19 @@ static PyObject *strain(PyObject *Py_UNUSED(module), PyObject *arguments) {
 static PyObject *field(PyObject *Py_UNUSED(module), PyObject *arguments) {
   vox_context *context = NULL;
   tracked t;
-  PyObject *source = NULL;
+  PyObject *source = NULL, *mask_source = NULL;
   py_place place;
   py_watch watch;
   vox_field_params params = VOX_INIT(vox_field_params);
   params.options = &watch.options;
-  if (!PyArg_ParseTuple(arguments, "O&O&OO&O&pO&", py_read_context, &context, read_tracked, &t, &source,
-                        py_read_place, &place, read_matrix, params.matrix, &params.keep_gaps,
+  if (!PyArg_ParseTuple(arguments, "O&O&OOO&O&pO&", py_read_context, &context, read_tracked, &t, &mask_source,
+                        &source, py_read_place, &place, read_matrix, params.matrix, &params.keep_gaps,
                         py_read_silent_watch, &watch))
     return NULL;
-  py_array vectors;
+  py_array vectors = {0}, mask;
   vox_status status = VOX_OK;
-  if (py_array_open(&vectors, source, &place, true)) {
+  if (py_array_open_whole(&mask, mask_source, &params.mask) &&
+      py_array_open(&vectors, source, &place, true)) {
     const int32_t count = (int32_t)Py_MIN(py_array_count(&vectors), 3);
     vox_view views[3];
     for (int i = 0; i < count; ++i)
@@ -195,12 +216,58 @@ static PyObject *field(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PY_RELEASED(status, vox_track_field(context, t.points, t.motions, t.count, &params, components, count));
   }
   py_array_close(&vectors);
+  py_array_close(&mask);
   return py_check(status) ? Py_NewRef(Py_None) : NULL;
+}
+
+/* Each component has an array of its own. */
+static PyObject *strain_field(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  enum { MOST_COMPONENTS = 6 };
+  vox_context *context = NULL;
+  const char *points = NULL, *strains = NULL;
+  Py_ssize_t point_bytes = 0, strain_bytes = 0;
+  PyObject *sources = NULL, *mask_source = NULL;
+  py_place place;
+  py_watch watch;
+  vox_field_params params = {.struct_size = sizeof params, .keep_gaps = 1, .options = &watch.options};
+  if (!PyArg_ParseTuple(arguments, "O&y#y#OO!O&O&", py_read_context, &context, &points, &point_bytes,
+                        &strains, &strain_bytes, &mask_source, &PyTuple_Type, &sources, py_read_place, &place,
+                        py_read_silent_watch, &watch))
+    return NULL;
+  const size_t rows =
+      Py_MIN((size_t)point_bytes / sizeof(vox_point), (size_t)strain_bytes / sizeof(vox_strain));
+  py_array images[MOST_COMPONENTS], mask;
+  const vox_view *components[MOST_COMPONENTS];
+  int32_t count = 0;
+  bool opened = py_array_open_whole(&mask, mask_source, &params.mask);
+  for (; opened && count < Py_MIN(PyTuple_Size(sources), MOST_COMPONENTS); ++count) {
+    opened = py_array_open(&images[count], PyTuple_GetItem(sources, count), &place, true);
+    components[count] = &images[count].view;
+  }
+  vox_status status = VOX_OK;
+  if (opened)
+    PY_RELEASED(status,
+                vox_track_strain_field(context, (const vox_point *)points, (const vox_strain *)strains,
+                                       (int64_t)rows, &params, components, count));
+  while (count > 0)
+    py_array_close(&images[--count]);
+  py_array_close(&mask);
+  return py_check(status) ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *status_cause(PyObject *Py_UNUSED(module), PyObject *number) {
+  int status = 0;
+  return PyArg_Parse(number, "i", &status)
+             ? Py_BuildValue("z", vox_point_status_cause((vox_point_status)status))
+             : NULL;
 }
 
 PyMethodDef py_tracker_functions[] = {{"grid", grid, METH_VARARGS, NULL},
                                       {"tracker", tracker, METH_VARARGS, NULL},
                                       {"track_frame", track_frame, METH_VARARGS, NULL},
+                                      {"details", details, METH_O, NULL},
                                       {"strain", strain, METH_VARARGS, NULL},
                                       {"field", field, METH_VARARGS, NULL},
+                                      {"strain_field", strain_field, METH_VARARGS, NULL},
+                                      {"status_cause", status_cause, METH_O, NULL},
                                       {0}};

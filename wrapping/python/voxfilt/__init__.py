@@ -14,7 +14,8 @@ from ._native import DeviceError, UnavailableError
 from ._peaks import Peaks
 from ._plans import trim
 from ._run import Options
-from ._track import Tracks, track
+from ._track import track
+from ._tracks import Tracks
 
 __all__ = [
     "Chain",

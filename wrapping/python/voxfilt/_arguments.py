@@ -41,10 +41,10 @@ def choice(name: str, value: object, choices: Mapping[Any, int]) -> int:
         raise ValueError(f"{name} is {value!r}; give one of {listed}") from None
 
 
-def units_of(units: str | None) -> str | None:
+def units_of(units: str | None, name: str = "units") -> str | None:
     """None counts voxels too, but was not asked for."""
     if units is not None:
-        choice("units", units, {"voxels": 0, **PER_MILLIMETRE})
+        choice(name, units, {"voxels": 0, **PER_MILLIMETRE})
     return units
 
 

@@ -61,12 +61,12 @@ def last_report() -> Report | None:
     return None if fields is None else Report(*fields[:-1])
 
 
-def record(report: tuple[Any, ...]) -> None:
+def record(report: tuple[Any, ...], subject: str = "") -> None:
     _this_thread.report = report
     if report[-1]:
         for text, bit in _native.WARNINGS.items():
             if report[-1] & bit:
-                warn(text)
+                warn(f"{subject}: {text}" if subject else text)
 
 
 def warn(text: str) -> None:

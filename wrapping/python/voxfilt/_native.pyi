@@ -16,9 +16,9 @@ _Subject: TypeAlias = tuple[_Handle | None, _Format, int]
 _Place: TypeAlias = tuple[_Ints, _Ints, _Ints]
 # Back end, threads, stream, progress, whether this is the main thread.
 _Watch: TypeAlias = tuple[int, int, int, Callable[[float], object] | None, bool]
-# Method, reference, radius, search, least score, rounding step, passes, frames.
+# Method, reference, radius, search, least score, rounding step, passes, order, frames.
 _Tracking: TypeAlias = tuple[
-    int, int, _Lengths, _Lengths, float | None, float | None, int, int
+    int, int, _Lengths, _Lengths, float | None, float | None, int, int, int
 ]
 # The fields of voxfilt.Report, then the warning bits.
 _Report: TypeAlias = tuple[Any, ...]
@@ -127,7 +127,9 @@ def find_peaks(
     watch: _Watch,
     /,
 ) -> list[tuple[float, float, float, float]]: ...
-def grid(image: _Format, tracking: _Tracking, step: _Lengths, /) -> bytes: ...
+def grid(
+    image: _Format, tracking: _Tracking, mask: object, step: _Lengths, /
+) -> bytes: ...
 def tracker(
     context: _Handle | None,
     image: _Format,
@@ -135,15 +137,19 @@ def tracker(
     place: _Place,
     points: bytes,
     tracking: _Tracking,
+    mask: object,
     watch: _Watch,
     /,
 ) -> _Handle: ...
 def track_frame(tracker: _Handle, frame: object, /) -> tuple[bytes, _Report]: ...
+def details(tracker: _Handle, /) -> bytes: ...
 def strain(
     context: _Handle | None,
     image: _Format,
     direction: Sequence[Sequence[float]],
+    physical_axes: bool,
     points_and_motions: tuple[bytes, bytes],
+    mask: object,
     form: int,
     neighbours: int,
     watch: _Watch,
@@ -152,6 +158,7 @@ def strain(
 def field(
     context: _Handle | None,
     points_and_motions: tuple[bytes, bytes],
+    mask: object,
     vectors: object,
     place: _Place,
     matrix: Sequence[Sequence[float]],
@@ -159,3 +166,14 @@ def field(
     watch: _Watch,
     /,
 ) -> None: ...
+def strain_field(
+    context: _Handle | None,
+    points: bytes,
+    strains: bytes,
+    mask: object,
+    components: tuple[object, ...],
+    place: _Place,
+    watch: _Watch,
+    /,
+) -> None: ...
+def status_cause(status: int, /) -> str | None: ...

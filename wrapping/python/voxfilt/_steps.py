@@ -22,7 +22,7 @@ from ._arguments import (
 )
 from ._axes import Frame, along
 from ._kinds.metadata import Change
-from ._kinds.placement import Placement
+from ._kinds.placement import Placement, check_mask_grid
 from ._samples import Samples, numbers_of, samples_of
 
 _POPULATION_FORMS = {1: 0, 0: 1}
@@ -273,14 +273,6 @@ def convolution(
     )
 
 
-def _check_grid(name: str, mask: Placement, owner: str, under: Placement) -> None:
-    if what := mask.difference(under):
-        raise ValueError(
-            f"{name} and {owner} differ in {what}; resample the mask, "
-            "or give a plain array of it to match them by index"
-        )
-
-
 class Correlation(NamedTuple):
     operation: str
     common: Common
@@ -319,7 +311,7 @@ class Correlation(NamedTuple):
     def check_mask(self, frame: Frame, image: Placement) -> None:
         if self.mask and self.mask.placement:
             under = image.along(frame.axes_of_mask(self.mask))
-            _check_grid("the mask", self.mask.placement, "the image", under)
+            check_mask_grid("the mask", self.mask.placement, "the image", under)
 
     def _template_mask(self, site: Site) -> object:
         template, mask = self.template, self.template_mask
@@ -337,7 +329,7 @@ class Correlation(NamedTuple):
             )
         if mask.placement and template.placement:
             under = template.placement.along(map(axes.index, mask_axes))
-            _check_grid("template_mask", mask.placement, "the template", under)
+            check_mask_grid("template_mask", mask.placement, "the template", under)
         return mask.as_zyx(mask_axes, site.xyz)
 
     def plan(self, site: Site) -> "_native._Handle":

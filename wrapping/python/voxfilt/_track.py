@@ -1,12 +1,12 @@
 """Follows points through a series of images. docs/tracking.md defines the methods and the statuses."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import replace
 from operator import length_hint
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from . import _machine, _native
 from ._arguments import (
@@ -24,35 +24,9 @@ from ._arguments import (
 from ._kinds import kind_of, read
 from ._kinds.nibabel_image import NibabelImage
 from ._machine import Progress
-from ._track_site import MOTION, TrackSite, in_memory
-
-_STATUS_NAMES = np.array(sorted(_native.STATUSES, key=_native.STATUSES.__getitem__))
-
-
-@dataclass(frozen=True)
-class Tracks:
-    """What `track` found for N points in an image of D axes.
-
-    Components follow the image's own order of axes. For a series, all but `points` and
-    `field` have a first axis for the frames. The numbers are NumPy arrays, but CuPy's or
-    PyTorch's for such images.
-
-    points: (N, D), the places in the reference, in voxels counted from 0.
-    displacement: (N, D), in voxels from there. It is NaN where a point failed.
-    score: (N,), the correlation of the match.
-    status: (N,), NumPy strings: "ok", "outside", "flat", "weak", "edge-of-search", "not-converged" or "non-finite".
-    strain: (N, D, D), if asked for, along the image's axes and not the physical ones.
-        Sheared axes are first set at right angles, x first, or the last of an array that has an affine.
-    field: if asked for, the last frame's displacement at every voxel. For an image it is
-        a vector image in physical units, and for an array it is in voxels along a last axis.
-    """
-
-    points: Any
-    displacement: Any
-    score: Any
-    status: NDArray[np.str_]
-    strain: Any = None
-    field: Any = None
+from ._track_results import FrameTables, TrackResults
+from ._track_site import TrackSite, in_memory
+from ._tracks import Tracks
 
 
 def _frames(site: TrackSite, deformed: Any) -> tuple[Iterator[Any], bool]:
@@ -72,6 +46,22 @@ def _frames(site: TrackSite, deformed: Any) -> tuple[Iterator[Any], bool]:
     return iter(deformed), True
 
 
+@contextmanager
+def _keeping(
+    results: TrackResults, done: list[FrameTables], is_series: bool
+) -> Iterator[None]:
+    """Hands the frames that are done to an exception, so that a long series is not lost with its last file."""
+    try:
+        yield
+    except Exception as error:
+        if done:
+            tracks = vars(error)["tracks"] = results.tracks(done, is_series)
+            error.add_note(
+                f"This exception's `tracks` holds what was tracked before it: {tracks.summary()}"
+            )
+        raise
+
+
 def track(
     image: Any,
     deformed: Any,
@@ -80,18 +70,23 @@ def track(
     grid: Lengths | None = None,
     points: Any = None,
     guesses: Any = None,
+    mask: Any = None,
     radius: Lengths | None = None,
     search: Lengths | None = None,
     units: Units | None = None,
     spacing: Lengths | None = None,
+    output_units: Units = "voxels",
     method: Literal["refined", "quadratic", "cpcorr"] = "refined",
+    order: Literal[1, 2] = 1,
     round: float | None = None,
     min_score: float | None = None,
-    passes: int = 1,
+    passes: int | None = None,
     reference: Literal["fixed", "previous"] = "fixed",
+    details: bool = False,
     strain: bool = False,
     strain_form: Literal["biot", "green", "infinitesimal"] = "biot",
     strain_neighbours: int | None = None,
+    strain_field: bool = False,
     field: bool = False,
     keep_gaps: bool = False,
     output_type: DTypeLike = "float64",
@@ -103,21 +98,29 @@ def track(
 ) -> Tracks:
     """Follows points from a 2D or 3D reference image to a deformed one, or through a series.
 
+    By default it finds any shift, turn and stretch by itself.
+
     deformed: an image like the first; or a series, as any iterable of them, an array
         with a first axis for the frames, or a 4D nibabel image. Each frame is read only when its turn comes.
+        If one raises an exception, that has the frames before it as `tracks`.
     grid: track points this far apart.
     points: or track these: a row of voxel indices for each.
-    guesses: the displacement to search round in the first frame, for each point or for all.
+    guesses: the displacement in voxels to search round in the first frame, for each point or for all.
+    mask: on the reference. Only its voxels above 0 count, for the grid, the subsets, the strain and the fields.
     radius: of each point's subset. The default is 15 in 2D, 10 in 3D and 5 for "cpcorr".
-    search: how far either side of the guess to look. The default is 15 in 2D and 5 in 3D.
+    search: look only this far either side of the guess. For "quadratic", or with `passes`, the default is 15 in 2D and 5 in 3D.
     units: of grid, radius and search: "voxels", the default, or "mm", "um" or "nm".
-    spacing: an array's, in those units. The strain uses it too, with or without them.
-    method: "refined" fits an affine subset, "quadratic" the peak alone, and "cpcorr" follows MATLAB's rules.
+    spacing: an array's, in those units, or else in `output_units`. The strain uses it too, with or without them.
+    output_units: of the results: "voxels", "mm", "um" or "nm". With a length, `spacing` also replaces an image's own.
+    method: "refined" fits a subset that deforms, "quadratic" the peak alone, and "cpcorr" follows MATLAB's rules.
+    order: of the subset of "refined": 1 is affine, and 2, for 2D, also bends.
     round: the step that "cpcorr" rounds to, 0.1 by default.
     min_score: a match below it is "weak". The default is 0.7, or 0.5 for "cpcorr".
-    passes: each further one doubles the reach.
+    passes: look only as far as the search reaches in so many; each further one doubles that.
     reference: compare each frame with the first image, or with the "previous" frame.
+    details: also give each point's displacement gradient and standard error. For "refined".
     strain: also give each point's strain, of `strain_form`, fitted to `strain_neighbours` points.
+    strain_field: also give that, and images of it, of `output_type`. They are NaN round points that have none.
     field: also give a displacement for every voxel, of `output_type`. With `keep_gaps` it is NaN round failed points.
     progress: is called with a fraction that rises from 0 to 1 in each frame.
 
@@ -127,9 +130,16 @@ def track(
         raise TypeError("give either grid or points")
     if isinstance(strain, str):
         raise TypeError(f"strain is {strain!r}; give True, and a form as strain_form=")
-    site = TrackSite(in_memory(image, "the reference"), spacing, units_of(units))
-    if not strain:
+    strain = strain or strain_field
+    site = TrackSite(
+        in_memory(image, "the reference"),
+        spacing,
+        units_of(units),
+        units_of(output_units, "output_units") or "voxels",
+    )
+    if not (strain or site.is_physical):
         site.check_spacing_is_used()
+    space, inside = site.space(), site.mask(mask)
     frames, is_series = _frames(site, deformed)
     tracking = (
         choice("method", method, _native.TRACK_METHODS),
@@ -138,9 +148,12 @@ def track(
         site.lengths("search", search),
         None if min_score is None else number("min_score", min_score),
         None if round is None else number("round", round),
-        whole("passes", passes, 1),
+        0 if passes is None else whole("passes", passes, 1),
+        whole("order", order, 1, 2),
         length_hint(deformed) if is_series else 1,
     )
+    if details and method != "refined":
+        raise ValueError(f"details are only for the method 'refined', not {method!r}")
     form = choice("strain_form", strain_form, _native.STRAIN_FORMS)
     neighbours = (
         0
@@ -154,7 +167,7 @@ def track(
     watch = _machine.watch(backend, threads, site.image.stream(), progress)
 
     with site.own_axis_names():
-        starts = site.starts(tracking, grid, points, guesses)
+        starts = site.starts(tracking, inside, grid, points, guesses)
         tracker = _native.tracker(
             context,
             site.format,
@@ -162,43 +175,29 @@ def track(
             site.place,
             starts,
             tracking,
+            inside,
             watch,
         )
-        motions, strains = [], []
+    results = TrackResults(site, space, starts, inside, context, watch)
+    done: list[FrameTables] = []
+    with _keeping(results, done, is_series), site.own_axis_names():
         for count, each in enumerate(frames, 1):
-            frame = site.checked(
-                each, f"frame {count}" if is_series else "the deformed image"
-            )
-            motion, report = _native.track_frame(tracker, frame.for_reading())
-            _machine.record(report)
-            motions.append(motion)
-            if strain:
-                strains.append(
-                    _native.strain(
-                        context,
-                        site.format,
-                        site.direction(),
-                        (starts, motion),
-                        form,
-                        neighbours,
-                        watch,
-                    )
+            name = f"frame {count}" if is_series else "the deformed image"
+            frame = site.checked(each, name, strain or field or site.is_physical)
+            motions, report = _native.track_frame(tracker, frame.for_reading())
+            _machine.record(report, name)
+            done.append(
+                FrameTables(
+                    motions,
+                    _native.details(tracker) if details else None,
+                    results.strains(motions, form, neighbours) if strain else None,
                 )
-    if not motions:
-        raise ValueError("the series has no frames")
-
-    rows = np.stack([np.frombuffer(each, MOTION) for each in motions])
-    chosen = slice(None) if is_series else 0
-    table = site.image.table
-    return Tracks(
-        table(site.positions(starts)),
-        table(site.in_own_order(rows["displacement"])[chosen]),
-        table(np.ascontiguousarray(rows["score"][chosen])),
-        _STATUS_NAMES[rows["status"][chosen]],
-        table(np.stack([site.tensors(each) for each in strains])[chosen])
-        if strain
-        else None,
-        site.field(context, (starts, motions[-1]), field_type, keep_gaps, watch)
-        if field
-        else None,
-    )
+            )
+        if not done:
+            raise ValueError("the series has no frames")
+        last, fields = done[-1], {}
+        if field:
+            fields["field"] = results.field(last.motions, field_type, keep_gaps)
+        if strain_field and last.strains is not None:
+            fields["strain_field"] = results.strain_field(last.strains, field_type)
+    return replace(results.tracks(done, is_series), **fields)

@@ -1,28 +1,32 @@
-"""Turns tracking's points, vectors and tensors between the caller's order of axes and x, y, z."""
+"""Checks tracking's inputs against the reference, and turns them from the caller's order of axes to x, y, z."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arguments import IN_VOXELS, Lengths, per_axis, type_code
+from ._arguments import IN_VOXELS, PER_MILLIMETRE, Lengths, per_axis, type_code
 from ._axes import along, frame_of
 from ._kinds import Operand, read_whole
-from ._kinds.placement import in_own_space
+from ._kinds.placement import check_mask_grid, in_own_space
 from ._machine import warn
 from ._plans import name_axes
-from ._samples import numbers_of
+from ._samples import numbers_of, samples_of
 from ._types import for_core
 
-# The structs of voxfilt.h.
+# The struct of voxfilt.h.
 POINT = np.dtype([("position", "f8", 3), ("guess", "f8", 3)])
-MOTION = np.dtype(
-    [("displacement", "f8", 3), ("score", "f8"), ("status", "i4"), ("steps", "i4")]
-)
-_STRAIN_PLACES = np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]])
+
+
+class Space(NamedTuple):
+    """Where results are given. Both parts have x, y and z."""
+
+    # Its columns are the vectors of one voxel.
+    steps: NDArray[np.float64]
+    corner: NDArray[np.float64]
 
 
 def in_memory(value: Any, name: str) -> Operand:
@@ -38,9 +42,20 @@ class TrackSite:
     """The reference image."""
 
     def __init__(
-        self, image: Operand, spacing: Lengths | None, units: str | None
+        self,
+        image: Operand,
+        spacing: Lengths | None,
+        units: str | None,
+        output_units: str,
     ) -> None:
-        self._frame = frame_of(image, None, spacing)
+        self.output_units = output_units
+        self.is_physical = output_units in PER_MILLIMETRE
+        if self.is_physical and spacing is not None:
+            # It may also stand for an image's own, which a picture's file seldom has.
+            given = per_axis("spacing", spacing)
+            self._frame = frame_of(image, None, None)._replace(given_spacing=given)
+        else:
+            self._frame = frame_of(image, None, spacing)
         count = len(image.shape)
         if count not in (2, 3):
             raise ValueError(
@@ -51,7 +66,8 @@ class TrackSite:
         self._placement = image.placement()
         self._units = units
         self._xyz = (*reversed(range(count)), -1)[:3]
-        self._columns = [self._xyz.index(axis) for axis in self._frame.listed]
+        # Which of x, y and z each of the caller's axes is.
+        self.columns = [self._xyz.index(axis) for axis in self._frame.listed]
         extent = along(self._xyz, dict(enumerate(image.shape)), 1)
         self.format = (
             type_code("", self.voxels.dtype),
@@ -81,7 +97,7 @@ class TrackSite:
             raise ValueError(f"{name} is {values!r}; it must be at least 1 voxel")
         return triple, units
 
-    def checked(self, value: Any, name: str) -> Operand:
+    def checked(self, value: Any, name: str, needs_one_grid: bool) -> Operand:
         frame, image = in_memory(value, name), self.image
         if frame.names != image.names and set(frame.names) == set(image.names):
             frame = in_memory(value.transpose(*image.names), name)
@@ -97,15 +113,36 @@ class TrackSite:
                 f"{name} is on a GPU or a stream that the reference is not on"
             )
         own, expected = frame.placement(), self._placement
-        if what := own and expected and own.difference(expected):
+        if own and expected and (what := own.difference(expected)):
+            if needs_one_grid and not (own.is_made_up() or expected.is_made_up()):
+                raise ValueError(
+                    f"the {what} of {name} differs from the reference's, so strains, fields and lengths "
+                    "would be wrong; resample it onto that grid"
+                )
             warn(
                 f"a frame's {what} differs from the reference's; frames are compared voxel on voxel, with no resampling"
             )
         return for_core(frame, name)
 
+    def mask(self, value: Any) -> NDArray[Any] | None:
+        """With the axes z, y and x."""
+        if value is None:
+            return None
+        mask, shape = samples_of("the mask", value, is_mask=True), self.image.shape
+        axes = self._frame.axes_of_mask(mask) if len(mask.shape) == len(shape) else ()
+        expected = tuple(shape[axis] for axis in axes) or shape
+        if mask.shape != expected:
+            raise ValueError(
+                f"the mask has shape {mask.shape}, but the reference {expected}"
+            )
+        if mask.placement and self._placement:
+            under = self._placement.along(axes)
+            check_mask_grid("the mask", mask.placement, "the reference", under)
+        return mask.as_zyx(axes, self._xyz)
+
     def _rows(self, name: str, value: Any) -> NDArray[Any]:
         rows = numbers_of(name, value)
-        width = len(self._columns)
+        width = len(self.columns)
         if rows.ndim not in (1, 2) or rows.shape[-1] != width:
             raise ValueError(
                 f"{name} has shape {rows.shape}; give rows of {width} numbers"
@@ -115,78 +152,66 @@ class TrackSite:
     def starts(
         self,
         tracking: "_native._Tracking",
+        mask: NDArray[Any] | None,
         grid: Lengths | None,
         points: Any,
         guesses: Any,
     ) -> bytes:
         if points is None:
-            made = _native.grid(self.format, tracking, self.lengths("grid", grid))
+            made = _native.grid(self.format, tracking, mask, self.lengths("grid", grid))
             table = np.frombuffer(made, POINT).copy()
         else:
             positions = self._rows("points", points)
             table = np.zeros(len(positions), POINT)
-            table["position"][:, self._columns] = positions
+            table["position"][:, self.columns] = positions
         if guesses is not None:
             rows = self._rows("guesses", guesses)
             if len(rows) not in (1, len(table)):
                 raise ValueError(
                     f"there are {len(rows)} guesses for {len(table)} points"
                 )
-            table["guess"][:, self._columns] = rows
+            table["guess"][:, self.columns] = rows
         return table.tobytes()
 
-    def in_own_order(self, vectors: NDArray[np.float64]) -> NDArray[np.float64]:
-        return vectors.take(self._columns, axis=-1)
-
-    def positions(self, starts: bytes) -> NDArray[np.float64]:
-        return self.in_own_order(np.frombuffer(starts, POINT)["position"])
-
-    def direction(self) -> list[list[float]]:
+    def direction(self) -> NDArray[np.float64]:
         """Its columns are the directions of x, y and z."""
         matrix = np.eye(3)
         steps = self.image.steps()
-        if self._placement and len(self.image.spatial_axes or ()) == len(self._columns):
+        if self._placement and len(self.image.spatial_axes or ()) == len(self.columns):
             steps = in_own_space(np.transpose(self._placement.steps[::-1]))
         if steps is not None:
             matrix[: len(steps), : len(steps)] = steps / np.linalg.norm(steps, axis=0)
-        return list(matrix.tolist())
+        return matrix
 
-    def tensors(self, strains: bytes) -> NDArray[np.float64]:
-        places = _STRAIN_PLACES[np.ix_(self._columns, self._columns)]
-        return np.frombuffer(strains, np.float64).reshape(-1, 6).take(places, axis=1)
-
-    def field(
-        self,
-        context: "_native._Handle | None",
-        tracked: tuple[bytes, bytes],
-        dtype: np.dtype[Any],
-        keep_gaps: bool,
-        watch: "_native._Watch",
-    ) -> Any:
-        image, count = self.image, len(self._columns)
-        matrix = np.eye(3)
-        steps = image.steps()
-        if steps is None:
-            array = np.empty((*image.shape, count), dtype)
-            _native.field(
-                context,
-                tracked,
-                array[..., ::-1],
-                self.place,
-                matrix.tolist(),
-                keep_gaps,
-                watch,
-            )
-            return image.table(array)
-        matrix[:count, :count] = steps
-        vectors = image.vectors(dtype)
-        _native.field(
-            context,
-            tracked,
-            vectors.for_writing(),
-            self.place,
-            matrix.tolist(),
-            keep_gaps,
-            watch,
+    def _voxel_lengths(self) -> NDArray[np.float64]:
+        """Along x, y and z, in the output's units."""
+        image, units = self.image, self.output_units
+        lengths, per_millimetre = np.array(self.format[2]), PER_MILLIMETRE[units]
+        given_in = self._units if self._units in PER_MILLIMETRE else units
+        if self._frame.given_spacing is not None:
+            if not (np.isfinite(lengths) & (lengths > 0)).all():
+                raise ValueError(
+                    f"spacing is {self._frame.given_spacing}; it must be positive and finite"
+                )
+            return lengths * (per_millimetre / PER_MILLIMETRE[given_in])
+        cure = (
+            f"output_units={units!r} needs spacing=, the size of a voxel in {given_in}"
         )
-        return vectors.value
+        if image.spacing is None or not all(image.spacing):
+            raise ValueError(f"the reference is an array with no spacing; {cure}")
+        if image.image_axes and self._placement and self._placement.is_made_up():
+            raise ValueError(
+                f"the reference has no calibration: its spacing, {lengths[0]:g}, is the default or a dpi tag's; {cure}"
+            )
+        if (steps := image.steps()) is not None:
+            lengths[: len(steps)] = np.linalg.norm(steps, axis=0) * image.unit
+        return lengths * per_millimetre
+
+    def space(self) -> Space:
+        corner = np.zeros(3)
+        if not self.is_physical:
+            return Space(np.eye(3), corner)
+        if self.image.image_axes:
+            corner[: len(self.columns)] = self.image.corner()
+            corner *= self.image.unit * PER_MILLIMETRE[self.output_units]
+        return Space(self.direction() * self._voxel_lengths(), corner)

@@ -48,12 +48,12 @@ class NibabelImage(Operand):
         count = min(len(self.shape), 4)
         self.image_axes = tuple(range(count))[::-1]
         code = int(value.header["xyzt_units"]) & _LENGTH_BITS if self._is_nifti else 0
-        self._unit = _MILLIMETRES.get(code, 1.0)
+        self.unit = _MILLIMETRES.get(code, 1.0)
         zooms = np.ones(len(self.shape))
         given = value.header.get_zooms()[:count]
         # Through text, as a float32 zoom of 0.8 is not quite 0.8, and radii are rounded.
         zooms[: len(given)] = [float(str(zoom)) for zoom in given]
-        zooms[:3] *= self._unit
+        zooms[:3] *= self.unit
         self.spacing = (*zooms[:count][::-1].tolist(), *zooms[count:].tolist())
 
     def _hold(self, view: NDArray[Any]) -> None:
@@ -124,7 +124,7 @@ class NibabelImage(Operand):
             return None
         assert self.image_axes
         axes = self.image_axes[:3]
-        affine = (FROM_RAS @ self.value.affine)[:3] * self._unit
+        affine = (FROM_RAS @ self.value.affine)[:3] * self.unit
         return placement_of(
             PATIENT, affine[:, 3], affine[:, : len(axes)], axes, len(self.shape)
         )
@@ -134,6 +134,15 @@ class NibabelImage(Operand):
         count = len(self.shape)
         columns = self._affine()[:3, :count]
         return in_own_space(columns) if columns[count:].any() else columns[:count]
+
+    def corner(self) -> tuple[float, ...]:
+        """A picture's own plane starts at its first pixel."""
+        count, affine = len(self.shape), self._affine()
+        return (
+            (0.0,) * count
+            if affine[count:3, :count].any()
+            else tuple(affine[:count, 3])
+        )
 
     def vectors(self, dtype: np.dtype[Any]) -> Operand:
         """NIfTI's vectors lie along the fifth axis."""

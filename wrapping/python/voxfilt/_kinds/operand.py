@@ -43,6 +43,8 @@ class Operand(ABC):
     colour_axes: ClassVar[dict[int, tuple[int, ...]]] = {-1: (3, 4)}
     # One for each axis of the array, in millimetres.
     spacing: tuple[float, ...] | None = None
+    # For an image, the millimetres in one unit of its `steps` and `corner`.
+    unit = 1.0
     # Round `value`, from the innermost.
     wrappers: tuple[Wrapper, ...] = ()
     # True at the voxels that a masked array hides, or None if it hides none.

@@ -17,6 +17,15 @@ _STEP_TOLERANCE = 1e-4
 _CORNER_TOLERANCE = 0.01
 
 
+def _is_made_up(step: float) -> bool:
+    dpi = 25.4 / step
+    # Multiples of 127 dpi are round figures in millimetres, as 0.1 is.
+    is_of_a_tag = (
+        0 < dpi < 1e6 and abs(dpi - round(dpi)) < 1e-6 and round(dpi) % 127 != 0
+    )
+    return bool(step == 1 or is_of_a_tag)
+
+
 class Placement(NamedTuple):
     # The names of the vectors' components.
     space: tuple[str, ...]
@@ -30,6 +39,13 @@ class Placement(NamedTuple):
 
     def along(self, axes: Iterable[int]) -> "Placement":
         return self._replace(steps=tuple(self.steps[axis] for axis in axes))
+
+    def is_made_up(self) -> bool:
+        """Whether it is what a library gives an image that states none: at 0, with steps of 1 or of a dpi tag."""
+        steps = np.array(self.steps)
+        lengths = steps[steps != 0]
+        is_upright = len(lengths) == len(self.space)
+        return is_upright and not any(self.corner) and all(map(_is_made_up, lengths))
 
     def difference(self, other: "Placement") -> str | None:
         """Compares their axes in turn, in the part of space that they share."""
@@ -53,6 +69,14 @@ class Placement(NamedTuple):
     def _within(self, names: Sequence[str]) -> tuple[NDArray[Any], NDArray[Any]]:
         columns = [self.space.index(name) for name in names]
         return np.array(self.corner)[columns], np.array(self.steps)[:, columns]
+
+
+def check_mask_grid(name: str, mask: Placement, owner: str, under: Placement) -> None:
+    if what := mask.difference(under):
+        raise ValueError(
+            f"{name} and {owner} differ in {what}; resample the mask, "
+            "or give a plain array of it to match them by index"
+        )
 
 
 def in_own_space(columns: NDArray[Any]) -> NDArray[np.float64]:
