@@ -15,7 +15,9 @@ namespace itk
  * moving one. So with it in a DisplacementFieldTransform, resampling the moving image gives back the fixed one.
  *
  * It is linear between the grid's points. At failed points and beyond the grid it comes from affine fits to the
- * nearest good points. It is an error if no point is good.
+ * nearest good points. It is NaN outside the mask. It is an error if no point is good.
+ *
+ * With ComputeStrains on, the same points also give an image of the strain.
  *
  * When the output is streamed, the points are tracked only once.
  *
@@ -24,16 +26,20 @@ namespace itk
  */
 template <typename TFixedImage,
           typename TMovingImage = TFixedImage,
-          typename TDisplacementField = Image<Vector<double, TFixedImage::ImageDimension>, TFixedImage::ImageDimension>>
+          typename TDisplacementField = Image<Vector<double, TFixedImage::ImageDimension>, TFixedImage::ImageDimension>,
+          typename TMaskImage = Image<unsigned char, TFixedImage::ImageDimension>>
 class ITK_TEMPLATE_EXPORT VoxDisplacementFieldImageFilter
-  : public VoxTrackingFilterBase<TFixedImage, TMovingImage, ImageToImageFilter<TFixedImage, TDisplacementField>>
+  : public VoxTrackingFilterBase<TFixedImage,
+                                 TMovingImage,
+                                 ImageToImageFilter<TFixedImage, TDisplacementField>,
+                                 TMaskImage>
 {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(VoxDisplacementFieldImageFilter);
 
   using Self = VoxDisplacementFieldImageFilter;
   using Superclass =
-    VoxTrackingFilterBase<TFixedImage, TMovingImage, ImageToImageFilter<TFixedImage, TDisplacementField>>;
+    VoxTrackingFilterBase<TFixedImage, TMovingImage, ImageToImageFilter<TFixedImage, TDisplacementField>, TMaskImage>;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
 
@@ -42,6 +48,7 @@ public:
 
   static constexpr unsigned int ImageDimension = TFixedImage::ImageDimension;
   using DisplacementFieldType = TDisplacementField;
+  using StrainImageType = Image<typename Superclass::StrainType, ImageDimension>;
   using ImageSizeType = typename Superclass::ImageSizeType;
   using LengthsType = typename Superclass::LengthsType;
 
@@ -86,6 +93,18 @@ public:
     return this->GetOutput();
   }
 
+  /** Needs ComputeStrains. Tensors along the axes of physical space, on the field's grid. They are NaN outside the mask
+   * and wherever the nearest point has no strain, whatever KeepGaps says. */
+  StrainImageType *
+  GetStrainImage()
+  {
+    return static_cast<StrainImageType *>(this->ProcessObject::GetOutput(StrainImageName));
+  }
+
+  using Superclass::MakeOutput;
+  DataObject::Pointer
+  MakeOutput(const ProcessObject::DataObjectIdentifierType & name) override;
+
 protected:
   VoxDisplacementFieldImageFilter();
   ~VoxDisplacementFieldImageFilter() override = default;
@@ -96,6 +115,10 @@ protected:
     this->VerifyImages(this->GetCoordinateTolerance(), this->GetDirectionTolerance());
   }
 
+  /** Refuses a request for the strain image unless ComputeStrains is on. */
+  void
+  GenerateOutputRequestedRegion(DataObject * output) override;
+
   void
   GenerateData() override;
 
@@ -103,6 +126,9 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override;
 
 private:
+  /** It has no index, since ITK's Python function returns every output that has one. */
+  static constexpr const char * StrainImageName = "StrainImage";
+
   LengthsType m_GridStep{ LengthsType::Filled(0.0) };
   bool        m_HasGridStep{ false };
   bool        m_KeepGaps{ false };

@@ -3,7 +3,6 @@
 
 #include "itkDefaultDynamicMeshTraits.h"
 #include "itkPointSet.h"
-#include "itkSymmetricSecondRankTensor.h"
 #include "itkVoxTrackingFilterBase.h"
 
 #include <type_traits>
@@ -14,8 +13,8 @@ namespace itk
 /** \class VoxPointTrackingFilter
  * \brief Finds where points of a fixed image lie in a moving one, to a fraction of a pixel.
  *
- * Points, displacements and strains are physical. A point p of the fixed image is at p plus its displacement in the
- * moving one.
+ * Points, displacements, gradients, errors and strains are physical. A point p of the fixed image is at p plus its
+ * displacement in the moving one.
  *
  * Each output is a point set with the feature points under their own identifiers, and a result as each one's data. A
  * point that was not found has a status that says why, and NaN for its displacement.
@@ -25,15 +24,16 @@ namespace itk
  */
 template <typename TFixedImage,
           typename TMovingImage = TFixedImage,
-          typename TFeaturePoints = PointSet<double, TFixedImage::ImageDimension>>
+          typename TFeaturePoints = PointSet<double, TFixedImage::ImageDimension>,
+          typename TMaskImage = Image<unsigned char, TFixedImage::ImageDimension>>
 class ITK_TEMPLATE_EXPORT VoxPointTrackingFilter
-  : public VoxTrackingFilterBase<TFixedImage, TMovingImage, ProcessObject>
+  : public VoxTrackingFilterBase<TFixedImage, TMovingImage, ProcessObject, TMaskImage>
 {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(VoxPointTrackingFilter);
 
   using Self = VoxPointTrackingFilter;
-  using Superclass = VoxTrackingFilterBase<TFixedImage, TMovingImage, ProcessObject>;
+  using Superclass = VoxTrackingFilterBase<TFixedImage, TMovingImage, ProcessObject, TMaskImage>;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
 
@@ -61,11 +61,14 @@ public:
                                 DefaultDynamicMeshTraits<TData, ImageDimension, ImageDimension, CoordinateType>>>;
 
   using DisplacementType = Vector<double, ImageDimension>;
-  using StrainType = SymmetricSecondRankTensor<double, ImageDimension>;
+  using GradientType = Matrix<double, ImageDimension, ImageDimension>;
+  using StrainType = typename Superclass::StrainType;
   using DisplacementsType = OutputPointSet<DisplacementType>;
   using ScoresType = OutputPointSet<double>;
   using StatusesType = OutputPointSet<VoxPointStatusEnum>;
   using StrainsType = OutputPointSet<StrainType>;
+  using GradientsType = OutputPointSet<GradientType>;
+  using StandardErrorsType = OutputPointSet<DisplacementType>;
 
   /** The points to follow. Their data is not read. */
   itkSetInputMacro(FeaturePoints, FeaturePointsType);
@@ -76,31 +79,10 @@ public:
   itkSetInputMacro(InitialDisplacements, DisplacementsType);
   itkGetInputMacro(InitialDisplacements, DisplacementsType);
 
-  /** Whether GetStrains() is filled. The default is off. */
-  itkSetMacro(ComputeStrains, bool);
-  itkGetConstMacro(ComputeStrains, bool);
-  itkBooleanMacro(ComputeStrains);
-
-  /** The default is Biot. */
-  itkSetMacro(StrainForm, VoxStrainFormEnum);
-  itkGetConstMacro(StrainForm, VoxStrainFormEnum);
-
-  /** How many of the nearest good points a strain is fitted to, up to 1000. The default is 21, or 27 in 3D. */
-  virtual void
-  SetNumberOfStrainNeighbors(unsigned int number)
-  {
-    if (m_NumberOfStrainNeighbors != number)
-    {
-      m_NumberOfStrainNeighbors = number;
-      this->Modified();
-    }
-  }
-
-  virtual unsigned int
-  GetNumberOfStrainNeighbors() const
-  {
-    return m_NumberOfStrainNeighbors.value_or(0);
-  }
+  /** Whether GetDisplacementGradients() and GetStandardErrors() are filled. For Refined only. The default is off. */
+  itkSetMacro(ComputeDetails, bool);
+  itkGetConstMacro(ComputeDetails, bool);
+  itkBooleanMacro(ComputeDetails);
 
   DisplacementsType *
   GetDisplacements()
@@ -129,13 +111,33 @@ public:
     return static_cast<StrainsType *>(this->ProcessObject::GetOutput(StrainsIndex));
   }
 
-  using Superclass::MakeOutput;
+  /** Each block's own: (i, j) is the derivative of the displacement along physical axis i by the position along j.
+   * Empty unless ComputeDetails is on, and NaN at a failed point. */
+  GradientsType *
+  GetDisplacementGradients()
+  {
+    return static_cast<GradientsType *>(this->ProcessObject::GetOutput(GradientsName));
+  }
+
+  /** Of each displacement's components. Empty unless ComputeDetails is on, and NaN at a failed point. */
+  StandardErrorsType *
+  GetStandardErrors()
+  {
+    return static_cast<StandardErrorsType *>(this->ProcessObject::GetOutput(StandardErrorsName));
+  }
+
   DataObject::Pointer
   MakeOutput(ProcessObject::DataObjectPointerArraySizeType index) override;
+
+  DataObject::Pointer
+  MakeOutput(const ProcessObject::DataObjectIdentifierType & name) override;
 
 protected:
   VoxPointTrackingFilter();
   ~VoxPointTrackingFilter() override = default;
+
+  void
+  VerifyPreconditions() const override;
 
   void
   VerifyInputInformation() const override;
@@ -154,6 +156,9 @@ protected:
 private:
   static constexpr ProcessObject::DataObjectPointerArraySizeType DisplacementsIndex = 0, ScoresIndex = 1,
                                                                  StatusesIndex = 2, StrainsIndex = 3;
+  /** These have no index, since ITK's Python function returns every output that has one. */
+  static constexpr const char * GradientsName = "DisplacementGradients";
+  static constexpr const char * StandardErrorsName = "StandardErrors";
 
   std::vector<vox_point>
   ListPoints(const VoxTracker & tracker) const;
@@ -164,11 +169,12 @@ private:
   FillOutput(TOutput & output, TDataOf dataOf) const;
 
   void
-  GenerateStrains(const VoxTracker & tracker);
+  FillStrains();
 
-  bool                        m_ComputeStrains{ false };
-  VoxStrainFormEnum           m_StrainForm{ VoxStrainFormEnum::Biot };
-  std::optional<unsigned int> m_NumberOfStrainNeighbors;
+  void
+  FillDetails(const VoxTracker & tracker);
+
+  bool m_ComputeDetails{ false };
 };
 } // namespace itk
 

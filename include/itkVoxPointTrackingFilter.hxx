@@ -7,22 +7,43 @@
 
 namespace itk
 {
-template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints>
-VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::VoxPointTrackingFilter()
+template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints, typename TMaskImage>
+VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints, TMaskImage>::VoxPointTrackingFilter()
 {
   Self::SetPrimaryInputName("FeaturePoints");
   Self::AddRequiredInputName("FixedImage", 1);
   Self::AddRequiredInputName("MovingImage", 2);
   Self::AddOptionalInputName("InitialDisplacements", 3);
+  Self::AddOptionalInputName("MaskImage", 4);
   for (const auto index : { DisplacementsIndex, ScoresIndex, StatusesIndex, StrainsIndex })
   {
     Self::SetNthOutput(index, Self::MakeOutput(index));
   }
+  for (const std::string name : { GradientsName, StandardErrorsName })
+  {
+    Self::SetOutput(name, Self::MakeOutput(name));
+  }
 }
 
-template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints>
+template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints, typename TMaskImage>
 DataObject::Pointer
-VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::MakeOutput(
+VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints, TMaskImage>::MakeOutput(
+  const ProcessObject::DataObjectIdentifierType & name)
+{
+  if (name == GradientsName)
+  {
+    return GradientsType::New().GetPointer();
+  }
+  if (name == StandardErrorsName)
+  {
+    return StandardErrorsType::New().GetPointer();
+  }
+  return Superclass::MakeOutput(name);
+}
+
+template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints, typename TMaskImage>
+DataObject::Pointer
+VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints, TMaskImage>::MakeOutput(
   ProcessObject::DataObjectPointerArraySizeType index)
 {
   switch (index)
@@ -40,17 +61,29 @@ VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::MakeOutput(
   }
 }
 
-template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints>
+template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints, typename TMaskImage>
 void
-VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::VerifyInputInformation() const
+VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints, TMaskImage>::VerifyPreconditions() const
+{
+  Superclass::VerifyPreconditions();
+  if (m_ComputeDetails && this->GetMethod() != VoxTrackingMethodEnum::Refined)
+  {
+    itkExceptionMacro("ComputeDetails is only for the method refined, not " << this->GetMethod());
+  }
+}
+
+template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints, typename TMaskImage>
+void
+VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints, TMaskImage>::VerifyInputInformation() const
 {
   this->VerifyImages(ImageToImageFilterCommon::GetGlobalDefaultCoordinateTolerance(),
                      ImageToImageFilterCommon::GetGlobalDefaultDirectionTolerance());
 }
 
-template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints>
+template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints, typename TMaskImage>
 std::vector<vox_point>
-VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::ListPoints(const VoxTracker & tracker) const
+VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints, TMaskImage>::ListPoints(
+  const VoxTracker & tracker) const
 {
   const FeaturePointsType * const features = this->GetFeaturePoints();
   const DisplacementsType * const guesses = this->GetInitialDisplacements();
@@ -73,10 +106,11 @@ VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::ListPoints(co
   return points;
 }
 
-template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints>
+template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints, typename TMaskImage>
 template <typename TOutput, typename TDataOf>
 void
-VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::FillOutput(TOutput & output, TDataOf dataOf) const
+VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints, TMaskImage>::FillOutput(TOutput & output,
+                                                                                          TDataOf   dataOf) const
 {
   // Directly, since an ITK container raises an event for each element that it is given.
   auto &       points = output.GetPoints()->CastToSTLContainer();
@@ -95,18 +129,11 @@ VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::FillOutput(TO
   }
 }
 
-template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints>
+template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints, typename TMaskImage>
 void
-VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::GenerateStrains(const VoxTracker & tracker)
+VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints, TMaskImage>::FillStrains()
 {
-  if (m_NumberOfStrainNeighbors == 0U)
-  {
-    itkExceptionMacro("NumberOfStrainNeighbors is 0, and a strain needs more than the image has axes");
-  }
-  auto parameters = VOX_INIT(vox_strain_params);
-  parameters.form = static_cast<vox_strain_form>(m_StrainForm);
-  parameters.neighbours = static_cast<int32_t>(std::min<unsigned int>(this->GetNumberOfStrainNeighbors(), INT32_MAX));
-  const std::vector<VoxTracker::MatrixType> tensors = tracker.ComputeStrains(this->GetTracks(), parameters);
+  const std::vector<VoxTracker::MatrixType> & tensors = this->GetTracks().Strains;
   this->FillOutput(*this->GetStrains(), [&](size_t n) {
     StrainType strain;
     for (unsigned int row = 0; row < ImageDimension; ++row)
@@ -120,9 +147,27 @@ VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::GenerateStrai
   });
 }
 
-template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints>
+template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints, typename TMaskImage>
 void
-VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::GenerateData()
+VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints, TMaskImage>::FillDetails(const VoxTracker & tracker)
+{
+  const std::vector<vox_motion_details> & details = this->GetTracks().Details;
+  this->FillOutput(*this->GetDisplacementGradients(), [&](size_t n) {
+    const VoxTracker::MatrixType padded = tracker.ToPhysicalGradient(details[n]);
+    GradientType                 gradient;
+    for (unsigned int row = 0; row < ImageDimension; ++row)
+    {
+      std::copy_n(padded[row], ImageDimension, gradient[row]);
+    }
+    return gradient;
+  });
+  this->FillOutput(*this->GetStandardErrors(),
+                   [&](size_t n) { return DisplacementType(tracker.ToPhysicalError(details[n]).GetDataPointer()); });
+}
+
+template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints, typename TMaskImage>
+void
+VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints, TMaskImage>::GenerateData()
 {
   const auto reset = [](auto * output) {
     output->Initialize();
@@ -134,12 +179,19 @@ VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::GenerateData(
   reset(this->GetScores());
   reset(this->GetStatuses());
   reset(this->GetStrains());
+  reset(this->GetDisplacementGradients());
+  reset(this->GetStandardErrors());
 
   const VoxTracker tracker = this->MakeTracker();
-  this->Track(tracker, [&] { return this->ListPoints(tracker); });
-  if (m_ComputeStrains)
+  this->Track(
+    tracker, [&] { return this->ListPoints(tracker); }, m_ComputeDetails);
+  if (this->GetComputeStrains())
   {
-    this->GenerateStrains(tracker);
+    this->FillStrains();
+  }
+  if (m_ComputeDetails)
+  {
+    this->FillDetails(tracker);
   }
 
   const std::vector<vox_motion> & motions = this->GetTracks().Motions;
@@ -149,14 +201,13 @@ VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::GenerateData(
   this->FillOutput(*this->GetStatuses(), [&](size_t n) { return static_cast<VoxPointStatusEnum>(motions[n].status); });
 }
 
-template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints>
+template <typename TFixedImage, typename TMovingImage, typename TFeaturePoints, typename TMaskImage>
 void
-VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints>::PrintSelf(std::ostream & os, Indent indent) const
+VoxPointTrackingFilter<TFixedImage, TMovingImage, TFeaturePoints, TMaskImage>::PrintSelf(std::ostream & os,
+                                                                                         Indent         indent) const
 {
   Superclass::PrintSelf(os, indent);
-  os << indent << "ComputeStrains: " << (m_ComputeStrains ? "On" : "Off") << '\n';
-  os << indent << "StrainForm: " << m_StrainForm << '\n';
-  os << indent << "NumberOfStrainNeighbors: " << this->GetNumberOfStrainNeighbors() << '\n';
+  os << indent << "ComputeDetails: " << (m_ComputeDetails ? "On" : "Off") << '\n';
 }
 } // namespace itk
 

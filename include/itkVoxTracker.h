@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace itk
@@ -55,10 +56,24 @@ public:
     std::vector<vox_point>  Points;
     std::vector<vox_motion> Motions;
     vox_report              Report;
+    /** Empty unless they were asked for. The strains lie along the axes of physical space. */
+    std::vector<vox_motion_details> Details;
+    std::vector<MatrixType>         Strains;
+
+    SizeValueType
+    CountFailed() const;
+
+    /** How many were found, and a line for each kind of failure with its likely cause, commonest first. */
+    std::string
+    Summarize() const;
   };
 
   /** The filter gives the thread limit, receives progress and is named in exceptions. */
-  VoxTracker(ProcessObject & filter, vox_context * context, PlacedImage fixed, const vox_track_params & parameters);
+  VoxTracker(ProcessObject &                    filter,
+             vox_context *                      context,
+             PlacedImage                        fixed,
+             const std::optional<PlacedImage> & mask,
+             const vox_track_params &           parameters);
 
   template <typename TArray>
   static VectorType
@@ -81,18 +96,33 @@ public:
                double                coordinateTolerance,
                double                directionTolerance);
 
+  /** The same for a mask on the fixed image. */
+  static void
+  VerifyMask(const ProcessObject & filter,
+             const PlacedImage &   fixed,
+             const PlacedImage &   mask,
+             double                coordinateTolerance,
+             double                directionTolerance);
+
   vox_point
   ToPixels(const VectorType & position, const VectorType & guess) const;
 
   VectorType
   ToPhysical(const vox_motion & motion) const;
 
+  MatrixType
+  ToPhysicalGradient(const vox_motion_details & details) const;
+
+  /** The errors along the image's axes count as independent. */
+  VectorType
+  ToPhysicalError(const vox_motion_details & details) const;
+
   /** With no step, the points are a block's radius apart. */
   std::vector<vox_point>
   MakeGrid(const std::optional<vox_lengths> & givenStep) const;
 
   Tracks
-  Track(const VoxImageBuffer & moving, std::vector<vox_point> points, VoxBackendEnum backend) const;
+  Track(const VoxImageBuffer & moving, std::vector<vox_point> points, VoxBackendEnum backend, bool withDetails) const;
 
   /** Along the axes of physical space. */
   std::vector<MatrixType>
@@ -102,13 +132,27 @@ public:
   void
   FillField(const Tracks & tracks, bool keepGaps, const VoxImageBuffer & field) const;
 
+  /** Fills the requested region of an image of symmetric tensors from the tracks' strains. */
+  void
+  FillStrainImage(const Tracks & tracks, const VoxImageBuffer & image) const;
+
 private:
-  ProcessObject &  m_Filter;
-  vox_context *    m_Context;
-  PlacedImage      m_Fixed;
-  vox_track_params m_Parameters;
-  MatrixType       m_PixelsToPhysical;
-  MatrixType       m_PhysicalToPixels;
+  const vox_view *
+  GetMask() const
+  {
+    return m_Mask ? &*m_Mask : nullptr;
+  }
+
+  vox_track_params
+  GetParameters() const;
+
+  ProcessObject &         m_Filter;
+  vox_context *           m_Context;
+  PlacedImage             m_Fixed;
+  std::optional<vox_view> m_Mask;
+  vox_track_params        m_Parameters;
+  MatrixType              m_PixelsToPhysical;
+  MatrixType              m_PhysicalToPixels;
 };
 } // namespace itk
 

@@ -1,6 +1,7 @@
 #ifndef itkVoxTrackingFilterBase_h
 #define itkVoxTrackingFilterBase_h
 
+#include "itkSymmetricSecondRankTensor.h"
 #include "itkVoxTracker.h"
 
 #include <string>
@@ -13,11 +14,13 @@ namespace itk
  * The block of the fixed image round each point is looked for in the moving image by normalized cross-correlation, and
  * is placed to a fraction of a pixel. The images have scalar pixels, lie on one grid and are read whole.
  *
+ * Unless a search radius or a number of passes is set, the method Refined finds any shift, turn and stretch by itself.
+ *
  * A radius, a score or a step that was never set takes the method's default. Once set, it is meant, 0 too.
  *
  * \ingroup Voxfilt
  */
-template <typename TFixedImage, typename TMovingImage, typename TParentFilter>
+template <typename TFixedImage, typename TMovingImage, typename TParentFilter, typename TMaskImage>
 class ITK_TEMPLATE_EXPORT VoxTrackingFilterBase : public TParentFilter
 {
 public:
@@ -33,12 +36,15 @@ public:
   static constexpr unsigned int ImageDimension = TFixedImage::ImageDimension;
   using FixedImageType = TFixedImage;
   using MovingImageType = TMovingImage;
+  using MaskImageType = TMaskImage;
+  using StrainType = SymmetricSecondRankTensor<double, ImageDimension>;
   using ImageSizeType = Size<ImageDimension>;
   using LengthsType = FixedArray<double, ImageDimension>;
   using ContextPointer = vox_context *;
 
   static_assert(ImageDimension == 2 || ImageDimension == 3, "The images must have 2 or 3 dimensions");
   static_assert(TMovingImage::ImageDimension == ImageDimension, "The images must have the same dimension");
+  static_assert(TMaskImage::ImageDimension == ImageDimension, "The mask must have the images' dimension");
 
   /** The reference, in which the points lie. */
   itkSetInputMacro(FixedImage, FixedImageType);
@@ -48,9 +54,18 @@ public:
   itkSetInputMacro(MovingImage, MovingImageType);
   itkGetInputMacro(MovingImage, MovingImageType);
 
+  /** Optional, on the fixed image's grid. Only pixels where it is above 0 count, for the points, their blocks, the
+   * strains and the field. */
+  itkSetInputMacro(MaskImage, MaskImageType);
+  itkGetInputMacro(MaskImage, MaskImageType);
+
   /** The default is Refined. */
   itkSetMacro(Method, VoxTrackingMethodEnum);
   itkGetConstMacro(Method, VoxTrackingMethodEnum);
+
+  /** How a block of Refined may deform: 1, the default, is affine, and 2, for 2D, also bends. */
+  itkSetMacro(Order, unsigned int);
+  itkGetConstMacro(Order, unsigned int);
 
   /** A block is 2 radius + 1 pixels wide. The default is 15 pixels in 2D, 10 in 3D, and 5 for Cpcorr. */
   virtual void
@@ -72,8 +87,8 @@ public:
     this->SetBlockRadius(FromSize(radius));
   }
 
-  /** How far either side of the guess a match is looked for. The default is 15 pixels in 2D and 5 in 3D. Not for
-   * Cpcorr, whose search is its block's radius. */
+  /** Limits the search to so far either side of the guess. For Quadratic, or with a number of passes, the default is 15
+   * pixels in 2D and 5 in 3D. Not for Cpcorr, whose search is its block's radius. */
   virtual void
   SetSearchRadius(LengthsType value)
   {
@@ -125,9 +140,41 @@ public:
     return (m_Given & VOX_GIVEN_ROUND_STEP) != 0 ? m_RoundingStep : VoxTracker::GetDefaults(m_Method).round_step;
   }
 
-  /** Each pass beyond the first starts from images half as large, and so doubles the reach. The default is 1. */
-  itkSetMacro(NumberOfPasses, unsigned int);
-  itkGetConstMacro(NumberOfPasses, unsigned int);
+  /** Limits the search to the reach of so many passes. Each beyond the first starts from images half as large, and so
+   * doubles it. Until it is set, the getter gives 1. */
+  virtual void
+  SetNumberOfPasses(unsigned int number)
+  {
+    this->Give(m_NumberOfPasses, number);
+  }
+
+  virtual unsigned int
+  GetNumberOfPasses() const
+  {
+    return m_NumberOfPasses.value_or(1);
+  }
+
+  /** Whether the filter's output of strains is filled. The default is off. */
+  itkSetMacro(ComputeStrains, bool);
+  itkGetConstMacro(ComputeStrains, bool);
+  itkBooleanMacro(ComputeStrains);
+
+  /** The default is Biot. */
+  itkSetMacro(StrainForm, VoxStrainFormEnum);
+  itkGetConstMacro(StrainForm, VoxStrainFormEnum);
+
+  /** How many of the nearest good points a strain is fitted to, up to 1000. The default is 21, or 27 in 3D. */
+  virtual void
+  SetNumberOfStrainNeighbors(unsigned int number)
+  {
+    this->Give(m_NumberOfStrainNeighbors, number);
+  }
+
+  virtual unsigned int
+  GetNumberOfStrainNeighbors() const
+  {
+    return m_NumberOfStrainNeighbors.value_or(0);
+  }
 
   itkSetMacro(Backend, VoxBackendEnum);
   itkGetConstMacro(Backend, VoxBackendEnum);
@@ -167,7 +214,17 @@ public:
 
   /** How many of them have a status other than Ok. */
   SizeValueType
-  GetNumberOfFailedPoints() const;
+  GetNumberOfFailedPoints() const
+  {
+    return m_Tracks.CountFailed();
+  }
+
+  /** How many were found, and a line for each kind of failure with its likely cause, commonest first. */
+  std::string
+  GetSummary() const
+  {
+    return m_Tracks.Summarize();
+  }
 
 protected:
   VoxTrackingFilterBase() = default;
@@ -188,13 +245,14 @@ protected:
   VoxTracker
   MakeTracker();
 
-  /** Replaces the tracks by those of the points that makePoints() gives, or by none if anything throws. */
+  /** Replaces the tracks by those of the points that makePoints() gives, or by none if the tracking throws. */
   template <typename TMakePoints>
   void
-  Track(const VoxTracker & tracker, TMakePoints makePoints)
+  Track(const VoxTracker & tracker, TMakePoints makePoints, bool withDetails)
   {
     m_Tracks = {};
-    m_Tracks = tracker.Track(VoxImageBuffer(*this->GetMovingImage()), makePoints(), m_Backend);
+    m_Tracks = tracker.Track(VoxImageBuffer(*this->GetMovingImage()), makePoints(), m_Backend, withDetails);
+    this->AfterTracking(tracker);
   }
 
   const VoxTracker::Tracks &
@@ -215,6 +273,19 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override;
 
 private:
+  void
+  AfterTracking(const VoxTracker & tracker);
+
+  void
+  Give(std::optional<unsigned int> & member, unsigned int value)
+  {
+    if (member != value)
+    {
+      member = value;
+      this->Modified();
+    }
+  }
+
   template <typename TValue>
   void
   Give(vox_given setting, TValue & member, const TValue & value)
@@ -227,17 +298,21 @@ private:
     }
   }
 
-  VoxTrackingMethodEnum m_Method{ VoxTrackingMethodEnum::Refined };
-  LengthsType           m_BlockRadius{ LengthsType::Filled(0.0) };
-  LengthsType           m_SearchRadius{ LengthsType::Filled(0.0) };
-  bool                  m_UseImageSpacing{ false };
-  double                m_MinimumScore{ 0.0 };
-  double                m_RoundingStep{ 0.0 };
-  uint64_t              m_Given{ 0 };
-  unsigned int          m_NumberOfPasses{ 1 };
-  VoxBackendEnum        m_Backend{ VoxBackendEnum::Default };
-  ContextPointer        m_Context{};
-  VoxTracker::Tracks    m_Tracks{};
+  VoxTrackingMethodEnum       m_Method{ VoxTrackingMethodEnum::Refined };
+  LengthsType                 m_BlockRadius{ LengthsType::Filled(0.0) };
+  LengthsType                 m_SearchRadius{ LengthsType::Filled(0.0) };
+  bool                        m_UseImageSpacing{ false };
+  double                      m_MinimumScore{ 0.0 };
+  double                      m_RoundingStep{ 0.0 };
+  uint64_t                    m_Given{ 0 };
+  std::optional<unsigned int> m_NumberOfPasses;
+  unsigned int                m_Order{ 1 };
+  bool                        m_ComputeStrains{ false };
+  VoxStrainFormEnum           m_StrainForm{ VoxStrainFormEnum::Biot };
+  std::optional<unsigned int> m_NumberOfStrainNeighbors;
+  VoxBackendEnum              m_Backend{ VoxBackendEnum::Default };
+  ContextPointer              m_Context{};
+  VoxTracker::Tracks          m_Tracks{};
 };
 } // namespace itk
 

@@ -5,58 +5,63 @@
 
 namespace itk
 {
-template <typename TFixedImage, typename TMovingImage, typename TParentFilter>
-SizeValueType
-VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::GetNumberOfFailedPoints() const
-{
-  const auto failed = [](const vox_motion & motion) { return motion.status != VOX_POINT_OK; };
-  return static_cast<SizeValueType>(std::count_if(m_Tracks.Motions.begin(), m_Tracks.Motions.end(), failed));
-}
-
-template <typename TFixedImage, typename TMovingImage, typename TParentFilter>
+template <typename TFixedImage, typename TMovingImage, typename TParentFilter, typename TMaskImage>
 auto
-VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::FromSize(const ImageSizeType & size) -> LengthsType
+VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter, TMaskImage>::FromSize(const ImageSizeType & size)
+  -> LengthsType
 {
   LengthsType lengths;
   std::copy(size.begin(), size.end(), lengths.Begin());
   return lengths;
 }
 
-template <typename TFixedImage, typename TMovingImage, typename TParentFilter>
+template <typename TFixedImage, typename TMovingImage, typename TParentFilter, typename TMaskImage>
 vox_lengths
-VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::ToCoreLengths(const LengthsType & lengths) const
+VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter, TMaskImage>::ToCoreLengths(
+  const LengthsType & lengths) const
 {
   vox_lengths result{ {}, m_UseImageSpacing ? VOX_UNITS_MM : VOX_UNITS_VOXELS };
   std::copy(lengths.Begin(), lengths.End(), result.along);
   return result;
 }
 
-template <typename TFixedImage, typename TMovingImage, typename TParentFilter>
+template <typename TFixedImage, typename TMovingImage, typename TParentFilter, typename TMaskImage>
 void
-VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::VerifyImages(double coordinateTolerance,
-                                                                              double directionTolerance) const
+VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter, TMaskImage>::VerifyImages(
+  double coordinateTolerance,
+  double directionTolerance) const
 {
-  VoxTracker::VerifyImages(*this,
-                           VoxTracker::PlacedImage(*this->GetFixedImage()),
-                           VoxTracker::PlacedImage(*this->GetMovingImage()),
-                           coordinateTolerance,
-                           directionTolerance);
-}
-
-template <typename TFixedImage, typename TMovingImage, typename TParentFilter>
-void
-VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::VerifyPreconditions() const
-{
-  Superclass::VerifyPreconditions();
-  if (m_NumberOfPasses < 1 || m_NumberOfPasses > VOX_MAX_PASSES)
+  const VoxTracker::PlacedImage fixed(*this->GetFixedImage());
+  VoxTracker::VerifyImages(
+    *this, fixed, VoxTracker::PlacedImage(*this->GetMovingImage()), coordinateTolerance, directionTolerance);
+  if (const MaskImageType * const mask = this->GetMaskImage())
   {
-    itkExceptionMacro("NumberOfPasses must be from 1 to " << VOX_MAX_PASSES << ", but is " << m_NumberOfPasses);
+    VoxTracker::VerifyMask(*this, fixed, VoxTracker::PlacedImage(*mask), coordinateTolerance, directionTolerance);
   }
 }
 
-template <typename TFixedImage, typename TMovingImage, typename TParentFilter>
+template <typename TFixedImage, typename TMovingImage, typename TParentFilter, typename TMaskImage>
 void
-VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::GenerateInputRequestedRegion()
+VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter, TMaskImage>::VerifyPreconditions() const
+{
+  Superclass::VerifyPreconditions();
+  if (const unsigned int passes = this->GetNumberOfPasses(); passes < 1 || passes > VOX_MAX_PASSES)
+  {
+    itkExceptionMacro("NumberOfPasses must be from 1 to " << VOX_MAX_PASSES << ", but is " << passes);
+  }
+  if (m_Order != 1 && m_Order != 2)
+  {
+    itkExceptionMacro("Order must be 1 or 2, but is " << m_Order);
+  }
+  if (m_ComputeStrains && m_NumberOfStrainNeighbors == 0U)
+  {
+    itkExceptionMacro("NumberOfStrainNeighbors is 0, and a strain needs more than the image has axes");
+  }
+}
+
+template <typename TFixedImage, typename TMovingImage, typename TParentFilter, typename TMaskImage>
+void
+VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter, TMaskImage>::GenerateInputRequestedRegion()
 {
   for (const auto & input : this->GetInputs())
   {
@@ -67,9 +72,9 @@ VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::GenerateInputRe
   }
 }
 
-template <typename TFixedImage, typename TMovingImage, typename TParentFilter>
+template <typename TFixedImage, typename TMovingImage, typename TParentFilter, typename TMaskImage>
 VoxTracker
-VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::MakeTracker()
+VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter, TMaskImage>::MakeTracker()
 {
   auto parameters = VOX_INIT(vox_track_params);
   parameters.method = static_cast<vox_track_method>(m_Method);
@@ -78,22 +83,50 @@ VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::MakeTracker()
   parameters.min_score = m_MinimumScore;
   parameters.round_step = m_RoundingStep;
   parameters.given = m_Given;
-  parameters.passes = static_cast<int32_t>(m_NumberOfPasses);
-  return { *this, m_Context, VoxTracker::PlacedImage(*this->GetFixedImage()), parameters };
+  parameters.passes = static_cast<int32_t>(m_NumberOfPasses.value_or(0));
+  parameters.order = static_cast<int32_t>(m_Order);
+  std::optional<VoxTracker::PlacedImage> mask;
+  if (this->GetMaskImage())
+  {
+    mask.emplace(*this->GetMaskImage());
+  }
+  return { *this, m_Context, VoxTracker::PlacedImage(*this->GetFixedImage()), mask, parameters };
 }
 
-template <typename TFixedImage, typename TMovingImage, typename TParentFilter>
+template <typename TFixedImage, typename TMovingImage, typename TParentFilter, typename TMaskImage>
 void
-VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter>::PrintSelf(std::ostream & os, Indent indent) const
+VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter, TMaskImage>::AfterTracking(const VoxTracker & tracker)
+{
+  if (m_Tracks.Report.warnings & VOX_WARNING_BLANK_FRAME)
+  {
+    itkWarningMacro("MovingImage: " << vox_warning_text(VOX_WARNING_BLANK_FRAME));
+  }
+  if (m_ComputeStrains)
+  {
+    auto parameters = VOX_INIT(vox_strain_params);
+    parameters.form = static_cast<vox_strain_form>(m_StrainForm);
+    parameters.neighbours = static_cast<int32_t>(std::min<unsigned int>(this->GetNumberOfStrainNeighbors(), INT32_MAX));
+    m_Tracks.Strains = tracker.ComputeStrains(m_Tracks, parameters);
+  }
+}
+
+template <typename TFixedImage, typename TMovingImage, typename TParentFilter, typename TMaskImage>
+void
+VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter, TMaskImage>::PrintSelf(std::ostream & os,
+                                                                                       Indent         indent) const
 {
   Superclass::PrintSelf(os, indent);
   os << indent << "Method: " << m_Method << '\n';
+  os << indent << "Order: " << m_Order << '\n';
   os << indent << "BlockRadius: " << m_BlockRadius << '\n';
   os << indent << "SearchRadius: " << m_SearchRadius << '\n';
   os << indent << "UseImageSpacing: " << (m_UseImageSpacing ? "On" : "Off") << '\n';
   os << indent << "MinimumScore: " << this->GetMinimumScore() << '\n';
   os << indent << "RoundingStep: " << this->GetRoundingStep() << '\n';
-  os << indent << "NumberOfPasses: " << m_NumberOfPasses << '\n';
+  os << indent << "NumberOfPasses: " << this->GetNumberOfPasses() << (m_NumberOfPasses ? "" : " (not set)") << '\n';
+  os << indent << "ComputeStrains: " << (m_ComputeStrains ? "On" : "Off") << '\n';
+  os << indent << "StrainForm: " << m_StrainForm << '\n';
+  os << indent << "NumberOfStrainNeighbors: " << this->GetNumberOfStrainNeighbors() << '\n';
   os << indent << "Backend: " << m_Backend << '\n';
   os << indent << "Context: " << m_Context << '\n';
   os << indent << "BackendUsed: " << this->GetBackendUsed() << '\n';

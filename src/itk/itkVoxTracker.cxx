@@ -4,7 +4,9 @@
 #include "vnl/vnl_inverse.h"
 
 #include <cmath>
+#include <map>
 #include <memory>
+#include <sstream>
 #include <utility>
 
 namespace itk
@@ -39,12 +41,63 @@ CountOf(const std::vector<vox_point> & points)
 {
   return static_cast<int64_t>(points.size());
 }
+
+void
+VerifyOnGrid(const ProcessObject &           filter,
+             const VoxTracker::PlacedImage & fixed,
+             const VoxTracker::PlacedImage & other,
+             const std::string &             name,
+             double                          coordinateTolerance,
+             double                          directionTolerance)
+{
+  VerifyPixels(filter, other, name);
+  const std::string difference =
+    ListSize(fixed) == ListSize(other)
+      ? fixed.Grid.DescribeDifference("fixed image", other.Grid, name, coordinateTolerance, directionTolerance)
+      : ContrastNumbers("size", ListSize(fixed), "fixed image", ListSize(other), name);
+  if (!difference.empty())
+  {
+    Throw(filter,
+          "the images must lie on one grid, but " + difference + "; resample the " + name +
+            " onto the fixed one's grid");
+  }
+}
 } // namespace
 
-VoxTracker::VoxTracker(ProcessObject &          filter,
-                       vox_context *            context,
-                       PlacedImage              fixed,
-                       const vox_track_params & parameters)
+SizeValueType
+VoxTracker::Tracks::CountFailed() const
+{
+  const auto failed = [](const vox_motion & motion) { return motion.status != VOX_POINT_OK; };
+  return static_cast<SizeValueType>(std::count_if(Motions.begin(), Motions.end(), failed));
+}
+
+std::string
+VoxTracker::Tracks::Summarize() const
+{
+  std::map<vox_point_status, size_t> counts;
+  for (const vox_motion & motion : Motions)
+  {
+    ++counts[motion.status];
+  }
+  std::ostringstream text;
+  text << counts[VOX_POINT_OK] << " of " << Motions.size() << " points were found";
+  counts.erase(VOX_POINT_OK);
+  while (!counts.empty())
+  {
+    const auto most = std::max_element(
+      counts.begin(), counts.end(), [](const auto & a, const auto & b) { return a.second < b.second; });
+    text << "\n  " << most->second << ' ' << vox_point_status_name(most->first) << ": "
+         << vox_point_status_cause(most->first);
+    counts.erase(most);
+  }
+  return text.str();
+}
+
+VoxTracker::VoxTracker(ProcessObject &                    filter,
+                       vox_context *                      context,
+                       PlacedImage                        fixed,
+                       const std::optional<PlacedImage> & mask,
+                       const vox_track_params &           parameters)
   : m_Filter(filter)
   , m_Context(context)
   , m_Fixed(std::move(fixed))
@@ -52,6 +105,11 @@ VoxTracker::VoxTracker(ProcessObject &          filter,
 {
   m_Parameters.images_persist = 1;
   m_Parameters.frame_count = 1;
+  if (mask)
+  {
+    VerifyWhole(filter, *mask, "mask");
+    m_Mask = ViewItem(*mask, mask->Largest, 0);
+  }
 
   MatrixType spacing;
   for (unsigned int axis = 0; axis < CoreDimension; ++axis)
@@ -60,6 +118,14 @@ VoxTracker::VoxTracker(ProcessObject &          filter,
   }
   m_PixelsToPhysical = m_Fixed.Direction * spacing;
   m_PhysicalToPixels = vnl_inverse(m_PixelsToPhysical.GetVnlMatrix());
+}
+
+vox_track_params
+VoxTracker::GetParameters() const
+{
+  vox_track_params parameters = m_Parameters;
+  parameters.mask = this->GetMask();
+  return parameters;
 }
 
 vox_track_params
@@ -80,18 +146,17 @@ VoxTracker::VerifyImages(const ProcessObject & filter,
                          double                directionTolerance)
 {
   VerifyPixels(filter, fixed, "fixed image");
-  VerifyPixels(filter, moving, "moving image");
+  VerifyOnGrid(filter, fixed, moving, "moving image", coordinateTolerance, directionTolerance);
+}
 
-  const std::string difference =
-    ListSize(fixed) == ListSize(moving)
-      ? fixed.Grid.DescribeDifference("fixed image", moving.Grid, "moving one", coordinateTolerance, directionTolerance)
-      : ContrastNumbers("size", ListSize(fixed), "fixed image", ListSize(moving), "moving one");
-  if (!difference.empty())
-  {
-    Throw(filter,
-          "the images must lie on one grid, but " + difference +
-            "; resample the moving image onto the fixed one's grid");
-  }
+void
+VoxTracker::VerifyMask(const ProcessObject & filter,
+                       const PlacedImage &   fixed,
+                       const PlacedImage &   mask,
+                       double                coordinateTolerance,
+                       double                directionTolerance)
+{
+  VerifyOnGrid(filter, fixed, mask, "mask", coordinateTolerance, directionTolerance);
 }
 
 vox_point
@@ -113,23 +178,46 @@ VoxTracker::ToPhysical(const vox_motion & motion) const -> VectorType
   return m_PixelsToPhysical * VectorType(motion.displacement);
 }
 
+auto
+VoxTracker::ToPhysicalGradient(const vox_motion_details & details) const -> MatrixType
+{
+  return m_PixelsToPhysical * MatrixType(details.gradient) * m_PhysicalToPixels;
+}
+
+auto
+VoxTracker::ToPhysicalError(const vox_motion_details & details) const -> VectorType
+{
+  VectorType error;
+  for (unsigned int axis = 0; axis < CoreDimension; ++axis)
+  {
+    const double * row = m_PixelsToPhysical[axis];
+    error[axis] = std::sqrt(Math::sqr(row[0] * details.error[0]) + Math::sqr(row[1] * details.error[1]) +
+                            Math::sqr(row[2] * details.error[2]));
+  }
+  return error;
+}
+
 std::vector<vox_point>
 VoxTracker::MakeGrid(const std::optional<vox_lengths> & givenStep) const
 {
-  const vox_view image = DescribeImage(m_Fixed);
-  auto           resolved = VOX_INIT(vox_track_params);
-  Check(m_Filter, vox_track_resolve(&image, &m_Parameters, &resolved));
+  const vox_view         image = DescribeImage(m_Fixed);
+  const vox_track_params parameters = this->GetParameters();
+  auto                   resolved = VOX_INIT(vox_track_params);
+  Check(m_Filter, vox_track_resolve(&image, &parameters, &resolved));
   const vox_lengths step = givenStep.value_or(resolved.radius);
 
   int64_t count = 0;
-  Check(m_Filter, vox_track_grid(&image, &m_Parameters, &step, nullptr, &count));
+  Check(m_Filter, vox_track_grid(&image, &parameters, &step, nullptr, &count));
   std::vector<vox_point> points(static_cast<size_t>(count));
-  Check(m_Filter, vox_track_grid(&image, &m_Parameters, &step, points.data(), &count));
+  Check(m_Filter, vox_track_grid(&image, &parameters, &step, points.data(), &count));
   return points;
 }
 
 auto
-VoxTracker::Track(const VoxImageBuffer & moving, std::vector<vox_point> points, VoxBackendEnum backend) const -> Tracks
+VoxTracker::Track(const VoxImageBuffer & moving,
+                  std::vector<vox_point> points,
+                  VoxBackendEnum         backend,
+                  bool                   withDetails) const -> Tracks
 {
   if (backend == VoxBackendEnum::Stock)
   {
@@ -140,18 +228,24 @@ VoxTracker::Track(const VoxImageBuffer & moving, std::vector<vox_point> points, 
   const vox_view reference = ViewItem(m_Fixed, m_Fixed.Largest, 0);
   const vox_view frame = ViewItem(moving, moving.Largest, 0);
 
-  ProgressRelay         relay{ m_Filter };
-  const vox_run_options options = relay.MakeOptions(backend);
-  vox_tracker *         made = nullptr;
-  const vox_status      status =
-    vox_tracker_create(m_Context, &reference, points.data(), CountOf(points), &m_Parameters, &options, &made);
+  ProgressRelay          relay{ m_Filter };
+  const vox_run_options  options = relay.MakeOptions(backend);
+  const vox_track_params parameters = this->GetParameters();
+  vox_tracker *          made = nullptr;
+  const vox_status       status =
+    vox_tracker_create(m_Context, &reference, points.data(), CountOf(points), &parameters, &options, &made);
   const std::unique_ptr<vox_tracker, decltype(&vox_tracker_destroy)> tracker(made, vox_tracker_destroy);
   relay.Finish(status);
   relay.Finish(vox_tracker_load(tracker.get(), &frame));
 
-  Tracks tracks{ std::move(points), {}, VOX_INIT(vox_report) };
+  Tracks tracks{ std::move(points), {}, VOX_INIT(vox_report), {}, {} };
   tracks.Motions.resize(tracks.Points.size());
   relay.Finish(vox_tracker_run(tracker.get(), tracks.Motions.data(), &tracks.Report));
+  if (withDetails)
+  {
+    tracks.Details.resize(tracks.Points.size());
+    Check(m_Filter, vox_tracker_details(tracker.get(), tracks.Details.data(), sizeof(vox_motion_details)));
+  }
   return tracks;
 }
 
@@ -161,6 +255,7 @@ VoxTracker::ComputeStrains(const Tracks & tracks, vox_strain_params parameters) 
   ProgressRelay         relay{ m_Filter };
   const vox_run_options options = relay.MakeOptionsAfterRun();
   parameters.options = &options;
+  parameters.mask = this->GetMask();
   parameters.physical_axes = 1;
   for (unsigned int row = 0; row < CoreDimension; ++row)
   {
@@ -188,10 +283,15 @@ VoxTracker::ComputeStrains(const Tracks & tracks, vox_strain_params parameters) 
 void
 VoxTracker::FillField(const Tracks & tracks, bool keepGaps, const VoxImageBuffer & field) const
 {
+  if (tracks.CountFailed() == tracks.Motions.size())
+  {
+    Throw(m_Filter, "no point is good, so there is nothing to make a field from: " + tracks.Summarize());
+  }
   ProgressRelay         relay{ m_Filter };
   const vox_run_options options = relay.MakeOptionsAfterRun();
   auto                  parameters = VOX_INIT(vox_field_params);
   parameters.options = &options;
+  parameters.mask = this->GetMask();
   parameters.keep_gaps = keepGaps;
   vox_view         views[CoreDimension];
   const vox_view * components[CoreDimension];
@@ -208,5 +308,60 @@ VoxTracker::FillField(const Tracks & tracks, bool keepGaps, const VoxImageBuffer
                                &parameters,
                                components,
                                static_cast<int32_t>(field.Components)));
+}
+
+void
+VoxTracker::FillStrainImage(const Tracks & tracks, const VoxImageBuffer & image) const
+{
+  if (std::all_of(
+        tracks.Strains.begin(), tracks.Strains.end(), [](const MatrixType & e) { return std::isnan(e(0, 0)); }))
+  {
+    Throw(m_Filter,
+          "no point has a strain, as the good ones are too few or lie on a line or a plane; give a smaller GridStep");
+  }
+  ProgressRelay         relay{ m_Filter };
+  const vox_run_options options = relay.MakeOptionsAfterRun();
+  auto                  parameters = VOX_INIT(vox_field_params);
+  parameters.options = &options;
+  parameters.mask = this->GetMask();
+  parameters.keep_gaps = 1;
+
+  // A pixel holds the tensor's upper triangle, row by row.
+  std::vector<std::pair<unsigned int, unsigned int>> elements;
+  for (unsigned int row = 0; row < image.Spacing.size(); ++row)
+  {
+    for (unsigned int column = row; column < image.Spacing.size(); ++column)
+    {
+      elements.emplace_back(row, column);
+    }
+  }
+  // The core spreads each component alone. In one slice it takes three at a time, though a tilted one's tensor has six.
+  using Slots = std::vector<double vox_strain::*>;
+  const Slots slots = DescribeImage(image).extent[2] == 1 ? Slots{ &vox_strain::xx, &vox_strain::yy, &vox_strain::xy }
+                                                          : Slots{ &vox_strain::xx, &vox_strain::yy, &vox_strain::zz,
+                                                                   &vox_strain::xy, &vox_strain::xz, &vox_strain::yz };
+  std::vector<vox_strain>       strains(tracks.Strains.size());
+  std::vector<vox_view>         views(slots.size());
+  std::vector<const vox_view *> components(slots.size());
+  for (size_t first = 0; first < elements.size(); first += slots.size())
+  {
+    for (size_t slot = 0; slot < slots.size(); ++slot)
+    {
+      const auto [row, column] = elements[first + slot];
+      for (size_t n = 0; n < strains.size(); ++n)
+      {
+        strains[n].*slots[slot] = tracks.Strains[n](row, column);
+      }
+      views[slot] = ViewItem(image, image.Requested, first + slot);
+      components[slot] = &views[slot];
+    }
+    relay.Finish(vox_track_strain_field(m_Context,
+                                        tracks.Points.data(),
+                                        strains.data(),
+                                        CountOf(tracks.Points),
+                                        &parameters,
+                                        components.data(),
+                                        static_cast<int32_t>(components.size())));
+  }
 }
 } // namespace itk
