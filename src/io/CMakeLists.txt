@@ -64,6 +64,7 @@ add_library(voxfilt_io STATIC
   tiff/tiff_file.cxx
   tiff/tiff_origin.cxx
   tiff/tiff_output.cxx
+  vtk/vtk_file.cxx
   writer.cxx)
 voxfilt_compile_as_one(voxfilt_io)
 target_include_directories(voxfilt_io PUBLIC ..)

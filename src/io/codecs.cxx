@@ -10,6 +10,7 @@
 #include "io/raw/raw_file.h"
 #include "io/text/text_file.h"
 #include "io/tiff/tiff_file.h"
+#include "io/vtk/vtk_file.h"
 
 #include <cerrno>
 #include <fstream>
@@ -42,6 +43,7 @@ const Codec &CodecOf(Format format) {
         holds_spacing | holds_palette | holds_dpi}},
       {Format::Bmp, {OpenBmp, IsByte, CheckBmpHolds, NewBmpEncoder, NeverInParts, holds_palette | holds_dpi}},
       {Format::Jpeg, {OpenJpeg, IsByte, CheckJpegHolds, NewJpegEncoder, NeverInParts, holds_dpi}},
+      {Format::Vtk, {OpenVtk, nullptr, CheckVtkHolds, NewVtkEncoder, NeverInParts, geometry}},
       {Format::Raw, {OpenRaw, nullptr, CheckRawHolds, NewRawEncoder}},
       {Format::Text, {OpenText}},
       // It has a reader and a writer of its own.

@@ -5,6 +5,8 @@
 #include "io/dicom/series.h"
 #include "io/slices/slice_folder.h"
 
+#include <cmath>
+
 namespace voxfilt {
 namespace {
 
@@ -96,6 +98,13 @@ ImageReader::ImageReader(fs::path path, Format format, const ReadOptions &option
     source_.warnings.emplace_back("it holds one image, so --series has no effect");
   for (std::string &warning : source_.warnings)
     warning.insert(0, Quoted(path_) + ": ");
+}
+
+std::string ImageReader::CalibrationDoubt() const {
+  const ImageHeader &header = source_.header;
+  return header.spaced_by_dpi && header.states_spacing && !header.respaced
+             ? Text(std::round(header.dpi[0]), " dpi is no calibration")
+             : source_.spacing_doubt;
 }
 
 Image ImageReader::Read(const Effort &effort) const {

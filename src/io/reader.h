@@ -24,6 +24,8 @@ public:
   const std::vector<std::string> &Warnings() const { return source_.warnings; }
   // Why the spacing may not be true millimetres, or "".
   const std::string &SpacingDoubt() const { return source_.spacing_doubt; }
+  // The same, but a TIFF's dpi is doubted too, which lengths otherwise follow. For results in millimetres.
+  std::string CalibrationDoubt() const;
   const std::vector<std::pair<std::string, std::string>> &Facts() const { return source_.facts; }
 
   Image Read(const Effort &effort = {}) const;

@@ -31,7 +31,8 @@ const std::vector<Extension> &Extensions() {
                                                     {".bmp", Format::Bmp, ""},
                                                     {".jpg", Format::Jpeg, ""},
                                                     {".jpeg", Format::Jpeg, ""},
-                                                    {".raw", Format::Raw, ""}};
+                                                    {".raw", Format::Raw, ""},
+                                                    {".vtk", Format::Vtk, ""}};
   return extensions;
 }
 
@@ -56,6 +57,7 @@ const char *FormatName(Format format) {
   case Format::Jpeg: return "JPEG";
   case Format::Slices: return "slices";
   case Format::Raw: return "raw";
+  case Format::Vtk: return "VTK";
   case Format::Text: return "text";
   default: return "DICOM";
   }
@@ -79,7 +81,8 @@ const Extension *FindExtension(const std::filesystem::path &path) {
 std::string KnownExtensions() {
   std::string list;
   for (const Extension &extension : Extensions())
-    list += (list.empty() ? "" : ", ") + extension.text;
+    if (extension.format != Format::Vtk)
+      list += (list.empty() ? "" : ", ") + extension.text;
   return list;
 }
 

@@ -36,6 +36,10 @@ struct ImageHeader {
   bool colour = false;
   // Whether the last channel is opacity, which no filter changes.
   bool alpha = false;
+  // Whether the channels make a displacement in physical space.
+  bool displacements = false;
+  // One word for each channel of a quantity such as a strain, or none.
+  std::vector<std::string> component_names;
   std::vector<Axis> axes;
   // Why `axes` only approximate where the slices lie, as in "uneven steps between slices", or "". Such an
   // image has no lengths in millimetres along z, and only DICOM holds it.
@@ -44,6 +48,10 @@ struct ImageHeader {
   bool states_spacing = true, states_place = true;
   // Whether the spacing is the user's, in place of the file's.
   bool respaced = false;
+  // Whether the file's spacing is only a TIFF's dots per inch.
+  bool spaced_by_dpi = false;
+  // Whether the file stores a voxel in one bit.
+  bool one_bit = false;
 
   // What several formats hold.
   // Whether the lowest value is shown as white.

@@ -21,6 +21,7 @@ enum class Format : uint8_t {
   Bmp,
   Jpeg,
   Raw,
+  Vtk,
   Dicom,
   Slices,
   Text

@@ -149,6 +149,8 @@ std::string MetaHeaderText(const ImageHeader &header, bool deflate, const std::s
     spacing.push_back(scaled ? Tidied(axis.spacing / meta.unit) : axis.spacing);
   }
   std::string kept = meta.unit_name.empty() ? "" : "DistanceUnits = " + meta.unit_name + "\n";
+  if (!header.component_names.empty())
+    kept += "components = " + Join(header.component_names, " ") + "\n";
   for (const KeyValue &pair : meta.geometry)
     if (!header.respaced)
       kept += pair.key + " = " + pair.value + "\n";

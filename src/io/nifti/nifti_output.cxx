@@ -1,5 +1,6 @@
 #include "nifti_header.h"
 
+#include "io/common/errors.h"
 #include "nifti_terms.h"
 
 #include <algorithm>
@@ -114,6 +115,10 @@ NiftiOrigin NiftiFromHeader(const ImageHeader &header) {
   }
   if (planar)
     fields.intent_code = NIFTI_INTENT_VECTOR;
+  if (!header.component_names.empty()) {
+    std::memset(fields.descrip, 0, sizeof fields.descrip);
+    Join(header.component_names, " ").copy(fields.descrip, sizeof fields.descrip - 1);
+  }
   for (const auto &[type, code] : nifti_types)
     if (type == header.type)
       fields.datatype = code;

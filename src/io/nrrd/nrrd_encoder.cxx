@@ -17,9 +17,10 @@ NrrdOrigin PlainNrrd(const ImageHeader &header) {
   if (header.channels > 1)
     nrrd.axes.push_back({{},
                          false,
-                         !header.colour         ? nrrdKindVector
-                         : header.channels == 3 ? nrrdKindRGBColor
-                                                : nrrdKindRGBAColor});
+                         !header.component_names.empty() ? nrrdKindList
+                         : !header.colour                ? nrrdKindVector
+                         : header.channels == 3          ? nrrdKindRGBColor
+                                                         : nrrdKindRGBAColor});
   for (size_t axis = 0; axis < header.axes.size(); ++axis) {
     nrrd.coordinates.push_back({axis});
     nrrd.axes.push_back({axis});
@@ -137,6 +138,8 @@ std::string NrrdHeaderText(const ImageHeader &header, const NrrdOrigin &nrrd, bo
     text += "sample units: " + nrrd.sample_units + "\n";
   text += Text("endian: ", NativeOrder() == ByteOrder::Big ? "big" : "little",
                "\nencoding: ", deflate ? "gzip" : "raw", "\n");
+  if (!header.component_names.empty())
+    text += "components:=" + Join(header.component_names, " ") + "\n";
   for (const KeyValue &pair : header.key_values)
     if (header.StillTrue(pair.lasts))
       text += OnOneLine(pair.key) + ":=" + OnOneLine(pair.value) + "\n";

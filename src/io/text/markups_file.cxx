@@ -1,5 +1,6 @@
 #include "markups_file.h"
 
+#include "io/common/voxel_places.h"
 #include "text_table.h"
 
 #include <cmath>
@@ -10,51 +11,6 @@ namespace voxfilt {
 namespace {
 
 constexpr size_t label_cell = 11, placing_cell = 14;
-
-using Place = std::array<double, 3>;
-
-// Where an image's voxels lie. A picture is the plane z = 0.
-class VoxelPlaces {
-public:
-  explicit VoxelPlaces(const ImageHeader &image) {
-    const size_t axes = std::min<size_t>(image.axes.size(), 3);
-    for (size_t axis = 0; axis < axes; ++axis) {
-      origin_[axis] = image.axes[axis].origin;
-      for (size_t along = 0; along < axes; ++along)
-        steps_[axis][along] = image.axes[axis].direction[along] * image.axes[axis].spacing;
-    }
-  }
-
-  Place At(const Place &index) const {
-    Place place = origin_;
-    for (size_t axis = 0; axis < 3; ++axis)
-      for (size_t along = 0; along < 3; ++along)
-        place[along] += index[axis] * steps_[axis][along];
-    return place;
-  }
-
-  // By Cramer's rule, since the axes may be sheared.
-  double Index(const Place &place, size_t axis) const {
-    std::array<Place, 3> replaced = steps_;
-    for (size_t along = 0; along < 3; ++along)
-      replaced[axis][along] = place[along] - origin_[along];
-    // Without rounding, the centre of voxel 20 may come out as 19.999999999999996.
-    return std::round(Determinant(replaced) / Determinant(steps_) * 1e6) / 1e6;
-  }
-
-private:
-  static double Determinant(const std::array<Place, 3> &rows) {
-    double sum = 0;
-    for (size_t first = 0; first < 3; ++first) {
-      const size_t second = (first + 1) % 3, third = (first + 2) % 3;
-      sum += rows[0][first] * (rows[1][second] * rows[2][third] - rows[1][third] * rows[2][second]);
-    }
-    return sum;
-  }
-
-  Place origin_{};
-  std::array<Place, 3> steps_ = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-};
 
 // What x and y are multiplied by to give LPS. Before Slicer 4.11 the systems had numbers.
 double SignOfSystem(size_t line, std::string_view comment) {
@@ -102,8 +58,10 @@ PointsFile ParseMarkups(const std::string &utf8, const ImageHeader &image) {
       return Place{sign * ParseNumber(cells[1]), sign * ParseNumber(cells[2]), ParseNumber(cells[3])};
     });
     vox_point &point = file.points.emplace_back();
+    const Place index = voxels.IndexOf(place);
+    // Without rounding, the centre of voxel 20 may come out as 19.999999999999996.
     for (size_t axis = 0; axis < 3; ++axis)
-      point.position[axis] = voxels.Index(place, axis);
+      point.position[axis] = std::round(index[axis] * 1e6) / 1e6;
     if (image.Size(2) == 1 && std::abs(std::exchange(point.position[2], 0)) > 0.5)
       Refuse(number, "the point does not lie in the image's one slice; place it there");
     file.labels.push_back(cells.size() > label_cell ? LabelIn(cells[label_cell]) : "");

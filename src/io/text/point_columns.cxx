@@ -63,7 +63,8 @@ bool IsRowOfNumbers(const Headings &headings) {
 }
 
 void CheckHeading(const Headings &header, size_t column, std::vector<std::string> &ignored) {
-  static const std::regex harmless("|id|index|n|no|name|label|point|frame|score|status|e[xyz][xyz]");
+  static const std::regex harmless(
+      "|id|index|n|no|name|label|point|frame|score|status|e[xyz][xyz]|d[uvw]d[xyz]|d[xyz]_error");
   static const std::regex in_voxels("|px|pix|pixels?|vox|voxels?");
   const Heading &cell = header.cells[column];
   if (!NamesQuantity(cell)) {
@@ -72,7 +73,8 @@ void CheckHeading(const Headings &header, size_t column, std::vector<std::string
   } else if (header.Find(cell.name) != column) {
     Refuse(header.line, "two columns are named ", cell.name, "; keep one");
   } else if (!std::regex_match(cell.unit, in_voxels)) {
-    Refuse(header.line, Excerpt(cell.text), " is not in voxels; give voxel indices, counted from 0");
+    Refuse(header.line, Excerpt(cell.text),
+           " is not in voxels; give voxel indices, counted from 0, as track writes them without --units mm");
   }
 }
 

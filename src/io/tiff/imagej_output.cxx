@@ -53,7 +53,7 @@ std::string ImagejDescription(const ImageHeader &header, const TiffCalibration &
 void AddLabels(const ImageHeader &header, const TiffOrigin &origin, std::vector<KeyValue> &entries) {
   const bool pages = HasChannelPages(header);
   const int64_t channels = pages ? header.channels : 1, input_channels = origin.channel_pages ? channels : 1;
-  const bool by_name = pages && origin.channel_names.size() == static_cast<size_t>(channels);
+  const bool by_name = pages && TiffChannelNames(header).size() == static_cast<size_t>(channels);
   for (int64_t page = 0;
        page < channels * header.Size(2) * header.Size(3) && (by_name || !origin.labels.empty()); ++page) {
     const int64_t slice = page / channels % header.Size(2) + header.first_voxel[2],
@@ -62,7 +62,7 @@ void AddLabels(const ImageHeader &header, const TiffOrigin &origin, std::vector<
         static_cast<size_t>(page % input_channels + input_channels * (slice + origin.slices * frame));
     const bool read =
         slice >= 0 && (slice < origin.slices || header.Size(2) == 1) && index < origin.labels.size();
-    entries.push_back({"labl", by_name ? origin.channel_names[static_cast<size_t>(page % channels)]
+    entries.push_back({"labl", by_name ? TiffChannelNames(header)[static_cast<size_t>(page % channels)]
                                : read  ? origin.labels[index]
                                        : ""});
   }
@@ -70,12 +70,12 @@ void AddLabels(const ImageHeader &header, const TiffOrigin &origin, std::vector<
 
 std::vector<KeyValue> EntriesFor(const ImageHeader &header) {
   std::vector<KeyValue> entries;
-  if (!header.tiff)
-    return entries;
-  if (!header.tiff->description.empty())
-    entries.push_back({"info", header.tiff->description});
-  AddLabels(header, *header.tiff, entries);
-  for (const KeyValue &entry : StillTruePairs(header.tiff->imagej_entries, header))
+  static const TiffOrigin none;
+  const TiffOrigin &origin = header.tiff ? *header.tiff : none;
+  if (!origin.description.empty())
+    entries.push_back({"info", origin.description});
+  AddLabels(header, origin, entries);
+  for (const KeyValue &entry : StillTruePairs(origin.imagej_entries, header))
     entries.push_back(entry);
   return entries;
 }

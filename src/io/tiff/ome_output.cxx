@@ -60,8 +60,8 @@ std::vector<XmlElement> OmeChannels(const ImageHeader &header, const XmlElement 
     if (given.size() != count)
       channel.SetAttribute("ID", Text("Channel:0:", index));
     channel.SetAttribute("SamplesPerPixel", Text(static_cast<size_t>(header.channels) / count));
-    if (given.empty() && header.tiff && header.tiff->channel_names.size() == count)
-      channel.SetAttribute("Name", header.tiff->channel_names[index]);
+    if (given.empty() && TiffChannelNames(header).size() == count)
+      channel.SetAttribute("Name", TiffChannelNames(header)[index]);
   }
   return channels;
 }

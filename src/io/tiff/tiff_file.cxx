@@ -81,6 +81,7 @@ void ReadColours(TIFF *tiff, const Page &page, TiffLayout &layout, ImageSource &
   layout.origin.orientation = Field<uint16_t>(tiff, TIFFTAG_ORIENTATION);
   if (layout.origin.orientation != ORIENTATION_TOPLEFT)
     layout.extras.push_back({"request to be shown turned or mirrored", any_tiff});
+  header.one_bit = page.bits == 1;
   // tifffile tags every mask of bits so.
   header.inverted =
       page.photometric == PHOTOMETRIC_MINISWHITE && !(page.bits == 1 && layout.samples_are_data);

@@ -73,6 +73,7 @@ std::string TiffCalibration::ApplyTo(ImageHeader &header) const {
   header.states_spacing = resolution_unit == RESUNIT_NONE || !IsScreenDpi(dpi[0]);
   if (!header.states_spacing || (resolution_unit == RESUNIT_INCH && length == 25.4))
     header.dpi = dpi;
+  header.spaced_by_dpi = resolution_unit == RESUNIT_INCH && unit.empty();
   if (!header.states_spacing)
     return Text(std::round(dpi[0]), " dpi is a screen default and no calibration");
   if (header.Size(2) == 1 || slice_spacing != 0)
@@ -86,6 +87,10 @@ bool HasChannelPages(const ImageHeader &header) {
                    (header.type == VOX_UINT8 || header.type == VOX_UINT16) &&
                    !(header.tiff && header.tiff->channel_pages);
   return header.channels > 1 && !rgb;
+}
+
+const std::vector<std::string> &TiffChannelNames(const ImageHeader &header) {
+  return header.tiff ? header.tiff->channel_names : header.component_names;
 }
 
 std::string FromJavaEscapes(const std::string &text) {

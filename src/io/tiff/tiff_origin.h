@@ -54,6 +54,8 @@ inline const Formats any_tiff{Format::Tiff, Format::OmeTiff};
 
 // Whether an output gets a page for each channel, in place of RGB or RGBA pixels.
 bool HasChannelPages(const ImageHeader &header);
+// May be empty.
+const std::vector<std::string> &TiffChannelNames(const ImageHeader &header);
 // ImageJ writes letters outside ASCII as Java does.
 std::string FromJavaEscapes(const std::string &text);
 
