@@ -29,15 +29,20 @@ add_library(voxfilt_jobs STATIC
   cli/replacing.cxx
   cli/saturation.cxx
   cli/slabs.cxx
+  cli/track/colour_scale.cxx
+  cli/track/coverage.cxx
   cli/track/failures.cxx
   cli/track/field.cxx
   cli/track/frame_order.cxx
   cli/track/frames.cxx
   cli/track/job.cxx
+  cli/track/mask.cxx
   cli/track/parameters.cxx
   cli/track/preview.cxx
   cli/track/recorder.cxx
   cli/track/remarks.cxx
+  cli/track/shown.cxx
+  cli/track/space.cxx
   cli/track/table.cxx
   common/canvas.cxx
   common/progress_bar.cxx

@@ -62,9 +62,12 @@ Typed Completed(const std::vector<Parameter> &parameters, Typed typed) {
 std::string WhyIdle(const Parameter &parameter, const std::vector<Parameter> &parameters,
                     const Typed &typed) {
   Typed texts = Completed(parameters, typed);
-  if (const auto &[other, choice] = parameter.needs;
-      !other.empty() && (choice.empty() ? texts.count(other) == 0 : Folded(texts[other]) != choice))
-    return Text("without --", other, choice.empty() ? "" : " ", choice);
+  std::vector<std::string> missing;
+  for (const auto &[other, choice] : parameter.needs)
+    if (texts.count(other) == 0 || (!choice.empty() && Folded(texts[other]) != choice))
+      missing.push_back(Text("--", other, choice.empty() ? "" : " ", choice));
+  if (!missing.empty() && missing.size() == parameter.needs.size())
+    return "without " + Join(missing, " or ");
   if (const auto &[rival, choice] = parameter.not_with; !rival.empty() && Folded(texts[rival]) == choice)
     return Text("with --", rival, " ", choice);
   return "";

@@ -2,12 +2,17 @@
 #ifndef VOXFILT_APPS_GEOMETRY_H
 #define VOXFILT_APPS_GEOMETRY_H
 
+#include "io/common/errors.h"
 #include "io/common/image.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace voxfilt {
+
+inline std::string SizeInSpace(const ImageHeader &header) {
+  return Text(header.Size(0), " x ", header.Size(1), header.Size(2) > 1 ? Text(" x ", header.Size(2)) : "");
+}
 
 // "spacing", "direction", "origin" or "". A NIfTI's float32 and DICOM's decimals differ by less than counts
 // here.

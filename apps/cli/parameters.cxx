@@ -41,7 +41,7 @@ Parameter Parameter::Implies(std::string other, std::string choice) && {
 }
 
 Parameter Parameter::Needs(std::string other, std::string choice) && {
-  needs = {std::move(other), std::move(choice)};
+  needs.emplace_back(std::move(other), std::move(choice));
   return std::move(*this);
 }
 

@@ -59,9 +59,9 @@ struct Parameter {
   // Names a file that is written, not read.
   bool output = false;
   int64_t most = 0;
-  // Another parameter that must be given for this one to mean anything, and the choice, if any, that it must
-  // have.
-  std::pair<std::string, std::string> needs{};
+  // Other parameters, one of which must be given for this one to mean anything, each with the choice, if any,
+  // that it must have.
+  std::vector<std::pair<std::string, std::string>> needs{};
   // Another parameter, and the choice with which this one means nothing.
   std::pair<std::string, std::string> not_with{};
   // Another parameter, and the choice that this one makes for it.

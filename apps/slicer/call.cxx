@@ -37,12 +37,17 @@ Typed ReadFlags(const Module &module, int argc, char **argv) {
   return typed;
 }
 
+bool LeavesOut(const Parameter &parameter, const std::string &text) {
+  if (parameter.kind == Kind::Count)
+    return text == no_count && parameter.default_text.empty() && parameter.suggestion.empty();
+  return parameter.kind == Kind::Choice && (text == no_choice || text == parameter.default_text);
+}
+
 // A form sends every value, also those that the user left alone and those that other choices make idle.
 void DropIdleValues(const std::vector<Parameter> &parameters, Typed &typed) {
   for (const Parameter &parameter : parameters)
     if (const auto text = typed.find(parameter.name);
-        text != typed.end() && parameter.kind == Kind::Choice &&
-        (text->second == no_choice || text->second == parameter.default_text))
+        text != typed.end() && LeavesOut(parameter, text->second))
       typed.erase(text);
   for (const Parameter &parameter : parameters) {
     const bool always_sent = !parameter.default_text.empty() || !parameter.suggestion.empty();

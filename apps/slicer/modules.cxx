@@ -33,7 +33,7 @@ Field ReturnValue(const char *tag, const std::string &name, const std::string &h
 
 Field FieldFor(const Parameter &parameter) {
   static const std::set<std::string> advanced = {
-      "backend",     "boundary",          "ddof",     "form", "method", "output-type", "round",
+      "backend",     "boundary",          "ddof",     "form", "method", "order", "output-type", "round",
       "strain-form", "strain-neighbours", "truncate", "value"};
   // Lengths may have a unit. Slicer always sends a number, but leaves out an empty string.
   Field field{"string",       "",
@@ -45,8 +45,10 @@ Field FieldFor(const Parameter &parameter) {
   case Kind::PositiveNumber:
   case Kind::Fraction: field.tag = field.initial.empty() ? "string" : "double"; break;
   case Kind::Count:
+    field.most = parameter.most <= 100 ? parameter.most : 0;
+    if (field.most > 0 && field.initial.empty())
+      field.initial = no_count;
     field.tag = field.initial.empty() ? "string" : "integer";
-    field.most = !field.initial.empty() && parameter.most <= 100 ? parameter.most : 0;
     break;
   case Kind::Choice:
     field.tag = "string-enumeration";
@@ -81,12 +83,16 @@ void Reword(Field &field) {
       {"field",
        {"Displacement field", "A grid transform that warps the deformed volume back onto the reference"}},
       {"kernel", {"", "The kernel as a volume; or give a kernel file, or taps"}},
-      {"out",
-       {"Table",
-        "Each point's place and displacement, in voxels of the reference, with its score and status"}},
+      {"out", {"Table", "Each point's place and displacement, with its score and status"}},
+      {"passes",
+       {"", "Search in this many passes, each of which doubles the reach. With 0 and no search, refined "
+            "finds any motion"}},
       {"peaks", {"Number of matches", "How many of the best separate matches to find"}},
       {"points", {"", "Track these points, in place of the grid"}},
       {"std", {"Standard deviation", ""}},
+      {"strain-field",
+       {"Strain images", "A volume with the components exx, eyy, ezz, exy, exz and eyz, or for one slice "
+                         "exx, eyy and exy. It is NaN where nothing was measured"}},
       {"template", {"", "The pattern to look for"}},
       {"value", {"Boundary value", ""}}};
   if (const auto found = words.find(field.name); found != words.end()) {
@@ -129,8 +135,16 @@ Module TrackingModule() {
                 TrackParameters(),
                 {InputVolume("reference-volume", "The volume that the points lie in", true),
                  InputVolume("deformed-volume", "The volume to find them in, of the same size", true)}};
-  // There is one frame, and a transform is float64 with no gaps.
-  AddFields(module, {"keep-gaps", "output-type", "preview", "reference"});
+  // There is one frame, and a transform is float64 and filled in.
+  AddFields(module, {"keep-gaps", "output-type", "preview", "reference", "show"});
+  for (Field &field : module.fields)
+    if (field.name == "mask") {
+      field.attributes = R"(type="label")";
+      field.help = "The specimen, on the reference volume's grid: only voxels above 0 count";
+    } else if (field.name == "strain-field") {
+      field.tag = "image";
+      field.attributes = R"(type="vector" reference="reference_volume")";
+    }
   module.fields.insert(
       module.fields.end(),
       {PointList("moved-points", "Where the points that were found lie in the deformed volume", "output"),

@@ -22,15 +22,15 @@ struct Field {
   bool positional = false;
   std::string initial{};
   std::vector<std::string> choices{};
-  // The end of a slider that starts at 1; 0 for none.
+  // The end of a slider that starts at 1, or at no_count; 0 for none.
   int64_t most = 0;
 
   // Slicer allows no dashes.
   std::string Identifier() const;
 };
 
-// The choice that leaves a parameter out.
-constexpr const char *no_choice = "default";
+// The choice, and the place on a slider, that leave a parameter out.
+constexpr const char *no_choice = "default", *no_count = "0";
 
 struct Module {
   std::string name, title, summary;

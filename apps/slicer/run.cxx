@@ -50,6 +50,8 @@ ReadOptions ReadingOn(int threads) {
 
 // Slicer names its own temporary files, and may have made them already.
 constexpr bool replaces = true;
+// It loads a field as a transform.
+constexpr bool field_everywhere = true;
 
 class ModuleRun {
 public:
@@ -134,7 +136,8 @@ private:
                                             context_.get(),
                                             log_,
                                             replaces,
-                                            [this](double share) { tags_.Report(0.1 + 0.8 * share); }});
+                                            [this](double share) { tags_.Report(0.1 + 0.8 * share); },
+                                            field_everywhere});
     std::vector<Markup> moved;
     for (size_t index = 0; index < result.points.size(); ++index) {
       const vox_motion &motion = result.motions[index];

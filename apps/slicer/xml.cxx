@@ -25,8 +25,8 @@ std::string FieldXml(const Field &field, size_t &next_index) {
   for (const std::string &choice : field.choices)
     xml += Element(3, "element", choice);
   if (field.most > 0)
-    xml += Text("      <constraints>\n", Element(4, "minimum", "1"), Element(4, "maximum", Text(field.most)),
-                Element(4, "step", "1"), "      </constraints>\n");
+    xml += Text("      <constraints>\n", Element(4, "minimum", field.initial == no_count ? no_count : "1"),
+                Element(4, "maximum", Text(field.most)), Element(4, "step", "1"), "      </constraints>\n");
   return Text(xml, "    </", field.tag, ">\n");
 }
 

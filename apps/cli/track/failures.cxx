@@ -3,28 +3,33 @@
 #include "io/common/errors.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 namespace voxfilt {
 namespace {
 
-std::string HintFor(vox_point_status status, const vox_track_params &params, bool series) {
-  const bool cpcorr = params.method == VOX_TRACK_CPCORR;
-  const char *const reach = cpcorr ? "--radius or --passes" : "--search or --passes";
+// "" where no flag would help.
+std::string AdviceFor(vox_point_status status, const vox_track_params &params, bool series) {
+  const bool refined = params.method == VOX_TRACK_REFINED;
+  const std::string reach = refined ? "leave out --search and --passes, or raise them"
+                            : params.method == VOX_TRACK_CPCORR ? "raise --radius or --passes"
+                                                                : "raise --search or --passes";
   switch (status) {
-  case VOX_POINT_OUTSIDE: return "beyond the image or too near its edge; a smaller --radius gets closer";
-  case VOX_POINT_FLAT: return "no texture, or only an edge or stripes; raise --radius to take in some";
+  case VOX_POINT_OUTSIDE: return "a smaller --radius gets closer to it";
+  case VOX_POINT_FLAT:
+    return Text("raise --radius", params.mask == nullptr ? ", or leave them out with --mask" : "");
   case VOX_POINT_WEAK:
-    return Text("no good match; if they moved far, raise ", reach,
-                series && params.reference == VOX_REFERENCE_FIXED
-                    ? "; if they changed much, try --reference previous or lower --min-score"
-                    : "; if the images are noisy, lower --min-score");
-  case VOX_POINT_EDGE_OF_SEARCH: return Text("they moved too far; raise ", reach);
+    return params.any_motion == 0 ? "if they moved far, " + reach
+           : series && params.reference == VOX_REFERENCE_FIXED
+               ? "if they changed much, try --reference previous"
+               : "if the images are noisy, raise --radius";
+  case VOX_POINT_EDGE_OF_SEARCH: return params.any_motion == 0 ? reach : "";
   case VOX_POINT_NOT_CONVERGED:
-    return Text("no clear optimum; raise --radius",
-                params.method == VOX_TRACK_REFINED ? ", smooth the images a little, or try --method quadratic"
-                                                   : "");
-  default: return "a NaN or an infinity in the point or near it";
+    return refined ? "try another --radius, or --method quadratic" : "raise --radius";
+  case VOX_POINT_AMBIGUOUS: return "give guesses with --points, or add frames in between";
+  case VOX_POINT_INCONSISTENT: return "a smaller --radius gets closer to it";
+  default: return "";
   }
 }
 
@@ -52,10 +57,15 @@ std::string Failures::Summary(const vox_track_params &params) const {
                           frames_ == 1 ? " points failed:"
                                        : Text(" rows failed, in ", frames_with_any_, " of ", frames_,
                                               " frames, first in frame ", first_frame_, ":"));
+  std::multimap<int64_t, vox_point_status, std::greater<>> commonest_first;
   for (size_t index = VOX_POINT_OK + 1; index < by_status_.size(); ++index)
-    if (const auto status = static_cast<vox_point_status>(index); by_status_[index] > 0)
-      text += Text("\n  ", by_status_[index], " ", vox_point_status_name(status), ": ",
-                   HintFor(status, params, frames_ > 1));
+    if (by_status_[index] > 0)
+      commonest_first.emplace(by_status_[index], static_cast<vox_point_status>(index));
+  for (const auto &[count, status] : commonest_first) {
+    const std::string advice = AdviceFor(status, params, frames_ > 1);
+    text += Text("\n  ", count, " ", vox_point_status_name(status), ": ", vox_point_status_cause(status),
+                 advice.empty() ? "" : "; ", advice);
+  }
   return text;
 }
 

@@ -15,7 +15,7 @@ size_t CountFailed(const std::vector<vox_motion> &motions);
 class Failures {
 public:
   void Add(const std::vector<vox_motion> &motions);
-  // A line for each status, with what might help; "" if none failed.
+  // A line for each status, with its likely cause and what might help; "" if none failed.
   std::string Summary(const vox_track_params &params) const;
 
 private:

@@ -1,22 +1,23 @@
 #include "field.h"
 
 #include "cli/interruptible.h"
+#include "coverage.h"
 #include "failures.h"
 #include "io/common/staging.h"
 #include "io/writer.h"
+#include "parameters.h"
 
+#include <cmath>
 #include <iomanip>
 
 namespace voxfilt {
 namespace {
 
-// A transform needs a component for each axis of the file, even one of a single slice.
-ImageHeader FieldHeader(const ImageHeader &reference, vox_type type) {
+ImageHeader HeaderOnGridOf(const ImageHeader &reference, const Arguments &arguments, vox_type usual_type) {
   ImageHeader header;
   header.axes = reference.axes;
   header.SetAxisCount(std::min<size_t>(header.axes.size(), 3));
-  header.type = type;
-  header.channels = static_cast<int64_t>(header.axes.size());
+  header.type = arguments.Has("output-type") ? arguments.Chosen<vox_type>("output-type") : usual_type;
   // Of all that the reference's file says, only its forms are true of the field too.
   header.nifti = reference.nifti;
   header.respaced = reference.respaced;
@@ -24,29 +25,73 @@ ImageHeader FieldHeader(const ImageHeader &reference, vox_type type) {
   return header;
 }
 
-void CheckHoldsVectors(const std::filesystem::path &path) {
+// A transform needs a component for each axis of the file, even one of a single slice.
+ImageHeader DisplacementHeader(const ImageHeader &reference, const Arguments &arguments) {
+  ImageHeader header = HeaderOnGridOf(reference, arguments, VOX_FLOAT64);
+  header.channels = static_cast<int64_t>(header.axes.size());
+  header.displacements = true;
+  return header;
+}
+
+ImageHeader StrainHeader(const ImageHeader &reference, const Arguments &arguments) {
+  ImageHeader header = HeaderOnGridOf(reference, arguments, VOX_FLOAT32);
+  header.states_spacing = reference.states_spacing;
+  for (const StrainComponent &component : StrainComponents(TrackedAxes(reference)))
+    header.component_names.emplace_back(component.name);
+  header.channels = static_cast<int64_t>(header.component_names.size());
+  return header;
+}
+
+// TIFF holds no direction, without which a displacement means nothing.
+void CheckFieldFormat(const std::filesystem::path &path, bool strain) {
   const Extension *extension = FindExtension(path);
-  if (extension == nullptr || !Formats{Format::Nifti, Format::Nrrd, Format::MetaImage}.Has(extension->format))
-    throw UsageError(Text(
-        "--field ", Quoted(path),
-        " names no format that holds vectors and their geometry; end it in .nrrd, .mha, .nii or .nii.gz"));
+  if (extension != nullptr &&
+      (Formats{Format::Nifti, Format::Nrrd, Format::MetaImage, Format::Vtk}.Has(extension->format) ||
+       (strain && Formats{Format::Tiff, Format::OmeTiff}.Has(extension->format))))
+    return;
+  throw UsageError(Text(strain ? "--strain-field " : "--field ", Quoted(path), " names no format that holds ",
+                        strain ? "strain images" : "vectors and their geometry",
+                        "; end it in .nrrd, .mha, .nii, .nii.gz", strain ? ", .tif" : "", " or .vtk"));
 }
 
 } // namespace
 
-FieldFiles::FieldFiles(const Arguments &arguments, const ImageHeader &reference, int64_t frame_count,
-                       WriteOptions writing, InputGuard &guard)
-    : name_(arguments.Path("field")), writing_(std::move(writing)), guard_(guard),
-      header_(FieldHeader(reference, arguments.Chosen<vox_type>("output-type"))) {
-  CheckHoldsVectors(name_);
-  for (int64_t frame = 1; frame <= (ForEachFrame() ? frame_count : 1); ++frame)
+std::vector<FieldFiles> FieldFiles::AskedFor(const TrackRequest &request, const ImageHeader &reference,
+                                             const vox_track_params &tracking, const WriteOptions &writing,
+                                             InputGuard &guard) {
+  const Arguments &arguments = request.arguments;
+  auto params = VOX_INIT(vox_field_params);
+  params.options = UntilInterrupted();
+  std::vector<FieldFiles> fields;
+  if (arguments.Has("field")) {
+    params.keep_gaps = arguments.Has("keep-gaps");
+    params.mask = request.field_everywhere ? nullptr : tracking.mask;
+    fields.push_back({arguments.Path("field"), DisplacementHeader(reference, arguments), params, tracking,
+                      writing, guard});
+  }
+  if (arguments.Has("strain-field")) {
+    params.keep_gaps = 1;
+    fields.push_back({arguments.Path("strain-field"), StrainHeader(reference, arguments), params, tracking,
+                      writing, guard});
+  }
+  // The writer refuses outputs that share a file.
+  std::vector<std::filesystem::path> paths;
+  std::vector<ImageHeader> headers;
+  for (const FieldFiles &files : fields) {
+    paths.push_back(files.PathOf(1));
+    headers.push_back(files.header_);
+  }
+  ImageWriter(paths, writing).Check(headers);
+  return fields;
+}
+
+FieldFiles::FieldFiles(std::string name, ImageHeader header, const vox_field_params &params,
+                       const vox_track_params &tracking, WriteOptions writing, InputGuard &guard)
+    : name_(std::move(name)), header_(std::move(header)), params_(params), tracking_(tracking),
+      writing_(std::move(writing)), guard_(guard) {
+  CheckFieldFormat(name_, HoldStrain());
+  for (int64_t frame = 1; frame <= (ForEachFrame() ? tracking.frame_count : 1); ++frame)
     CheckMayWrite(frame);
-  ImageWriter({PathOf(1)}, writing_).Check({header_});
-  params_.keep_gaps = arguments.Has("keep-gaps");
-  params_.options = UntilInterrupted();
-  for (size_t axis = 0; axis < header_.axes.size(); ++axis)
-    for (size_t along = 0; along < header_.axes.size(); ++along)
-      params_.matrix[along][axis] = header_.axes[axis].direction[along] * header_.axes[axis].spacing;
 }
 
 std::filesystem::path FieldFiles::PathOf(int64_t frame) const {
@@ -62,10 +107,40 @@ void FieldFiles::CheckMayWrite(int64_t frame) const {
   guard_.Check(output);
 }
 
+void FieldFiles::Fill(vox_context *context, const Image &field, const std::vector<vox_point> &points,
+                      const Measured &measured) const {
+  const auto channels = static_cast<int32_t>(header_.channels);
+  std::array<vox_view, 6> views{};
+  std::array<const vox_view *, views.size()> components{};
+  for (size_t channel = 0; channel < static_cast<size_t>(channels); ++channel)
+    components[channel] = &(views[channel] = field.Volume(static_cast<int64_t>(channel)));
+  vox_field_params params = params_;
+  const auto count = static_cast<int64_t>(points.size());
+  if (HoldStrain()) {
+    const Image covered = VoxelsWithStrain(context, header_, tracking_, points, measured.strains);
+    const vox_view mask = covered.Volume(0);
+    params.mask = &mask;
+    return CheckFinished(vox_track_strain_field(context, points.data(), measured.strains.data(), count,
+                                                &params, components.data(), channels),
+                         "filling it in");
+  }
+  const VoxelPlaces places(header_);
+  for (size_t axis = 0; axis < 3; ++axis)
+    for (size_t along = 0; along < 3; ++along)
+      params.matrix[along][axis] = places.Step(axis)[along];
+  CheckFinished(vox_track_field(context, points.data(), measured.motions.data(), count, &params,
+                                components.data(), channels),
+                "filling it in");
+}
+
 void FieldFiles::Write(vox_context *context, int64_t frame, const std::vector<vox_point> &points,
-                       const std::vector<vox_motion> &motions, const Effort &effort) {
-  const size_t failed = CountFailed(motions);
-  if (failed == motions.size()) {
+                       const Measured &measured, const Effort &effort) {
+  const size_t failed =
+      HoldStrain()
+          ? static_cast<size_t>(std::count_if(measured.strains.begin(), measured.strains.end(),
+                                              [](const vox_strain &one) { return std::isnan(one.xx); }))
+          : CountFailed(measured.motions);
+  if (failed == points.size()) {
     if (frames_without_++ == 0)
       first_without_ = frame;
     return;
@@ -76,31 +151,24 @@ void FieldFiles::Write(vox_context *context, int64_t frame, const std::vector<vo
   CheckMayWrite(frame);
   const ImageWriter writer({path}, writing_);
   std::vector<Image> field;
-  Explained("cannot make " + Quoted(path), [&] {
-    field.emplace_back(header_);
-    std::array<vox_view, 3> views{};
-    for (int64_t axis = 0; axis < header_.channels; ++axis)
-      views[static_cast<size_t>(axis)] = field.front().Volume(axis);
-    const vox_view *const components[] = {&views[0], &views[1], &views[2]};
-    CheckFinished(vox_track_field(context, points.data(), motions.data(), static_cast<int64_t>(points.size()),
-                                  &params_, components, static_cast<int32_t>(header_.channels)),
-                  "filling it in");
-  });
+  Explained("cannot make " + Quoted(path),
+            [&] { Fill(context, field.emplace_back(header_), points, measured); });
   writer.Write(field, effort);
 }
 
 void FieldFiles::Finish(const Log &log) const {
-  if (failed_points_ > 0)
+  if (failed_points_ > 0 && !HoldStrain())
     log.Warn(Text(Quoted(name_), ": ", failed_points_,
                   failed_points_ == 1 ? " failed point is " : " failed points are ",
                   params_.keep_gaps != 0 ? "NaN in the field"
                                          : "filled in from good neighbours; --keep-gaps leaves NaN there"));
   if (frames_without_ > 0)
-    throw std::runtime_error(Text(
-        "cannot make ", Quoted(PathOf(first_without_)), ": no point was found in frame ", first_without_,
-        frames_without_ > 1 ? Text(", nor in ", frames_without_ - 1, " more") : "",
-        std::filesystem::exists(PathOf(first_without_)) ? "; the file of that name is from an earlier run"
-                                                        : ""));
+    throw std::runtime_error(Text("cannot make ", Quoted(PathOf(first_without_)), ": no ",
+                                  HoldStrain() ? "strain" : "point", " was found in frame ", first_without_,
+                                  frames_without_ > 1 ? Text(", nor in ", frames_without_ - 1, " more") : "",
+                                  std::filesystem::exists(PathOf(first_without_))
+                                      ? "; the file of that name is from an earlier run"
+                                      : ""));
 }
 
 } // namespace voxfilt

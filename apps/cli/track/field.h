@@ -1,35 +1,43 @@
 #ifndef VOXFILT_APPS_TRACK_FIELD_H
 #define VOXFILT_APPS_TRACK_FIELD_H
 
-#include "cli/arguments.h"
 #include "cli/input_guard.h"
-#include "common/log.h"
+#include "job.h"
+#include "measured.h"
 
 namespace voxfilt {
 
-// What --field writes: the last frame's displacement field, or each frame's if the name holds {}.
+// What --field or --strain-field writes: the last frame's image, or each frame's if the name holds {}.
 class FieldFiles {
 public:
-  // Refuses names, places and formats that cannot take the fields.
-  FieldFiles(const Arguments &arguments, const ImageHeader &reference, int64_t frame_count,
-             WriteOptions writing, InputGuard &guard);
+  // Refuses names, places and formats that cannot take the images. The parameters must outlive them.
+  static std::vector<FieldFiles> AskedFor(const TrackRequest &request, const ImageHeader &reference,
+                                          const vox_track_params &tracking, const WriteOptions &writing,
+                                          InputGuard &guard);
 
+  bool HoldStrain() const { return !header_.displacements; }
   bool ForEachFrame() const { return name_.find("{}") != std::string::npos; }
   // A frame with no good point gets no file.
   void Write(vox_context *context, int64_t frame, const std::vector<vox_point> &points,
-             const std::vector<vox_motion> &motions, const Effort &effort);
+             const Measured &measured, const Effort &effort);
   // Warns of the points that were filled in, and throws if a frame got no file.
   void Finish(const Log &log) const;
 
 private:
+  FieldFiles(std::string name, ImageHeader header, const vox_field_params &params,
+             const vox_track_params &tracking, WriteOptions writing, InputGuard &guard);
+
   std::filesystem::path PathOf(int64_t frame) const;
   void CheckMayWrite(int64_t frame) const;
+  void Fill(vox_context *context, const Image &field, const std::vector<vox_point> &points,
+            const Measured &measured) const;
 
   std::string name_;
+  ImageHeader header_;
+  vox_field_params params_;
+  const vox_track_params &tracking_;
   WriteOptions writing_;
   InputGuard &guard_;
-  ImageHeader header_;
-  vox_field_params params_ = VOX_INIT(vox_field_params);
   size_t failed_points_ = 0;
   int64_t frames_without_ = 0, first_without_ = 0;
 };

@@ -20,10 +20,6 @@ size_t BytesToRead(const ImageHeader &header) {
   return header.ByteCount() + luminances * sizeof(double);
 }
 
-std::string SizeInSpace(const ImageHeader &header) {
-  return Text(header.Size(0), " x ", header.Size(1), header.Size(2) > 1 ? Text(" x ", header.Size(2)) : "");
-}
-
 void CheckTrackable(const ImageReader &reader, const ImageHeader &reference, bool physical) {
   const ImageHeader &header = reader.Header();
   if (header.channels > 4 || (header.channels == 2 && !header.alpha))
@@ -39,9 +35,9 @@ void CheckTrackable(const ImageReader &reader, const ImageHeader &reference, boo
         Text("it is ", SizeInSpace(header), ", but the reference is ", SizeInSpace(reference)));
   if (const std::string what = GeometryThatDiffers(header, reference);
       physical && !what.empty() && header.states_place && reference.states_place)
-    throw std::runtime_error(
-        "its " + what +
-        " differs from the reference's, so strains and fields would be wrong; resample it onto that grid");
+    throw std::runtime_error("its " + what +
+                             " differs from the reference's, so millimetres, strains and fields would be "
+                             "wrong; resample it onto that grid");
 }
 
 } // namespace
@@ -139,8 +135,11 @@ std::optional<Frame> FrameSeries::Next() {
     read_ms_ += file.read_ms;
     StartReads();
   }
-  Frame frame{current_, current_->Volume(next_time_point_ * current_->Header().channels), std::move(warnings),
-              FrameCount()};
+  const std::string name =
+      Quoted(files_[files_taken_ - 1]) +
+      (current_->Header().TimePoints() > 1 ? Text(", time point ", next_time_point_) : "");
+  Frame frame{current_, current_->Volume(next_time_point_ * current_->Header().channels), name,
+              std::move(warnings), FrameCount()};
   if (++next_time_point_ == current_->Header().TimePoints())
     current_.reset();
   return frame;

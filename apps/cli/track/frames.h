@@ -14,6 +14,8 @@ struct Frame {
   // Keeps the view's voxels alive.
   std::shared_ptr<const Image> file;
   vox_view grey;
+  // Its file, for messages.
+  std::string name;
   // Only those that no earlier frame gave.
   std::vector<std::string> warnings;
   // Of the whole series, as far as it is known by now.

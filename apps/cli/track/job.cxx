@@ -9,6 +9,7 @@
 #include "frames.h"
 #include "io/text/points_file.h"
 #include "io/writer.h"
+#include "mask.h"
 #include "parameters.h"
 #include "preview.h"
 #include "recorder.h"
@@ -24,8 +25,9 @@ namespace {
 
 std::vector<std::filesystem::path> InputsOf(const TrackRequest &request) {
   std::vector<std::filesystem::path> inputs = request.files;
-  if (request.arguments.Has("points"))
-    inputs.emplace_back(request.arguments.Path("points"));
+  for (const char *name : {"points", "mask"})
+    if (request.arguments.Has(name))
+      inputs.emplace_back(request.arguments.Path(name));
   return inputs;
 }
 
@@ -38,6 +40,17 @@ std::filesystem::path TablePath(const Arguments &arguments) {
   return path;
 }
 
+bool IsBlank(const vox_view &image) {
+  bool blank = true;
+  VisitType(image.type, [&](auto zero) {
+    const auto *const voxels = static_cast<const decltype(zero) *>(image.data);
+    const int64_t count = image.extent[0] * image.extent[1] * image.extent[2];
+    for (int64_t index = 0; index < count && blank; ++index)
+      blank = voxels[index * image.stride[0]] == voxels[0];
+  });
+  return blank;
+}
+
 class TrackJob {
 public:
   // Whatever can be refused is refused here, before any voxel is read or any output touched.
@@ -48,16 +61,19 @@ public:
 private:
   // What a loaded frame leaves once its voxels are gone.
   struct Loaded {
+    std::string name;
     std::vector<std::string> warnings;
     int64_t frame_count;
   };
 
   Tracker StartTracker();
+  std::vector<vox_strain> StrainsOf(const std::vector<vox_motion> &motions) const;
   Recorder::Steps RecorderSteps();
   std::optional<Loaded> LoadNext(vox_tracker *tracker);
+  Measured TrackFrame(vox_tracker *tracker, const Loaded &frame);
   void TrackFrames(vox_tracker *tracker, Recorder &recorder);
   bool ShowProgress(double share_of_frame);
-  void WriteField(int64_t frame, const std::vector<vox_motion> &motions, const Effort &effort);
+  void WriteField(FieldFiles &files, int64_t frame, const Measured &measured, const Effort &effort);
   void WriteLastFrame();
   std::string WhatTheTableHolds(int64_t frames) const;
 
@@ -67,11 +83,14 @@ private:
   const Log &log_ = request_.log;
   FrameSeries series_;
   const ImageHeader &header_ = series_.Reference().Header();
-  vox_track_params params_;
-  std::optional<vox_strain_params> strain_ = StrainParams(arguments_, header_);
+  TrackSpace space_{series_.Reference(), request_.files.front(), WantsMillimetres(arguments_)};
+  TrackMask mask_{arguments_, header_, log_};
+  vox_track_params params_ = ResolveTrackParams(arguments_, header_, mask_.View());
+  vox_strain_params strain_ = StrainParams(arguments_, header_, mask_.View());
+  std::optional<Shown> shown_ = ShownFor(arguments_, space_);
   InputGuard guard_;
   GrowingFile table_file_;
-  std::optional<FieldFiles> fields_;
+  std::vector<FieldFiles> fields_;
   std::optional<ImageWriter> preview_file_;
   std::vector<vox_point> points_;
   std::vector<std::string> labels_;
@@ -80,7 +99,7 @@ private:
   ProgressBar bar_;
   std::optional<TrackPreview> preview_;
   int64_t frames_tracked_ = 0, frame_count_;
-  Motions last_motions_;
+  std::vector<vox_motion> last_motions_;
   Failures failures_;
   vox_report report_ = VOX_INIT(vox_report);
   TrackTimes ms_;
@@ -88,9 +107,9 @@ private:
 
 TrackJob::TrackJob(const TrackRequest &request)
     : request_(request),
-      series_(request.files, request.reading, arguments_.Has("field") || arguments_.Has("strain")),
-      params_(ResolveTrackParams(arguments_, header_)), guard_(InputsOf(request), request.reading.raw),
-      table_file_(TablePath(arguments_), request.replace),
+      series_(request.files, request.reading,
+              arguments_.Has("field") || WantsStrain(arguments_) || WantsMillimetres(arguments_)),
+      guard_(InputsOf(request), request.reading.raw), table_file_(TablePath(arguments_), request.replace),
       // Rows on the same terminal would run into the bar.
       bar_(!log_.quiet && !request.progress &&
                !(table_file_.IsStandardOutput() && isatty(STDOUT_FILENO) != 0),
@@ -101,8 +120,7 @@ TrackJob::TrackJob(const TrackRequest &request)
     guard_.CheckFile(arguments_.Path("out"));
   WriteOptions writing;
   writing.replace = request.replace;
-  if (arguments_.Has("field"))
-    fields_.emplace(arguments_, header_, frame_count_, writing, guard_);
+  fields_ = FieldFiles::AskedFor(request, header_, params_, writing, guard_);
   if (arguments_.Has("preview")) {
     const std::filesystem::path path = arguments_.Path("preview");
     CheckNamesPng(path);
@@ -127,11 +145,14 @@ Tracker TrackJob::StartTracker() {
   const Frame reference = series_.Next().value();
   bar_.Clear();
   log_.WarnOfEach(reference.warnings);
+  if (IsBlank(reference.grey))
+    log_.Warn(reference.name +
+              ": the reference is blank: it has one value throughout, so no point can be found");
   if (preview_file_) {
     vox_view shown = reference.grey;
     if (!series_.Reference().SpacingDoubt().empty())
       std::fill_n(shown.spacing, 3, 1);
-    preview_.emplace(shown, params_.radius);
+    preview_.emplace(shown, params_);
   }
   auto options = VOX_INIT(vox_run_options);
   options.progress = [](void *job, double share) {
@@ -154,24 +175,32 @@ bool TrackJob::ShowProgress(double share_of_frame) {
   return !Interruption::Requested();
 }
 
+std::vector<vox_strain> TrackJob::StrainsOf(const std::vector<vox_motion> &motions) const {
+  const vox_view image = header_.VolumeLayout();
+  std::vector<vox_strain> strains(motions.size());
+  CheckFinished(vox_track_strain(request_.context, &image, points_.data(), motions.data(),
+                                 static_cast<int64_t>(motions.size()), &strain_, strains.data()),
+                "fitting strains");
+  return strains;
+}
+
 Recorder::Steps TrackJob::RecorderSteps() {
   Recorder::Steps steps;
-  if (strain_)
-    steps.strain = [this, params = *strain_,
-                    image = header_.VolumeLayout()](const std::vector<vox_motion> &motions) {
-      std::vector<vox_strain> strains(motions.size());
-      CheckFinished(vox_track_strain(request_.context, &image, points_.data(), motions.data(),
-                                     static_cast<int64_t>(motions.size()), &params, strains.data()),
-                    "fitting strains");
+  if (arguments_.Has("strain") || std::any_of(fields_.begin(), fields_.end(), [](const FieldFiles &files) {
+        return files.HoldStrain() && files.ForEachFrame();
+      }))
+    steps.strain = [this](const std::vector<vox_motion> &motions) {
+      std::vector<vox_strain> strains = StrainsOf(motions);
       for (size_t index = 0; index < motions.size(); ++index)
         if (motions[index].status == VOX_POINT_OK && std::isnan(strains[index].xx))
           ++rows_without_strain_;
       return strains;
     };
-  if (fields_ && fields_->ForEachFrame())
-    steps.after_rows = [this](int64_t frame, const std::vector<vox_motion> &motions) {
-      WriteField(frame, motions, {request_.reading.effort.threads});
-    };
+  steps.after_rows = [this](int64_t frame, const Measured &measured) {
+    for (FieldFiles &files : fields_)
+      if (files.ForEachFrame())
+        WriteField(files, frame, measured, {request_.reading.effort.threads});
+  };
   return steps;
 }
 
@@ -183,7 +212,26 @@ std::optional<TrackJob::Loaded> TrackJob::LoadNext(vox_tracker *tracker) {
     return {};
   Check(vox_tracker_load(tracker, &frame->grey));
   ms_.load += stopwatch.Lap();
-  return Loaded{std::move(frame->warnings), frame->frame_count};
+  return Loaded{std::move(frame->name), std::move(frame->warnings), frame->frame_count};
+}
+
+Measured TrackJob::TrackFrame(vox_tracker *tracker, const Loaded &frame) {
+  Measured measured{std::vector<vox_motion>(points_.size())};
+  const vox_status status =
+      ShowProgress(0) ? vox_tracker_run(tracker, measured.motions.data(), &report_) : VOX_ERROR_CANCELLED;
+  if (status == VOX_ERROR_CANCELLED)
+    throw std::runtime_error(Text("interrupted at frame ", frames_tracked_ + 1));
+  Explained(Text("cannot track frame ", frames_tracked_ + 1), [status] { Check(status); });
+  if ((report_.warnings & VOX_WARNING_BLANK_FRAME) != 0) {
+    bar_.Clear();
+    log_.Warn(Text(frame.name, ": frame ", frames_tracked_ + 1,
+                   " is blank: it has one value throughout, so all of its points fail"));
+  }
+  if (arguments_.Has("details")) {
+    measured.details.resize(points_.size());
+    Check(vox_tracker_details(tracker, measured.details.data(), sizeof(vox_motion_details)));
+  }
+  return measured;
 }
 
 // Each frame is loaded while the one before it is tracked.
@@ -198,25 +246,19 @@ void TrackJob::TrackFrames(vox_tracker *tracker, Recorder &recorder) {
       bar_.Clear();
     log_.WarnOfEach(frame->warnings);
 
-    const auto motions = std::make_shared<std::vector<vox_motion>>(points_.size());
-    const vox_status status =
-        ShowProgress(0) ? vox_tracker_run(tracker, motions->data(), &report_) : VOX_ERROR_CANCELLED;
-    if (status == VOX_ERROR_CANCELLED)
-      throw std::runtime_error(Text("interrupted at frame ", frames_tracked_ + 1));
-    Explained(Text("cannot track frame ", frames_tracked_ + 1), [status] { Check(status); });
+    Measured measured = TrackFrame(tracker, *frame);
     ++frames_tracked_;
-    failures_.Add(*motions);
-    last_motions_ = motions;
+    failures_.Add(measured.motions);
+    last_motions_ = measured.motions;
     ms_.track += stopwatch_.Lap();
-    recorder.Add(motions);
+    recorder.Add(std::move(measured));
     ms_.wait_for_output += stopwatch_.Lap();
   }
 }
 
-void TrackJob::WriteField(int64_t frame, const std::vector<vox_motion> &motions, const Effort &effort) {
+void TrackJob::WriteField(FieldFiles &files, int64_t frame, const Measured &measured, const Effort &effort) {
   Stopwatch stopwatch;
-  if (fields_)
-    fields_->Write(request_.context, frame, points_, motions, effort);
+  files.Write(request_.context, frame, points_, measured, effort);
   ms_.field += stopwatch.Lap();
 }
 
@@ -226,19 +268,24 @@ void TrackJob::WriteLastFrame() {
                           throw std::runtime_error("interrupted after the last frame");
                       }};
   effort.Report(0);
+  Measured last{last_motions_};
+  if (arguments_.Has("strain-field") || (shown_ && IsStrain(*shown_)))
+    last.strains = StrainsOf(last.motions);
   if (preview_ && preview_file_) {
     std::vector<Image> picture;
-    picture.push_back(preview_->Draw(frames_tracked_, points_, *last_motions_));
+    picture.push_back(shown_ ? preview_->DrawColours(frames_tracked_, points_, last.motions,
+                                                     ValuesOf(*shown_, last, space_))
+                             : preview_->DrawArrows(frames_tracked_, points_, last.motions));
     preview_file_->Write(picture, effort);
   }
-  if (!fields_)
-    return;
-  if (!fields_->ForEachFrame()) {
-    bar_.Show(1, "making the field");
-    WriteField(frames_tracked_, *last_motions_, effort);
-    bar_.Clear();
-  }
-  fields_->Finish(log_);
+  for (FieldFiles &files : fields_)
+    if (!files.ForEachFrame()) {
+      bar_.Show(1, "making the field");
+      WriteField(files, frames_tracked_, last, effort);
+      bar_.Clear();
+    }
+  for (const FieldFiles &files : fields_)
+    files.Finish(log_);
 }
 
 std::string TrackJob::WhatTheTableHolds(int64_t frames) const {
@@ -250,7 +297,8 @@ std::string TrackJob::WhatTheTableHolds(int64_t frames) const {
 TrackResult TrackJob::Run() {
   AnnounceTracking(request_, series_.Reference(), params_, points_.size());
   Tracker tracker = StartTracker();
-  Recorder recorder(table_file_, TrackTable(points_, TrackedAxes(header_), strain_.has_value()),
+  Recorder recorder(table_file_,
+                    TrackTable(points_, space_, {arguments_.Has("strain"), arguments_.Has("details")}),
                     RecorderSteps(), CpuOf(request_.context).threads);
   ms_.start = stopwatch_.Lap();
 
@@ -285,7 +333,7 @@ TrackResult TrackJob::Run() {
     throw std::runtime_error(failure + "\n  " + WhatTheTableHolds(recorder.Written().frames));
   log_.Detail(DescribeRun(report_));
   TellTimes(request_, ms_, series_, recorder.Written());
-  return {series_.LastHeader(), std::move(points_), std::move(labels_), *last_motions_};
+  return {series_.LastHeader(), std::move(points_), std::move(labels_), std::move(last_motions_)};
 }
 
 } // namespace

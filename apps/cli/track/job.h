@@ -19,6 +19,8 @@ struct TrackRequest {
   bool replace = false;
   // Gets the share of the frames that is tracked, in place of the progress bar. It must not throw.
   std::function<void(double)> progress{};
+  // Whether the field goes on beyond the mask, as a transform must: VTK cannot invert one that holds a NaN.
+  bool field_everywhere = false;
 };
 
 // Of the last frame.

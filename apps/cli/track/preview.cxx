@@ -1,5 +1,7 @@
 #include "preview.h"
 
+#include "colour_scale.h"
+#include "coverage.h"
 #include "failures.h"
 #include "io/common/errors.h"
 
@@ -14,7 +16,8 @@ constexpr Colour arrow_colour = {255, 230, 0}, failure_colour = {255, 50, 50}, t
                  dark = {20, 20, 20};
 // In pixels.
 constexpr double picture_size = 1100, volume_plane_size = 520;
-constexpr int64_t arrow_gap = 22, cross_gap = 9, margin = 10, caption_height = Canvas::letter_height + margin;
+constexpr int64_t arrow_gap = 22, cross_gap = 18, margin = 10,
+                  caption_height = Canvas::letter_height + margin;
 
 // ---- The image ----
 
@@ -26,14 +29,16 @@ Slice Resample(const vox_view &image, const Plane &plane) {
                   pixels(plane.down, plane.zoom.imag()));
 }
 
-// Dimmed, so that the marks stand out on white too.
-Canvas Backdrop(const Slice &slice) {
+// Dimmed, so that the marks stand out on white too, and more so outside the mask.
+Canvas Backdrop(const Plane &plane) {
+  const Slice &slice = plane.slice;
   const Window window = FitWindow(slice);
   Canvas canvas(slice.width, slice.height, dark);
   for (int64_t y = 0; y < slice.height; ++y)
     for (int64_t x = 0; x < slice.width; ++x) {
-      const uint8_t grey = window.Grey(slice.values[static_cast<size_t>(y * slice.width + x)]);
-      canvas.Paint(x, y, {grey, grey, grey}, 0.6);
+      const auto pixel = static_cast<size_t>(y * slice.width + x);
+      const uint8_t grey = window.Grey(slice.values[pixel]);
+      canvas.Paint(x, y, {grey, grey, grey}, plane.Masks(pixel) ? 0.25 : 0.6);
     }
   return canvas;
 }
@@ -43,6 +48,7 @@ Canvas Backdrop(const Slice &slice) {
 struct Mark {
   Spot place, motion;
   double distance;
+  size_t point;
 };
 
 struct Marks {
@@ -91,17 +97,17 @@ Marks MarksOn(const Plane &plane, const std::vector<vox_point> &points,
   for (size_t index = 0; index < points.size(); ++index) {
     const double *position = points[index].position, *displacement = motions[index].displacement;
     if (!(distance(points[index]) <= std::max(plane.reach, nearest)) ||
-        std::isnan(position[plane.across] + position[plane.down]))
+        std::isnan(position[plane.across] + position[plane.down]) ||
+        motions[index].status == VOX_POINT_MASKED)
       continue;
     (motions[index].status == VOX_POINT_OK ? marks.arrows : marks.crosses)
         .push_back(
             {{pixel(position[plane.across], plane.zoom.real(), plane.slice.width),
               pixel(position[plane.down], plane.zoom.imag(), plane.slice.height)},
              {displacement[plane.across] * plane.zoom.real(), displacement[plane.down] * plane.zoom.imag()},
-             distance(points[index])});
+             distance(points[index]),
+             index});
   }
-  ThinOut(marks.arrows, plane.slice, arrow_gap);
-  ThinOut(marks.crosses, plane.slice, cross_gap);
   return marks;
 }
 
@@ -143,45 +149,126 @@ ArrowScale FitArrows(const std::vector<Marks> &planes, double zoom) {
 
 // ---- Drawing ----
 
-void DrawOutlined(Canvas &canvas, std::initializer_list<std::pair<Spot, Spot>> strokes, Colour colour) {
-  for (const auto &[from, to] : strokes)
-    canvas.Stroke(from, to, 4, dark);
-  for (const auto &[from, to] : strokes)
-    canvas.Stroke(from, to, 2, colour);
-}
-
 void DrawArrow(Canvas &canvas, Spot tail, Spot motion) {
   const Spot tip = tail + motion, back = std::polar(std::min(0.4 * std::abs(motion), 9.0), std::arg(-motion));
   const Spot turn = std::polar(1.0, 0.45);
-  DrawOutlined(canvas, {{tail, tip}, {tip, tip + back * turn}, {tip, tip + back / turn}}, arrow_colour);
+  for (const auto &[width, colour] : {std::pair(4.0, dark), std::pair(2.0, arrow_colour)})
+    for (const Spot end : {tail, tip + back * turn, tip + back / turn})
+      canvas.Stroke(end, tip, width, colour);
 }
 
-void DrawCross(Canvas &canvas, Spot centre) {
-  const Spot arm(3.5, 3.5);
-  DrawOutlined(canvas, {{centre - arm, centre + arm}, {centre - std::conj(arm), centre + std::conj(arm)}},
-               failure_colour);
+// Small and thin, so that the picture shows through a crowd of them.
+void DrawCross(Canvas &canvas, Spot place) {
+  const Spot centre(std::round(place.real()), std::round(place.imag()));
+  for (const Spot arm : {Spot(2, 2), Spot(2, -2)})
+    canvas.Stroke(centre - arm, centre + arm, 1.2, failure_colour);
 }
 
-Canvas Legend(int64_t frame, const ArrowScale &scale, size_t failed, size_t count) {
+void DrawCrosses(Canvas &canvas, const Plane &plane, std::vector<Mark> crosses) {
+  ThinOut(crosses, plane.slice, cross_gap);
+  for (const Mark &cross : crosses)
+    DrawCross(canvas, cross.place);
+}
+
+// Each pixel gets the colour of the nearest point within `reach` pixels, unless that has no value.
+void DrawCells(Canvas &canvas, const Plane &plane, const Marks &marks, Spot reach,
+               const std::vector<double> &values, const ColourScale &scale) {
+  const int64_t width = plane.slice.width;
+  struct Nearest {
+    // The layer of points that is nearest to the plane comes first.
+    std::pair<double, double> distance{std::numeric_limits<double>::infinity(), 0};
+    double value = std::numeric_limits<double>::quiet_NaN();
+  };
+  std::vector<Nearest> cells(plane.slice.values.size());
+  const auto span = [](double centre, double half, int64_t size) {
+    return std::pair(static_cast<int64_t>(std::max(std::ceil(centre - half), 0.0)),
+                     std::min(static_cast<int64_t>(centre + half) + 1, size));
+  };
+  for (const std::vector<Mark> *kind : {&marks.arrows, &marks.crosses})
+    for (const Mark &mark : *kind) {
+      const auto [left, right] = span(mark.place.real(), reach.real(), width);
+      const auto [top, bottom] = span(mark.place.imag(), reach.imag(), plane.slice.height);
+      for (int64_t y = top; y < bottom; ++y)
+        for (int64_t x = left; x < right; ++x) {
+          const std::pair distance(
+              mark.distance, std::norm(Spot(static_cast<double>(x), static_cast<double>(y)) - mark.place));
+          if (Nearest &cell = cells[static_cast<size_t>(y * width + x)]; distance < cell.distance)
+            cell = {distance, values[mark.point]};
+        }
+    }
+  for (size_t pixel = 0; pixel < cells.size(); ++pixel)
+    if (!std::isnan(cells[pixel].value) && !plane.Masks(pixel))
+      canvas.Paint(static_cast<int64_t>(pixel) % width, static_cast<int64_t>(pixel) / width,
+                   scale.ColourOf(cells[pixel].value));
+}
+
+// ---- The page ----
+
+Canvas Lettered(const std::string &text) {
+  Canvas canvas(Canvas::WidthOf(text), Canvas::letter_height, dark);
+  canvas.Print(0, 0, text, text_colour);
+  return canvas;
+}
+
+Canvas SideBySide(const std::vector<Canvas> &parts, int64_t gap) {
+  int64_t width = -gap, height = 0;
+  for (const Canvas &part : parts) {
+    width += part.Width() + gap;
+    height = std::max(height, part.Height());
+  }
+  Canvas row(width, height, dark);
+  int64_t left = 0;
+  for (const Canvas &part : parts) {
+    row.Paste(left, 0, part);
+    left += part.Width() + gap;
+  }
+  return row;
+}
+
+Canvas Captioned(Canvas panel, const Plane &plane) {
+  // A picture's one plane needs no caption.
+  if (plane.reach == 0)
+    return panel;
+  const std::string caption =
+      Text("xyz"[plane.across], "xyz"[plane.down], " ", "xyz"[plane.normal], "=", plane.depth);
+  Canvas column(std::max(panel.Width(), Canvas::WidthOf(caption)), caption_height + panel.Height(), dark);
+  column.Print(0, 0, caption, text_colour);
+  column.Paste(0, caption_height, panel);
+  return column;
+}
+
+constexpr double legend_middle = Canvas::letter_height / 2.0;
+
+Canvas ArrowKey(const ArrowScale &scale) {
   const int decimals = std::max(0, static_cast<int>(std::ceil(-std::log10(scale.sample_voxels) - 1e-3)));
-  const std::string texts[] = {Text("frame ", frame, "   "),
-                               Text(" ", Fixed(scale.sample_voxels, decimals), " px   "),
-                               Text(" ", failed, " of ", count, " failed")};
-  const int64_t tail = Canvas::WidthOf(texts[0]), tip = tail + std::llround(scale.sample_pixels),
-                cross = tip + Canvas::WidthOf(texts[1]);
-  Canvas legend(cross + Canvas::WidthOf(texts[2]), Canvas::letter_height, dark);
-  constexpr double middle = Canvas::letter_height / 2.0;
-  legend.Print(0, 0, texts[0], text_colour);
-  DrawArrow(legend, {static_cast<double>(tail), middle}, scale.sample_pixels);
-  legend.Print(tip, 0, texts[1], text_colour);
-  DrawCross(legend, {static_cast<double>(cross), middle});
-  legend.Print(cross, 0, texts[2], text_colour);
-  return legend;
+  const std::string text = Text(" ", Fixed(scale.sample_voxels, decimals), " px");
+  const int64_t tip = std::llround(scale.sample_pixels);
+  Canvas key(tip + Canvas::WidthOf(text), Canvas::letter_height, dark);
+  DrawArrow(key, {0, legend_middle}, scale.sample_pixels);
+  key.Print(tip, 0, text, text_colour);
+  return key;
+}
+
+// `key` says what the panels show.
+Image Page(const std::vector<Canvas> &panels, int64_t frame, Canvas key,
+           const std::vector<vox_motion> &motions) {
+  std::vector<Canvas> parts;
+  parts.push_back(Lettered(Text("frame ", frame)));
+  parts.push_back(std::move(key));
+  parts.push_back(Lettered(Text(" ", CountFailed(motions), " of ", motions.size(), " failed")));
+  DrawCross(parts.back(), {3, legend_middle});
+  const Canvas legend = SideBySide(parts, 2 * Canvas::letter_width), row = SideBySide(panels, margin);
+  Canvas picture(std::max(row.Width(), legend.Width()) + 2 * margin,
+                 row.Height() + 2 * margin + caption_height, dark);
+  picture.Paste(margin, margin, row);
+  picture.Paste(margin, row.Height() + 2 * margin, legend);
+  return std::move(picture).Finish();
 }
 
 } // namespace
 
-TrackPreview::TrackPreview(const vox_view &reference, const vox_lengths &radius) {
+TrackPreview::TrackPreview(const vox_view &reference, const vox_track_params &params)
+    : radius_(params.radius) {
   const bool volume = reference.extent[2] > 1;
   double longest = 0;
   for (size_t axis = 0; axis < (volume ? 3 : 2); ++axis)
@@ -190,10 +277,13 @@ TrackPreview::TrackPreview(const vox_view &reference, const vox_lengths &radius)
   const auto add = [&](size_t across, size_t down, size_t normal) {
     Plane &plane =
         planes_.emplace_back(Plane{{across, down, normal, reference.extent[normal] / 2},
-                                   volume ? radius.along[normal] : 0,
+                                   volume ? radius_.along[normal] : 0,
                                    pixels_per_mm * Spot(reference.spacing[across], reference.spacing[down]),
+                                   {},
                                    {}});
     plane.slice = Resample(reference, plane);
+    if (params.mask != nullptr)
+      plane.inside = Resample(*params.mask, plane);
   };
   add(0, 1, 2);
   if (volume) {
@@ -202,41 +292,44 @@ TrackPreview::TrackPreview(const vox_view &reference, const vox_lengths &radius)
   }
 }
 
-Image TrackPreview::Draw(int64_t frame, const std::vector<vox_point> &points,
-                         const std::vector<vox_motion> &motions) const {
-  const bool captions = planes_.size() > 1;
-  const int64_t top = margin + (captions ? caption_height : 0);
-  const auto column_width = [](const Plane &plane) {
-    return std::max(plane.slice.width, 9 * Canvas::letter_width) + margin;
-  };
+Image TrackPreview::DrawArrows(int64_t frame, const std::vector<vox_point> &points,
+                               const std::vector<vox_motion> &motions) const {
   std::vector<Marks> marks;
-  int64_t width = margin, height = 0;
-  for (const Plane &plane : planes_) {
-    marks.push_back(MarksOn(plane, points, motions));
-    width += column_width(plane);
-    height = std::max(height, plane.slice.height);
-  }
+  for (const Plane &plane : planes_)
+    ThinOut(marks.emplace_back(MarksOn(plane, points, motions)).arrows, plane.slice, arrow_gap);
   const ArrowScale scale = FitArrows(marks, planes_.front().zoom.real());
-  const Canvas legend = Legend(frame, scale, CountFailed(motions), motions.size());
-
-  Canvas picture(std::max(width, legend.Width() + 2 * margin), top + height + margin + caption_height, dark);
-  picture.Paste(margin, top + height + margin, legend);
-  int64_t left = margin;
+  std::vector<Canvas> panels;
   for (size_t index = 0; index < planes_.size(); ++index) {
-    const Plane &plane = planes_[index];
-    Canvas panel = Backdrop(plane.slice);
+    Canvas panel = Backdrop(planes_[index]);
+    DrawCrosses(panel, planes_[index], marks[index].crosses);
     for (const Mark &arrow : marks[index].arrows)
       DrawArrow(panel, arrow.place, arrow.motion * scale.magnification);
-    for (const Mark &cross : marks[index].crosses)
-      DrawCross(panel, cross.place);
-    picture.Paste(left, top, panel);
-    if (captions)
-      picture.Print(left, margin,
-                    Text("xyz"[plane.across], "xyz"[plane.down], " ", "xyz"[plane.normal], "=", plane.depth),
-                    text_colour);
-    left += column_width(plane);
+    panels.push_back(Captioned(std::move(panel), planes_[index]));
   }
-  return std::move(picture).Finish();
+  return Page(panels, frame, ArrowKey(scale), motions);
+}
+
+Image TrackPreview::DrawColours(int64_t frame, const std::vector<vox_point> &points,
+                                const std::vector<vox_motion> &motions, const ShownValues &shown) const {
+  const ColourScale scale(shown.values);
+  const Place pitch = PitchOf(points);
+  // A grid's cells touch. Points far apart do not speak for all that lies between them.
+  const auto reach = [&](size_t axis, double zoom) {
+    return 1 + zoom * (pitch[axis] > 0 ? std::min(pitch[axis] / 2, 2 * radius_.along[axis])
+                                       : radius_.along[axis]);
+  };
+  std::vector<Canvas> panels;
+  for (const Plane &plane : planes_) {
+    const Marks marks = MarksOn(plane, points, motions);
+    Canvas panel = Backdrop(plane);
+    DrawCells(panel, plane, marks,
+              {reach(plane.across, plane.zoom.real()), reach(plane.down, plane.zoom.imag())}, shown.values,
+              scale);
+    DrawCrosses(panel, plane, marks.crosses);
+    panels.push_back(Captioned(std::move(panel), plane));
+  }
+  panels.push_back(scale.Draw(shown.title, text_colour, dark));
+  return Page(panels, frame, Lettered(scale.Extremes()), motions);
 }
 
 } // namespace voxfilt

@@ -18,15 +18,15 @@ Recorder::Recorder(GrowingFile &file, TrackTable table, Steps steps, int threads
 
 // Taken by value, so that a finished frame keeps neither its motions nor the frames before it alive.
 // NOLINTNEXTLINE(performance-unnecessary-value-param)
-void Recorder::Record(int64_t frame, Motions motions, std::shared_future<void> previous) {
+void Recorder::Record(int64_t frame, Measured measured, std::shared_future<void> previous) {
   Stopwatch stopwatch;
   std::string rows;
   double strain_ms = 0;
   try {
-    const std::vector<vox_strain> strains =
-        steps_.strain ? steps_.strain(*motions) : std::vector<vox_strain>();
+    if (steps_.strain)
+      measured.strains = steps_.strain(measured.motions);
     strain_ms = stopwatch.Lap();
-    rows = table_.Rows(frame, *motions, strains);
+    rows = table_.Rows(frame, measured);
     if (frame == 1)
       rows.insert(0, table_.Header());
   } catch (...) {
@@ -43,16 +43,16 @@ void Recorder::Record(int64_t frame, Motions motions, std::shared_future<void> p
   totals_ = {frame, totals_.strain_ms + strain_ms, totals_.format_ms + format_ms,
              totals_.write_ms + stopwatch.Lap()};
   if (steps_.after_rows)
-    steps_.after_rows(frame, *motions);
+    steps_.after_rows(frame, measured);
 }
 
-void Recorder::Add(Motions motions) {
-  const size_t most = std::clamp<size_t>(rows_under_way / motions->size(), 1, threads_);
+void Recorder::Add(Measured measured) {
+  const size_t most = std::clamp<size_t>(rows_under_way / measured.motions.size(), 1, threads_);
   for (; under_way_.size() >= most; under_way_.pop_front())
     under_way_.front().get();
   std::shared_future<void> previous = under_way_.empty() ? std::shared_future<void>() : under_way_.back();
   under_way_.emplace_back(std::async(std::launch::async, &Recorder::Record, this, ++frames_added_,
-                                     std::move(motions), std::move(previous)));
+                                     std::move(measured), std::move(previous)));
 }
 
 void Recorder::Finish() {

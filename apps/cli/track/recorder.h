@@ -10,15 +10,13 @@
 
 namespace voxfilt {
 
-using Motions = std::shared_ptr<const std::vector<vox_motion>>;
-
 // Turns frames' motions into rows on other threads, several frames at a time, and writes them in order.
 class Recorder {
 public:
   struct Steps {
     // Each may be empty. The first runs for several frames at once.
     std::function<std::vector<vox_strain>(const std::vector<vox_motion> &)> strain;
-    std::function<void(int64_t frame, const std::vector<vox_motion> &)> after_rows;
+    std::function<void(int64_t frame, const Measured &)> after_rows;
   };
   // Summed over the threads.
   struct Totals {
@@ -29,14 +27,14 @@ public:
   Recorder(GrowingFile &file, TrackTable table, Steps steps, int threads);
 
   // Waits while too many frames are under way. Throws if an earlier one failed.
-  void Add(Motions motions);
+  void Add(Measured measured);
   // Waits for every frame, and throws if one failed. No later frame is then written.
   void Finish();
   // After Finish, even one that threw.
   const Totals &Written() const { return totals_; }
 
 private:
-  void Record(int64_t frame, Motions motions, std::shared_future<void> previous);
+  void Record(int64_t frame, Measured measured, std::shared_future<void> previous);
 
   GrowingFile &file_;
   TrackTable table_;

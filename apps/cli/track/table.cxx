@@ -9,8 +9,17 @@
 namespace voxfilt {
 namespace {
 
-// Displacements and scores get 6 decimals, and strains 8.
+// Scores and voxels get 6 decimals, and strains and gradients 8.
 constexpr uint64_t millionths = 1000000, hundred_millionths = 100000000;
+
+// A length keeps a millionth of a voxel, however small that is.
+uint64_t PartsOfLength(const TrackSpace &space) {
+  constexpr uint64_t most = millionths * millionths * 1000;
+  uint64_t parts = millionths;
+  while (static_cast<double>(parts) * space.ShortestStep() < 0.999 * millionths && parts < most)
+    parts *= 10;
+  return parts;
+}
 
 // Cells, each after a comma.
 class CsvCells {
@@ -30,11 +39,11 @@ public:
   }
 
   // As two integers, which is several times faster than formatting a double.
-  template <uint64_t parts>
-  void AddRounded(double value) {
-    if (!(std::abs(value) < 1e9))
+  void AddRounded(double value, uint64_t parts) {
+    const double scaled = std::abs(value) * static_cast<double>(parts);
+    if (!(scaled < 1e17))
       return AddExact(value);
-    const auto count = static_cast<uint64_t>(std::llrint(std::abs(value) * parts));
+    const auto count = static_cast<uint64_t>(std::llrint(scaled));
     Add(value < 0 && count > 0 ? "-" : "");
     char *const point = std::to_chars(end_, end_ + widest_cell, count / parts).ptr;
     // The leading 1 keeps the fraction's zeros, and the point takes its place.
@@ -42,61 +51,81 @@ public:
     *point = '.';
   }
 
+  void AddRounded(const Place &values, size_t count, uint64_t parts) {
+    for (size_t index = 0; index < count; ++index)
+      AddRounded(values[index], parts);
+  }
+
   void AppendTo(std::string &text) const {
     text.append(letters_.data(), static_cast<size_t>(end_ - letters_.data()));
   }
 
 private:
-  static constexpr size_t widest_cell = 32, most_cells = 12;
+  static constexpr size_t widest_cell = 32, most_cells = 24;
   std::array<char, widest_cell * most_cells> letters_;
   char *end_ = letters_.data();
 };
 
-void AddStrain(CsvCells &cells, const vox_strain &strain, size_t axes) {
-  const auto add = [&cells](auto... parts) { (cells.AddRounded<hundred_millionths>(parts), ...); };
-  if (axes == 2)
-    add(strain.xx, strain.yy, strain.xy);
-  else
-    add(strain.xx, strain.yy, strain.zz, strain.xy, strain.xz, strain.yz);
-}
-
 } // namespace
 
-TrackTable::TrackTable(const std::vector<vox_point> &points, size_t axes, bool with_strain)
-    : axes_(axes), with_strain_(with_strain) {
+TrackTable::TrackTable(const std::vector<vox_point> &points, const TrackSpace &space, Columns columns)
+    : space_(space), columns_(columns), length_parts_(PartsOfLength(space)) {
   position_ends_.reserve(points.size());
   for (const vox_point &point : points) {
     CsvCells cells;
-    for (size_t axis = 0; axis < axes; ++axis)
-      cells.AddExact(point.position[axis]);
+    if (space.InMillimetres())
+      cells.AddRounded(space.Position(point), space.Axes(), length_parts_);
+    else
+      for (size_t axis = 0; axis < space.Axes(); ++axis)
+        cells.AddExact(point.position[axis]);
     cells.AppendTo(positions_);
     position_ends_.push_back(positions_.size());
   }
 }
 
 std::string TrackTable::Header() const {
-  std::string header = axes_ == 2 ? "frame,x,y,dx,dy,score,status" : "frame,x,y,z,dx,dy,dz,score,status";
-  if (with_strain_)
-    header += axes_ == 2 ? ",exx,eyy,exy" : ",exx,eyy,ezz,exy,exz,eyz";
+  const char *const unit = space_.InMillimetres() ? "_mm" : "";
+  std::string header = "frame";
+  const auto add_for_each_axis = [&](const std::string &before, const std::string &after) {
+    for (size_t axis = 0; axis < space_.Axes(); ++axis)
+      header += Text(",", before, "xyz"[axis], after);
+  };
+  add_for_each_axis("", unit);
+  add_for_each_axis("d", unit);
+  header += ",score,status";
+  if (columns_.strain)
+    for (const StrainComponent &component : StrainComponents(space_.ImageAxes()))
+      header += Text(",", component.name);
+  if (columns_.details) {
+    for (size_t axis = 0; axis < space_.Axes(); ++axis)
+      add_for_each_axis(Text("d", "uvw"[axis], "d"), "");
+    add_for_each_axis("d", Text("_error", unit));
+  }
   return header + '\n';
 }
 
-std::string TrackTable::Rows(int64_t frame, const std::vector<vox_motion> &motions,
-                             const std::vector<vox_strain> &strains) const {
-  const std::string number = std::to_string(frame);
+std::string TrackTable::Rows(int64_t frame, const Measured &measured) const {
+  const std::string number = std::to_string(frame), header = Header();
+  const size_t axes = space_.Axes(), count = measured.motions.size();
+  const std::vector<StrainComponent> components = StrainComponents(space_.ImageAxes());
   constexpr size_t usual_cell = 12;
   std::string rows;
-  rows.reserve(positions_.size() +
-               motions.size() * usual_cell * (axes_ + 2 + (with_strain_ ? 3 * (axes_ - 1) : 0)));
-  for (size_t index = 0, start = 0; index < motions.size(); start = position_ends_[index++]) {
-    const vox_motion &motion = motions[index];
+  rows.reserve(count * usual_cell * static_cast<size_t>(std::count(header.begin(), header.end(), ',')));
+  for (size_t index = 0, start = 0; index < count; start = position_ends_[index++]) {
+    const vox_motion &motion = measured.motions[index];
     CsvCells cells;
-    for (size_t axis = 0; axis < axes_; ++axis)
-      cells.AddRounded<millionths>(motion.displacement[axis]);
-    cells.AddRounded<millionths>(motion.score);
+    cells.AddRounded(space_.Displacement(motion), axes, length_parts_);
+    cells.AddRounded(motion.score, millionths);
     cells.Add(vox_point_status_name(motion.status));
-    if (with_strain_)
-      AddStrain(cells, strains[index], axes_);
+    if (columns_.strain)
+      for (const StrainComponent &component : components)
+        cells.AddRounded(measured.strains[index].*component.value, hundred_millionths);
+    if (columns_.details) {
+      const std::array<Place, 3> gradient = space_.Gradient(measured.details[index]);
+      for (size_t axis = 0; axis < axes; ++axis)
+        cells.AddRounded(gradient[axis], axes, hundred_millionths);
+      cells.AddRounded(space_.Error(measured.details[index]), axes, length_parts_);
+    }
     rows.append(number).append(positions_, start, position_ends_[index] - start);
     cells.AppendTo(rows);
     rows += '\n';

@@ -1,7 +1,8 @@
 #ifndef VOXFILT_APPS_TRACK_TABLE_H
 #define VOXFILT_APPS_TRACK_TABLE_H
 
-#include "voxfilt.h"
+#include "measured.h"
+#include "space.h"
 
 #include <string>
 #include <vector>
@@ -11,16 +12,21 @@ namespace voxfilt {
 // The text of track's CSV.
 class TrackTable {
 public:
-  TrackTable(const std::vector<vox_point> &points, size_t axes, bool with_strain);
+  // Those that are appended.
+  struct Columns {
+    bool strain, details;
+  };
+  TrackTable(const std::vector<vox_point> &points, const TrackSpace &space, Columns columns);
 
   std::string Header() const;
-  // `strains` is empty without strain. Several threads may call it at once.
-  std::string Rows(int64_t frame, const std::vector<vox_motion> &motions,
-                   const std::vector<vox_strain> &strains) const;
+  // Several threads may call it at once.
+  std::string Rows(int64_t frame, const Measured &measured) const;
 
 private:
-  size_t axes_;
-  bool with_strain_;
+  TrackSpace space_;
+  Columns columns_;
+  // Lengths are rounded to this many parts of their unit.
+  uint64_t length_parts_;
   // "x,y" of every point in turn, which is the same in each frame, and where each ends.
   std::string positions_;
   std::vector<size_t> position_ends_;
