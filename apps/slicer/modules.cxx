@@ -91,8 +91,8 @@ void Reword(Field &field) {
       {"points", {"", "Track these points, in place of the grid"}},
       {"std", {"Standard deviation", ""}},
       {"strain-field",
-       {"Strain images", "A volume with the components exx, eyy, ezz, exy, exz and eyz, or for one slice "
-                         "exx, eyy and exy. It is NaN where nothing was measured"}},
+       {"Strain images",
+        "A volume with a component for each of the table's strains, NaN where nothing was measured"}},
       {"template", {"", "The pattern to look for"}},
       {"value", {"Boundary value", ""}}};
   if (const auto found = words.find(field.name); found != words.end()) {

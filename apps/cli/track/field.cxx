@@ -33,10 +33,10 @@ ImageHeader DisplacementHeader(const ImageHeader &reference, const Arguments &ar
   return header;
 }
 
-ImageHeader StrainHeader(const ImageHeader &reference, const Arguments &arguments) {
+ImageHeader StrainHeader(const ImageHeader &reference, const Arguments &arguments, size_t axes) {
   ImageHeader header = HeaderOnGridOf(reference, arguments, VOX_FLOAT32);
   header.states_spacing = reference.states_spacing;
-  for (const StrainComponent &component : StrainComponents(TrackedAxes(reference)))
+  for (const StrainComponent &component : StrainComponents(axes))
     header.component_names.emplace_back(component.name);
   header.channels = static_cast<int64_t>(header.component_names.size());
   return header;
@@ -57,8 +57,8 @@ void CheckFieldFormat(const std::filesystem::path &path, bool strain) {
 } // namespace
 
 std::vector<FieldFiles> FieldFiles::AskedFor(const TrackRequest &request, const ImageHeader &reference,
-                                             const vox_track_params &tracking, const WriteOptions &writing,
-                                             InputGuard &guard) {
+                                             size_t strain_axes, const vox_track_params &tracking,
+                                             const WriteOptions &writing, InputGuard &guard) {
   const Arguments &arguments = request.arguments;
   auto params = VOX_INIT(vox_field_params);
   params.options = UntilInterrupted();
@@ -71,8 +71,8 @@ std::vector<FieldFiles> FieldFiles::AskedFor(const TrackRequest &request, const 
   }
   if (arguments.Has("strain-field")) {
     params.keep_gaps = 1;
-    fields.push_back({arguments.Path("strain-field"), StrainHeader(reference, arguments), params, tracking,
-                      writing, guard});
+    fields.push_back({arguments.Path("strain-field"), StrainHeader(reference, arguments, strain_axes), params,
+                      tracking, writing, guard});
   }
   // The writer refuses outputs that share a file.
   std::vector<std::filesystem::path> paths;
@@ -114,16 +114,10 @@ void FieldFiles::Fill(vox_context *context, const Image &field, const std::vecto
   std::array<const vox_view *, views.size()> components{};
   for (size_t channel = 0; channel < static_cast<size_t>(channels); ++channel)
     components[channel] = &(views[channel] = field.Volume(static_cast<int64_t>(channel)));
+  if (HoldStrain())
+    return FillStrain(context, components.data(), points, measured.strains);
   vox_field_params params = params_;
   const auto count = static_cast<int64_t>(points.size());
-  if (HoldStrain()) {
-    const Image covered = VoxelsWithStrain(context, header_, tracking_, points, measured.strains);
-    const vox_view mask = covered.Volume(0);
-    params.mask = &mask;
-    return CheckFinished(vox_track_strain_field(context, points.data(), measured.strains.data(), count,
-                                                &params, components.data(), channels),
-                         "filling it in");
-  }
   const VoxelPlaces places(header_);
   for (size_t axis = 0; axis < 3; ++axis)
     for (size_t along = 0; along < 3; ++along)
@@ -131,6 +125,28 @@ void FieldFiles::Fill(vox_context *context, const Image &field, const std::vecto
   CheckFinished(vox_track_field(context, points.data(), measured.motions.data(), count, &params,
                                 components.data(), channels),
                 "filling it in");
+}
+
+void FieldFiles::FillStrain(vox_context *context, const vox_view *const *components,
+                            const std::vector<vox_point> &points,
+                            const std::vector<vox_strain> &strains) const {
+  const Image covered = VoxelsWithStrain(context, header_, tracking_, points, strains);
+  const vox_view mask = covered.Volume(0);
+  vox_field_params params = params_;
+  params.mask = &mask;
+  // The library fills three images of a slice at a time, and in physical space a slice has six.
+  const std::vector<StrainComponent> wanted = StrainComponents(header_.channels == 3 ? 2 : 3),
+                                     filled = StrainComponents(TrackedAxes(header_));
+  std::vector<vox_strain> part(strains.size());
+  for (size_t first = 0; first < wanted.size(); first += filled.size()) {
+    for (size_t index = 0; index < strains.size(); ++index)
+      for (size_t component = 0; component < filled.size(); ++component)
+        part[index].*filled[component].value = strains[index].*wanted[first + component].value;
+    CheckFinished(vox_track_strain_field(context, points.data(), part.data(),
+                                         static_cast<int64_t>(points.size()), &params, components + first,
+                                         static_cast<int32_t>(filled.size())),
+                  "filling it in");
+  }
 }
 
 void FieldFiles::Write(vox_context *context, int64_t frame, const std::vector<vox_point> &points,

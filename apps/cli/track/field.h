@@ -12,8 +12,8 @@ class FieldFiles {
 public:
   // Refuses names, places and formats that cannot take the images. The parameters must outlive them.
   static std::vector<FieldFiles> AskedFor(const TrackRequest &request, const ImageHeader &reference,
-                                          const vox_track_params &tracking, const WriteOptions &writing,
-                                          InputGuard &guard);
+                                          size_t strain_axes, const vox_track_params &tracking,
+                                          const WriteOptions &writing, InputGuard &guard);
 
   bool HoldStrain() const { return !header_.displacements; }
   bool ForEachFrame() const { return name_.find("{}") != std::string::npos; }
@@ -31,6 +31,8 @@ private:
   void CheckMayWrite(int64_t frame) const;
   void Fill(vox_context *context, const Image &field, const std::vector<vox_point> &points,
             const Measured &measured) const;
+  void FillStrain(vox_context *context, const vox_view *const *components,
+                  const std::vector<vox_point> &points, const std::vector<vox_strain> &strains) const;
 
   std::string name_;
   ImageHeader header_;

@@ -120,7 +120,7 @@ TrackJob::TrackJob(const TrackRequest &request)
     guard_.CheckFile(arguments_.Path("out"));
   WriteOptions writing;
   writing.replace = request.replace;
-  fields_ = FieldFiles::AskedFor(request, header_, params_, writing, guard_);
+  fields_ = FieldFiles::AskedFor(request, header_, space_.Axes(), params_, writing, guard_);
   if (arguments_.Has("preview")) {
     const std::filesystem::path path = arguments_.Path("preview");
     CheckNamesPng(path);

@@ -52,7 +52,7 @@ const std::vector<Parameter> &TrackParameters() {
        NamedByCore(vox_track_reference_name, VOX_REFERENCE_FIXED, VOX_REFERENCE_PREVIOUS)},
       {"units",
        Kind::Choice,
-       "Of the table's positions and displacements; mm needs a calibrated image",
+       "Give results in voxels along the image's axes, or in mm in physical space, which needs a calibration",
        "voxels",
        {{"voxels", VOX_UNITS_VOXELS}, {"mm", VOX_UNITS_MM}}},
       Parameter{"details", Kind::Flag,
@@ -138,6 +138,7 @@ vox_strain_params StrainParams(const Arguments &arguments, const ImageHeader &re
                                const vox_view *mask) {
   auto params = VOX_INIT(vox_strain_params);
   params.form = arguments.Chosen<vox_strain_form>("strain-form");
+  params.physical_axes = WantsMillimetres(arguments);
   if (arguments.Has("strain-neighbours"))
     params.neighbours = static_cast<int32_t>(arguments.Number("strain-neighbours"));
   for (size_t axis = 0; axis < std::min<size_t>(reference.axes.size(), 3); ++axis)

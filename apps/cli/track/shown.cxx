@@ -25,7 +25,7 @@ std::optional<Shown> ShownFor(const Arguments &arguments, const TrackSpace &spac
     return {};
   const auto shown = arguments.Chosen<Shown>("show");
   const std::string name = shown_names[static_cast<size_t>(shown)];
-  if (name.back() == 'z' && (IsStrain(shown) ? space.ImageAxes() : space.Axes()) == 2)
+  if (name.back() == 'z' && space.Axes() == 2)
     throw UsageError("--show " + name + " is for volumes, but the image is 2D");
   return shown;
 }

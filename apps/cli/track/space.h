@@ -13,8 +13,7 @@ public:
   TrackSpace(const ImageReader &reference, const std::filesystem::path &name, bool millimetres);
 
   bool InMillimetres() const { return millimetres_; }
-  size_t ImageAxes() const { return image_axes_; }
-  // A single slice that has a place in space has three too.
+  // A single slice that has a place in space has three in millimetres.
   size_t Axes() const { return axes_; }
   double ShortestStep() const;
 

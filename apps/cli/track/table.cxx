@@ -1,5 +1,7 @@
 #include "table.h"
 
+#include "io/common/errors.h"
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -94,7 +96,7 @@ std::string TrackTable::Header() const {
   add_for_each_axis("d", unit);
   header += ",score,status";
   if (columns_.strain)
-    for (const StrainComponent &component : StrainComponents(space_.ImageAxes()))
+    for (const StrainComponent &component : StrainComponents(space_.Axes()))
       header += Text(",", component.name);
   if (columns_.details) {
     for (size_t axis = 0; axis < space_.Axes(); ++axis)
@@ -107,7 +109,7 @@ std::string TrackTable::Header() const {
 std::string TrackTable::Rows(int64_t frame, const Measured &measured) const {
   const std::string number = std::to_string(frame), header = Header();
   const size_t axes = space_.Axes(), count = measured.motions.size();
-  const std::vector<StrainComponent> components = StrainComponents(space_.ImageAxes());
+  const std::vector<StrainComponent> components = StrainComponents(space_.Axes());
   constexpr size_t usual_cell = 12;
   std::string rows;
   rows.reserve(count * usual_cell * static_cast<size_t>(std::count(header.begin(), header.end(), ',')));
