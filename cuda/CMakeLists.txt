@@ -3,8 +3,9 @@ set(kernels convolve.cu direct_sums.cu fft_sums.cu ncc.cu ncc_masked.cu ncc_scor
   median_general.cu median_network.cu median_ranks.cu median_strips.cu
   separable_columns.cu separable_fused.cu separable_lines.cu separable_passes.cu
   stats_fused.cu stats_moments.cu stats_sums.cu
-  track_planes.cu track_refine.cu track_search.cu)
-add_library(voxfilt_cuda OBJECT executor.c gpu.c host_copy.c matcher.c piece.c pipeline.c transforms.c upload.c ${kernels})
+  track/fit.cu track/planes.cu track/search.cu track/survey.cu)
+add_library(voxfilt_cuda OBJECT executor.c gpu.c host_copy.c piece.c pipeline.c transforms.c upload.c
+  track/batches.c track/matcher.c track/memory.c ${kernels})
 add_library(voxfilt_cuda_runtime INTERFACE)
 target_compile_definitions(voxfilt_cuda_runtime INTERFACE VOX_HAVE_CUDA)
 

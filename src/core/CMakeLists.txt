@@ -30,10 +30,15 @@ add_library(voxfilt_core SHARED
   ../ops/fft_tiles.c ../ops/gaussian.c
   ../ops/kernel.c ../ops/masks.c ../ops/median.c ../ops/ncc.c ../ops/parameters.c ../ops/peak_fit.c
   ../ops/peaks.c ../ops/separable.c ../ops/stats.c ../ops/support.c
-  ../track/field.c ../track/lattice.c ../track/local_fit.c ../track/neighbours.c ../track/series.c ../track/setup.c ../track/strain.c
-  ../track/mask.c ../track/strain_field.c ../track/team.c ../track/tracker.c
+  ../track/frame.c ../track/links.c ../track/mask.c ../track/neighbours.c ../track/passes.c ../track/series.c
+  ../track/setup.c ../track/team.c ../track/tracker.c ../track/cpu/levels.c ../track/cpu/matcher.c
+  ../track/find/growth.c ../track/find/landmarks.c ../track/find/looks.c ../track/find/peaks.c ../track/find/probes.c
+  ../track/find/quadratic.c ../track/find/refined.c ../track/find/standing.c ../track/find/texture.c
+  ../track/find/verdicts.c
+  ../track/results/field.c ../track/results/lattice.c ../track/results/local_fit.c ../track/results/strain.c
+  ../track/results/strain_field.c
   ../cpu/chain.c ../cpu/convolve_direct.c ../cpu/convolve_fft.c ../cpu/direct_sums.c ../cpu/dispatch.c ../cpu/doubts.c
-  ../cpu/executor.c ../cpu/faint_overlaps.c ../cpu/faint_windows.c ../cpu/fft_sums.c ../cpu/matcher.c ../cpu/median.c
+  ../cpu/executor.c ../cpu/faint_overlaps.c ../cpu/faint_windows.c ../cpu/fft_sums.c ../cpu/median.c
   ../cpu/median_network.c ../cpu/median_ranks.c
   ../cpu/median_strips.c ../cpu/ncc.c ../cpu/ncc_masked.c ../cpu/reach.c ../cpu/rows.c ../cpu/separable.c ../cpu/slices.c
   ../cpu/slide.c ../cpu/spread.c ../cpu/stats.c ../cpu/turn.c)
@@ -49,11 +54,11 @@ endif()
 # The row kernels are compiled once per instruction set.
 function(voxfilt_add_cpu_kernels set)
   add_library(voxfilt_kernels_${set} OBJECT ../cpu/kernels.c ../cpu/kernels_fft.c ../cpu/kernels_median.c
-    ../cpu/kernels_refine.c ../cpu/kernels_search.c)
+    ../track/cpu/kernels_fit.c ../track/cpu/kernels_search.c ../track/cpu/kernels_survey.c)
   target_compile_definitions(voxfilt_kernels_${set} PRIVATE
     VOX_KERNEL_TABLE=vox_kernels_${set} VOX_FFT_KERNEL_TABLES=vox_fft_kernels_${set}
     VOX_MEDIAN_KERNEL_TABLE=vox_median_kernels_${set}
-    VOX_SEARCH_STAGE=vox_search_${set} VOX_REFINE_STAGE=vox_refine_${set})
+    VOX_SEARCH_STAGE=vox_search_${set} VOX_SURVEY_STAGE=vox_survey_${set} VOX_FIT_STAGE=vox_fit_${set})
   target_compile_options(voxfilt_kernels_${set} PRIVATE ${ARGN})
   # Jamming a loop over rows turns its loads into gathers, which are ten times slower.
   target_compile_options(voxfilt_kernels_${set} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-loop-unroll-and-jam>)

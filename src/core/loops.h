@@ -15,8 +15,10 @@
 /* A loop over lanes must reach the vectoriser before it is unrolled. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__) && !defined(__SANITIZE_ADDRESS__)
 #define VOX_ROLLED _Pragma("GCC unroll 4")
+#define VOX_NOT_UNROLLED _Pragma("GCC unroll 1") /* for one of 4 lanes */
 #else
 #define VOX_ROLLED
+#define VOX_NOT_UNROLLED
 #endif
 
 #if defined(__GNUC__) && !defined(__SANITIZE_ADDRESS__)

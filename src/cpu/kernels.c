@@ -8,11 +8,11 @@
 #include "cpu/kernels_spread.h"
 #include "cpu/kernels_stats.h"
 #include "cpu/kernels_sums.h"
-#include "cpu/kernels_track.h"
+#include "track/cpu/kernels.h"
 
 extern const vox_fft_kernels VOX_FFT_KERNEL_TABLES[2];
 extern const vox_median_kernels VOX_MEDIAN_KERNEL_TABLE;
-extern const vox_track_stage VOX_SEARCH_STAGE, VOX_REFINE_STAGE;
+extern const vox_track_stage VOX_SEARCH_STAGE, VOX_SURVEY_STAGE, VOX_FIT_STAGE;
 
 const vox_cpu_kernels VOX_KERNEL_TABLE = {
     .floats = {.size = sizeof(float),
@@ -60,5 +60,4 @@ const vox_cpu_kernels VOX_KERNEL_TABLE = {
     .multiply_strips = multiply_strips,
     .add_bits = add_bits,
     .median = &VOX_MEDIAN_KERNEL_TABLE,
-    .search = &VOX_SEARCH_STAGE,
-    .refine = &VOX_REFINE_STAGE};
+    .track = {&VOX_SEARCH_STAGE, &VOX_SURVEY_STAGE, &VOX_FIT_STAGE}};

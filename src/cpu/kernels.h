@@ -118,7 +118,7 @@ typedef struct vox_cpu_kernels {
    * words are a multiple of the lanes. */
   bool (*add_bits)(uint64_t *to, const uint64_t *from, int64_t shift, int64_t words);
   const struct vox_median_kernels *median;
-  const struct vox_track_stage *search, *refine;
+  const struct vox_track_stage *track[3]; /* by vox_stage */
 } vox_cpu_kernels;
 
 const vox_cpu_kernels *vox_cpu_kernels_for(vox_instruction_set set);

@@ -50,7 +50,7 @@ vox_coverage vox_mask_coverage(const vox_mask *mask, const double position[3], c
   int centre[3], counted = 0, voxels = 1;
   if (!mask->inside || !nearest_voxel(mask, position, centre))
     return VOX_COVERED;
-  if (!vox_mask_holds(mask, centre[0], centre[1], centre[2]))
+  if (!vox_mask_covers(mask, centre[0], centre[1], centre[2]))
     return VOX_NOT_COVERED;
   for (int a = 0; a < 3; ++a) {
     if (!vox_fits(centre[a] - radius[a], 2 * radius[a] + 1, mask->extent[a]))
@@ -77,7 +77,7 @@ bool vox_mask_joins(const vox_mask *mask, const double from[3], const double to[
   for (int step = 1; step <= steps; ++step)
     for (int a = 0; a < 3; ++a) {
       voxel[a] = first[a] + (int)floor((double)(last[a] - first[a]) * step / steps + 0.5);
-      if (!vox_mask_holds(mask, voxel[0], voxel[1], voxel[2]))
+      if (!vox_mask_covers(mask, voxel[0], voxel[1], voxel[2]))
         return false;
     }
   return true;

@@ -23,7 +23,7 @@ vox_coverage vox_mask_coverage(const vox_mask *mask, const double position[3], c
 /* Whether the straight line between two positions stays inside. */
 bool vox_mask_joins(const vox_mask *mask, const double from[3], const double to[3]);
 
-VOX_INLINE bool vox_mask_holds(const vox_mask *mask, int x, int y, int z) {
+VOX_INLINE bool vox_mask_covers(const vox_mask *mask, int x, int y, int z) {
   return x >= 0 && x < mask->extent[0] && y >= 0 && y < mask->extent[1] && z >= 0 && z < mask->extent[2] &&
          mask->inside[((int64_t)z * mask->extent[1] + y) * mask->extent[0] + x];
 }

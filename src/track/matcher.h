@@ -1,29 +1,33 @@
-/* What a tracker asks of a back end: to hold a few images at every size, and to match points between them. */
+/* What a tracker asks of a back end: to hold a few images at every size, and to match subsets between them.
+ */
 #ifndef VOX_TRACK_MATCHER_H
 #define VOX_TRACK_MATCHER_H
 
 #include "core/executor.h"
 #include "track/setup.h"
+#include "track/stages.h"
 
-/* For the first `count` points. */
+/* The back end asks for each request when it has room, so a GPU works while the host writes the next ones.
+ * Items are asked for and told of from any threads, in any order. A request whose source is VOX_NO_SOURCE is
+ * skipped, and not told of. */
 typedef struct vox_match_call {
+  vox_stage stage;
   int level, frame;
-  int64_t count;
-  bool places_changed;
-  bool reads[VOX_TRACK_SLOTS]; /* the frame's slot and the sources'; others may be loading */
+  int64_t first, end;
+  void (*ask)(void *user, int64_t item, void *request);
+  void (*tell)(void *user, int64_t item, const void *request, const void *answer);
+  void *user;
+  unsigned sources; /* a bit for each slot that may be one; others may be loading */
   vox_progress *progress;
 } vox_match_call;
 
 typedef struct vox_matcher vox_matcher;
 
 struct vox_matcher {
-  /* Each has room for the setup's batch. */
-  vox_place *places;
-  vox_shift *guesses;
-  vox_motion *matches;
-  /* One thread may load a slot while another matches with the others. */
+  /* One thread may load a slot while another works with the others. */
   vox_status (*load)(vox_matcher *matcher, int slot, const vox_view *image);
   vox_status (*match)(vox_matcher *matcher, const vox_match_call *call);
+  vox_status (*shrink)(vox_matcher *matcher, int slot, const vox_thumbnail *thumbnail);
   /* The bytes moved are those since the last report. */
   vox_report (*report)(vox_matcher *matcher);
   void (*destroy)(vox_matcher *matcher);

@@ -188,11 +188,11 @@ static void offer(query *q, vox_neighbour offered) {
 }
 
 /* Squared, and infinite from bounds that hold nothing. */
-static double distance_to(const query *q, const double low[3], const double high[3]) {
+static double distance_to(const double place[3], const double low[3], const double high[3]) {
   double sum = 0;
   for (int a = 0; a < 3; ++a) {
-    const double at_least = q->place[a] > low[a] ? q->place[a] : low[a];
-    const double step = q->place[a] - (at_least < high[a] ? at_least : high[a]);
+    const double at_least = place[a] > low[a] ? place[a] : low[a];
+    const double step = place[a] - (at_least < high[a] ? at_least : high[a]);
     sum += step * step;
   }
   return sum;
@@ -201,15 +201,15 @@ static double distance_to(const query *q, const double low[3], const double high
 static void search(query *q, run r) {
   if (r.count <= LEAF_NODES) {
     for (const vox_tree_node *node = r.nodes; node < r.nodes + r.count; ++node) {
-      const double distance = distance_to(q, node->place, node->place);
+      const double distance = distance_to(q->place, node->place, node->place);
       if (distance < q->limit && node->marked)
         offer(q, (vox_neighbour){distance, node});
     }
     return;
   }
   const vox_tree_bounds *halves = &q->bounds[2 * r.number];
-  const double distances[2] = {distance_to(q, halves[0].low, halves[0].high),
-                               distance_to(q, halves[1].low, halves[1].high)};
+  const double distances[2] = {distance_to(q->place, halves[0].low, halves[0].high),
+                               distance_to(q->place, halves[1].low, halves[1].high)};
   const bool nearer = distances[1] < distances[0];
   if (distances[nearer] < q->limit)
     search(q, half_of(r, nearer));
@@ -228,4 +228,58 @@ int vox_tree_nearest(const vox_point_tree *tree, const double position[3], int w
   if (vox_tree_place(tree, position, q.place))
     search(&q, (run){tree->nodes, tree->count, 1});
   return q.found + q.tie_count;
+}
+
+typedef struct sided_query {
+  const vox_tree_bounds *bounds;
+  const double *place;
+  int sides;
+  double limits[6];
+  int32_t *points;
+} sided_query;
+
+static void offer_to_side(sided_query *q, const vox_tree_node *node) {
+  const double distance = distance_to(q->place, node->place, node->place);
+  int axis = 0;
+  for (int a = 1; a < 3; ++a)
+    axis = fabs(node->place[a] - q->place[a]) > fabs(node->place[axis] - q->place[axis]) ? a : axis;
+  const int side = 2 * axis + (node->place[axis] > q->place[axis]);
+  if (distance > 0 && distance < q->limits[side]) {
+    q->limits[side] = distance;
+    q->points[side] = node->point;
+  }
+}
+
+/* A point towards a side is at least as far along that axis as along each other. */
+static bool may_hold_nearer(const sided_query *q, const vox_tree_bounds *bounds, double distance) {
+  for (int side = 0; side < q->sides; ++side) {
+    const double reach =
+        side % 2 ? bounds->high[side / 2] - q->place[side / 2] : q->place[side / 2] - bounds->low[side / 2];
+    if (distance < q->limits[side] && reach > 0 && reach * reach * q->sides >= 2 * distance)
+      return true;
+  }
+  return false;
+}
+
+static void search_sides(sided_query *q, run r) {
+  for (int i = 0; i < r.count && r.count <= LEAF_NODES; ++i)
+    if (r.nodes[i].marked)
+      offer_to_side(q, &r.nodes[i]);
+  if (r.count <= LEAF_NODES)
+    return;
+  const vox_tree_bounds *halves = &q->bounds[2 * r.number];
+  const double distances[2] = {distance_to(q->place, halves[0].low, halves[0].high),
+                               distance_to(q->place, halves[1].low, halves[1].high)};
+  for (int i = 0, half = distances[1] < distances[0]; i < 2; ++i, half = !half)
+    if (may_hold_nearer(q, &halves[half], distances[half]))
+      search_sides(q, half_of(r, half));
+}
+
+void vox_tree_nearest_by_side(const vox_point_tree *tree, const vox_tree_node *from, int32_t *points) {
+  sided_query q = {tree->bounds, from->place, 2 * tree->axes, {0}, points};
+  for (int side = 0; side < q.sides; ++side) {
+    q.limits[side] = INFINITY;
+    points[side] = -1;
+  }
+  search_sides(&q, (run){tree->nodes, tree->count, 1});
 }

@@ -50,4 +50,8 @@ typedef struct vox_neighbour {
 int vox_tree_nearest(const vox_point_tree *tree, const double position[3], int wanted, int most_ties,
                      vox_neighbour *found);
 
+/* The sides are the ways along each axis, and a point lies towards that of its largest step. Gives the
+ * nearest marked point towards each, or -1. */
+void vox_tree_nearest_by_side(const vox_point_tree *tree, const vox_tree_node *from, int32_t *points);
+
 #endif

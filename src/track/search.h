@@ -11,21 +11,28 @@ typedef struct vox_match_rules {
   vox_track_method method;
   int axes;
   int extent[3], radius[3], search[3];
+  int order;
   double min_score, round_step;
+  float leniency;    /* scales the checks' tolerances */
   bool only_guesses; /* any strong peak will do, fitted or not */
 } vox_match_rules;
 
 enum { VOX_NO_SOURCE = -1 };
 
-/* A point, less its guess. Places seldom change from frame to frame, so they have a list of their own. */
-typedef struct vox_place {
-  double position[3];
-  int source; /* the slot of the image that it lies in; VOX_NO_SOURCE skips it */
-} vox_place;
+/* Every request starts with its source. */
+typedef struct vox_search_request {
+  int source; /* the slot of the image that the point lies in */
+  double position[3], guess[3];
+} vox_search_request;
 
-typedef struct vox_shift {
-  double along[3];
-} vox_shift;
+typedef struct vox_search_answer {
+  vox_motion motion;
+  bool has_rivals; /* another peak may be nearly as high */
+  bool is_clean;   /* the match leaves too little unexplained for any part of it to be wrong */
+} vox_search_answer;
+
+/* A peak's rivals reach this share of its height. The whole voxels miss the top of a sharp one by as much. */
+#define VOX_RIVAL_SHARE 0.75F
 
 /* Boxes are given by their first voxel. For cpcorr, the subset is the frame's and the source is searched. */
 typedef struct vox_search {
@@ -48,7 +55,9 @@ VOX_INLINE int vox_most_windows(const vox_match_rules *rules, int axis) {
 }
 
 /* Far past any image is as good as further. */
-VOX_INLINE int vox_nearest_voxel(double place) { return (int)floor(fmax(-1e8, fmin(place, 1e8)) + 0.5); }
+VOX_INLINE int vox_nearest_voxel(double place) {
+  return (int)floor((place < 1e8 ? place > -1e8 ? place : -1e8 : 1e8) + 0.5);
+}
 
 VOX_INLINE vox_motion vox_failure(vox_point_status status, double score) {
   const vox_motion failed = {{NAN, NAN, NAN}, score, status, 0};
@@ -57,13 +66,13 @@ VOX_INLINE vox_motion vox_failure(vox_point_status status, double score) {
 
 VOX_INLINE bool vox_fits(int first, int size, int extent) { return first >= 0 && first + size <= extent; }
 
-VOX_INLINE vox_point_status vox_plan_search(const vox_match_rules *rules, const vox_place *place,
-                                            const vox_shift *guesses, vox_search *search) {
+VOX_INLINE vox_point_status vox_plan_search(const vox_match_rules *rules, const vox_search_request *request,
+                                            vox_search *search) {
   bool finite = true, inside = true;
   VOX_UNROLLED
   for (int a = 0; a < 3; ++a) {
-    const double position = a < rules->axes ? place->position[a] : 0;
-    const double guess = a < rules->axes ? guesses->along[a] : 0;
+    const double position = a < rules->axes ? request->position[a] : 0;
+    const double guess = a < rules->axes ? request->guess[a] : 0;
     const int radius = rules->radius[a], width = 2 * radius + 1, extent = rules->extent[a];
     const int own = vox_nearest_voxel(position) - radius;
     finite = finite && position * 0 == 0 && guess * 0 == 0;
@@ -166,10 +175,30 @@ VOX_ALWAYS_INLINE vox_quadratic vox_fit_quadratic(const double *scores, int axes
   return fit;
 }
 
+/* How high a peak is between the voxels, if it falls as a Gaussian does. */
+VOX_ALWAYS_INLINE float vox_peak_height(const double *scores, int axes) {
+  const int middle = vox_neighbour_count(axes) / 2;
+  const float own = (float)scores[middle];
+  float rise = 0;
+  for (int a = 0, stride = 1; a < axes; ++a, stride *= 3) {
+    const float before = logf(fmaxf((float)scores[middle - stride] / own, 0.1F));
+    const float after = logf(fmaxf((float)scores[middle + stride] / own, 0.1F));
+    rise += before + after < 0 ? (after - before) * (after - before) / (-8 * (before + after)) : 0;
+  }
+  return own * expf(rise);
+}
+
+/* Whether the peak falls short of 1 by less than a shift of a fifth of a voxel would make it. */
+VOX_ALWAYS_INLINE bool vox_peak_is_clean(const double *scores, const vox_matrix *inverse_bend, int axes) {
+  const double breadth =
+      -(inverse_bend->at[0][0] + inverse_bend->at[1][1] + (axes == 3 ? inverse_bend->at[2][2] : 0));
+  return 2 * (0.001F + fabsf(1 - vox_peak_height(scores, axes))) * (float)breadth < 0.2F * 0.2F * (float)axes;
+}
+
 /* Returns whether the fit has a stationary point within a voxel that the method accepts. If so, it sets the
- * offset, and cpcorr's score. */
-VOX_ALWAYS_INLINE bool vox_place_peak(const vox_match_rules *rules, const double *scores, double offset[3],
-                                      double *score) {
+ * offset, cpcorr's score, and whether a match of quadratic's is clean. */
+VOX_ALWAYS_INLINE bool vox_place_peak(const vox_match_rules *rules, const double *scores,
+                                      vox_search_answer *answer) {
   const vox_quadratic fit = rules->axes == 3 ? vox_fit_quadratic(scores, 3) : vox_fit_quadratic(scores, 2);
   vox_matrix inverse;
   const double determinant = vox_invert(&fit.bend, &inverse);
@@ -190,21 +219,24 @@ VOX_ALWAYS_INLINE bool vox_place_peak(const vox_match_rules *rules, const double
   for (int i = 0; i < 3; ++i) {
     const double *bend = fit.bend.at[i];
     value += at[i] * (fit.slope[i] + (bend[0] * at[0] + bend[1] * at[1] + bend[2] * at[2]) / 2);
-    offset[i] = at[i];
+    answer->motion.displacement[i] = at[i];
   }
   if (cpcorr)
-    *score = fabs(value);
+    answer->motion.score = fabs(value);
+  if (rules->method == VOX_TRACK_QUADRATIC && !rules->only_guesses)
+    answer->is_clean = vox_peak_is_clean(scores, &inverse, rules->axes);
   return true;
 }
 
 /* `scores` holds the peak's own, and its neighbours' if it has them. For refined, a motion that is ok is only
  * the start. */
-VOX_INLINE vox_motion vox_conclude_search(const vox_match_rules *rules, const vox_search *search,
-                                          const int peak[3], const double *scores) {
-  const bool cpcorr = rules->method == VOX_TRACK_CPCORR, surrounded = vox_has_neighbours(rules, search, peak);
+VOX_INLINE vox_search_answer vox_conclude_search(const vox_match_rules *rules, const vox_search *search,
+                                                 const int peak[3], const double *scores, bool surrounded) {
+  const bool cpcorr = rules->method == VOX_TRACK_CPCORR;
   const double own = scores[vox_neighbour_count(rules->axes) / 2];
-  vox_motion motion = {{0, 0, 0}, cpcorr ? fabs(own) : own, VOX_POINT_OK, 0};
-  const bool placed = surrounded && vox_place_peak(rules, scores, motion.displacement, &motion.score);
+  vox_search_answer answer = {{{0, 0, 0}, cpcorr ? fabs(own) : own, VOX_POINT_OK, 0}, false, false};
+  const bool placed = surrounded && vox_place_peak(rules, scores, &answer);
+  vox_motion motion = answer.motion;
   bool at_rim = false;
   VOX_UNROLLED
   for (int a = 0; a < 3; ++a) {
@@ -221,9 +253,21 @@ VOX_INLINE vox_motion vox_conclude_search(const vox_match_rules *rules, const vo
                                   : placed || rules->method != VOX_TRACK_QUADRATIC ? VOX_POINT_OK
                                                                                    : VOX_POINT_NOT_CONVERGED;
   const bool may_improve = rules->method == VOX_TRACK_REFINED && status == VOX_POINT_OK;
-  if (motion.score < rules->min_score && !(may_improve && motion.score >= rules->min_score / 2))
-    return vox_failure(VOX_POINT_WEAK, motion.score);
-  return status == VOX_POINT_OK ? motion : vox_failure(status, motion.score);
+  const bool weak = motion.score < rules->min_score && !(may_improve && motion.score >= rules->min_score / 2);
+  answer.motion =
+      weak || status != VOX_POINT_OK ? vox_failure(weak ? VOX_POINT_WEAK : status, motion.score) : motion;
+  return answer;
+}
+
+VOX_INLINE vox_search_answer vox_failed_search(vox_point_status status) {
+  const vox_search_answer answer = {vox_failure(status, NAN), false, false};
+  return answer;
+}
+
+/* Rivals matter only to a peak that could be a match. */
+VOX_INLINE bool vox_minds_rivals(const vox_match_rules *rules, double height) {
+  return rules->method != VOX_TRACK_CPCORR && !rules->only_guesses && height > 0 &&
+         height >= rules->min_score * (rules->method == VOX_TRACK_REFINED ? 0.75 : 1);
 }
 
 #endif

@@ -6,7 +6,6 @@
 
 #include "core/sized.h"
 #include "ops/parameters.h"
-#include "track/mask.h"
 
 enum { LONGEST_AXIS = 1 << 22, SHORTEST_HALVED_AXIS = 16 };
 
@@ -172,6 +171,9 @@ static bool add_level(vox_track_setup *setup) {
   return smaller;
 }
 
+/* Whoever lowers the least score has poor images, and wants what they hold. */
+static float leniency_for(double min_score) { return (float)pow(0.7 / fmax(0.01, fmin(min_score, 0.7)), 2); }
+
 vox_status vox_read_track_params(vox_track_setup *setup, const vox_view *image,
                                  const vox_track_params *params) {
   VOX_TRY(resolve(&setup->params, image, params));
@@ -179,7 +181,9 @@ vox_status vox_read_track_params(vox_track_setup *setup, const vox_view *image,
   vox_match_rules *rules = &setup->rules[0];
   *rules = (vox_match_rules){.method = ours->method,
                              .axes = vox_axes_of(image),
+                             .order = ours->order,
                              .min_score = ours->min_score,
+                             .leniency = leniency_for(ours->min_score),
                              .round_step = ours->round_step};
   for (int a = 0; a < 3; ++a) {
     rules->extent[a] = (int)image->extent[a];

@@ -3,6 +3,7 @@
 #define VOX_TRACK_SETUP_H
 
 #include "core/view.h"
+#include "track/mask.h"
 #include "track/search.h"
 #include "track/small_matrix.h"
 
@@ -18,7 +19,8 @@ typedef struct vox_track_setup {
   vox_context *context;
   vox_track_params params; /* resolved */
   vox_type reference_type;
-  int64_t count, batch; /* of points: all, and the most that are matched at once */
+  vox_mask mask;
+  int64_t count; /* of points */
   int levels, threads;
   int expected_slots;
   void *stream;

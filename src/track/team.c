@@ -1,6 +1,5 @@
 /* Several GPU workers as one matcher. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/context.h"
 #include "core/parallel.h"
@@ -34,32 +33,31 @@ static vox_status match_share(void *user, int64_t index, int worker) {
   const sharing *shared = user;
   if (shared->call->progress->cancelled)
     return VOX_OK;
-  const vox_matcher *lists = &shared->all->base;
   vox_matcher *member = shared->all->members[worker];
-  const int64_t first = index * shared->share;
   vox_match_call part = *shared->call;
-  part.count = vox_min(shared->share, part.count - first);
-  part.places_changed = true;
-  const size_t count = (size_t)part.count;
-  memcpy(member->places, lists->places + first, count * sizeof *lists->places);
-  memcpy(member->guesses, lists->guesses + first, count * sizeof *lists->guesses);
+  part.first += index * shared->share;
+  part.end = vox_min(part.first + shared->share, part.end);
   VOX_TRY(member->match(member, &part));
-  memcpy(lists->matches + first, member->matches, count * sizeof *lists->matches);
   shared->all->took_points[worker] = true;
   return VOX_OK;
 }
 
 static vox_status match(vox_matcher *base, const vox_match_call *call) {
   team *all = (team *)base;
-  const int64_t even = vox_max(vox_divide_up(call->count, all->count), 1);
+  const int64_t count = call->end - call->first, even = vox_max(vox_divide_up(count, all->count), 1);
   sharing shared = {all, call,
                     vox_max(vox_divide_up(even, SHARES_PER_WORKER), vox_min(even, FILLING_POINTS))};
   vox_pool *pool = NULL;
   VOX_TRY(vox_context_pool(all->setup->context, &pool));
-  VOX_TRY(vox_share_tasks(pool, all->count, vox_divide_up(call->count, shared.share), match_share, &shared,
+  VOX_TRY(vox_share_tasks(pool, all->count, vox_divide_up(count, shared.share), match_share, &shared,
                           call->progress));
   vox_progress_add(call->progress, 0); /* the other workers may have taken every point */
   return VOX_OK;
+}
+
+static vox_status shrink(vox_matcher *base, int slot, const vox_thumbnail *thumbnail) {
+  vox_matcher *first = ((team *)base)->members[0];
+  return first->shrink(first, slot, thumbnail);
 }
 
 static vox_report report(vox_matcher *base) {
@@ -78,20 +76,10 @@ static void destroy(vox_matcher *base) {
   team *all = (team *)base;
   for (int i = 0; i < all->count; ++i)
     all->members[i]->destroy(all->members[i]);
-  free(base->places);
-  free(base->guesses);
-  free(base->matches);
   free(all);
 }
 
 static vox_status set_up(team *all, vox_gpu *const gpus[], int count) {
-  vox_matcher *lists = &all->base;
-  const size_t batch = (size_t)all->setup->batch;
-  lists->places = malloc(batch * sizeof *lists->places);
-  lists->guesses = malloc(batch * sizeof *lists->guesses);
-  lists->matches = malloc(batch * sizeof *lists->matches);
-  if (!lists->places || !lists->guesses || !lists->matches)
-    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a tracker");
   for (; all->count < count; ++all->count)
     VOX_TRY(vox_gpu_matcher(all->setup, gpus[all->count], &all->members[all->count]));
   return VOX_OK;
@@ -102,7 +90,7 @@ vox_status vox_team_matcher(const vox_track_setup *setup, vox_gpu *const gpus[],
   team *all = calloc(1, sizeof *all);
   if (!all)
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a tracker");
-  all->base = (vox_matcher){NULL, NULL, NULL, load_image, match, report, destroy};
+  all->base = (vox_matcher){load_image, match, shrink, report, destroy};
   all->setup = setup;
   const vox_status status = set_up(all, gpus, count);
   if (status == VOX_OK)

@@ -2,13 +2,13 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/auto.h"
 #include "core/context.h"
 #include "core/sized.h"
+#include "track/find/texture.h"
 #include "track/series.h"
-
-enum { LARGEST_BATCH = 1 << 20 };
 
 typedef enum slot_state { FREE, LOADING, WAITING, RUNNING, KEPT } slot_state;
 
@@ -94,10 +94,10 @@ static vox_status set_up(vox_tracker *tracker, const vox_view *reference, const 
   const int64_t frames = setup->params.frame_count;
   setup->expected_slots = frames > 0 && frames < slots ? (int)frames + 1 : slots;
   setup->reference_type = image.type;
-  setup->batch = vox_max(1, vox_min(setup->count, LARGEST_BATCH));
   setup->threads = ours->max_threads;
   setup->stream = ours->stream;
   tracker->states[VOX_REFERENCE_SLOT] = KEPT;
+  VOX_TRY(vox_mask_read(&setup->mask, setup->params.mask, &image));
   VOX_TRY(vox_series_create(&tracker->series, setup, points));
   return start(tracker, &image);
 }
@@ -127,6 +127,7 @@ void vox_tracker_destroy(vox_tracker *tracker) {
   if (tracker->matcher)
     tracker->matcher->destroy(tracker->matcher);
   vox_series_destroy(&tracker->series);
+  free(tracker->setup.mask.inside);
   pthread_mutex_destroy(&tracker->lock);
   free(tracker);
 }
@@ -232,15 +233,33 @@ vox_status vox_tracker_run(vox_tracker *tracker, vox_motion *motions, vox_report
       vox_progress_begin(&progress, &tracker->options, tracker->setup.count * tracker->setup.levels);
   if (status == VOX_OK)
     status = vox_series_track(&tracker->series, tracker->matcher, frame, motions, &progress);
+  bool blank = false;
+  if (status == VOX_OK && tracker->series.all_lost)
+    status = vox_is_blank(tracker->matcher, frame, tracker->setup.rules, &blank);
   retire(tracker, frame);
   VOX_TRY(status);
   VOX_TRY(vox_progress_end(&progress));
   vox_report ours = tracker->matcher->report(tracker->matcher);
   ours.method = vox_track_method_name(tracker->setup.params.method);
-  ours.host_memory +=
-      vox_series_bytes(&tracker->series) +
-      (uint64_t)tracker->setup.batch * (sizeof(vox_place) + sizeof(vox_shift) + sizeof(vox_motion));
+  ours.host_memory += vox_series_bytes(&tracker->series);
+  ours.warnings = blank ? VOX_WARNING_BLANK_FRAME : 0;
   return report ? vox_sized_write(report, &ours, sizeof ours, "the report") : VOX_OK;
+}
+
+vox_status vox_tracker_details(const vox_tracker *tracker, vox_motion_details *details, size_t size_of_each) {
+  if (!tracker)
+    return VOX_REFUSE("the tracker is null");
+  if (tracker->setup.params.method != VOX_TRACK_REFINED)
+    return VOX_REFUSE("only the method refined measures a point's gradient and its standard error");
+  VOX_TRY(vox_check_points(details, tracker->setup.count, "details"));
+  if (size_of_each < sizeof *details)
+    return VOX_REFUSE("the size of a point's details is given as %zu; give sizeof(vox_motion_details)",
+                      size_of_each);
+  for (int64_t i = 0; i < tracker->setup.count; ++i) {
+    const vox_motion_details ours = vox_series_details(&tracker->series, i);
+    memcpy(memset((char *)details + (size_t)i * size_of_each, 0, size_of_each), &ours, sizeof ours);
+  }
+  return VOX_OK;
 }
 
 void vox_tracker_reset(vox_tracker *tracker) {
@@ -274,9 +293,4 @@ vox_status vox_track(const vox_view *reference, const vox_view *frame, const vox
     status = vox_tracker_run(tracker, motions, report);
   vox_tracker_destroy(tracker);
   return status;
-}
-
-vox_status vox_tracker_details(const vox_tracker *tracker, vox_motion_details *details, size_t size_of_each) {
-  (void)tracker, (void)details, (void)size_of_each;
-  return VOX_REFUSE("no method keeps details yet");
 }

@@ -115,8 +115,8 @@ void atomicMin(T *least, T value) {
   *least = min(*least, value);
 }
 template <typename T>
-void atomicMax(T *most, T value) {
-  *most = max(*most, value);
+T atomicMax(T *most, T value) {
+  return std::exchange(*most, max(*most, value));
 }
 
 template <typename T>

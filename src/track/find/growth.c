@@ -1,0 +1,172 @@
+#include "track/find/growth.h"
+
+enum { DEEPEST_WAVE = 64, DOUBTFUL_DEPTH = 2 };
+
+/* Its points are in the finder's list. */
+typedef struct wave {
+  vox_finder *finder;
+  int64_t count;
+} wave;
+
+static void offer(wave *next, int32_t donor, int32_t point) {
+  vox_standing *standing = &next->finder->standings[point];
+  if (!standing->listed)
+    next->finder->list[next->count++] = point;
+  if (!standing->wanted || vox_cost_of(next->finder, donor) < vox_cost_of(next->finder, standing->donor))
+    standing->donor = donor;
+  standing->listed = standing->wanted = true;
+  standing->hops = 1;
+}
+
+/* Subsets that share no voxel may move apart, so then the match must also be about as good as its
+ * neighbour's. */
+static bool supports(const vox_finder *finder, int32_t neighbour, int32_t point) {
+  const vox_motion *motions = finder->frame->motions;
+  return vox_disagreement_of(finder, neighbour, point) <= 1 &&
+         (1 - motions[point].score <= 3 * (1 - motions[neighbour].score) + 1e-3 ||
+          vox_separation(finder, neighbour, point) < 2);
+}
+
+static void hold_beside(vox_finder *finder, int32_t neighbour, int32_t point) {
+  vox_hold(finder, point, finder->standings[neighbour].root, finder->standings[neighbour].period);
+  finder->standings[point].donor = neighbour;
+}
+
+/* Of two held points. A repeat that joins a unique match is no longer in doubt. */
+static void meet(wave *next, int32_t point, int32_t other) {
+  vox_finder *finder = next->finder;
+  vox_standing *ours = &finder->standings[point], *theirs = &finder->standings[other];
+  if (vox_disagreement_of(finder, other, point) <= 1) {
+    if ((ours->period > 0) != (theirs->period > 0))
+      hold_beside(finder, ours->period > 0 ? other : point, ours->period > 0 ? point : other);
+    return;
+  }
+  ours->disputed = theirs->disputed = true;
+  if (vox_is_clearly_better(vox_cost_of(finder, point), vox_cost_of(finder, other)))
+    offer(next, point, other);
+  else if (vox_is_clearly_better(vox_cost_of(finder, other), vox_cost_of(finder, point)))
+    offer(next, other, point);
+}
+
+static void flood(wave *next) {
+  vox_finder *finder = next->finder;
+  const vox_links *links = &finder->series->links;
+  while (finder->queued > 0) {
+    const int32_t point = finder->queue[--finder->queued], parent = finder->standings[point].donor;
+    finder->standings[point].queued = false;
+    for (int32_t link = links->starts[point]; link < links->starts[point + 1]; ++link) {
+      const int32_t other = links->neighbours[link];
+      const vox_standing *theirs = &finder->standings[other];
+      if (theirs->state == VOX_PROPOSED && supports(finder, point, other))
+        hold_beside(finder, point, other);
+      else if (theirs->state != VOX_HELD)
+        offer(next, point, other);
+      else if (!theirs->queued && other != parent)
+        meet(next, point, other);
+    }
+  }
+}
+
+/* A donor must not change while the wave runs. */
+static void drop_unwanted(wave *next) {
+  vox_standing *standings = next->finder->standings;
+  int64_t kept = 0;
+  for (int64_t i = 0; i < next->count; ++i) {
+    const int32_t point = next->finder->list[i];
+    vox_standing *standing = &standings[point];
+    standing->listed = standing->wanted = standing->wanted && !standings[standing->donor].wanted;
+    if (standing->wanted)
+      next->finder->list[kept++] = point;
+  }
+  next->count = kept;
+}
+
+static void deepen(wave *next, int depth) {
+  vox_finder *finder = next->finder;
+  const vox_links *links = &finder->series->links;
+  for (int64_t i = 0; i < next->count; ++i) {
+    const int32_t point = finder->list[i];
+    const vox_standing *ours = &finder->standings[point];
+    if (ours->hops >= depth || (ours->hops >= DOUBTFUL_DEPTH &&
+                                finder->series->outcomes[ours->donor].evidence < VOX_ENOUGH_EVIDENCE))
+      continue;
+    for (int32_t link = links->starts[point]; link < links->starts[point + 1]; ++link) {
+      vox_standing *theirs = &finder->standings[links->neighbours[link]];
+      if (theirs->state != VOX_PENDING || theirs->listed)
+        continue;
+      theirs->listed = true;
+      theirs->donor = ours->donor;
+      theirs->hops = ours->hops + 1;
+      finder->list[next->count++] = links->neighbours[link];
+    }
+  }
+}
+
+static void ask_fit(void *user, int64_t item, void *request) {
+  const vox_finder *finder = user;
+  const int32_t point = finder->list[item];
+  const vox_warp start = vox_predicted_warp(finder, finder->standings[point].donor, point);
+  finder->standings[point].wanted = false;
+  vox_write_subset(finder->frame, point, &start, VOX_STAGE_FIT, request);
+}
+
+/* Leaves the point wanted if it has a new match. */
+static void tell_fit(void *user, int64_t item, const void *request, const void *answer) {
+  const vox_finder *finder = user;
+  const int32_t point = finder->list[item];
+  vox_standing *standing = &finder->standings[point];
+  vox_candidate found = {.outcome.found = false};
+  vox_read_fit(finder->frame, point, request, answer, &found.motion, &found.outcome);
+  if (found.motion.status == VOX_POINT_OK && !vox_is_in_reach(finder->frame, point, &found.motion))
+    found.motion.status = VOX_POINT_EDGE_OF_SEARCH;
+  if (found.motion.status != VOX_POINT_OK) {
+    vox_note_failure(finder, point, &found.motion);
+    return;
+  }
+  if (standing->state == VOX_HELD) {
+    const float cost =
+        vox_match_cost(&found.motion, &found.outcome, finder->standings[standing->donor].period);
+    if (!vox_is_clearly_better(cost, vox_cost_of(finder, point)) ||
+        vox_disagreement(finder, standing->donor, point, &found.motion, &found.outcome) > 1)
+      return;
+  } else {
+    standing->state = VOX_PROPOSED;
+    standing->period = 0;
+  }
+  standing->wanted = true;
+  finder->frame->motions[point] = found.motion;
+  finder->series->outcomes[point] = found.outcome;
+}
+
+static void take_in(const wave *done) {
+  vox_finder *finder = done->finder;
+  for (int64_t i = 0; i < done->count; ++i) {
+    const int32_t point = finder->list[i];
+    vox_standing *standing = &finder->standings[point];
+    if (standing->wanted && standing->hops == 1 &&
+        (standing->state == VOX_HELD || supports(finder, standing->donor, point)))
+      hold_beside(finder, standing->donor, point);
+    standing->listed = standing->wanted = false;
+  }
+}
+
+vox_status vox_grow(vox_finder *finder, int depth) {
+  for (int64_t fitted = 0, held = finder->held;;) {
+    wave next = {finder, 0};
+    flood(&next);
+    if (fitted > 0)
+      depth = (int)(2 * (finder->held - held) > fitted ? vox_min(2 * depth, DEEPEST_WAVE)
+                                                       : vox_max(depth / 2, 1));
+    drop_unwanted(&next);
+    if (next.count == 0)
+      return VOX_OK;
+    deepen(&next, depth);
+    fitted = next.count;
+    held = finder->held;
+    VOX_TRY(vox_match_in_frame(
+        finder->frame,
+        (vox_match_call){
+            .stage = VOX_STAGE_FIT, .end = next.count, .ask = ask_fit, .tell = tell_fit, .user = finder}));
+    take_in(&next);
+  }
+}

@@ -1,0 +1,107 @@
+/* Where each point stands as a frame's matches are found, and what one match says of another. */
+#ifndef VOX_TRACK_FIND_STANDING_H
+#define VOX_TRACK_FIND_STANDING_H
+
+#include "track/frame.h"
+
+/* Chance matches of coarse speckle reach about half of it. */
+#define VOX_ENOUGH_EVIDENCE 80.0F
+
+/* The frame's motion holds a pending point's best failure, and any other point's match. A match is proposed
+ * until a held neighbour agrees with it. */
+typedef enum vox_point_state { VOX_PENDING, VOX_PROPOSED, VOX_HELD } vox_point_state;
+
+typedef struct vox_standing {
+  int32_t root;  /* the seed that a held match grew from */
+  int32_t donor; /* the neighbour whose warp the point starts from */
+  float period;  /* if the match is one of several that score alike, how far those lie apart; else 0 */
+  uint8_t state, hops;
+  uint8_t looked_hops; /* to the nearest donor that it has been looked for from, or 0 */
+  bool looked;         /* round its own guess */
+  bool queued, listed, wanted;
+  bool disputed, trusted;
+} vox_standing;
+
+enum { VOX_MOST_LOOKS = 1024, VOX_MOST_PEAKS = 16 };
+
+/* A search for one point round a warp. */
+typedef struct vox_look {
+  int32_t point, candidates;
+  bool from_neighbour, surveyed;
+  vox_warp prior;
+} vox_look;
+
+typedef struct vox_candidate {
+  vox_motion motion;
+  vox_outcome outcome;
+} vox_candidate;
+
+/* Each list has room for every point. */
+typedef struct vox_finder {
+  const vox_frame *frame;
+  vox_series *series;
+  vox_standing *standings;
+  uint8_t *doubts;
+  int32_t *queue; /* of held points whose neighbours have not heard of them */
+  int32_t *list;  /* for any step's own use */
+  int64_t queued, held;
+  vox_look *looks;
+  vox_candidate *candidates; /* every look's first, then every look's second, and so on */
+  int32_t *fitted;           /* the candidates that are being fitted */
+  int look_count;
+} vox_finder;
+
+/* Lays the finder out in the series' workspace, and sets none of its lists. */
+vox_status vox_begin_finding(vox_finder *finder, const vox_frame *frame);
+/* Builds the series' links, if it has none yet. */
+vox_status vox_need_links(const vox_frame *frame);
+/* Why the point can have no match in any frame, or ok. */
+vox_point_status vox_hopeless_status(const vox_frame *frame, int64_t point);
+
+/* Makes the point's match a held one, and queues it. */
+void vox_hold(vox_finder *finder, int32_t point, int32_t root, float period);
+/* Notes a failure, unless the point has a match or a failure that came nearer to one. */
+void vox_note_failure(const vox_finder *finder, int32_t point, const vox_motion *failure);
+/* Takes a point's match away. */
+void vox_reject(vox_finder *finder, int32_t point, vox_point_status status);
+
+/* What the match leaves unexplained, counted higher if it may be chance or a repeat. */
+static inline float vox_match_cost(const vox_motion *motion, const vox_outcome *outcome, float period) {
+  return ((float)(1 - motion->score) + 2e-4F) * (period > 0 ? 4.0F : 1.0F) *
+         (outcome->evidence < VOX_ENOUGH_EVIDENCE ? 4.0F : 1.0F);
+}
+
+static inline float vox_cost_of(const vox_finder *finder, int32_t point) {
+  return vox_match_cost(&finder->frame->motions[point], &finder->series->outcomes[point],
+                        finder->standings[point].period);
+}
+
+/* One match takes another's place only if it is this much cheaper, so none goes back and forth. */
+static inline bool vox_is_clearly_better(float cost, float other) { return cost < 0.5F * other; }
+
+/* The largest step between two points along an axis, in radii of a subset. Under 2, they share voxels. */
+float vox_separation(const vox_finder *finder, int32_t point, int32_t other);
+
+/* How far a match of the point is from joining its neighbour's smoothly: they agree at up to 1. */
+float vox_disagreement(const vox_finder *finder, int32_t neighbour, int32_t point, const vox_motion *motion,
+                       const vox_outcome *outcome);
+
+static inline float vox_disagreement_of(const vox_finder *finder, int32_t neighbour, int32_t point) {
+  return vox_disagreement(finder, neighbour, point, &finder->frame->motions[point],
+                          &finder->series->outcomes[point]);
+}
+
+/* The point's warp, if it moved as the donor did. */
+vox_warp vox_predicted_warp(const vox_finder *finder, int32_t donor, int32_t point);
+
+/* Whether a search that was given reaches this far. */
+bool vox_is_in_reach(const vox_frame *frame, int32_t point, const vox_motion *motion);
+
+static inline double vox_distance(const double a[3], const double b[3]) {
+  return sqrt((a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]) + (a[2] - b[2]) * (a[2] - b[2]));
+}
+
+/* Of repeats this far apart, one is clearly the nearest to a guess if the next is twice as far. */
+static inline bool vox_is_clearly_nearest(double distance, float period) { return 3 * distance <= period; }
+
+#endif

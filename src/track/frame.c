@@ -1,0 +1,155 @@
+#include "track/frame.h"
+
+#include <string.h>
+
+#include "track/warp_fit.h"
+
+/* A warp that spreads a subset further than this along an axis is no match, and its patch would be huge. */
+static const float MOST_SPREAD = 3.5F;
+
+vox_warp vox_guessed_warp(const vox_frame *frame, int64_t point) {
+  vox_warp warp = {{0, 0, 0}, {{{0}}}};
+  memcpy(warp.displacement, frame->guesses[point].along, sizeof warp.displacement);
+  if (frame->series->frames > 0 && frame->rules->method == VOX_TRACK_REFINED)
+    warp.gradient = frame->series->last_outcomes[point].gradient;
+  return warp;
+}
+
+vox_status vox_match_in_frame(const vox_frame *frame, vox_match_call call) {
+  call.frame = frame->slot;
+  call.sources = frame->sources;
+  call.progress = frame->progress;
+  if (call.end > 0)
+    VOX_TRY(frame->matcher->match(frame->matcher, &call));
+  return vox_progress_status(frame->progress);
+}
+
+void vox_write_search(const vox_frame *frame, int64_t point, const double guess[3],
+                      vox_search_request *request) {
+  const vox_sighting *seen = vox_sighting_of(frame->series, point);
+  request->source = seen->slot;
+  for (int a = 0; a < 3; ++a) {
+    request->position[a] = frame->series->points[point].position[a] + seen->displacement[a];
+    request->guess[a] = guess[a] - seen->displacement[a];
+  }
+}
+
+vox_gradient vox_chain_gradients(const vox_gradient *first, const vox_gradient *second) {
+  vox_gradient both;
+  for (int i = 0; i < 3; ++i)
+    for (int j = 0; j < 3; ++j)
+      both.at[i][j] = first->at[i][j] + second->at[i][j] + second->at[i][0] * first->at[0][j] +
+                      second->at[i][1] * first->at[1][j] + second->at[i][2] * first->at[2][j];
+  return both;
+}
+
+vox_gradient vox_undo_gradient(const vox_gradient *gradient) {
+  vox_matrix forward, backward;
+  vox_gradient undoing;
+  for (int i = 0; i < 9; ++i)
+    forward.at[i / 3][i % 3] = (double)gradient->at[i / 3][i % 3] + (i % 4 == 0);
+  vox_invert(&forward, &backward);
+  for (int i = 0; i < 9; ++i)
+    undoing.at[i / 3][i % 3] = (float)(backward.at[i / 3][i % 3] - (i % 4 == 0));
+  return undoing;
+}
+
+/* `back` leads from the source to the reference, on which the mask lies. */
+static void write_mask_map(const double position[3], const vox_gradient *back, vox_subset_request *request) {
+  for (int a = 0; a < 3; ++a) {
+    double centre = position[a];
+    for (int j = 0; j < 3; ++j) {
+      request->to_mask[a][j] = back->at[a][j] + (float)(a == j);
+      centre -= request->to_mask[a][j] * request->fraction[j];
+    }
+    request->to_mask[a][3] = (float)centre;
+  }
+}
+
+static vox_point_status check_reach(const vox_match_rules *rules, const vox_subset_request *request,
+                                    vox_stage stage) {
+  const int slack = vox_slack(rules);
+  bool modest = true, inside = true;
+  for (int a = 0; a < rules->axes; ++a) {
+    float spread = 0, reach = 0;
+    for (int j = 0; j < rules->axes; ++j) {
+      const float slope = fabsf(request->gradient[a][j] + (float)(a == j));
+      spread += slope;
+      reach += slope * (float)rules->radius[j];
+    }
+    modest = modest && spread <= MOST_SPREAD;
+    const int needed = stage == VOX_STAGE_SURVEY ? -rules->search[a]
+                       : modest                  ? (int)vox_max((int)reach - slack, 0)
+                                                 : 0;
+    const int rimmed = rules->radius[a] + (stage == VOX_STAGE_FIT);
+    inside = inside && vox_fits(request->centre[a] - rimmed, 2 * rimmed + 1, rules->extent[a]) &&
+             vox_fits(request->centre[a] + request->whole[a] - needed, 2 * needed + 1, rules->extent[a]);
+  }
+  return !inside ? VOX_POINT_OUTSIDE : modest ? VOX_POINT_OK : VOX_POINT_NOT_CONVERGED;
+}
+
+vox_point_status vox_place_subset(const vox_match_rules *rules, const double position[3],
+                                  const double displacement[3], const vox_gradient *gradient, vox_stage stage,
+                                  int source, vox_subset_request *request) {
+  for (int a = 0; a < 3; ++a) {
+    request->centre[a] = vox_nearest_voxel(position[a]);
+    request->fraction[a] = (float)(position[a] - request->centre[a]);
+    request->whole[a] = vox_nearest_voxel(displacement[a]);
+    request->rest[a] = (float)(displacement[a] - request->whole[a]);
+  }
+  memcpy(request->gradient, gradient->at, sizeof request->gradient);
+  request->masked = false;
+  const vox_point_status status = check_reach(rules, request, stage);
+  request->source = status == VOX_POINT_OK ? source : VOX_NO_SOURCE;
+  return status;
+}
+
+vox_point_status vox_write_subset(const vox_frame *frame, int64_t point, const vox_warp *warp,
+                                  vox_stage stage, vox_subset_request *request) {
+  const vox_series *series = frame->series;
+  const vox_sighting *seen = vox_sighting_of(series, point);
+  vox_search_request step;
+  vox_write_search(frame, point, warp->displacement, &step);
+  vox_gradient back = {{{0}}}, gradient = warp->gradient;
+  if (seen->slot != VOX_REFERENCE_SLOT) {
+    back = vox_undo_gradient(&seen->gradient);
+    gradient = vox_chain_gradients(&back, &gradient);
+  }
+  const vox_point_status status =
+      vox_place_subset(frame->rules, step.position, step.guess, &gradient, stage, seen->slot, request);
+  request->masked = series->coverage[point] == VOX_PARTLY_COVERED;
+  if (request->masked)
+    write_mask_map(series->points[point].position, &back, request);
+  return status;
+}
+
+void vox_read_window(const vox_frame *frame, int64_t point, const vox_subset_request *request,
+                     const double offset[3], double displacement[3]) {
+  const vox_sighting *seen = vox_sighting_of(frame->series, point);
+  for (int a = 0; a < 3; ++a) {
+    displacement[a] = seen->displacement[a] + request->whole[a] + request->rest[a] + offset[a];
+    for (int j = 0; j < 3; ++j)
+      displacement[a] += request->gradient[a][j] * offset[j];
+  }
+}
+
+void vox_read_fit(const vox_frame *frame, int64_t point, const vox_subset_request *request,
+                  const vox_fit_answer *answer, vox_motion *motion, vox_outcome *outcome) {
+  const vox_sighting *seen = vox_sighting_of(frame->series, point);
+  *motion = vox_failure(answer->status, answer->score);
+  motion->steps = answer->steps;
+  if (answer->status != VOX_POINT_OK)
+    return;
+  for (int a = 0; a < 3; ++a) {
+    motion->displacement[a] = seen->displacement[a] + request->whole[a] + answer->rest[a];
+    outcome->error[a] = answer->error[a];
+  }
+  memcpy(&outcome->gradient, answer->gradient, sizeof outcome->gradient);
+  outcome->evidence = answer->evidence;
+  outcome->smoothness = answer->smoothness;
+  if (seen->slot == VOX_REFERENCE_SLOT)
+    return;
+  outcome->gradient = vox_chain_gradients(&seen->gradient, &outcome->gradient);
+  for (int a = 0; a < 3; ++a)
+    outcome->error[a] = hypotf(seen->error[a], answer->error[a]);
+}

@@ -1,0 +1,253 @@
+/* Judges a fitted subset by its residual d, less the loops over voxels. The subset is cut in three along each
+ * axis, and the middle part is its core. A match is only as good as the core's, which holds the point. */
+#ifndef VOX_TRACK_MATCH_CHECKS_H
+#define VOX_TRACK_MATCH_CHECKS_H
+
+#include "track/warp_fit.h"
+
+enum { VOX_MOST_PARTS = 27, VOX_MOST_PART_SUMS = 24, VOX_FEWEST_JUDGED_VOXELS = 20 };
+
+VOX_ALWAYS_INLINE int vox_parts(int axes) { return axes == 3 ? 27 : 9; }
+
+/* The first offset of a third, from 0 to 2; that of third 3 ends the last. */
+VOX_ALWAYS_INLINE int vox_third_start(int radius, int third) {
+  return third == 0 ? -radius : third == 1 ? -(radius / 3) : third == 2 ? radius / 3 + 1 : radius + 1;
+}
+
+/* A part's sums. G is the subset's gradient; the two matrices are symmetric. */
+enum { VOX_SUM_VOXELS, VOX_SUM_D, VOX_SUM_DD, VOX_SUM_G };
+VOX_ALWAYS_INLINE int vox_sum_gd(int axes) { return VOX_SUM_G + axes; }
+VOX_ALWAYS_INLINE int vox_sum_d_next_d(int axes) { return VOX_SUM_G + 2 * axes; }
+VOX_ALWAYS_INLINE int vox_sum_gg(int axes) { return VOX_SUM_G + 3 * axes; }
+/* With the warped frame's gradient for one factor, so that noise and what was not matched cancel. */
+VOX_ALWAYS_INLINE int vox_sum_matched(int axes) { return vox_sum_gg(axes) + vox_triangle(axes, 0); }
+VOX_ALWAYS_INLINE int vox_part_sums(int axes) { return vox_sum_matched(axes) + vox_triangle(axes, 0); }
+
+/* The residuals are laid out as the subset's values are, with 0 on the rim and where a voxel is masked. */
+VOX_ALWAYS_INLINE void vox_add_part_voxel(float *sums, int stride, const vox_subset_voxel *voxel,
+                                          const float *residual, const int strides[3], int axes) {
+  const float *own = voxel->gradient, any = *residual, d = voxel->counts ? any : 0;
+  float frames[3] = {0, 0, 0};
+  sums[VOX_SUM_VOXELS * stride] += voxel->counts ? 1.0F : 0.0F;
+  sums[VOX_SUM_D * stride] += d;
+  sums[VOX_SUM_DD * stride] += d * d;
+  VOX_UNROLLED
+  for (int a = 0; a < axes; ++a) {
+    frames[a] = own[a] + (residual[strides[a]] - residual[-strides[a]]) / 2;
+    sums[(VOX_SUM_G + a) * stride] += own[a];
+    sums[(vox_sum_gd(axes) + a) * stride] += own[a] * d;
+    sums[(vox_sum_d_next_d(axes) + a) * stride] += residual[strides[a]] * d;
+    VOX_UNROLLED
+    for (int b = 0; b <= a; ++b) {
+      sums[(vox_sum_gg(axes) + vox_triangle(a, b)) * stride] += own[a] * own[b];
+      sums[(vox_sum_matched(axes) + vox_triangle(a, b)) * stride] +=
+          a == b ? own[a] * frames[a] : (own[a] * frames[b] + own[b] * frames[a]) / 2;
+    }
+  }
+}
+
+/* The last row is the whole subset's. */
+typedef struct vox_part_table {
+  float sums[VOX_MOST_PARTS + 1][VOX_MOST_PART_SUMS];
+} vox_part_table;
+
+VOX_ALWAYS_INLINE float vox_trace(const float *triangle, int axes) {
+  return triangle[0] + triangle[2] + (axes == 3 ? triangle[5] : 0);
+}
+
+/* Returns the determinant, or 0 unless the matrix is positive definite. */
+VOX_ALWAYS_INLINE float vox_invert_symmetric(const float *m, int axes, float inverse[3][3]) {
+  const float xz = axes == 3 ? m[3] : 0, yz = axes == 3 ? m[4] : 0, zz = axes == 3 ? m[5] : 1;
+  const float cofactors[6] = {m[2] * zz - yz * yz,   xz * yz - m[1] * zz,   m[0] * zz - xz * xz,
+                              m[1] * yz - m[2] * xz, m[1] * xz - m[0] * yz, m[0] * m[2] - m[1] * m[1]};
+  const float determinant = m[0] * cofactors[0] + m[1] * cofactors[1] + xz * cofactors[3],
+              scale = 1 / determinant;
+  VOX_UNROLLED
+  for (int i = 0; i < 9; ++i)
+    inverse[i / 3][i % 3] =
+        scale * cofactors[i / 3 > i % 3 ? vox_triangle(i / 3, i % 3) : vox_triangle(i % 3, i / 3)];
+  return m[0] > 0 && cofactors[5] > 0 && determinant > 0 ? determinant : 0;
+}
+
+VOX_ALWAYS_INLINE float vox_variance_of_residual(const float *sums) {
+  const float share = 1 / sums[VOX_SUM_VOXELS], mean = sums[VOX_SUM_D] * share;
+  return fmaxf(sums[VOX_SUM_DD] * share - mean * mean, 0);
+}
+
+/* What the residual's smoothness costs. */
+typedef struct vox_residual_grain {
+  float smoothness;
+  float voxels_per_value; /* that vary as one */
+  float inflation;        /* of a shift's variance, over that under white noise */
+} vox_residual_grain;
+
+/* Both follow from the correlation of neighbouring voxels, if that falls with distance as a Gaussian does. */
+VOX_ALWAYS_INLINE vox_residual_grain vox_grain_of(const float *whole, const vox_match_rules *rules,
+                                                  int axes) {
+  vox_residual_grain grain = {0, 1, 1};
+  VOX_UNROLLED
+  for (int a = 0; a < axes; ++a) {
+    const float width = (float)vox_subset_width(rules, a);
+    const float next = whole[vox_sum_d_next_d(axes) + a] * width / ((width - 1) * whole[VOX_SUM_DD] + 1e-30F);
+    const float alike = fmaxf(0, fminf(next, 0.999F));
+    const float steepness = whole[vox_sum_gg(axes) + vox_triangle(a, a)] / whole[VOX_SUM_VOXELS];
+    const float together = alike * fmaxf(1 - 1.5F * steepness, 0);
+    grain.smoothness += alike / (float)axes;
+    grain.voxels_per_value *= fminf(sqrtf((1 + 2 * alike * alike) / (1 - alike * alike)), width);
+    grain.inflation *= fminf(sqrtf((1 + 3 * together) / (1 - together)), width / 2);
+  }
+  return grain;
+}
+
+/* The variance of least squares, where the Hessian that noise inflates gives way to the matched one. Returns
+ * the sum over the axes. */
+VOX_ALWAYS_INLINE float vox_find_errors(vox_warp_fit *fit, const vox_match_rules *rules, const float *whole,
+                                        float inflation, int model) {
+  const int axes = vox_model_axes(model), count = vox_unknowns(model);
+  const float *own = whole + vox_sum_gg(axes);
+  float to_shift[3][3], own_inverse[3][3], total = 0;
+  if (!vox_invert_symmetric(whole + vox_sum_matched(axes), axes, to_shift) ||
+      !vox_invert_symmetric(own, axes, own_inverse))
+    return INFINITY;
+  const float noise = inflation * whole[VOX_SUM_DD] / fmaxf((float)(fit->voxels - count - 2), 1);
+  fit->answer.error[2] = 0;
+  VOX_UNROLLED
+  for (int a = 0; a < axes; ++a) {
+    double unit[VOX_MOST_UNKNOWNS];
+    float variance = 0;
+    VOX_UNROLLED
+    for (int i = 0; i < count; ++i)
+      unit[i] = i == a;
+    vox_solve_factored(vox_fit_factors(fit, model), count, unit);
+    VOX_UNROLLED
+    for (int i = 0; i < axes; ++i) {
+      VOX_UNROLLED
+      for (int j = 0; j <= i; ++j)
+        variance += (i == j ? 1.0F : 2.0F) * to_shift[a][i] * to_shift[a][j] * own[vox_triangle(i, j)];
+    }
+    /* Where the texture lies to one side, the warp's other terms share in the error. */
+    variance *= noise * (rules->method == VOX_TRACK_REFINED ? (float)unit[a] / own_inverse[a][a] : 1);
+    fit->answer.error[a] = sqrtf(variance);
+    total += variance;
+  }
+  return total;
+}
+
+/* Whether the gradient along some direction is both faint and no more than the match's own noise. The subset
+ * could then slide along an edge or a stripe, and score as well. */
+VOX_ALWAYS_INLINE bool vox_can_slide(const vox_warp_fit *fit, float faint, int model) {
+  float least = INFINITY, most = 0;
+  for (int a = 0; a < vox_model_axes(model); ++a) {
+    const float pivot = 1 / (float)vox_fit_factors(fit, model)[vox_triangle(a, a)];
+    least = fminf(least, pivot);
+    most = fmaxf(most, pivot);
+  }
+  return least < faint * most && least < 4 * (1 - fit->answer.score) * (float)fit->voxels;
+}
+
+VOX_ALWAYS_INLINE float vox_matched_share(const float *sums, int axes) {
+  return vox_trace(sums + vox_sum_matched(axes), axes) / (vox_trace(sums + vox_sum_gg(axes), axes) + 1e-30F);
+}
+
+typedef struct vox_part_census {
+  int judged, unmatched;
+  bool core_is_unmatched;
+  float noise; /* the variance of the residual in a part that is matched well: the lower quartile */
+} vox_part_census;
+
+VOX_ALWAYS_INLINE vox_part_census vox_count_parts(const vox_part_table *table, int axes) {
+  enum { MOST_KEPT = (VOX_MOST_PARTS + 3) / 4 };
+  const int kept = (vox_parts(axes) + 3) / 4;
+  const float usual = vox_matched_share(table->sums[VOX_MOST_PARTS], axes);
+  float lowest[MOST_KEPT];
+  vox_part_census census = {0, 0, false, 0};
+  VOX_UNROLLED
+  for (int k = 0; k < kept; ++k)
+    lowest[k] = INFINITY;
+  for (int part = 0; part < vox_parts(axes); ++part) {
+    const float *sums = table->sums[part];
+    if (sums[VOX_SUM_VOXELS] < VOX_FEWEST_JUDGED_VOXELS)
+      continue;
+    const bool unmatched = usual > 0.6F && vox_matched_share(sums, axes) < 0.4F * usual;
+    float variance = unmatched ? INFINITY : vox_variance_of_residual(sums);
+    ++census.judged;
+    census.unmatched += unmatched;
+    census.core_is_unmatched |= unmatched && part == vox_parts(axes) / 2;
+    VOX_UNROLLED
+    for (int k = 0; k < kept; ++k) {
+      const float higher = fmaxf(variance, lowest[k]);
+      lowest[k] = fminf(variance, lowest[k]);
+      variance = higher;
+    }
+  }
+  VOX_UNROLLED
+  for (int k = 0; k < kept; ++k)
+    census.noise = 4 * k < census.judged - census.unmatched ? lowest[k] : census.noise;
+  return census;
+}
+
+/* Whether the core, by itself, would move further than the tolerance, and for more reason than noise. */
+VOX_ALWAYS_INLINE bool vox_core_would_move(const float *core, float inflation, float tolerance, int axes) {
+  const float share = 1 / core[VOX_SUM_VOXELS], *means = core + VOX_SUM_G;
+  const float noise = inflation * vox_variance_of_residual(core);
+  float hessian[6], inverse[3][3], pull[3], squared = 0, explained = 0;
+  VOX_UNROLLED
+  for (int a = 0; a < axes; ++a) {
+    pull[a] = core[vox_sum_gd(axes) + a] - means[a] * core[VOX_SUM_D] * share;
+    VOX_UNROLLED
+    for (int b = 0; b <= a; ++b) /* noise damps the move along a direction that the core leaves open */
+      hessian[vox_triangle(a, b)] =
+          core[vox_sum_gg(axes) + vox_triangle(a, b)] - means[a] * means[b] * share + (a == b ? noise : 0);
+  }
+  if (!vox_invert_symmetric(hessian, axes, inverse))
+    return false;
+  VOX_UNROLLED
+  for (int a = 0; a < axes; ++a) {
+    const float move =
+        inverse[a][0] * pull[0] + inverse[a][1] * pull[1] + (axes == 3 ? inverse[a][2] * pull[2] : 0);
+    squared += move * move;
+    explained += move * pull[a];
+  }
+  return squared > tolerance * tolerance && explained > 12 * noise;
+}
+
+VOX_ALWAYS_INLINE vox_point_status vox_judge_parts(const vox_part_table *table, const vox_match_rules *rules,
+                                                   float inflation, int axes) {
+  const float *core = table->sums[vox_parts(axes) / 2], *whole = table->sums[VOX_MOST_PARTS];
+  const float voxels = core[VOX_SUM_VOXELS], tolerance = 0.3F * rules->leniency;
+  if (voxels < VOX_FEWEST_JUDGED_VOXELS)
+    return VOX_POINT_OK;
+  const vox_part_census census = vox_count_parts(table, axes);
+  const float steepness = vox_trace(core + vox_sum_gg(axes), axes) / (voxels * (float)axes);
+  const float variance = vox_variance_of_residual(core);
+  /* A residual is worth as much as the shift that would cause it. */
+  const bool misfits = variance > (2 + 12 / sqrtf(voxels)) * census.noise &&
+                       variance - census.noise > tolerance * tolerance * steepness;
+  const float usual = vox_trace(whole + vox_sum_gg(axes), axes) / (whole[VOX_SUM_VOXELS] * (float)axes);
+  if (census.core_is_unmatched && 2 * census.unmatched > census.judged)
+    return steepness < 0.1F * usual ? VOX_POINT_FLAT : VOX_POINT_INCONSISTENT;
+  return misfits || vox_core_would_move(core, inflation, tolerance, axes) ? VOX_POINT_INCONSISTENT
+                                                                          : VOX_POINT_OK;
+}
+
+/* Completes the answer of a fit that ended well. */
+VOX_ALWAYS_INLINE void vox_judge_fit(vox_warp_fit *fit, const vox_match_rules *rules,
+                                     const vox_subset_request *request, const vox_part_table *table,
+                                     int model) {
+  const int axes = vox_model_axes(model);
+  const float *whole = table->sums[VOX_MOST_PARTS], most_error = 0.25F * rules->leniency;
+  const vox_residual_grain grain = vox_grain_of(whole, rules, axes);
+  vox_fit_answer *answer = &fit->answer;
+  const bool vague = !(vox_find_errors(fit, rules, whole, grain.inflation, model) <= most_error * most_error);
+  const float unexplained = fmaxf(1 - answer->score * answer->score, 1e-7F);
+  answer->evidence = -logf(unexplained) * (4 + (float)fit->voxels / grain.voxels_per_value / 2);
+  answer->smoothness = grain.smoothness;
+  answer->status = vox_can_slide(fit, vague ? 0.2F : 0.02F, model)
+                       ? VOX_POINT_FLAT
+                       : vox_judge_parts(table, rules, grain.inflation, axes);
+  if (vague && answer->status == VOX_POINT_OK)
+    answer->status = VOX_POINT_WEAK;
+  vox_read_warp(fit, request, model);
+}
+
+#endif
