@@ -80,6 +80,24 @@ TEST_F(CliTrack, ABadFrameKeepsThoseBeforeIt) {
   }
 }
 
+TEST_F(CliTrack, ABlankFrameIsNamedAndTheSeriesGoesOn) {
+  const Image blank(picture_);
+  std::memset(blank.Data(), 0, picture_.ByteCount());
+  Save("blank.nrrd", blank);
+  const std::string call = pair_ + "blank.nrrd f1.nrrd --points points.csv";
+  const std::string messages = Messages(call);
+  EXPECT_TRUE(Contains(messages, "'blank.nrrd': frame 2 is blank"));
+  EXPECT_FALSE(Contains(messages, "'f1.nrrd'"));
+  const CsvTable table = Track(call);
+  for (size_t row = 0; row < 6; ++row)
+    if (row / 2 == 1)
+      EXPECT_EQ(table.Column("dx").at(row), "NaN");
+    else
+      EXPECT_NEAR(table.Number(row, "dx"), 1.3, 0.002);
+  EXPECT_TRUE(
+      Contains(Messages("blank.nrrd f1.nrrd --points points.csv"), "'blank.nrrd': the reference is blank"));
+}
+
 TEST_F(CliTrack, AFullDiskLeavesWholeFrames) {
   const std::string call = "track --grid 10 --out out.csv " + pair_;
   ExpectSuccess(call + "f1.nrrd");

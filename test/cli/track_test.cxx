@@ -63,7 +63,27 @@ TEST_F(CliTrack, FailedPointsAreNaNAndAreSummedUp) {
     EXPECT_TRUE(Contains(summary, part));
   EXPECT_EQ(Messages(call + "--quiet"), "");
   EXPECT_TRUE(Contains(Messages(call + "--search 2"),
-                       "1 edge-of-search: they moved too far; raise --search or --passes"));
+                       Text("1 edge-of-search: ", vox_point_status_cause(VOX_POINT_EDGE_OF_SEARCH),
+                            "; leave out --search and --passes, or raise them")));
+}
+
+TEST_F(CliTrack, TheWarningAdvisesASearchOnlyWhereOneLimits) {
+  Save("f1.nrrd", Noise(picture_));
+  const std::string call = pair_ + "--points points.csv ", unaided = Messages(call);
+  EXPECT_TRUE(Contains(unaided, Text("2 weak: ", vox_point_status_cause(VOX_POINT_WEAK))));
+  EXPECT_FALSE(Contains(unaided, "--search") || Contains(unaided, "--passes"));
+  EXPECT_TRUE(Contains(Messages(call + "--method quadratic"), "raise --search or --passes"));
+}
+
+TEST_F(CliTrack, FindsAnyMotionUnlessASearchOrPassesAreGiven) {
+  const ImageHeader large = ImageHeader::Plain(VOX_FLOAT32, {200, 160});
+  Save("ref.nrrd", WavePattern(large));
+  Save("f1.nrrd", WavePattern(large, {47.5, -6}));
+  SaveBytes("points.csv", "60,80\n80,80\n70,100\n");
+  const std::string call = pair_ + "--points points.csv ";
+  Track(call).ExpectAll("dx", 47.5, 0.002);
+  for (const char *flag : {"--search 15", "--passes 1"})
+    EXPECT_EQ(Track(call + flag).Column("dx"), Words(3, "NaN")) << flag;
 }
 
 TEST_F(CliTrack, GuessesAndPassesReachFurther) {
@@ -113,6 +133,7 @@ TEST_F(CliTrack, AStackOfPagesIsAVolume) {
   for (const auto &[name, strain] : std::map<std::string, double>{
            {"exx", 0.01}, {"eyy", 0.02}, {"ezz", 0.03}, {"exy", 0}, {"exz", 0}, {"eyz", 0}})
     table.ExpectAll(name, strain, 1e-3);
+  ExpectRefusal(2, "only for 2D", "track ref.tif f1.tif --grid 6 --order 2 --out out.csv");
   ExpectRefusal(2, "slices are not frames", "track ref.tif --grid 6 --out out.csv");
 }
 
@@ -193,6 +214,13 @@ TEST_F(CliTrack, WrongCallsLeaveAnOldTable) {
       {"--grid 9 --strain --strain-neighbours 2", "neighbours"},
       {"--grid 9 --keep-gaps", "no effect without --field"},
       {"--grid 9 --output-type float32", "no effect without --field"},
+      {"--grid 9 --order 3", "1, 2"},
+      {"--grid 9 --order 2 --method quadratic", "no effect without --method refined"},
+      {"--grid 9 --details --method cpcorr", "no effect without --method refined"},
+      {"--grid 9 --show dx", "no effect without --preview"},
+      {"--grid 9 --show ezz --preview look.png", "is for volumes"},
+      {"--grid 9 --strain-field strain.png", "holds strain images"},
+      {"--grid 9 --field both.nrrd --strain-field ./both.nrrd", "two outputs would share"},
       {"--grid 9 --byte-order big", "no effect"},
       {"--grid 9 --reference ref.nrrd", "fixed, previous"},
       {"--grid 9 --field field.tif", "holds vectors"},
@@ -244,11 +272,14 @@ TEST_F(CliTrack, NoOutputReplacesAnInput) {
 
 TEST_F(CliTrack, ItsTableIsAPointsFile) {
   SaveBytes("points.csv", "40,40\n2,2\n55.123456789,44.25\n");
-  ExpectSuccess("track " + pair_ + "--points points.csv --strain --out first.csv");
+  ExpectSuccess("track " + pair_ + "--points points.csv --strain --details --out first.csv");
+  EXPECT_FALSE(Contains(Messages(pair_ + "--points first.csv"), "ignoring"));
   const CsvTable first(LoadBytes("first.csv")), second = Track(pair_ + "--points first.csv --search 2");
   EXPECT_EQ(second.Column("x"), (Words{"40", "2", "55.123456789"}));
   EXPECT_EQ(second.Column("status"), first.Column("status"));
   EXPECT_NEAR(second.Number(2, "dy"), first.Number(2, "dy"), 1e-3);
+  ExpectSuccess("track " + pair_ + "--points points.csv --units mm --out first.csv");
+  ExpectRefusal(1, "'x_mm' is not in voxels", "track " + pair_ + "--points first.csv --out out.csv");
 }
 
 TEST_F(CliTrack, TheGpuGivesTheSameTable) {

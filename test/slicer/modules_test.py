@@ -41,7 +41,7 @@ NOT_IN_SLICER = set(
 )
 LEFT_OUT = {
     "TemplateMatching": {"output_type"},
-    "Tracking": {"keep_gaps", "output_type", "reference"},
+    "Tracking": {"keep_gaps", "output_type", "reference", "show"},
 }
 # In voxels, x first.
 SHIFT = np.array([2, -1, 1])
@@ -247,6 +247,42 @@ class Runs(unittest.TestCase):
         table = Path("out.csv").read_text()
         self.assertEqual(table, Path("cli.csv").read_text())
         self.assertEqual(int(outcome.returned["points_found"]), table.count(",ok"))
+
+    def test_tracking_finds_any_motion_unless_passes_are_given(self):
+        noise = np.random.default_rng(2).normal(size=(1, 120, 200))
+        speckle = ndimage.gaussian_filter(noise, 1.2)
+        image = save("in.nrrd", speckle)
+        save("moved.nrrd", np.roll(speckle, 45, 2))
+        write_markups("p.fcsv", "LPS", {"a": place(image, (60, 60, 0))})
+        values = {"reference_volume": "in.nrrd", "deformed_volume": "moved.nrrd"}
+        values |= {"points": "p.fcsv", "moved_points": "m.fcsv"}
+        self.succeed("Tracking", **values)
+        np.testing.assert_allclose(
+            read_markups("m.fcsv")["a"], place(image, (105, 60, 0)), atol=0.02
+        )
+        outcome = self.succeed("Tracking", **values, passes=1)
+        self.assertEqual(outcome.returned["points_found"], "0")
+
+    def test_tracking_within_a_label_map(self):
+        fields = {f.findtext("name"): f for f in fields_of(module("Tracking"))}
+        self.assertEqual(fields["mask"].get("type"), "label")
+        labels = np.zeros_like(self.voxels)
+        labels[:, :, :24] = 3
+        save("labels.nrrd", labels)
+        values = self.moved() | {"mask": "labels.nrrd", "grid": 5, "units": "mm"}
+        values |= {"out": "out.csv", "field": "u.nrrd", "strain_field": "out.nrrd"}
+        self.succeed("Tracking", **values, details="true")
+        self.assert_as_typed(
+            "track in.nrrd moved.nrrd --radius 4 --search 3 --grid 5 --mask labels.nrrd "
+            "--units mm --details --out cli.csv --strain-field cli.nrrd"
+        )
+        self.assertEqual(Path("out.csv").read_text(), Path("cli.csv").read_text())
+        # A transform has a value beyond the mask too.
+        field = sitk.GetArrayFromImage(sitk.ReadImage("u.nrrd"))
+        motion = np.subtract(place(self.image, SHIFT), self.image.GetOrigin())
+        np.testing.assert_allclose(field - motion, 0, atol=0.02)
+        save("labels.nrrd", 0 * labels)
+        self.refuse("'labels.nrrd': it is empty", "Tracking", **values)
 
     def test_tracking_moves_markups_in_either_coordinate_system(self):
         indices = {'apex, "left" é': (20, 18, 15), "F-2": (15.5, 14.25, 13)}
