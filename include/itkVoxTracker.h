@@ -88,21 +88,15 @@ public:
   static vox_track_params
   GetDefaults(VoxTrackingMethodEnum method);
 
-  /** Throws unless both images can be tracked, and lie on one grid. The tolerances are ImageToImageFilter's. */
+  /** Throws unless the images and any mask can be tracked, and lie on one grid. The tolerances are
+   * ImageToImageFilter's. */
   static void
-  VerifyImages(const ProcessObject & filter,
-               const PlacedImage &   fixed,
-               const PlacedImage &   moving,
-               double                coordinateTolerance,
-               double                directionTolerance);
-
-  /** The same for a mask on the fixed image. */
-  static void
-  VerifyMask(const ProcessObject & filter,
-             const PlacedImage &   fixed,
-             const PlacedImage &   mask,
-             double                coordinateTolerance,
-             double                directionTolerance);
+  VerifyImages(const ProcessObject &              filter,
+               const PlacedImage &                fixed,
+               const PlacedImage &                moving,
+               double                             coordinateTolerance,
+               double                             directionTolerance,
+               const std::optional<PlacedImage> & mask = std::nullopt);
 
   vox_point
   ToPixels(const VectorType & position, const VectorType & guess) const;

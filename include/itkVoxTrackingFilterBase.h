@@ -273,6 +273,13 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override;
 
 private:
+  std::optional<VoxTracker::PlacedImage>
+  PlaceMask() const
+  {
+    const MaskImageType * const mask = this->GetMaskImage();
+    return mask ? std::optional(VoxTracker::PlacedImage(*mask)) : std::nullopt;
+  }
+
   void
   AfterTracking(const VoxTracker & tracker);
 

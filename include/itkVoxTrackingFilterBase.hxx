@@ -31,13 +31,12 @@ VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter, TMaskImage>::Ver
   double coordinateTolerance,
   double directionTolerance) const
 {
-  const VoxTracker::PlacedImage fixed(*this->GetFixedImage());
-  VoxTracker::VerifyImages(
-    *this, fixed, VoxTracker::PlacedImage(*this->GetMovingImage()), coordinateTolerance, directionTolerance);
-  if (const MaskImageType * const mask = this->GetMaskImage())
-  {
-    VoxTracker::VerifyMask(*this, fixed, VoxTracker::PlacedImage(*mask), coordinateTolerance, directionTolerance);
-  }
+  VoxTracker::VerifyImages(*this,
+                           VoxTracker::PlacedImage(*this->GetFixedImage()),
+                           VoxTracker::PlacedImage(*this->GetMovingImage()),
+                           coordinateTolerance,
+                           directionTolerance,
+                           this->PlaceMask());
 }
 
 template <typename TFixedImage, typename TMovingImage, typename TParentFilter, typename TMaskImage>
@@ -85,12 +84,7 @@ VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter, TMaskImage>::Mak
   parameters.given = m_Given;
   parameters.passes = static_cast<int32_t>(m_NumberOfPasses.value_or(0));
   parameters.order = static_cast<int32_t>(m_Order);
-  std::optional<VoxTracker::PlacedImage> mask;
-  if (this->GetMaskImage())
-  {
-    mask.emplace(*this->GetMaskImage());
-  }
-  return { *this, m_Context, VoxTracker::PlacedImage(*this->GetFixedImage()), mask, parameters };
+  return { *this, m_Context, VoxTracker::PlacedImage(*this->GetFixedImage()), this->PlaceMask(), parameters };
 }
 
 template <typename TFixedImage, typename TMovingImage, typename TParentFilter, typename TMaskImage>

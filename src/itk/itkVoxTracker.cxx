@@ -139,24 +139,19 @@ VoxTracker::GetDefaults(VoxTrackingMethodEnum method)
 }
 
 void
-VoxTracker::VerifyImages(const ProcessObject & filter,
-                         const PlacedImage &   fixed,
-                         const PlacedImage &   moving,
-                         double                coordinateTolerance,
-                         double                directionTolerance)
+VoxTracker::VerifyImages(const ProcessObject &              filter,
+                         const PlacedImage &                fixed,
+                         const PlacedImage &                moving,
+                         double                             coordinateTolerance,
+                         double                             directionTolerance,
+                         const std::optional<PlacedImage> & mask)
 {
   VerifyPixels(filter, fixed, "fixed image");
   VerifyOnGrid(filter, fixed, moving, "moving image", coordinateTolerance, directionTolerance);
-}
-
-void
-VoxTracker::VerifyMask(const ProcessObject & filter,
-                       const PlacedImage &   fixed,
-                       const PlacedImage &   mask,
-                       double                coordinateTolerance,
-                       double                directionTolerance)
-{
-  VerifyOnGrid(filter, fixed, mask, "mask", coordinateTolerance, directionTolerance);
+  if (mask)
+  {
+    VerifyOnGrid(filter, fixed, *mask, "mask", coordinateTolerance, directionTolerance);
+  }
 }
 
 vox_point
