@@ -8,6 +8,7 @@ set(VoxfiltGTests
     itkVoxPixelTypesGTest.cxx
     itkVoxPointTrackingGTest.cxx
     itkVoxResultsGTest.cxx
+    itkVoxTrackingFeaturesGTest.cxx
     itkVoxTrackingPipelineGTest.cxx)
 CreateGoogleTestDriver(Voxfilt "${Voxfilt-Test_LIBRARIES};voxfilt_reference" "${VoxfiltGTests}")
 target_include_directories(VoxfiltGTestDriver PRIVATE ../core)

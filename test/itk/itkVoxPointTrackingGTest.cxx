@@ -108,10 +108,12 @@ TEST_P(VoxTracking, AMinimumScoreOfZeroIsNotTheDefault)
   EXPECT_EQ(DataOf(filter->GetStatuses(), 4), VoxPointStatusEnum::Ok);
 }
 
-TEST_P(VoxTracking, AJumpNeedsPassesOrAGuess)
+TEST_P(VoxTracking, AJumpBeyondAGivenSearchNeedsPassesOrAGuess)
 {
   const Specimen<2> & specimen = JumpedPicture();
   auto                filter = CreateTracker(specimen);
+  ExpectFound(filter, specimen);
+  filter->SetSearchRadius(15);
   filter->Update();
   EXPECT_EQ(filter->GetNumberOfFailedPoints(), 9U);
   filter->SetNumberOfPasses(3);
