@@ -20,9 +20,13 @@ def read(path: str) -> Any:
 
 
 def draw(reference: Any, tracks: voxfilt.Tracks, picture: Path) -> None:
-    x, y = (np.unique(each) for each in tracks.points.T)
-    dx = tracks.displacement[..., 0].reshape(-1, len(y), len(x))
-    exx = 100 * tracks.strain[..., 0, 0].reshape(dx.shape)
+    (x, column), (y, row) = (
+        np.unique(each, return_inverse=True) for each in tracks.points.T
+    )
+    # A mask leaves holes in the grid.
+    dx, exx = np.full((2, len(tracks.status), len(y), len(x)), np.nan)
+    dx[:, row, column] = tracks.displacement[..., 0]
+    exx[:, row, column] = 100 * tracks.strain[..., 0, 0]
     figure, panels = plt.subplots(3, figsize=(10, 8), sharex=True, layout="constrained")
     maps = {"displacement along x, pixels": dx[-1], "strain along x, %": exx[-1]}
     for panel, (title, values) in zip(panels[:2], maps.items(), strict=True):
@@ -45,16 +49,20 @@ def main() -> voxfilt.Tracks:
     parser.add_argument("reference", help="the picture at rest")
     parser.add_argument("frames", nargs="+", help="the deformed ones, in order")
     parser.add_argument("--grid", type=int, default=10, help="pixels between points")
+    parser.add_argument("--mask", help="a picture that is above 0 on the specimen")
     parser.add_argument("--picture", type=Path, default="strain_series.png")
     given = parser.parse_args()
 
     reference = read(given.reference)
     # Each frame is read when its turn comes, so the series need not fit in memory.
     frames = map(read, given.frames)
-    tracks = voxfilt.track(reference, frames, grid=given.grid, strain=True)
+    # As an array it is matched by index, whatever dpi its file states.
+    mask = sitk.GetArrayFromImage(read(given.mask)) if given.mask else None
+    tracks = voxfilt.track(reference, frames, grid=given.grid, mask=mask, strain=True)
 
     for path, status in zip(given.frames, tracks.status, strict=True):
         print(f"{path}: {np.sum(status == 'ok')} of {len(status)} points tracked")
+    print(tracks.summary())
     draw(reference, tracks, given.picture)
     return tracks
 
