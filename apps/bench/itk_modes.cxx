@@ -98,7 +98,8 @@ Timing TimePointTracking(const TrackingTrial &trial, vox_backend backend) {
     filter->SetBackend(static_cast<itk::VoxBackendEnum>(backend));
     filter->SetMethod(static_cast<itk::VoxTrackingMethodEnum>(workload.params.method));
     filter->SetBlockRadius(AsItkSize<3>(workload.params.radius.along));
-    filter->SetSearchRadius(AsItkSize<3>(workload.params.search.along));
+    if (!workload.params.any_motion)
+      filter->SetSearchRadius(AsItkSize<3>(workload.params.search.along));
     filter->SetRoundingStep(workload.params.round_step);
     return filter;
   };

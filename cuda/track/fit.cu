@@ -45,24 +45,25 @@ __device__ __forceinline__ bool load_subset(const Params &p, Shared<Model> &shar
   const vox_subset_request &request = shared.request;
   for (int i = thread_index(); i < p.rimmed.voxels(); i += kThreads<Model>)
     boxes.residuals[i] = 0;
-  if (!request.masked) {
-    const vox_plane &plane = p.job.planes[request.source];
-    const vox_spread all =
-        spread_of_box<kThreads<Model>>(plane, rules, p.subset, request.centre, shared.spread_parts[0]);
-    return load_box<kThreads<Model>, kAxes<Model>>(rules, plane, p.rimmed, request.centre, all,
-                                                   unit_gain({all, p.subset.voxels()}), 0, boxes.values);
-  }
+  const vox_plane &plane = p.job.planes[request.source];
   const SubsetReader read{p.job, request};
-  const CountedSpread some = spread_of_some<kThreads<Model>>(p.subset, read, shared.spread_parts[0]);
+  const CountedSpread some =
+      request.masked ? spread_of_some<kThreads<Model>>(p.subset, read, shared.spread_parts[0])
+                     : CountedSpread{spread_of_box<kThreads<Model>>(plane, rules, p.subset, request.centre,
+                                                                    shared.spread_parts[0]),
+                                     p.subset.voxels()};
   const double gain = unit_gain(some);
+  if (thread_index() == 0)
+    vox_note_subset(&shared.fit, some.voxels, gain);
+  if (!request.masked)
+    return load_box<kThreads<Model>, kAxes<Model>>(rules, plane, p.rimmed, request.centre, some.spread, gain,
+                                                   0, boxes.values);
   bool spoiled = false;
   for_box<kThreads<Model>>(p.rimmed, [&](int i, int x, int y, int z) {
     double value = NAN;
     spoiled |= read(x, y, z, value) && !vox_is_finite(value);
     boxes.values[i] = static_cast<float>((value - some.spread.pivot - some.spread.mean_step) * gain);
   });
-  if (thread_index() == 0)
-    shared.fit.voxels = some.voxels;
   return spoiled;
 }
 
@@ -226,7 +227,7 @@ __device__ __forceinline__ void fit_subset(const Params &p, Shared<Model> &share
   if (thread_index() == 0 && spoiled)
     vox_fail_fit(&fit, VOX_POINT_NON_FINITE);
   else if (thread_index() == 0)
-    vox_factor_fit(&fit, Model);
+    vox_factor_fit(&fit, &p.job.rules, Model);
   while (!__syncthreads_or(thread_index() == 0 && fit.finished))
     take_step(p, shared, boxes);
   if (fit.answer.status == VOX_POINT_OK) {

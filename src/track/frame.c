@@ -145,8 +145,7 @@ void vox_read_fit(const vox_frame *frame, int64_t point, const vox_subset_reques
     outcome->error[a] = answer->error[a];
   }
   memcpy(&outcome->gradient, answer->gradient, sizeof outcome->gradient);
-  outcome->evidence = answer->evidence;
-  outcome->smoothness = answer->smoothness;
+  outcome->quality = answer->quality;
   if (seen->slot == VOX_REFERENCE_SLOT)
     return;
   outcome->gradient = vox_chain_gradients(&seen->gradient, &outcome->gradient);

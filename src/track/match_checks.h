@@ -74,9 +74,14 @@ VOX_ALWAYS_INLINE float vox_variance_of_residual(const float *sums) {
   return fmaxf(sums[VOX_SUM_DD] * share - mean * mean, 0);
 }
 
+/* The mean squared gradient along an axis. */
+VOX_ALWAYS_INLINE float vox_steepness(const float *sums, int axes) {
+  return vox_trace(sums + vox_sum_gg(axes), axes) / (sums[VOX_SUM_VOXELS] * (float)axes);
+}
+
 /* What the residual's smoothness costs. */
 typedef struct vox_residual_grain {
-  float smoothness;
+  float smoothness, features;
   float voxels_per_value; /* that vary as one */
   float inflation;        /* of a shift's variance, over that under white noise */
 } vox_residual_grain;
@@ -84,7 +89,7 @@ typedef struct vox_residual_grain {
 /* Both follow from the correlation of neighbouring voxels, if that falls with distance as a Gaussian does. */
 VOX_ALWAYS_INLINE vox_residual_grain vox_grain_of(const float *whole, const vox_match_rules *rules,
                                                   int axes) {
-  vox_residual_grain grain = {0, 1, 1};
+  vox_residual_grain grain = {0, whole[VOX_SUM_VOXELS], 1, 1};
   VOX_UNROLLED
   for (int a = 0; a < axes; ++a) {
     const float width = (float)vox_subset_width(rules, a);
@@ -92,6 +97,7 @@ VOX_ALWAYS_INLINE vox_residual_grain vox_grain_of(const float *whole, const vox_
     const float alike = fmaxf(0, fminf(next, 0.999F));
     const float steepness = whole[vox_sum_gg(axes) + vox_triangle(a, a)] / whole[VOX_SUM_VOXELS];
     const float together = alike * fmaxf(1 - 1.5F * steepness, 0);
+    grain.features *= sqrtf(steepness * (1 / 3.1416F));
     grain.smoothness += alike / (float)axes;
     grain.voxels_per_value *= fminf(sqrtf((1 + 2 * alike * alike) / (1 - alike * alike)), width);
     grain.inflation *= fminf(sqrtf((1 + 3 * together) / (1 - together)), width / 2);
@@ -101,8 +107,7 @@ VOX_ALWAYS_INLINE vox_residual_grain vox_grain_of(const float *whole, const vox_
 
 /* The variance of least squares, where the Hessian that noise inflates gives way to the matched one. Returns
  * the sum over the axes. */
-VOX_ALWAYS_INLINE float vox_find_errors(vox_warp_fit *fit, const vox_match_rules *rules, const float *whole,
-                                        float inflation, int model) {
+VOX_ALWAYS_INLINE float vox_find_errors(vox_warp_fit *fit, const float *whole, float inflation, int model) {
   const int axes = vox_model_axes(model), count = vox_unknowns(model);
   const float *own = whole + vox_sum_gg(axes);
   float to_shift[3][3], own_inverse[3][3], total = 0;
@@ -126,7 +131,7 @@ VOX_ALWAYS_INLINE float vox_find_errors(vox_warp_fit *fit, const vox_match_rules
         variance += (i == j ? 1.0F : 2.0F) * to_shift[a][i] * to_shift[a][j] * own[vox_triangle(i, j)];
     }
     /* Where the texture lies to one side, the warp's other terms share in the error. */
-    variance *= noise * (rules->method == VOX_TRACK_REFINED ? (float)unit[a] / own_inverse[a][a] : 1);
+    variance *= noise * (float)unit[a] / own_inverse[a][a];
     fit->answer.error[a] = sqrtf(variance);
     total += variance;
   }
@@ -189,7 +194,7 @@ VOX_ALWAYS_INLINE vox_part_census vox_count_parts(const vox_part_table *table, i
 /* Whether the core, by itself, would move further than the tolerance, and for more reason than noise. */
 VOX_ALWAYS_INLINE bool vox_core_would_move(const float *core, float inflation, float tolerance, int axes) {
   const float share = 1 / core[VOX_SUM_VOXELS], *means = core + VOX_SUM_G;
-  const float noise = inflation * vox_variance_of_residual(core);
+  const float variance = vox_variance_of_residual(core);
   float hessian[6], inverse[3][3], pull[3], squared = 0, explained = 0;
   VOX_UNROLLED
   for (int a = 0; a < axes; ++a) {
@@ -197,7 +202,7 @@ VOX_ALWAYS_INLINE bool vox_core_would_move(const float *core, float inflation, f
     VOX_UNROLLED
     for (int b = 0; b <= a; ++b) /* noise damps the move along a direction that the core leaves open */
       hessian[vox_triangle(a, b)] =
-          core[vox_sum_gg(axes) + vox_triangle(a, b)] - means[a] * means[b] * share + (a == b ? noise : 0);
+          core[vox_sum_gg(axes) + vox_triangle(a, b)] - means[a] * means[b] * share + (a == b ? variance : 0);
   }
   if (!vox_invert_symmetric(hessian, axes, inverse))
     return false;
@@ -208,24 +213,24 @@ VOX_ALWAYS_INLINE bool vox_core_would_move(const float *core, float inflation, f
     squared += move * move;
     explained += move * pull[a];
   }
-  return squared > tolerance * tolerance && explained > 12 * noise;
+  return squared > tolerance * tolerance && explained > 18 * inflation * (variance - explained * share);
 }
 
 VOX_ALWAYS_INLINE vox_point_status vox_judge_parts(const vox_part_table *table, const vox_match_rules *rules,
                                                    float inflation, int axes) {
   const float *core = table->sums[vox_parts(axes) / 2], *whole = table->sums[VOX_MOST_PARTS];
-  const float voxels = core[VOX_SUM_VOXELS], tolerance = 0.3F * rules->leniency;
+  const float voxels = core[VOX_SUM_VOXELS],
+              tolerance = (vox_only_checks(rules) ? 0.3F : 0.4F) * rules->leniency;
   if (voxels < VOX_FEWEST_JUDGED_VOXELS)
     return VOX_POINT_OK;
   const vox_part_census census = vox_count_parts(table, axes);
-  const float steepness = vox_trace(core + vox_sum_gg(axes), axes) / (voxels * (float)axes);
+  const float steepness = vox_steepness(core, axes);
   const float variance = vox_variance_of_residual(core);
   /* A residual is worth as much as the shift that would cause it. */
   const bool misfits = variance > (2 + 12 / sqrtf(voxels)) * census.noise &&
                        variance - census.noise > tolerance * tolerance * steepness;
-  const float usual = vox_trace(whole + vox_sum_gg(axes), axes) / (whole[VOX_SUM_VOXELS] * (float)axes);
   if (census.core_is_unmatched && 2 * census.unmatched > census.judged)
-    return steepness < 0.1F * usual ? VOX_POINT_FLAT : VOX_POINT_INCONSISTENT;
+    return steepness < 0.1F * vox_steepness(whole, axes) ? VOX_POINT_FLAT : VOX_POINT_INCONSISTENT;
   return misfits || vox_core_would_move(core, inflation, tolerance, axes) ? VOX_POINT_INCONSISTENT
                                                                           : VOX_POINT_OK;
 }
@@ -235,13 +240,17 @@ VOX_ALWAYS_INLINE void vox_judge_fit(vox_warp_fit *fit, const vox_match_rules *r
                                      const vox_subset_request *request, const vox_part_table *table,
                                      int model) {
   const int axes = vox_model_axes(model);
-  const float *whole = table->sums[VOX_MOST_PARTS], most_error = 0.25F * rules->leniency;
+  const float *whole = table->sums[VOX_MOST_PARTS], most_error = 0.2F * rules->leniency;
   const vox_residual_grain grain = vox_grain_of(whole, rules, axes);
   vox_fit_answer *answer = &fit->answer;
-  const bool vague = !(vox_find_errors(fit, rules, whole, grain.inflation, model) <= most_error * most_error);
+  const bool vague = !(vox_find_errors(fit, whole, grain.inflation, model) <= most_error * most_error);
   const float unexplained = fmaxf(1 - answer->score * answer->score, 1e-7F);
-  answer->evidence = -logf(unexplained) * (4 + (float)fit->voxels / grain.voxels_per_value / 2);
-  answer->smoothness = grain.smoothness;
+  answer->quality.evidence = -logf(unexplained) * (4 + (float)fit->voxels / grain.voxels_per_value / 2);
+  answer->quality.features = grain.features;
+  answer->quality.contrast = fit->log_std + log2f(vox_steepness(table->sums[vox_parts(axes) / 2], axes)) / 2;
+  answer->quality.smoothness = grain.smoothness;
+  answer->quality.misfit =
+      grain.smoothness * whole[VOX_SUM_DD] * (float)axes / vox_trace(whole + vox_sum_gg(axes), axes);
   answer->status = vox_can_slide(fit, vague ? 0.2F : 0.02F, model)
                        ? VOX_POINT_FLAT
                        : vox_judge_parts(table, rules, grain.inflation, axes);

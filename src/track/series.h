@@ -18,8 +18,8 @@ typedef struct vox_gradient {
 typedef struct vox_outcome {
   vox_gradient gradient;
   float error[3];
-  float evidence, smoothness; /* as in vox_fit_answer */
-  bool found;                 /* set as the frame ends. A lost point keeps its last gradient */
+  vox_match_quality quality;
+  bool found; /* set as the frame ends. A lost point keeps its last gradient */
 } vox_outcome;
 
 /* Where a point was last found, under the reference previous. */

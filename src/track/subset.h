@@ -28,6 +28,15 @@ VOX_INLINE bool vox_voxel_counts(const vox_subset_request *request, const vox_ma
   return (x == 0 && y == 0 && z == 0) || vox_mask_covers(mask, place[0], place[1], place[2]);
 }
 
+/* What a match's residual and texture say of it. */
+typedef struct vox_match_quality {
+  float evidence;   /* grows with the odds against a chance match, as their logarithm does */
+  float features;   /* how many independent values the subset holds */
+  float contrast;   /* the logarithm of its core's gradient, to the base 2 */
+  float smoothness; /* of the residual: near 0 for noise, and near 1 for texture that was not matched */
+  float misfit;     /* the squared shift, in voxels, that would leave as large a smooth residual */
+} vox_match_quality;
+
 /* All but the status, the score and the steps is set only if the status is ok. */
 typedef struct vox_fit_answer {
   vox_point_status status;
@@ -35,8 +44,7 @@ typedef struct vox_fit_answer {
   float score;
   float rest[3], gradient[3][3]; /* at the point */
   float error[3];
-  float evidence;   /* grows with the odds against a chance match, as their logarithm does */
-  float smoothness; /* of the residual: near 0 for noise, and near 1 for texture that was not matched */
+  vox_match_quality quality;
 } vox_fit_answer;
 
 #endif

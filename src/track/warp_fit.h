@@ -25,6 +25,9 @@ VOX_INLINE int vox_model_of(const vox_match_rules *rules) {
   return rules->axes == 3 ? VOX_AFFINE_3D : rules->order == 2 ? VOX_BENDING_2D : VOX_AFFINE_2D;
 }
 
+/* A match of quadratic's is fitted only to be checked: by a shift alone, and roughly. */
+VOX_INLINE bool vox_only_checks(const vox_match_rules *rules) { return rules->method != VOX_TRACK_REFINED; }
+
 VOX_ALWAYS_INLINE int vox_model_axes(int model) { return model == VOX_AFFINE_3D ? 3 : 2; }
 VOX_ALWAYS_INLINE int vox_unknowns(int model) { return model * vox_model_axes(model); }
 /* J, J f, then J J' */
@@ -125,7 +128,7 @@ typedef struct vox_warp_fit {
   float gain, level;              /* g is a sample times the one, plus the other */
   double subset_sums[VOX_MOST_SUBSET_SUMS];
   float last_step[VOX_MOST_UNKNOWNS], relaxation;
-  float first_score;
+  float first_score, log_std; /* of the subset, to the base 2 */
   vox_fit_answer answer;
   bool finished;
 } vox_warp_fit;
@@ -147,7 +150,6 @@ VOX_ALWAYS_INLINE void vox_begin_fit(vox_warp_fit *fit, const vox_match_rules *r
     for (int j = 0; j < 3; ++j)
       fit->warp[a][0] -= request->gradient[a][j] * request->fraction[j];
   }
-  fit->voxels = vox_subset_voxels(rules);
   fit->gain = fit->relaxation = fit->first_score = 1;
   fit->level = 0;
   fit->answer.status = VOX_POINT_OK;
@@ -164,6 +166,14 @@ VOX_ALWAYS_INLINE int vox_patch_middle(const vox_warp_fit *fit, const vox_match_
   return (2 * radius[0] + 1) * (2 * radius[1] + 1) * (2 * radius[2] + 1);
 }
 
+/* Once the subset is loaded. `gain` gave it a std of 1. */
+VOX_ALWAYS_INLINE void vox_note_subset(vox_warp_fit *fit, int voxels, double gain) {
+  int exponent = 0;
+  const float fraction = (float)frexp(gain, &exponent);
+  fit->voxels = voxels;
+  fit->log_std = -log2f(fraction) - (float)exponent;
+}
+
 VOX_INLINE void vox_fail_fit(vox_warp_fit *fit, vox_point_status status) {
   fit->answer.status = status;
   fit->finished = true;
@@ -171,7 +181,7 @@ VOX_INLINE void vox_fail_fit(vox_warp_fit *fit, vox_point_status status) {
 
 /* Once the subset's sums are in. Changes of g's mean and gain cost nothing, so the Hessian leaves them out.
  */
-VOX_ALWAYS_INLINE void vox_factor_fit(vox_warp_fit *fit, int model) {
+VOX_ALWAYS_INLINE void vox_factor_fit(vox_warp_fit *fit, const vox_match_rules *rules, int model) {
   const int count = vox_unknowns(model), axes = vox_model_axes(model);
   const double *plain = fit->subset_sums, *weighted = plain + count, share = 1.0 / fit->voxels;
   double *hessian = fit->subset_sums + 2 * count, typical = 0;
@@ -184,7 +194,8 @@ VOX_ALWAYS_INLINE void vox_factor_fit(vox_warp_fit *fit, int model) {
       hessian[vox_triangle(i, j)] -= (plain[i] * plain[j] + weighted[i] * weighted[j]) * share;
     remaining += i < axes ? hessian[vox_triangle(i, i)] / axes : 0;
     /* On speckle, the pivot of a slope is a third of a shift's. */
-    if (!vox_factor_row(hessian, i, i < axes ? 1e-6 * typical : 2e-3 * remaining) && i < axes)
+    const double least = i < axes ? 1e-6 * typical : vox_only_checks(rules) ? INFINITY : 2e-3 * remaining;
+    if (!vox_factor_row(hessian, i, least) && i < axes)
       vox_fail_fit(fit, VOX_POINT_FLAT);
   }
 }
@@ -264,7 +275,7 @@ VOX_ALWAYS_INLINE bool vox_is_hopeless(const vox_fit_answer *answer, float least
 VOX_ALWAYS_INLINE void vox_move_fit(vox_warp_fit *fit, const vox_match_rules *rules, float *step, int model) {
   const float least = (float)rules->min_score;
   vox_relax_step(fit, step, model);
-  const bool settled = vox_undo_step(fit, step, model) < 1e-4F;
+  const bool settled = vox_undo_step(fit, step, model) < (vox_only_checks(rules) ? 0.02F : 1e-4F);
   const vox_point_status status = vox_check_warp(fit, rules, model);
   const bool stuck = ++fit->answer.steps == VOX_MOST_STEPS || status == VOX_POINT_NOT_CONVERGED;
   if (settled && status == VOX_POINT_OK)
@@ -276,8 +287,7 @@ VOX_ALWAYS_INLINE void vox_move_fit(vox_warp_fit *fit, const vox_match_rules *ru
   fit->finished = settled || fit->answer.status != VOX_POINT_OK;
 }
 
-/* Takes one step, from the residual's sums. A match of quadratic's is only to be checked, so its steps find
- * no more than the gain and the level. */
+/* Takes one step, from the residual's sums. */
 VOX_ALWAYS_INLINE void vox_step_fit(vox_warp_fit *fit, const vox_match_rules *rules, const float *sums,
                                     int model) {
   const int count = vox_unknowns(model);
@@ -288,12 +298,13 @@ VOX_ALWAYS_INLINE void vox_step_fit(vox_warp_fit *fit, const vox_match_rules *ru
   const float gain_less_1 = -excess * gain / (1 + std);
   fit->answer.score = gain * along * 0 == 0 ? fmaxf(-1, fminf(1 + (gain_less_1 + along * gain), 1)) : 0;
   fit->first_score = fit->answer.steps ? fit->first_score : fit->answer.score;
-  fit->gain *= gain;
-  fit->level = (fit->level - mean) * gain;
-  if (rules->method != VOX_TRACK_REFINED) {
-    fit->finished = ++fit->answer.steps == 2 || fabsf(excess) + fabsf(mean) < 0.05F;
+  /* The search scored this place well, so a hot voxel near it has drowned the spline. */
+  if (vox_only_checks(rules) && fit->first_score < 0.5F * (float)rules->min_score) {
+    vox_fail_fit(fit, VOX_POINT_NON_FINITE);
     return;
   }
+  fit->gain *= gain;
+  fit->level = (fit->level - mean) * gain;
   double solved[VOX_MOST_UNKNOWNS];
   float step[VOX_MOST_UNKNOWNS];
   VOX_UNROLLED

@@ -207,8 +207,13 @@ TEST_F(TrackArguments, Nulls) {
 
 TEST(TrackNames, EveryValueHasOneAndNoOtherDoes) {
   int status = 0;
-  for (const char *name : {"ok", "outside", "flat", "weak", "edge-of-search", "not-converged", "non-finite"})
+  for (const char *name : {"ok", "outside", "flat", "weak", "edge-of-search", "not-converged", "non-finite",
+                           "ambiguous", "inconsistent", "masked"}) {
+    EXPECT_EQ(vox_point_status_cause(static_cast<vox_point_status>(status)) == nullptr,
+              status == VOX_POINT_OK);
     EXPECT_STREQ(vox_point_status_name(static_cast<vox_point_status>(status++)), name);
+  }
+  EXPECT_EQ(vox_point_status_cause(static_cast<vox_point_status>(status)), nullptr);
   EXPECT_EQ(vox_point_status_name(static_cast<vox_point_status>(status)), nullptr);
   const std::array<const char *, 4> methods = {"refined", "quadratic", "cpcorr", nullptr};
   const std::array<const char *, 4> forms = {"biot", "green", "infinitesimal", nullptr};

@@ -68,18 +68,16 @@ TEST_P(TrackSeries, PreviousSumsItsSteps) {
   }
 }
 
-TEST_P(TrackSeries, OnlyPreviousFollowsALongTurn) {
+TEST_P(TrackSeries, EitherReferenceFollowsALongTurn) {
   const Points near = {PointAt({70, 38, 0}), PointAt({50.4, 45.3, 0})};
   Tracker fixed(runner, Frame({}), near, Params(VOX_REFERENCE_FIXED));
   Tracker previous(runner, Frame({}), near, Params(VOX_REFERENCE_PREVIOUS));
-  Motions from_the_first;
   for (int degrees = 5; degrees <= 40; degrees += 5) {
     const Deformation turn = {{}, Turn(degrees), {58, 38, 0}};
     const Image frame = Frame(turn);
     EXPECT_TRUE(Follows(turn, near, previous.Track(frame), 0.01)) << degrees;
-    from_the_first = fixed.Track(frame);
+    EXPECT_TRUE(Follows(turn, near, fixed.Track(frame), 0.002)) << degrees;
   }
-  EXPECT_EQ(CountOf(VOX_POINT_OK, from_the_first), 0);
 }
 
 TEST_P(TrackSeries, AVolumeInEitherMode) {

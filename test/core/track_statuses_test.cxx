@@ -200,6 +200,7 @@ TEST_P(TrackStatuses, AWarpThatLeavesTheFrame) {
   const ImagePair stretched = SpecklePair(kSize, stretch, VOX_FLOAT32, {1, 10});
   const Points point = {PointAt({13, 30, 0})};
   vox_track_params params = TrackParams(VOX_TRACK_QUADRATIC, {12, 12, 0}, {3, 3, 0});
+  params.min_score = 0.5; // or a shift alone would be too unsure
   EXPECT_EQ(TrackAndCheck(stretched, point, params)[0].status, VOX_POINT_OK);
   params.method = VOX_TRACK_REFINED;
   EXPECT_TRUE(FailedAs(VOX_POINT_OUTSIDE, TrackAndCheck(stretched, point, params)[0]));

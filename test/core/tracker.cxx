@@ -40,11 +40,18 @@ bool MotionsAgree(const vox_motion &expected, const vox_motion &actual) {
   if (expected.status == VOX_POINT_OK)
     return actual.status == VOX_POINT_OK && same_score &&
            DisplacementsAgree(expected, actual, kDisplacementBound * (1 + 1e-9));
-  if (!FailedAs(expected.status, actual))
-    return false;
-  // The manual does not say which step's score a failed warp keeps.
-  return std::isnan(expected.score) ? std::isnan(actual.score)
-                                    : same_score || (expected.steps > 0 && std::abs(actual.score) <= 1);
+  return FailedAs(expected.status, actual) &&
+         (std::isnan(expected.score) ? std::isnan(actual.score) : same_score);
+}
+
+// Neighbours give a point more tries, so the score of its failure may be another's, and so may the status of
+// a fit that went astray.
+bool FailsAlike(const vox_motion &expected, const vox_motion &actual) {
+  const auto astray = [](const vox_motion &motion) {
+    return FailedAs(VOX_POINT_WEAK, motion) || FailedAs(VOX_POINT_NOT_CONVERGED, motion);
+  };
+  return expected.status != VOX_POINT_OK &&
+         (FailedAs(expected.status, actual) || (astray(expected) && astray(actual)));
 }
 
 // cpcorr may take the other step where the offset lies half way between two.
@@ -160,8 +167,12 @@ testing::AssertionResult EqualsReference(const ImagePair &images, const Points &
   unrounded.round_step = 1e-9;
   std::string differences;
   for (size_t i = 0; i < points.size(); ++i) {
-    const vox_motion expected = ref_track(&reference, &frame, &points[i], &params);
-    if (MotionsAgree(expected, motions.at(i)) ||
+    const bool refined = params.method == VOX_TRACK_REFINED;
+    vox_motion expected = ref_track(&reference, &frame, &points[i], &params);
+    // A search needs a voxel of room round its peak, which a start from a neighbour does not.
+    if (refined && expected.status == VOX_POINT_OUTSIDE && motions.at(i).status == VOX_POINT_OK)
+      expected = ref_fit(&reference, &frame, &points[i], &params, motions[i]);
+    if (MotionsAgree(expected, motions.at(i)) || (refined && FailsAlike(expected, motions[i])) ||
         (params.method == VOX_TRACK_CPCORR && expected.status == VOX_POINT_OK &&
          RoundsTheOtherWay(expected, ref_track(&reference, &frame, &points[i], &unrounded), motions[i],
                            params.round_step)))

@@ -260,3 +260,13 @@ vox_motion ref_track(const vox_view *reference, const vox_view *frame, const vox
   }
   return resolved->method == VOX_TRACK_CPCORR ? track_as_cpcorr(&j) : track_by_search(&j);
 }
+
+vox_motion ref_fit(const vox_view *reference, const vox_view *frame, const vox_point *point,
+                   const vox_track_params *resolved, vox_motion start) {
+  int64_t centre[3], radius[3];
+  for (int axis = 0; axis < 3; ++axis) {
+    centre[axis] = nearest(point->position[axis]);
+    radius[axis] = (int64_t)resolved->radius.along[axis];
+  }
+  return ref_gauss_newton(reference, frame, centre, radius, point->position, start);
+}

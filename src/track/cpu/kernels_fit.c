@@ -86,16 +86,19 @@ static int64_t index_in(const box_layout *box, int x, int y, int z) {
   return (box->radius[2] + z) * box->slice + (box->radius[1] + y) * box->pitch + box->radius[0] + x;
 }
 
-/* Scales the loaded box so that the one in its middle has mean 0 and std `gain`. That one's voxels which do
- * not count hold the value of its centre. */
-static bool scale_box(const workspace *w, const box_layout *box, const int middle[3], int counted,
-                      float *restrict values, double gain, int margin) {
+/* Of the box in the middle of the loaded one. Its voxels that do not count hold the value of its centre. */
+static vox_spread spread_of_middle(const workspace *w, const box_layout *box, const int middle[3],
+                                   int counted) {
+  const vox_block block = {w->voxels + index_in(box, -middle[0], -middle[1], -middle[2]), box->pitch,
+                           box->slice};
+  return vox_spread_of_block(block, middle, counted, NULL, NULL);
+}
+
+/* Takes a mean off the loaded box, and scales it. */
+static bool scale_box(const workspace *w, const box_layout *box, vox_spread spread, double gain, int margin,
+                      float *restrict values) {
   const int64_t count = box->slice * box->size[2];
   const double *restrict voxels = w->voxels;
-  const vox_block block = {voxels + index_in(box, -middle[0], -middle[1], -middle[2]), box->pitch,
-                           box->slice};
-  const vox_spread spread = vox_spread_of_block(block, middle, counted, NULL, NULL);
-  gain *= vox_unit_gain(spread.spread, counted);
   double poison[LANES] = {0};
   for (int64_t x = 0; x < count; x += LANES) {
     VOX_ROLLED
@@ -128,8 +131,11 @@ static int hide_masked(const workspace *w, const vox_point_job *job, const vox_s
 
 static bool load_subset(workspace *w, const vox_point_job *job, const vox_subset_request *request) {
   load_box(w, job, job->source, &w->subset, request->centre);
-  w->fit.voxels -= request->masked ? hide_masked(w, job, request) : 0;
-  const bool finite = scale_box(w, &w->subset, w->rules->radius, w->fit.voxels, w->values, 1, 0);
+  const int counted = vox_subset_voxels(w->rules) - (request->masked ? hide_masked(w, job, request) : 0);
+  const vox_spread spread = spread_of_middle(w, &w->subset, w->rules->radius, counted);
+  const double gain = vox_unit_gain(spread.spread, counted);
+  const bool finite = scale_box(w, &w->subset, spread, gain, 0, w->values);
+  vox_note_subset(&w->fit, counted, gain);
   for (int64_t i = 0; request->masked && i < w->subset.slice * w->subset.size[2]; ++i)
     w->values[i] += w->residuals[i];
   return finite;
@@ -140,8 +146,9 @@ static bool load_patch(const workspace *w, const vox_point_job *job) {
   int middle[3];
   const int counted = vox_patch_middle(&w->fit, w->rules, middle);
   load_box(w, job, job->frame, &w->patch, w->fit.patch_centre);
-  return scale_box(w, &w->patch, middle, counted, w->coefficients, vox_spline_gain(axes),
-                   vox_spline_margin(axes));
+  const vox_spread spread = spread_of_middle(w, &w->patch, middle, counted);
+  return scale_box(w, &w->patch, spread, vox_spline_gain(axes) * vox_unit_gain(spread.spread, counted),
+                   vox_spline_margin(axes), w->coefficients);
 }
 
 VOX_ALWAYS_INLINE vox_subset_voxel subset_voxel(const workspace *w, const float *at, float across, float last,
@@ -247,7 +254,7 @@ VOX_ALWAYS_INLINE void check(workspace *w, const vox_subset_request *request, co
 VOX_ALWAYS_INLINE void iterate(workspace *w, const vox_subset_request *request, const int model) {
   prefilter(w->coefficients, &w->patch, vox_model_axes(model));
   sum_over_subset(w, w->fit.subset_sums, false, model);
-  vox_factor_fit(&w->fit, model);
+  vox_factor_fit(&w->fit, w->rules, model);
   memset(w->residuals, 0, (size_t)size_box(&w->subset) * sizeof *w->residuals);
   while (!w->fit.finished) {
     double totals[VOX_MOST_UNKNOWNS + 3];

@@ -79,7 +79,6 @@ static char *reserve(match_job *job, int worker, int64_t bytes) {
   if (bytes > memory->bytes) {
     free(memory->block);
     memory->block = calloc((size_t)bytes + VOX_ARENA_ALIGNMENT, 1);
-    job->matcher->bytes += (memory->block ? bytes : 0) - memory->bytes;
     memory->bytes = memory->block ? bytes : 0;
   }
   if (memory->block)
@@ -140,10 +139,14 @@ static vox_status shrink(vox_matcher *base, int slot, const vox_thumbnail *thumb
 
 static vox_report report(vox_matcher *base) {
   const cpu_matcher *matcher = (cpu_matcher *)base;
+  const int threads = (int)vox_min(matcher->threads, vox_max(matcher->setup->count, 1));
+  int64_t scratch = 0;
+  for (int worker = 0; worker < matcher->threads; ++worker)
+    scratch = vox_max(scratch, matcher->workers[worker].bytes);
   return (vox_report){.backend = VOX_BACKEND_CPU,
                       .instruction_set = matcher->set,
-                      .threads = (int)vox_min(matcher->threads, vox_max(matcher->setup->count, 1)),
-                      .host_memory = (uint64_t)matcher->bytes};
+                      .threads = threads,
+                      .host_memory = (uint64_t)(matcher->bytes + threads * scratch)};
 }
 
 static void destroy(vox_matcher *base) {

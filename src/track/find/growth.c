@@ -88,7 +88,7 @@ static void deepen(wave *next, int depth) {
     const int32_t point = finder->list[i];
     const vox_standing *ours = &finder->standings[point];
     if (ours->hops >= depth || (ours->hops >= DOUBTFUL_DEPTH &&
-                                finder->series->outcomes[ours->donor].evidence < VOX_ENOUGH_EVIDENCE))
+                                finder->series->outcomes[ours->donor].quality.evidence < VOX_ENOUGH_EVIDENCE))
       continue;
     for (int32_t link = links->starts[point]; link < links->starts[point + 1]; ++link) {
       vox_standing *theirs = &finder->standings[links->neighbours[link]];

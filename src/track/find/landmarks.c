@@ -111,7 +111,7 @@ static vox_gradient draw_motion(vox_landmarks *all, int axes) {
                      back = vox_undo_gradient(&onto_axes);
   vox_gradient motion = {{{0}}};
   for (int a = 0; a < axes; ++a)
-    motion.at[a][a] = expf((axes == 2 ? 0.55F : 0.45F) * spread * draw(all)) - 1;
+    motion.at[a][a] = expf((axes == 2 ? 0.55F : 0.45F) * spread * sinf(1.2F * draw(all))) - 1;
   motion = vox_chain_gradients(&onto_axes, &motion);
   motion = vox_chain_gradients(&motion, &back);
   const vox_gradient turn = draw_turn(all, axes, axes == 3 ? 0.28F : 0);
@@ -234,7 +234,7 @@ static vox_status run_round(vox_landmarks *all, vox_finder *finder, int64_t soug
         (next->status == VOX_POINT_OK && 1 - next->score < 3 * (1.01F - best->score)))
       continue;
     const vox_warp warp = warp_of(all, finder, i);
-    VOX_TRY(vox_add_look(finder, all->probes[i].point, &warp, false));
+    VOX_TRY(vox_add_look(finder, all->probes[i].point, &warp, VOX_LOOK_PLAIN));
   }
   return VOX_OK;
 }

@@ -34,6 +34,11 @@ static void ask_search(void *user, int64_t item, void *asked) {
     request->source = VOX_NO_SOURCE;
 }
 
+static void end_glance(const vox_look *look, vox_motion *peak, bool has_rivals) {
+  if (look->kind == VOX_LOOK_GLANCE && peak->status == VOX_POINT_OK && (has_rivals || peak->score < 0.8))
+    *peak = vox_failure(VOX_POINT_WEAK, peak->score);
+}
+
 static void tell_search(void *user, int64_t item, const void *request, const void *told) {
   (void)request;
   const vox_finder *finder = user;
@@ -44,7 +49,8 @@ static void tell_search(void *user, int64_t item, const void *request, const voi
   for (int a = 0; a < 3; ++a)
     motion->displacement[a] += vox_sighting_of(finder->series, look->point)->displacement[a];
   look->candidates = 1;
-  look->surveyed = answer->has_rivals;
+  look->surveyed = answer->has_rivals && look->kind != VOX_LOOK_GLANCE;
+  end_glance(look, motion, answer->has_rivals);
 }
 
 static void ask_survey(void *user, int64_t item, void *request) {
@@ -64,8 +70,9 @@ static void tell_survey(void *user, int64_t item, const void *request, const voi
   /* With no rival after all, the search's own result is the more exact. */
   if (count == 1 && look->candidates == 1)
     return;
-  look->candidates = count;
-  for (int rank = 0; rank < count; ++rank)
+  look->candidates = look->kind == VOX_LOOK_GLANCE ? 1 : count;
+  end_glance(look, &peaks[0].motion, count > 1);
+  for (int rank = 0; rank < look->candidates; ++rank)
     candidate_of(finder, finder->fitted[item], rank)->motion = peaks[rank].motion;
 }
 
@@ -120,7 +127,7 @@ static bool scores_alike(double score, double best) { return 1 - score <= 2.5 * 
 static bool is_rival(const vox_candidate *candidate, const vox_candidate *best) {
   return candidate->motion.status == VOX_POINT_OK &&
          scores_alike(candidate->motion.score, best->motion.score) &&
-         4 * candidate->outcome.evidence > best->outcome.evidence;
+         4 * candidate->outcome.quality.evidence > best->outcome.quality.evidence;
 }
 
 typedef struct choice {
@@ -172,7 +179,7 @@ static void decide(vox_finder *finder, int first, int end, const double prior[3]
     vox_note_failure(finder, point, chosen.failure);
     return;
   }
-  if (finder->looks[first].from_neighbour &&
+  if (finder->looks[first].kind == VOX_LOOK_FROM_NEIGHBOUR &&
       vox_is_clearly_nearest(vox_distance(chosen.match->motion.displacement, prior), chosen.period))
     chosen.period = 0;
   const float cost = vox_match_cost(&chosen.match->motion, &chosen.match->outcome, chosen.period);
@@ -197,11 +204,11 @@ vox_status vox_finish_looks(vox_finder *finder) {
   return VOX_OK;
 }
 
-vox_status vox_add_look(vox_finder *finder, int32_t point, const vox_warp *prior, bool from_neighbour) {
+vox_status vox_add_look(vox_finder *finder, int32_t point, const vox_warp *prior, vox_look_kind kind) {
   if (finder->look_count == VOX_MOST_LOOKS)
     VOX_TRY(vox_finish_looks(finder));
   vox_look *look = &finder->looks[finder->look_count++];
-  *look = (vox_look){.point = point, .from_neighbour = from_neighbour, .prior = *prior};
+  *look = (vox_look){.point = point, .kind = kind, .prior = *prior};
   look->surveyed = needs_survey(finder, look);
   return VOX_OK;
 }
@@ -216,7 +223,7 @@ vox_status vox_look_far(vox_finder *finder, int32_t point) {
     for (int a = 0, digits = i; a < 3; ++a, digits /= side)
       prior.displacement[a] =
           guess[a] + (a < rules->axes ? (digits % side - reach) * (2 * rules->search[a] - 1) : 0);
-    VOX_TRY(vox_add_look(finder, point, &prior, false));
+    VOX_TRY(vox_add_look(finder, point, &prior, VOX_LOOK_PLAIN));
   }
   VOX_TRY(find_candidates(finder));
   decide(finder, 0, finder->look_count, guess);

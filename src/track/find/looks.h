@@ -6,7 +6,7 @@
 #include "track/find/standing.h"
 
 /* Looks are gathered into batches. The last runs when they are finished. */
-vox_status vox_add_look(vox_finder *finder, int32_t point, const vox_warp *prior, bool from_neighbour);
+vox_status vox_add_look(vox_finder *finder, int32_t point, const vox_warp *prior, vox_look_kind kind);
 vox_status vox_finish_looks(vox_finder *finder);
 
 /* For a point that proposes a repeat: weighs the repeats many searches away too. */

@@ -1,7 +1,6 @@
 #include "track/find/probes.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/context.h"
 #include "core/parallel.h"
@@ -21,38 +20,34 @@ vox_gradient vox_turn(int axis, float angle) {
   return turn;
 }
 
-/* A ball that holds some 25 independent values. A larger one would allow for less error in the stretch. */
-static void lay_out_pattern(vox_catalogue *catalogue, int axes) {
+static void add_offset(vox_pattern *pattern, float x, float y, float z) {
+  pattern->offsets[0][pattern->count] = x;
+  pattern->offsets[1][pattern->count] = y;
+  pattern->offsets[2][pattern->count++] = z;
+}
+
+/* The ball holds some 25 independent values. A larger one would allow for less error in the stretch. */
+static void lay_out_patterns(vox_catalogue *catalogue, int axes) {
   const int reach = axes == 2 ? 4 : 3, deep = axes == 2 ? 0 : reach, most = axes == 2 ? 20 : 9;
   const float step = axes == 2 ? 2 : 1.6F;
   for (int z = -deep; z <= deep; ++z)
     for (int y = -reach; y <= reach; ++y)
       for (int x = -reach; x <= reach; ++x)
         if (x * x + y * y + z * z <= most)
-          memcpy(catalogue->pattern[catalogue->sample_count++],
-                 (float[3]){step * (float)x, step * (float)y, step * (float)z}, sizeof *catalogue->pattern);
-}
-
-static float sample(const vox_texture *texture, const float centre[3], const vox_gradient *warp,
-                    const float offset[3]) {
-  float place[3];
-  for (int a = 0; a < 3; ++a)
-    place[a] = centre[a] + offset[a] + warp->at[a][0] * offset[0] + warp->at[a][1] * offset[1] +
-               warp->at[a][2] * offset[2];
-  return vox_texture_at(texture, place);
-}
-
-static float facing(const vox_texture *texture, const float centre[3], const vox_gradient *warp) {
-  const float cosine = cosf(FULL_TURN / RING_SAMPLES), sine = sinf(FULL_TURN / RING_SAMPLES);
-  float ring[RING_SAMPLES], x = RING_RADIUS, y = 0;
-  int top = 0;
+          add_offset(&catalogue->ball, step * (float)x, step * (float)y, step * (float)z);
   for (int i = 0; i < RING_SAMPLES; ++i) {
-    ring[i] = sample(texture, centre, warp, (const float[]){x, y, 0});
-    top = ring[i] > ring[top] ? i : top;
-    const float next = cosine * x - sine * y;
-    y = sine * x + cosine * y;
-    x = next;
+    const float angle = (float)i * FULL_TURN / RING_SAMPLES;
+    add_offset(&catalogue->ring, RING_RADIUS * cosf(angle), RING_RADIUS * sinf(angle), 0);
   }
+}
+
+static float facing(const vox_catalogue *catalogue, const vox_texture *texture, const float centre[3],
+                    const vox_gradient *warp) {
+  float ring[RING_SAMPLES];
+  int top = 0;
+  vox_sample_texture(texture, centre, warp->at, &catalogue->ring, ring);
+  for (int i = 1; i < RING_SAMPLES; ++i)
+    top = ring[i] > ring[top] ? i : top;
   const float before = ring[(top + RING_SAMPLES - 1) % RING_SAMPLES], after = ring[(top + 1) % RING_SAMPLES];
   const float bend = 2 * ring[top] - before - after;
   return ((float)top + (bend > 0 ? (after - before) / (2 * bend) : 0)) * FULL_TURN / RING_SAMPLES;
@@ -61,16 +56,17 @@ static float facing(const vox_texture *texture, const float centre[3], const vox
 /* Sets the spot's angle, and its samples with a mean of 0 and a norm of 1. */
 static void describe(const vox_catalogue *catalogue, const vox_texture *texture, vox_spot *spot,
                      const vox_gradient *warp, float *samples, int stride) {
-  spot->angle = texture->extent[2] == 1 ? facing(texture, spot->place, warp) : 0;
+  spot->angle = texture->extent[2] == 1 ? facing(catalogue, texture, spot->place, warp) : 0;
   const vox_gradient turn = vox_turn(2, spot->angle), both = vox_chain_gradients(&turn, warp);
   float values[VOX_MOST_SAMPLES], mean = 0, squares = 0;
-  for (int k = 0; k < catalogue->sample_count; ++k)
-    mean += values[k] = sample(texture, spot->place, &both, catalogue->pattern[k]);
-  mean /= (float)catalogue->sample_count;
-  for (int k = 0; k < catalogue->sample_count; ++k)
+  vox_sample_texture(texture, spot->place, both.at, &catalogue->ball, values);
+  for (int k = 0; k < catalogue->ball.count; ++k)
+    mean += values[k];
+  mean /= (float)catalogue->ball.count;
+  for (int k = 0; k < catalogue->ball.count; ++k)
     squares += (values[k] - mean) * (values[k] - mean);
   const float gain = squares > 0 ? 1 / sqrtf(squares) : 0;
-  for (int k = 0; k < catalogue->sample_count; ++k)
+  for (int k = 0; k < catalogue->ball.count; ++k)
     samples[k * stride] = (values[k] - mean) * gain;
 }
 
@@ -112,20 +108,20 @@ static void describe_spots(void *user, int64_t first, int64_t end, int worker) {
     const int bright = i >= catalogue->first[1];
     if (i - catalogue->first[bright] < catalogue->count[bright])
       describe(catalogue, catalogue->texture, &catalogue->spots[i], &(vox_gradient){{{0}}},
-               catalogue->samples + (i - i % BLOCK) * catalogue->sample_count + i % BLOCK, BLOCK);
+               catalogue->samples + (i - i % BLOCK) * catalogue->ball.count + i % BLOCK, BLOCK);
   }
 }
 
 vox_status vox_make_catalogue(vox_catalogue *catalogue, const vox_texture *texture,
                               const vox_track_setup *setup, vox_progress *progress) {
   *catalogue = (vox_catalogue){.texture = texture};
-  lay_out_pattern(catalogue, setup->rules[0].axes);
+  lay_out_patterns(catalogue, setup->rules[0].axes);
   list_spots(catalogue);
   for (int bright = 0; bright < 2; ++bright)
     catalogue->first[bright + 1] = catalogue->first[bright] + vox_round_up(catalogue->count[bright], BLOCK);
   const size_t room = (size_t)catalogue->first[2] + 1;
   catalogue->spots = malloc(room * sizeof *catalogue->spots);
-  catalogue->samples = calloc(room * (size_t)catalogue->sample_count, sizeof *catalogue->samples);
+  catalogue->samples = calloc(room * (size_t)catalogue->ball.count, sizeof *catalogue->samples);
   if (!catalogue->spots || !catalogue->samples)
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the frame's landmarks");
   list_spots(catalogue);
@@ -168,13 +164,13 @@ static void run_group(void *user, int64_t first, int64_t end, int worker) {
     probe->scores[0] = probe->scores[1] = 0;
     probe->matches[0] = probe->matches[1] = -1;
   }
-  for (int k = 0; k < catalogue->sample_count; ++k)
+  for (int k = 0; k < catalogue->ball.count; ++k)
     rows[k] = catalogue->samples + k * BLOCK;
   for (int64_t block = 0; block < catalogue->first[2] && vox_progress_poll(job->progress); block += BLOCK)
     for (int64_t i = first; i < end; ++i)
       if (job->probes[i].bright == (block >= catalogue->first[1])) {
-        job->floats->weighted_sum(scores, rows, block * catalogue->sample_count, samples[i - first],
-                                  catalogue->sample_count, BLOCK, &(vox_upcoming){.count = 0});
+        job->floats->weighted_sum(scores, rows, block * catalogue->ball.count, samples[i - first],
+                                  catalogue->ball.count, BLOCK, &(vox_upcoming){.count = 0});
         keep_best(&job->probes[i], scores, block);
       }
 }

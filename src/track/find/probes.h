@@ -7,8 +7,6 @@
 #include "track/find/texture.h"
 #include "track/series.h"
 
-enum { VOX_MOST_SAMPLES = 128 };
-
 typedef struct vox_spot {
   float place[3], angle;
 } vox_spot;
@@ -16,8 +14,7 @@ typedef struct vox_spot {
 /* A texture's dark spots, and then its bright ones, with the samples round each. */
 typedef struct vox_catalogue {
   const vox_texture *texture;
-  int sample_count;
-  float pattern[VOX_MOST_SAMPLES][3];
+  vox_pattern ball, ring;
   int64_t first[3], count[2]; /* each kind starts a block */
   vox_spot *spots;
   float *samples;

@@ -102,17 +102,21 @@ static void ask_check(void *user, int64_t item, void *request) {
   vox_write_subset(finder->frame, point, &match, VOX_STAGE_FIT, request);
 }
 
-/* A NaN beyond what the search read is no fault of the match. */
-static void tell_check(void *user, int64_t item, const void *request, const void *told) {
-  (void)request;
+static void tell_check(void *user, int64_t item, const void *request, const void *answer) {
   const vox_finder *finder = user;
-  const vox_fit_answer *answer = told;
   const int32_t point = finder->list[item];
-  vox_motion *motion = &finder->frame->motions[point];
-  if (answer->status == VOX_POINT_OK)
-    finder->series->outcomes[point].evidence = answer->evidence;
-  else if (answer->status != VOX_POINT_NON_FINITE)
-    *motion = vox_failure(answer->status, motion->score);
+  vox_motion *motion = &finder->frame->motions[point], fitted;
+  vox_outcome outcome;
+  vox_read_fit(finder->frame, point, request, answer, &fitted, &outcome);
+  /* The spline reads further than the search did, and what it met there is no fault of the match. */
+  if (fitted.status == VOX_POINT_NON_FINITE)
+    return;
+  if (fitted.status != VOX_POINT_OK)
+    *motion = vox_failure(fitted.status, motion->score);
+  else if (vox_distance(fitted.displacement, motion->displacement) > 0.5 * finder->frame->rules->leniency)
+    *motion = vox_failure(VOX_POINT_NOT_CONVERGED, motion->score);
+  else
+    finder->series->outcomes[point].quality = outcome.quality;
 }
 
 static vox_status check_matches(vox_finder *finder) {
@@ -120,7 +124,8 @@ static vox_status check_matches(vox_finder *finder) {
   const int32_t count = (int32_t)finder->series->setup->count;
   vox_match_call call = {.stage = VOX_STAGE_FIT, .ask = ask_check, .tell = tell_check, .user = finder};
   for (int32_t point = 0; point < count; ++point) {
-    finder->series->outcomes[point] = (vox_outcome){.evidence = INFINITY};
+    finder->series->outcomes[point] =
+        (vox_outcome){.quality = {.evidence = INFINITY, .features = INFINITY, .contrast = NAN}};
     if (finder->doubts[point] && frame->motions[point].status == VOX_POINT_OK)
       finder->list[call.end++] = point;
   }
@@ -128,6 +133,7 @@ static vox_status check_matches(vox_finder *finder) {
   for (int32_t point = 0; point < count; ++point) {
     vox_standing *standing = &finder->standings[point];
     standing->state = frame->motions[point].status == VOX_POINT_OK ? VOX_HELD : VOX_PENDING;
+    finder->held += standing->state == VOX_HELD;
     standing->disputed = finder->doubts[point];
   }
   /* The repeats that no neighbour decided have one root, and so stand or fall together. */
@@ -137,6 +143,7 @@ static vox_status check_matches(vox_finder *finder) {
         !vox_is_clearly_nearest(vox_distance(frame->motions[point].displacement, frame->guesses[point].along),
                                 finder->standings[point].period))
       vox_reject(finder, point, VOX_POINT_AMBIGUOUS);
+  vox_mark_trusted(finder);
   vox_reject_doubtful(finder);
   return VOX_OK;
 }

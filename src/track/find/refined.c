@@ -14,6 +14,7 @@ enum {
   FIRST_DEPTH = 16, /* covers the gaps between the first seeds in one wave */
   LATER_DEPTH = 4,
   FURTHEST_DONOR = 4, /* in links */
+  ANY_HOPS = UINT8_MAX + 1,
   MOST_FAR_LOOKS = 2,
   FRAMES_BETWEEN_RETRIES = 8
 };
@@ -48,6 +49,24 @@ static void find_donors(vox_finder *finder, int furthest) {
   }
 }
 
+static bool leaves_frame(const vox_finder *finder, int32_t point, const vox_warp *warp) {
+  const vox_match_rules *rules = finder->frame->rules;
+  bool leaves = false;
+  for (int a = 0; a < rules->axes; ++a) {
+    const double place = finder->series->points[point].position[a] + warp->displacement[a];
+    double reach = 0;
+    for (int j = 0; j < 3; ++j)
+      reach += fabs((double)warp->gradient.at[a][j] + (a == j)) * rules->radius[j];
+    leaves = leaves || place < reach - 0.5 || place + reach > rules->extent[a] - 0.5;
+  }
+  return leaves;
+}
+
+static bool follows_its_donor_out(const vox_finder *finder, int32_t point) {
+  const vox_warp warp = vox_predicted_warp(finder, finder->standings[point].donor, point);
+  return leaves_frame(finder, point, &warp);
+}
+
 /* Growth has tried such a point from the best start that there is. */
 static bool overlaps_its_donor(const vox_finder *finder, int32_t point) {
   const vox_standing *standing = &finder->standings[point];
@@ -55,19 +74,36 @@ static bool overlaps_its_donor(const vox_finder *finder, int32_t point) {
          vox_separation(finder, point, standing->donor) < 2;
 }
 
+/* A background would cost many times what the specimen does, if each of its points had a whole look. */
+static bool needs_only_a_glance(const vox_finder *finder, int32_t point) {
+  const vox_links *links = &finder->series->links;
+  for (int32_t link = links->starts[point]; link < links->starts[point + 1]; ++link) {
+    const vox_standing *theirs = &finder->standings[links->neighbours[link]];
+    if (theirs->looked && !theirs->glanced && !theirs->trusted &&
+        vox_separation(finder, point, links->neighbours[link]) < 1.5F)
+      return finder->series->setup->params.any_motion && links->count > FEWEST_SEEDS;
+  }
+  return false;
+}
+
 static vox_status look_at(vox_finder *finder, int32_t point) {
   vox_standing *standing = &finder->standings[point];
   if (!standing->looked) {
     const vox_warp guessed = vox_guessed_warp(finder->frame, point);
+    standing->glanced = needs_only_a_glance(finder, point);
     standing->looked = true;
-    VOX_TRY(vox_add_look(finder, point, &guessed, false));
+    VOX_TRY(vox_add_look(finder, point, &guessed, standing->glanced ? VOX_LOOK_GLANCE : VOX_LOOK_PLAIN));
   }
   if (!standing->hops || (standing->looked_hops && standing->looked_hops <= standing->hops) ||
       overlaps_its_donor(finder, point))
     return VOX_OK;
   const vox_warp predicted = vox_predicted_warp(finder, standing->donor, point);
   standing->looked_hops = standing->hops;
-  return vox_add_look(finder, point, &predicted, finder->standings[standing->donor].period == 0);
+  if (leaves_frame(finder, point, &predicted) && vox_separation(finder, point, standing->donor) < 4)
+    return VOX_OK;
+  return vox_add_look(finder, point, &predicted,
+                      finder->standings[standing->donor].period == 0 ? VOX_LOOK_FROM_NEIGHBOUR
+                                                                     : VOX_LOOK_PLAIN);
 }
 
 typedef struct tie {
@@ -87,7 +123,7 @@ static bool is_tied(const vox_standing *standing) {
 static vox_status grow_from_tie(refinement *job, int32_t point) {
   vox_finder *finder = &job->finder;
   /* A residual that is not noise is texture, which a repeat further off may match. */
-  if (finder->series->setup->params.any_motion && finder->series->outcomes[point].smoothness > 0.3F &&
+  if (finder->series->setup->params.any_motion && finder->series->outcomes[point].quality.smoothness > 0.3F &&
       job->far_looks++ < MOST_FAR_LOOKS)
     VOX_TRY(vox_look_far(finder, point));
   if (is_tied(&finder->standings[point]))
@@ -145,11 +181,13 @@ static int64_t list_sought(vox_finder *finder) {
   const vox_series *series = finder->series;
   const bool all = series->all_lost || series->frames % FRAMES_BETWEEN_RETRIES == 0;
   int64_t count = 0;
-  find_donors(finder, 1);
+  find_donors(finder, ANY_HOPS);
   for (int64_t i = 0; i < series->links.count; ++i) {
     const int32_t point = series->links.order[i];
     if (!finder->standings[point].trusted && !overlaps_its_donor(finder, point) &&
-        finder->frame->motions[point].status != VOX_POINT_FLAT && (all || series->last_outcomes[point].found))
+        finder->frame->motions[point].status != VOX_POINT_FLAT &&
+        (all || series->last_outcomes[point].found) &&
+        !(finder->standings[point].hops && follows_its_donor_out(finder, point)))
       finder->list[count++] = point;
   }
   return count;
@@ -159,14 +197,14 @@ static vox_status seek_anywhere(refinement *job) {
   vox_finder *finder = &job->finder;
   vox_landmarks *landmarks = NULL;
   vox_status status = VOX_OK;
-  for (bool more = true; more && status == VOX_OK;) {
-    const int64_t sought = list_sought(finder);
-    if (sought == 0)
-      break;
+  bool more = true;
+  for (int64_t sought = list_sought(finder); sought > 0 && more && status == VOX_OK;) {
     status = vox_seek_landmarks(&landmarks, finder, sought, &more);
-    if (status == VOX_OK)
-      status = grow_from_looks(job, 2 * LATER_DEPTH);
+    if (status != VOX_OK || finder->look_count == 0)
+      continue;
+    status = grow_from_looks(job, 2 * LATER_DEPTH);
     vox_mark_trusted(finder);
+    sought = list_sought(finder);
   }
   vox_landmarks_destroy(landmarks);
   return status;
@@ -194,8 +232,7 @@ static vox_status find_matches(refinement *job) {
 /* Whatever a point that has left the picture was matched with, that is the cause. */
 static void name_failures(vox_finder *finder) {
   const vox_series *series = finder->series;
-  const vox_match_rules *rules = finder->frame->rules;
-  find_donors(finder, UINT8_MAX + 1);
+  find_donors(finder, ANY_HOPS);
   for (int64_t i = 0; i < series->links.count; ++i) {
     const int32_t point = series->links.order[i];
     const vox_standing *standing = &finder->standings[point];
@@ -204,18 +241,10 @@ static void name_failures(vox_finder *finder) {
       vox_reject(finder, point, VOX_POINT_INCONSISTENT);
     if (*status == VOX_POINT_EDGE_OF_SEARCH && series->setup->params.any_motion)
       *status = VOX_POINT_WEAK;
-    if (*status != VOX_POINT_WEAK && *status != VOX_POINT_NOT_CONVERGED)
-      continue;
-    const vox_warp warp = standing->hops ? vox_predicted_warp(finder, standing->donor, point)
-                                         : vox_guessed_warp(finder->frame, point);
-    for (int a = 0; a < rules->axes; ++a) {
-      const double place = series->points[point].position[a] + warp.displacement[a];
-      double reach = 0;
-      for (int j = 0; j < 3; ++j)
-        reach += fabs((double)warp.gradient.at[a][j] + (a == j)) * rules->radius[j];
-      if (place < reach - 0.5 || place + reach > rules->extent[a] - 0.5)
-        *status = VOX_POINT_OUTSIDE;
-    }
+    const vox_warp guessed = vox_guessed_warp(finder->frame, point);
+    if ((*status == VOX_POINT_WEAK || *status == VOX_POINT_NOT_CONVERGED) &&
+        (standing->hops ? follows_its_donor_out(finder, point) : leaves_frame(finder, point, &guessed)))
+      *status = VOX_POINT_OUTSIDE;
   }
 }
 

@@ -4,8 +4,7 @@
 
 #include "track/frame.h"
 
-/* Chance matches of coarse speckle reach about half of it. */
-#define VOX_ENOUGH_EVIDENCE 80.0F
+#define VOX_ENOUGH_EVIDENCE 30.0F
 
 /* The frame's motion holds a pending point's best failure, and any other point's match. A match is proposed
  * until a held neighbour agrees with it. */
@@ -16,18 +15,23 @@ typedef struct vox_standing {
   int32_t donor; /* the neighbour whose warp the point starts from */
   float period;  /* if the match is one of several that score alike, how far those lie apart; else 0 */
   uint8_t state, hops;
-  uint8_t looked_hops; /* to the nearest donor that it has been looked for from, or 0 */
-  bool looked;         /* round its own guess */
+  uint8_t looked_hops;  /* to the nearest donor that it has been looked for from, or 0 */
+  bool looked, glanced; /* round its own guess */
   bool queued, listed, wanted;
   bool disputed, trusted;
 } vox_standing;
 
 enum { VOX_MOST_LOOKS = 1024, VOX_MOST_PEAKS = 16 };
 
+/* A glance goes on only from a peak that is high and has no rival. After a look from a neighbour, the nearest
+ * of several repeats is in no doubt. */
+typedef enum vox_look_kind { VOX_LOOK_PLAIN, VOX_LOOK_GLANCE, VOX_LOOK_FROM_NEIGHBOUR } vox_look_kind;
+
 /* A search for one point round a warp. */
 typedef struct vox_look {
   int32_t point, candidates;
-  bool from_neighbour, surveyed;
+  vox_look_kind kind;
+  bool surveyed;
   vox_warp prior;
 } vox_look;
 
@@ -49,6 +53,8 @@ typedef struct vox_finder {
   vox_candidate *candidates; /* every look's first, then every look's second, and so on */
   int32_t *fitted;           /* the candidates that are being fitted */
   int look_count;
+  float faint; /* the contrast under which a match may be of the background */
+  bool mostly_lost;
 } vox_finder;
 
 /* Lays the finder out in the series' workspace, and sets none of its lists. */
@@ -68,7 +74,7 @@ void vox_reject(vox_finder *finder, int32_t point, vox_point_status status);
 /* What the match leaves unexplained, counted higher if it may be chance or a repeat. */
 static inline float vox_match_cost(const vox_motion *motion, const vox_outcome *outcome, float period) {
   return ((float)(1 - motion->score) + 2e-4F) * (period > 0 ? 4.0F : 1.0F) *
-         (outcome->evidence < VOX_ENOUGH_EVIDENCE ? 4.0F : 1.0F);
+         (outcome->quality.evidence < VOX_ENOUGH_EVIDENCE ? 4.0F : 1.0F);
 }
 
 static inline float vox_cost_of(const vox_finder *finder, int32_t point) {

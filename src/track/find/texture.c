@@ -101,24 +101,34 @@ static const float *voxel_of(const vox_texture *texture, const int voxel[3]) {
          voxel[0];
 }
 
-static inline float in_slice(const float *at, int width, const float past[3]) {
-  const float upper = at[0] + past[0] * (at[1] - at[0]),
-              lower = at[width] + past[0] * (at[width + 1] - at[width]);
-  return upper + past[1] * (lower - upper);
+static inline float in_slice(const float *at, int width, float across, float down) {
+  const float left = at[0] + down * (at[width] - at[0]), right = at[1] + down * (at[width + 1] - at[1]);
+  return left + across * (right - left);
 }
 
-float vox_texture_at(const vox_texture *texture, const float place[3]) {
-  const int *extent = texture->extent;
-  int first[3] = {0, 0, 0};
-  float past[3] = {0, 0, 0};
-  for (int a = 0; a < (extent[2] > 1 ? 3 : 2); ++a) {
-    const float last = (float)extent[a] - 1, held = place[a] > 0 ? place[a] < last ? place[a] : last : 0;
-    first[a] = (int)held - (held == last);
-    past[a] = held - (float)first[a];
+void vox_sample_texture(const vox_texture *texture, const float centre[3], const float warp[3][3],
+                        const vox_pattern *pattern, float *samples) {
+  const int *extent = texture->extent, count = pattern->count, width = extent[0], slice = width * extent[1];
+  float past[3][VOX_MOST_SAMPLES], corners[VOX_MOST_SAMPLES] = {0}; /* float32 holds any texture's indices */
+  for (int a = 0; a < 3; ++a) {
+    const float last = fmaxf((float)extent[a] - 1.1F, 0), stride = (float)(a == 0   ? 1
+                                                                           : a == 1 ? width
+                                                                                    : slice);
+    const float start = centre[a], x = warp[a][0], y = warp[a][1], z = warp[a][2];
+    for (int k = 0; k < count; ++k) {
+      const float place = start + pattern->offsets[a][k] + x * pattern->offsets[0][k] +
+                          y * pattern->offsets[1][k] + z * pattern->offsets[2][k];
+      const float above = place > 0 ? place : 0, held = above < last ? above : last, whole = (float)(int)held;
+      past[a][k] = held - whole;
+      corners[k] += whole * stride;
+    }
   }
-  const float *at = voxel_of(texture, first), near = in_slice(at, extent[0], past);
-  return extent[2] > 1 ? near + past[2] * (in_slice(at + extent[0] * extent[1], extent[0], past) - near)
-                       : near;
+  for (int k = 0; k < count; ++k) {
+    const float *at = texture->voxels + (int)corners[k], near = in_slice(at, width, past[0][k], past[1][k]);
+    samples[k] = extent[2] > 1
+                     ? near + past[2][k] * (in_slice(at + slice, width, past[0][k], past[1][k]) - near)
+                     : near;
+  }
 }
 
 bool vox_climb(const vox_texture *texture, int voxel[3], float sign) {

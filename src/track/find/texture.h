@@ -15,8 +15,17 @@ typedef struct vox_texture {
 /* The factors are powers of 2. Free the voxels, even if this fails. */
 vox_status vox_make_texture(vox_texture *texture, const vox_track_setup *setup, vox_matcher *matcher,
                             int slot, const int factor[3]);
-/* Linear, and constant beyond the edges. */
-float vox_texture_at(const vox_texture *texture, const float place[3]);
+
+enum { VOX_MOST_SAMPLES = 128 };
+
+typedef struct vox_pattern {
+  int count;
+  float offsets[3][VOX_MOST_SAMPLES];
+} vox_pattern;
+
+/* At centre + offset + warp offset: linear, and constant beyond the edges. */
+void vox_sample_texture(const vox_texture *texture, const float centre[3], const float warp[3][3],
+                        const vox_pattern *pattern, float *samples);
 
 /* Moves a voxel off the rim to its highest neighbour, or with a sign of -1 its lowest. Returns false if it is
  * that itself. */

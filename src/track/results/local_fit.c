@@ -99,33 +99,111 @@ static bool factor(double *matrix, int axes) {
   return determined;
 }
 
+/* Neighbours that move in one piece with the point differ from its nearest ones' plane by less than this. */
+static double largest_step(double distance) { return 0.5 + 0.05 * distance; }
+
+typedef struct local_fit {
+  const vox_good_places *places;
+  const double *position;
+  double centre[3];
+  vox_neighbour *nearest;
+  int count;
+  normal_equations equations;
+} local_fit;
+
+static bool solve(local_fit *fit, double core) {
+  fit->equations = (normal_equations){{0}, {{0}}};
+  for (int i = 0; i < fit->count; ++i)
+    add_neighbour(&fit->equations, fit->places, fit->centre, fit->nearest[i], core);
+  const bool determined = factor(fit->equations.matrix, fit->places->tree.axes);
+  for (int a = 0; a < 3; ++a)
+    vox_solve_factored(fit->equations.matrix, 4, fit->equations.sums[a]);
+  return determined;
+}
+
+/* In voxels. */
+static double residual_of(const local_fit *fit, const vox_tree_node *node) {
+  double squares = 0;
+  for (int a = 0; a < 3; ++a) {
+    double residual = vox_displacement_at(fit->places, node)[a] - fit->equations.sums[a][0];
+    for (int j = 0; j < 3; ++j)
+      residual -= fit->equations.sums[a][j + 1] * (node->place[j] - fit->centre[j]);
+    squares += residual * residual;
+  }
+  return sqrt(squares);
+}
+
+static bool is_across_mask(const local_fit *fit, const vox_tree_node *node) {
+  return !vox_mask_joins(fit->places->mask, fit->position, fit->places->points[node->point].position);
+}
+
+static bool is_across_break(const local_fit *fit, const vox_tree_node *node) {
+  double squares = 0;
+  for (int a = 0; a < fit->places->tree.axes; ++a)
+    squares += pow(fit->places->points[node->point].position[a] - fit->position[a], 2);
+  return residual_of(fit, node) > largest_step(sqrt(squares));
+}
+
+/* Those that are dropped follow the others. */
+static void drop(local_fit *fit, bool (*is_apart)(const local_fit *, const vox_tree_node *)) {
+  int kept = 0;
+  for (int i = 0; i < fit->count; ++i) {
+    const vox_neighbour neighbour = fit->nearest[i];
+    if (!is_apart(fit, neighbour.node)) {
+      fit->nearest[i] = fit->nearest[kept];
+      fit->nearest[kept++] = neighbour;
+    }
+  }
+  fit->count = kept;
+}
+
+static double largest_residual(const local_fit *fit) {
+  double largest = 0;
+  for (int i = 0; i < fit->count; ++i)
+    largest = fmax(largest, residual_of(fit, fit->nearest[i].node));
+  return largest;
+}
+
+/* A crack or another body is no strain. Where the neighbours do not lie near one plane, the nearest say which
+ * belong to the point. That is a break, and not noise or a bend, if those lie far nearer to theirs. */
+static bool fit_one_body(local_fit *fit) {
+  const double core = fit->nearest[0].distance / 2000;
+  drop(fit, is_across_mask);
+  const bool determined = solve(fit, 0);
+  const double spread = largest_residual(fit);
+  if (!determined || spread <= largest_step(0))
+    return determined;
+  local_fit near = *fit;
+  for (int round = 0; round < 2; ++round) {
+    solve(&near, core);
+    drop(&near, is_across_break);
+  }
+  const bool is_plane = solve(&near, 0);
+  if (near.count < 2 * (fit->places->tree.axes + 1) || 3 * near.count < fit->count ||
+      !(largest_residual(&near) < spread / 4))
+    return true;
+  *fit = near;
+  return is_plane;
+}
+
 bool vox_fit_locally(const vox_good_places *places, const double position[3], int neighbours,
                      bool interpolates, double displacement[3], vox_matrix *gradient) {
-  const vox_point_tree *tree = &places->tree;
   vox_neighbour nearest[MOST_WIDENING * VOX_MOST_FITTED_POINTS + MOST_TIES];
-  double centre[3];
-  vox_tree_place(tree, position, centre);
-  normal_equations equations;
+  local_fit fit = {.places = places, .position = position, .nearest = nearest};
+  vox_tree_place(&places->tree, position, fit.centre);
   bool determined = false;
   for (int wanted = neighbours;; wanted *= 2) {
-    const int found =
-        vox_tree_nearest(tree, position, wanted, (int)vox_min(wanted + FEW_TIES, MOST_TIES), nearest);
-    equations = (normal_equations){{0}, {{0}}};
-    int counted = 0;
-    for (int i = 0; i < found; ++i)
-      if (!places->mask ||
-          vox_mask_joins(places->mask, position, places->points[nearest[i].node->point].position)) {
-        add_neighbour(&equations, places, centre, nearest[i], interpolates ? nearest[0].distance / 200 : 0);
-        ++counted;
-      }
-    determined = factor(equations.matrix, tree->axes);
-    if ((determined && 2 * counted >= neighbours) || found < wanted || wanted >= MOST_WIDENING * neighbours)
+    const int found = fit.count = vox_tree_nearest(&places->tree, position, wanted,
+                                                   (int)vox_min(wanted + FEW_TIES, MOST_TIES), nearest);
+    if (found == 0)
+      break;
+    determined = interpolates ? solve(&fit, nearest[0].distance / 200) : fit_one_body(&fit);
+    if ((determined && 2 * fit.count >= neighbours) || found < wanted || wanted >= MOST_WIDENING * neighbours)
       break;
   }
   for (int a = 0; a < 3; ++a) {
-    vox_solve_factored(equations.matrix, 4, equations.sums[a]);
-    displacement[a] = equations.sums[a][0];
-    memcpy(gradient->at[a], equations.sums[a] + 1, sizeof gradient->at[a]);
+    displacement[a] = fit.equations.sums[a][0];
+    memcpy(gradient->at[a], fit.equations.sums[a] + 1, sizeof gradient->at[a]);
   }
   return determined;
 }

@@ -18,7 +18,7 @@ typedef struct vox_good_places {
   vox_mean_motion *means; /* for each marked node */
   int64_t count, repeats; /* of places, and of further good points at them */
   const vox_point *points;
-  const vox_mask *mask; /* if not NULL, a fit takes no point from across a gap in it */
+  const vox_mask *mask; /* for fits that do not interpolate */
 } vox_good_places;
 
 /* Destroy them even if this fails. */
@@ -35,7 +35,8 @@ static inline int vox_usual_neighbours(int axes) { return axes == 2 ? 21 : 27; }
 
 /* The displacement is in voxels, and the gradient in voxels for each unit of the tree's places. Returns false
  * where the points leave a direction open; the gradient along it is then 0. To interpolate, near points count
- * for far more than the rest. */
+ * for far more than the rest. Otherwise all count alike, but none from across a gap in the mask or a break.
+ */
 bool vox_fit_locally(const vox_good_places *places, const double position[3], int neighbours,
                      bool interpolates, double displacement[3], vox_matrix *gradient);
 
