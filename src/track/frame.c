@@ -66,24 +66,32 @@ static void write_mask_map(const double position[3], const vox_gradient *back, v
   }
 }
 
-static vox_point_status check_reach(const vox_match_rules *rules, const vox_subset_request *request,
-                                    vox_stage stage) {
+VOX_ALWAYS_INLINE vox_point_status place_subset(const vox_match_rules *rules, const double position[3],
+                                                const double displacement[3], const vox_gradient *gradient,
+                                                vox_stage stage, vox_subset_request *request,
+                                                const int axes) {
   const int slack = vox_slack(rules);
   bool modest = true, inside = true;
-  for (int a = 0; a < rules->axes; ++a) {
+  request->centre[2] = request->whole[2] = 0;
+  request->fraction[2] = request->rest[2] = 0;
+  for (int a = 0; a < axes; ++a) {
+    const int centre = request->centre[a] = vox_nearest_voxel(position[a]);
+    const int whole = request->whole[a] = vox_nearest_voxel(displacement[a]);
+    request->fraction[a] = (float)(position[a] - centre);
+    request->rest[a] = (float)(displacement[a] - whole);
     float spread = 0, reach = 0;
-    for (int j = 0; j < rules->axes; ++j) {
-      const float slope = fabsf(request->gradient[a][j] + (float)(a == j));
+    for (int j = 0; j < axes; ++j) {
+      const float slope = fabsf(gradient->at[a][j] + (float)(a == j));
       spread += slope;
       reach += slope * (float)rules->radius[j];
     }
-    modest = modest && spread <= MOST_SPREAD;
+    modest &= spread <= MOST_SPREAD;
+    const int rimmed = rules->radius[a] + (stage == VOX_STAGE_FIT);
     const int needed = stage == VOX_STAGE_SURVEY ? -rules->search[a]
                        : modest                  ? (int)vox_max((int)reach - slack, 0)
                                                  : 0;
-    const int rimmed = rules->radius[a] + (stage == VOX_STAGE_FIT);
-    inside = inside && vox_fits(request->centre[a] - rimmed, 2 * rimmed + 1, rules->extent[a]) &&
-             vox_fits(request->centre[a] + request->whole[a] - needed, 2 * needed + 1, rules->extent[a]);
+    inside &= vox_fits(centre - rimmed, 2 * rimmed + 1, rules->extent[a]) &&
+              vox_fits(centre + whole - needed, 2 * needed + 1, rules->extent[a]);
   }
   return !inside ? VOX_POINT_OUTSIDE : modest ? VOX_POINT_OK : VOX_POINT_NOT_CONVERGED;
 }
@@ -91,15 +99,11 @@ static vox_point_status check_reach(const vox_match_rules *rules, const vox_subs
 vox_point_status vox_place_subset(const vox_match_rules *rules, const double position[3],
                                   const double displacement[3], const vox_gradient *gradient, vox_stage stage,
                                   int source, vox_subset_request *request) {
-  for (int a = 0; a < 3; ++a) {
-    request->centre[a] = vox_nearest_voxel(position[a]);
-    request->fraction[a] = (float)(position[a] - request->centre[a]);
-    request->whole[a] = vox_nearest_voxel(displacement[a]);
-    request->rest[a] = (float)(displacement[a] - request->whole[a]);
-  }
+  const vox_point_status status =
+      rules->axes == 2 ? place_subset(rules, position, displacement, gradient, stage, request, 2)
+                       : place_subset(rules, position, displacement, gradient, stage, request, 3);
   memcpy(request->gradient, gradient->at, sizeof request->gradient);
   request->masked = false;
-  const vox_point_status status = check_reach(rules, request, stage);
   request->source = status == VOX_POINT_OK ? source : VOX_NO_SOURCE;
   return status;
 }
@@ -108,15 +112,18 @@ vox_point_status vox_write_subset(const vox_frame *frame, int64_t point, const v
                                   vox_stage stage, vox_subset_request *request) {
   const vox_series *series = frame->series;
   const vox_sighting *seen = vox_sighting_of(series, point);
-  vox_search_request step;
-  vox_write_search(frame, point, warp->displacement, &step);
-  vox_gradient back = {{{0}}}, gradient = warp->gradient;
-  if (seen->slot != VOX_REFERENCE_SLOT) {
+  vox_gradient back = {{{0}}};
+  vox_point_status status = VOX_POINT_OK;
+  if (seen->slot == VOX_REFERENCE_SLOT) {
+    status = vox_place_subset(frame->rules, series->points[point].position, warp->displacement,
+                              &warp->gradient, stage, seen->slot, request);
+  } else {
+    vox_search_request step;
+    vox_write_search(frame, point, warp->displacement, &step);
     back = vox_undo_gradient(&seen->gradient);
-    gradient = vox_chain_gradients(&back, &gradient);
+    const vox_gradient since = vox_chain_gradients(&back, &warp->gradient);
+    status = vox_place_subset(frame->rules, step.position, step.guess, &since, stage, seen->slot, request);
   }
-  const vox_point_status status =
-      vox_place_subset(frame->rules, step.position, step.guess, &gradient, stage, seen->slot, request);
   request->masked = series->coverage[point] == VOX_PARTLY_COVERED;
   if (request->masked)
     write_mask_map(series->points[point].position, &back, request);
@@ -133,12 +140,24 @@ void vox_read_window(const vox_frame *frame, int64_t point, const vox_subset_req
   }
 }
 
+vox_point_status vox_status_of_fit(const vox_frame *frame, int64_t point, const vox_subset_request *request,
+                                   const vox_fit_answer *answer) {
+  if (answer->status != VOX_POINT_OK || frame->series->setup->params.any_motion)
+    return answer->status;
+  const double *seen = vox_sighting_of(frame->series, point)->displacement,
+               *guess = frame->guesses[point].along;
+  for (int a = 0; a < 3; ++a)
+    if (fabs(seen[a] + request->whole[a] + answer->rest[a] - guess[a]) > frame->rules->search[a] + 0.5)
+      return VOX_POINT_EDGE_OF_SEARCH;
+  return VOX_POINT_OK;
+}
+
 void vox_read_fit(const vox_frame *frame, int64_t point, const vox_subset_request *request,
                   const vox_fit_answer *answer, vox_motion *motion, vox_outcome *outcome) {
   const vox_sighting *seen = vox_sighting_of(frame->series, point);
-  *motion = vox_failure(answer->status, answer->score);
+  *motion = vox_failure(vox_status_of_fit(frame, point, request, answer), answer->score);
   motion->steps = answer->steps;
-  if (answer->status != VOX_POINT_OK)
+  if (motion->status != VOX_POINT_OK)
     return;
   for (int a = 0; a < 3; ++a) {
     motion->displacement[a] = seen->displacement[a] + request->whole[a] + answer->rest[a];

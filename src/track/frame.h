@@ -45,6 +45,9 @@ vox_point_status vox_place_subset(const vox_match_rules *rules, const double pos
 /* The displacement of a survey's window, from its offset. */
 void vox_read_window(const vox_frame *frame, int64_t point, const vox_subset_request *request,
                      const double offset[3], double displacement[3]);
+/* A match beyond a search that was given fails. */
+vox_point_status vox_status_of_fit(const vox_frame *frame, int64_t point, const vox_subset_request *request,
+                                   const vox_fit_answer *answer);
 /* The outcome is set only if the motion is ok. */
 void vox_read_fit(const vox_frame *frame, int64_t point, const vox_subset_request *request,
                   const vox_fit_answer *answer, vox_motion *motion, vox_outcome *outcome);

@@ -55,20 +55,6 @@ VOX_ALWAYS_INLINE float vox_trace(const float *triangle, int axes) {
   return triangle[0] + triangle[2] + (axes == 3 ? triangle[5] : 0);
 }
 
-/* Returns the determinant, or 0 unless the matrix is positive definite. */
-VOX_ALWAYS_INLINE float vox_invert_symmetric(const float *m, int axes, float inverse[3][3]) {
-  const float xz = axes == 3 ? m[3] : 0, yz = axes == 3 ? m[4] : 0, zz = axes == 3 ? m[5] : 1;
-  const float cofactors[6] = {m[2] * zz - yz * yz,   xz * yz - m[1] * zz,   m[0] * zz - xz * xz,
-                              m[1] * yz - m[2] * xz, m[1] * xz - m[0] * yz, m[0] * m[2] - m[1] * m[1]};
-  const float determinant = m[0] * cofactors[0] + m[1] * cofactors[1] + xz * cofactors[3],
-              scale = 1 / determinant;
-  VOX_UNROLLED
-  for (int i = 0; i < 9; ++i)
-    inverse[i / 3][i % 3] =
-        scale * cofactors[i / 3 > i % 3 ? vox_triangle(i / 3, i % 3) : vox_triangle(i % 3, i / 3)];
-  return m[0] > 0 && cofactors[5] > 0 && determinant > 0 ? determinant : 0;
-}
-
 VOX_ALWAYS_INLINE float vox_variance_of_residual(const float *sums) {
   const float share = 1 / sums[VOX_SUM_VOXELS], mean = sums[VOX_SUM_D] * share;
   return fmaxf(sums[VOX_SUM_DD] * share - mean * mean, 0);

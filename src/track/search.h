@@ -175,24 +175,54 @@ VOX_ALWAYS_INLINE vox_quadratic vox_fit_quadratic(const double *scores, int axes
   return fit;
 }
 
-/* How high a peak is between the voxels, if it falls as a Gaussian does. */
-VOX_ALWAYS_INLINE float vox_peak_height(const double *scores, int axes) {
-  const int middle = vox_neighbour_count(axes) / 2;
-  const float own = (float)scores[middle];
-  float rise = 0;
-  for (int a = 0, stride = 1; a < axes; ++a, stride *= 3) {
-    const float before = logf(fmaxf((float)scores[middle - stride] / own, 0.1F));
-    const float after = logf(fmaxf((float)scores[middle + stride] / own, 0.1F));
-    rise += before + after < 0 ? (after - before) * (after - before) / (-8 * (before + after)) : 0;
-  }
-  return own * expf(rise);
+/* A peak between the voxels, if it falls as a Gaussian does. */
+typedef struct vox_peak_shape {
+  float height;
+  float breadth; /* the mean of its variances along the axes; infinite if it has no top */
+} vox_peak_shape;
+
+VOX_ALWAYS_INLINE float vox_log_share(const double *middle, int step) {
+  const float share = (float)middle[step] / (float)*middle;
+  return logf(share > 0.05F ? share : 0.05F);
 }
 
-/* Whether the peak falls short of 1 by less than a shift of a fifth of a voxel would make it. */
-VOX_ALWAYS_INLINE bool vox_peak_is_clean(const double *scores, const vox_matrix *inverse_bend, int axes) {
-  const double breadth =
-      -(inverse_bend->at[0][0] + inverse_bend->at[1][1] + (axes == 3 ? inverse_bend->at[2][2] : 0));
-  return 2 * (0.001F + fabsf(1 - vox_peak_height(scores, axes))) * (float)breadth < 0.2F * 0.2F * (float)axes;
+VOX_ALWAYS_INLINE vox_peak_shape vox_shape_of_peak(const double *scores, int axes) {
+  const double *middle = scores + vox_neighbour_count(axes) / 2;
+  float bend[6] = {0}, slope[3] = {0}, inverse[3][3];
+  VOX_UNROLLED
+  for (int a = 0; a < axes; ++a) {
+    const int along = a == 0 ? 1 : a == 1 ? 3 : 9;
+    const float before = vox_log_share(middle, -along), after = vox_log_share(middle, along);
+    slope[a] = (after - before) / 2;
+    bend[vox_triangle(a, a)] = -(before + after);
+    VOX_UNROLLED
+    for (int b = 0; b < a; ++b) {
+      const int across = b == 0 ? 1 : 3;
+      bend[vox_triangle(a, b)] =
+          (vox_log_share(middle, along - across) + vox_log_share(middle, across - along) -
+           vox_log_share(middle, along + across) - vox_log_share(middle, -along - across)) /
+          4;
+    }
+  }
+  vox_peak_shape shape = {(float)*middle, INFINITY};
+  if (!(vox_invert_symmetric(bend, axes, inverse) > 0))
+    return shape;
+  float rise = 0, breadth = 0;
+  VOX_UNROLLED
+  for (int i = 0; i < axes * axes; ++i) {
+    rise += slope[i / axes] * inverse[i / axes][i % axes] * slope[i % axes] / 2;
+    breadth += i / axes == i % axes ? inverse[i / axes][i % axes] : 0;
+  }
+  shape.height *= expf(rise < 0.5F ? rise : 0.5F);
+  shape.breadth = breadth / (float)axes;
+  return shape;
+}
+
+/* Whether the peak falls short of 1 by less than a shift of 0.3 voxel would make it. A break that puts the
+ * point half a voxel out costs more. */
+VOX_ALWAYS_INLINE bool vox_peak_is_clean(const double *scores, int axes) {
+  const vox_peak_shape shape = axes == 3 ? vox_shape_of_peak(scores, 3) : vox_shape_of_peak(scores, 2);
+  return 2 * (0.001F + fabsf(1 - shape.height)) * shape.breadth < 0.3F * 0.3F;
 }
 
 /* Returns whether the fit has a stationary point within a voxel that the method accepts. If so, it sets the
@@ -224,7 +254,7 @@ VOX_ALWAYS_INLINE bool vox_place_peak(const vox_match_rules *rules, const double
   if (cpcorr)
     answer->motion.score = fabs(value);
   if (rules->method == VOX_TRACK_QUADRATIC && !rules->only_guesses)
-    answer->is_clean = vox_peak_is_clean(scores, &inverse, rules->axes);
+    answer->is_clean = vox_peak_is_clean(scores, rules->axes);
   return true;
 }
 

@@ -34,6 +34,20 @@ VOX_ALWAYS_INLINE double vox_invert(const vox_matrix *m, vox_matrix *inverse) {
 /* A symmetric matrix is kept as its lower triangle, row by row. */
 VOX_ALWAYS_INLINE int vox_triangle(int row, int column) { return row * (row + 1) / 2 + column; }
 
+/* Returns the determinant, or 0 unless the matrix is positive definite. */
+VOX_ALWAYS_INLINE float vox_invert_symmetric(const float *m, int axes, float inverse[3][3]) {
+  const float xz = axes == 3 ? m[3] : 0, yz = axes == 3 ? m[4] : 0, zz = axes == 3 ? m[5] : 1;
+  const float cofactors[6] = {m[2] * zz - yz * yz,   xz * yz - m[1] * zz,   m[0] * zz - xz * xz,
+                              m[1] * yz - m[2] * xz, m[1] * xz - m[0] * yz, m[0] * m[2] - m[1] * m[1]};
+  const float determinant = m[0] * cofactors[0] + m[1] * cofactors[1] + xz * cofactors[3],
+              scale = 1 / determinant;
+  VOX_UNROLLED
+  for (int i = 0; i < 9; ++i)
+    inverse[i / 3][i % 3] =
+        scale * cofactors[i / 3 > i % 3 ? vox_triangle(i / 3, i % 3) : vox_triangle(i % 3, i / 3)];
+  return m[0] > 0 && cofactors[5] > 0 && determinant > 0 ? determinant : 0;
+}
+
 /* Turns the next row into that of L D L', with 1 / D on the diagonal. An unknown whose pivot is not above
  * `least` is held at 0, and false is returned. */
 VOX_ALWAYS_INLINE bool vox_factor_row(double *matrix, int index, double least) {

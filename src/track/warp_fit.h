@@ -44,7 +44,8 @@ VOX_ALWAYS_INLINE float vox_term(int term, const float place[3], int model) {
 }
 
 VOX_INLINE int vox_slack(const vox_match_rules *rules) {
-  return 2 + (int)(vox_max(vox_max(rules->radius[0], rules->radius[1]), rules->radius[2]) + 3) / 4;
+  const int largest = (int)vox_max(vox_max(rules->radius[0], rules->radius[1]), rules->radius[2]);
+  return 2 + (vox_only_checks(rules) ? 0 : (largest + 3) / 4);
 }
 
 /* From a patch's centre to the furthest place that is sampled. */

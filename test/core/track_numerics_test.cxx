@@ -154,13 +154,14 @@ TEST_P(TrackNumerics, AHotVoxelInTheSearchOfAVolume) {
 TEST_P(TrackNumerics, FaintTextureBesideAStep) {
   Scene scene = Slice();
   scene.points = {PointAt({24, 30, 0}), PointAt({48, 33, 0})};
-  scene.lenient = true;
   for (const double height : {300, 30000}) {
+    scene.lenient = true;
     const auto stepped = [&](Index at, double value) { return (at[0] < 36 ? 100 : height) + 2 * value; };
     const ImagePair images = {Mapped(scene.images.reference, stepped), Mapped(scene.images.frame, stepped)};
     EXPECT_EQ(Found(scene, images, VOX_TRACK_QUADRATIC), 2);
     EXPECT_EQ(Found(scene, images, VOX_TRACK_CPCORR), 2);
     // The spline's ringing from the higher step drowns the texture.
+    scene.lenient = height == 300;
     EXPECT_EQ(Found(scene, images, VOX_TRACK_REFINED), height == 300 ? 2 : 0);
   }
 }

@@ -29,10 +29,10 @@ static bool supports(const vox_finder *finder, int32_t neighbour, int32_t point)
 
 static void hold_beside(vox_finder *finder, int32_t neighbour, int32_t point) {
   vox_hold(finder, point, finder->standings[neighbour].root, finder->standings[neighbour].period);
-  finder->standings[point].donor = neighbour;
 }
 
-/* Of two held points. A repeat that joins a unique match is no longer in doubt. */
+/* Of two held points that grew from different seeds. A repeat that joins a unique match is no longer in
+ * doubt. */
 static void meet(wave *next, int32_t point, int32_t other) {
   vox_finder *finder = next->finder;
   vox_standing *ours = &finder->standings[point], *theirs = &finder->standings[other];
@@ -52,7 +52,7 @@ static void flood(wave *next) {
   vox_finder *finder = next->finder;
   const vox_links *links = &finder->series->links;
   while (finder->queued > 0) {
-    const int32_t point = finder->queue[--finder->queued], parent = finder->standings[point].donor;
+    const int32_t point = finder->queue[--finder->queued];
     finder->standings[point].queued = false;
     for (int32_t link = links->starts[point]; link < links->starts[point + 1]; ++link) {
       const int32_t other = links->neighbours[link];
@@ -61,7 +61,7 @@ static void flood(wave *next) {
         hold_beside(finder, point, other);
       else if (theirs->state != VOX_HELD)
         offer(next, point, other);
-      else if (!theirs->queued && other != parent)
+      else if (!theirs->queued && theirs->root != finder->standings[point].root)
         meet(next, point, other);
     }
   }
@@ -102,6 +102,15 @@ static void deepen(wave *next, int depth) {
   }
 }
 
+/* A large wave then reads the points' lists, and the images, from end to end. */
+static void put_in_order(const wave *next) {
+  const vox_finder *finder = next->finder;
+  const int64_t points = finder->series->setup->count;
+  for (int64_t point = 0, count = 0; point < points && 16 * next->count > points; ++point)
+    if (finder->standings[point].listed)
+      finder->list[count++] = (int32_t)point;
+}
+
 static void ask_fit(void *user, int64_t item, void *request) {
   const vox_finder *finder = user;
   const int32_t point = finder->list[item];
@@ -110,32 +119,37 @@ static void ask_fit(void *user, int64_t item, void *request) {
   vox_write_subset(finder->frame, point, &start, VOX_STAGE_FIT, request);
 }
 
+static bool takes_over(const vox_finder *finder, int32_t point, const vox_candidate *found) {
+  const int32_t donor = finder->standings[point].donor;
+  const float cost = vox_match_cost(&found->motion, &found->outcome, finder->standings[donor].period);
+  return vox_is_clearly_better(cost, vox_cost_of(finder, point)) &&
+         vox_disagreement(finder, donor, point, &found->motion, &found->outcome) <= 1;
+}
+
 /* Leaves the point wanted if it has a new match. */
 static void tell_fit(void *user, int64_t item, const void *request, const void *answer) {
   const vox_finder *finder = user;
+  const vox_frame *frame = finder->frame;
   const int32_t point = finder->list[item];
   vox_standing *standing = &finder->standings[point];
-  vox_candidate found = {.outcome.found = false};
-  vox_read_fit(finder->frame, point, request, answer, &found.motion, &found.outcome);
-  if (found.motion.status == VOX_POINT_OK && !vox_is_in_reach(finder->frame, point, &found.motion))
-    found.motion.status = VOX_POINT_EDGE_OF_SEARCH;
-  if (found.motion.status != VOX_POINT_OK) {
-    vox_note_failure(finder, point, &found.motion);
+  const vox_point_status status = vox_status_of_fit(frame, point, request, answer);
+  if (status != VOX_POINT_OK) {
+    const vox_fit_answer *fit = answer;
+    vox_note_failure(finder, point,
+                     &(vox_motion){.score = fit->score, .status = status, .steps = fit->steps});
     return;
   }
   if (standing->state == VOX_HELD) {
-    const float cost =
-        vox_match_cost(&found.motion, &found.outcome, finder->standings[standing->donor].period);
-    if (!vox_is_clearly_better(cost, vox_cost_of(finder, point)) ||
-        vox_disagreement(finder, standing->donor, point, &found.motion, &found.outcome) > 1)
+    vox_candidate found;
+    vox_read_fit(frame, point, request, answer, &found.motion, &found.outcome);
+    if (!takes_over(finder, point, &found))
       return;
   } else {
     standing->state = VOX_PROPOSED;
     standing->period = 0;
   }
   standing->wanted = true;
-  finder->frame->motions[point] = found.motion;
-  finder->series->outcomes[point] = found.outcome;
+  vox_read_fit(frame, point, request, answer, &frame->motions[point], &finder->series->outcomes[point]);
 }
 
 static void take_in(const wave *done) {
@@ -161,6 +175,7 @@ vox_status vox_grow(vox_finder *finder, int depth) {
     if (next.count == 0)
       return VOX_OK;
     deepen(&next, depth);
+    put_in_order(&next);
     fitted = next.count;
     held = finder->held;
     VOX_TRY(vox_match_in_frame(

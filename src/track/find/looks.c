@@ -93,9 +93,6 @@ static void tell_fit(void *user, int64_t item, const void *request, const void *
   vox_read_fit(finder->frame, look->point, request, answer, &candidate->motion, &candidate->outcome);
   if (isnan(candidate->motion.score))
     candidate->motion.score = peak;
-  if (candidate->motion.status == VOX_POINT_OK &&
-      !vox_is_in_reach(finder->frame, look->point, &candidate->motion))
-    candidate->motion.status = VOX_POINT_EDGE_OF_SEARCH;
 }
 
 static vox_status find_candidates(vox_finder *finder) {
@@ -188,7 +185,6 @@ static void decide(vox_finder *finder, int first, int end, const double prior[3]
     return;
   finder->frame->motions[point] = chosen.match->motion;
   finder->series->outcomes[point] = chosen.match->outcome;
-  standing->donor = point;
   standing->period = chosen.period;
   if (chosen.period > 0)
     standing->state = VOX_PROPOSED;

@@ -95,8 +95,8 @@ int vox_list_peaks(const vox_frame *frame, int32_t point, const vox_subset_reque
     const bool surrounded = read_neighbours(&map, place, scores);
     peak->motion = vox_conclude_search(rules, &map.search, place, scores, surrounded).motion;
     const bool found = peak->motion.status == VOX_POINT_OK;
-    peak->height =
-        found && peak->motion.score > 0 ? vox_peak_height(scores, rules->axes) : (float)peak->motion.score;
+    peak->height = found && peak->motion.score > 0 ? vox_shape_of_peak(scores, rules->axes).height
+                                                   : (float)peak->motion.score;
     for (int a = 0; a < 3; ++a)
       offset[a] = found ? peak->motion.displacement[a] : place[a] - rules->search[a];
     vox_read_window(frame, point, request, offset, peak->displacement);

@@ -88,7 +88,7 @@ static inline bool vox_is_clearly_better(float cost, float other) { return cost 
 /* The largest step between two points along an axis, in radii of a subset. Under 2, they share voxels. */
 float vox_separation(const vox_finder *finder, int32_t point, int32_t other);
 
-/* How far a match of the point is from joining its neighbour's smoothly: they agree at up to 1. */
+/* How far a match of the point is from joining its neighbour's smoothly, squared: they agree at up to 1. */
 float vox_disagreement(const vox_finder *finder, int32_t neighbour, int32_t point, const vox_motion *motion,
                        const vox_outcome *outcome);
 
@@ -99,9 +99,6 @@ static inline float vox_disagreement_of(const vox_finder *finder, int32_t neighb
 
 /* The point's warp, if it moved as the donor did. */
 vox_warp vox_predicted_warp(const vox_finder *finder, int32_t donor, int32_t point);
-
-/* Whether a search that was given reaches this far. */
-bool vox_is_in_reach(const vox_frame *frame, int32_t point, const vox_motion *motion);
 
 static inline double vox_distance(const double a[3], const double b[3]) {
   return sqrt((a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]) + (a[2] - b[2]) * (a[2] - b[2]));

@@ -137,7 +137,7 @@ static bool is_contradicted(const vox_finder *finder, int32_t point) {
   for (int32_t link = series->links.starts[point]; link < series->links.starts[point + 1]; ++link) {
     const int32_t other = series->links.neighbours[link];
     if (finder->standings[other].trusted && vox_separation(finder, point, other) <= 1 &&
-        vox_disagreement_of(finder, other, point) > 2 &&
+        vox_disagreement_of(finder, other, point) > 4 &&
         !vox_is_clearly_better(vox_cost_of(finder, point), vox_cost_of(finder, other)) &&
         vox_mask_joins(&series->setup->mask, series->points[point].position, series->points[other].position))
       return true;
