@@ -33,7 +33,7 @@ add_library(voxfilt_core SHARED
   ../track/frame.c ../track/links.c ../track/mask.c ../track/neighbours.c ../track/passes.c ../track/series.c
   ../track/setup.c ../track/team.c ../track/tracker.c ../track/cpu/levels.c ../track/cpu/matcher.c
   ../track/find/growth.c ../track/find/landmarks.c ../track/find/looks.c ../track/find/peaks.c ../track/find/probes.c
-  ../track/find/quadratic.c ../track/find/refined.c ../track/find/standing.c ../track/find/texture.c
+  ../track/find/quadratic.c ../track/find/refined.c ../track/find/repeats.c ../track/find/standing.c ../track/find/texture.c
   ../track/find/verdicts.c
   ../track/results/field.c ../track/results/lattice.c ../track/results/local_fit.c ../track/results/strain.c
   ../track/results/strain_field.c

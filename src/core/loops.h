@@ -16,6 +16,9 @@
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__) && !defined(__SANITIZE_ADDRESS__)
 #define VOX_ROLLED _Pragma("GCC unroll 4")
 #define VOX_NOT_UNROLLED _Pragma("GCC unroll 1") /* for one of 4 lanes */
+#elif defined(__CUDA_ARCH__)
+#define VOX_ROLLED
+#define VOX_NOT_UNROLLED _Pragma("unroll 1")
 #else
 #define VOX_ROLLED
 #define VOX_NOT_UNROLLED

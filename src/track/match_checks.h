@@ -91,33 +91,79 @@ VOX_ALWAYS_INLINE vox_residual_grain vox_grain_of(const float *whole, const vox_
   return grain;
 }
 
-/* The variance of least squares, where the Hessian that noise inflates gives way to the matched one. Returns
- * the sum over the axes. */
-VOX_ALWAYS_INLINE float vox_find_errors(vox_warp_fit *fit, const float *whole, float inflation, int model) {
+/* Adds N `change` to `pull`. N is what gradients that were not matched add to the Hessian, part by part. */
+VOX_ALWAYS_INLINE void vox_add_idle_pull(double *pull, const float *change, const vox_part_table *table,
+                                         int model) {
+  const int axes = vox_model_axes(model);
+  VOX_NOT_UNROLLED
+  for (int part = 0; part < vox_parts(axes); ++part) {
+    const float *own = table->sums[part] + vox_sum_gg(axes),
+                *matched = table->sums[part] + vox_sum_matched(axes);
+    const int thirds[3] = {part % 3 - 1, part / 3 % 3 - 1, part / 9 - 1};
+    const float place[3] = {0.7F * (float)thirds[0], 0.7F * (float)thirds[1], 0.7F * (float)thirds[2]};
+    float move[3] = {0, 0, 0}, force[3] = {0, 0, 0};
+    VOX_UNROLLED
+    for (int i = 0; i < vox_unknowns(model); ++i)
+      move[i % axes] += change[i] * vox_term(i / axes, place, model);
+    VOX_UNROLLED
+    for (int i = 0; i < axes * axes; ++i) {
+      const int at = vox_triangle((int)vox_max(i / axes, i % axes), (int)vox_min(i / axes, i % axes));
+      force[i / axes] += (own[at] - matched[at]) * move[i % axes];
+    }
+    VOX_UNROLLED
+    for (int i = 0; i < vox_unknowns(model); ++i)
+      pull[i] += force[i % axes] * vox_term(i / axes, place, model);
+  }
+}
+
+/* Of the shift along an axis, under noise of variance 1: z' H z, where (H - N) z is that axis. Noise makes
+ * the Hessian H larger by N, which does not hold the warp. The iteration runs away where nothing else does.
+ */
+VOX_ALWAYS_INLINE float vox_shift_variance(const vox_warp_fit *fit, const vox_part_table *table, int axis,
+                                           int model) {
+  enum { MOST_ROUNDS = 12 };
   const int axes = vox_model_axes(model), count = vox_unknowns(model);
-  const float *own = whole + vox_sum_gg(axes);
-  float to_shift[3][3], own_inverse[3][3], total = 0;
-  if (!vox_invert_symmetric(whole + vox_sum_matched(axes), axes, to_shift) ||
-      !vox_invert_symmetric(own, axes, own_inverse))
-    return INFINITY;
-  const float noise = inflation * whole[VOX_SUM_DD] / fmaxf((float)(fit->voxels - count - 2), 1);
-  fit->answer.error[2] = 0;
-  VOX_UNROLLED
-  for (int a = 0; a < axes; ++a) {
-    double unit[VOX_MOST_UNKNOWNS];
-    float variance = 0;
+  const float *whole = table->sums[VOX_MOST_PARTS];
+  const float idle =
+      fabsf(vox_trace(whole + vox_sum_gg(axes), axes) - vox_trace(whole + vox_sum_matched(axes), axes));
+  float change[VOX_MOST_UNKNOWNS], variance = 0;
+  VOX_NOT_UNROLLED
+  for (int round = 0; round < MOST_ROUNDS; ++round) {
+    double solved[VOX_MOST_UNKNOWNS];
+    float pull[VOX_MOST_UNKNOWNS], squares = 0;
+    const float last = variance;
     VOX_UNROLLED
     for (int i = 0; i < count; ++i)
-      unit[i] = i == a;
-    vox_solve_factored(vox_fit_factors(fit, model), count, unit);
+      solved[i] = i == axis;
+    if (round > 0)
+      vox_add_idle_pull(solved, change, table, model);
     VOX_UNROLLED
-    for (int i = 0; i < axes; ++i) {
-      VOX_UNROLLED
-      for (int j = 0; j <= i; ++j)
-        variance += (i == j ? 1.0F : 2.0F) * to_shift[a][i] * to_shift[a][j] * own[vox_triangle(i, j)];
+    for (int i = 0; i < count; ++i)
+      pull[i] = (float)solved[i];
+    vox_solve_factored(vox_fit_factors(fit, model), count, solved);
+    variance = 0;
+    VOX_UNROLLED
+    for (int i = 0; i < count; ++i) {
+      change[i] = (float)solved[i];
+      variance += change[i] * pull[i];
+      squares += change[i] * change[i];
     }
-    /* Where the texture lies to one side, the warp's other terms share in the error. */
-    variance *= noise * (float)unit[a] / own_inverse[a][a];
+    if (fabsf(variance - last) < 0.02F * variance || idle * squares < 0.02F * variance)
+      break;
+  }
+  return variance;
+}
+
+/* Returns the sum of the variances. */
+VOX_ALWAYS_INLINE float vox_find_errors(vox_warp_fit *fit, const vox_part_table *table, float inflation,
+                                        int model) {
+  const float noise = inflation * table->sums[VOX_MOST_PARTS][VOX_SUM_DD] /
+                      fmaxf((float)(fit->voxels - vox_unknowns(model) - 2), 1);
+  float total = 0;
+  fit->answer.error[2] = 0;
+  VOX_NOT_UNROLLED
+  for (int a = 0; a < vox_model_axes(model); ++a) {
+    const float variance = noise * vox_shift_variance(fit, table, a, model);
     fit->answer.error[a] = sqrtf(variance);
     total += variance;
   }
@@ -143,7 +189,8 @@ VOX_ALWAYS_INLINE float vox_matched_share(const float *sums, int axes) {
 typedef struct vox_part_census {
   int judged, unmatched;
   bool core_is_unmatched;
-  float noise; /* the variance of the residual in a part that is matched well: the lower quartile */
+  float spread; /* the share of the parts that the matched texture would fill, if it were even */
+  float noise;  /* the variance of the residual in a part that is matched well: the lower quartile */
 } vox_part_census;
 
 VOX_ALWAYS_INLINE vox_part_census vox_count_parts(const vox_part_table *table, int axes) {
@@ -151,7 +198,8 @@ VOX_ALWAYS_INLINE vox_part_census vox_count_parts(const vox_part_table *table, i
   const int kept = (vox_parts(axes) + 3) / 4;
   const float usual = vox_matched_share(table->sums[VOX_MOST_PARTS], axes);
   float lowest[MOST_KEPT];
-  vox_part_census census = {0, 0, false, 0};
+  vox_part_census census = {0, 0, false, 0, 0};
+  float texture = 0, squares = 0;
   VOX_UNROLLED
   for (int k = 0; k < kept; ++k)
     lowest[k] = INFINITY;
@@ -161,6 +209,9 @@ VOX_ALWAYS_INLINE vox_part_census vox_count_parts(const vox_part_table *table, i
       continue;
     const bool unmatched = usual > 0.6F && vox_matched_share(sums, axes) < 0.4F * usual;
     float variance = unmatched ? INFINITY : vox_variance_of_residual(sums);
+    const float matched = fmaxf(vox_trace(sums + vox_sum_matched(axes), axes), 0) / sums[VOX_SUM_VOXELS];
+    texture += matched;
+    squares += matched * matched;
     ++census.judged;
     census.unmatched += unmatched;
     census.core_is_unmatched |= unmatched && part == vox_parts(axes) / 2;
@@ -174,6 +225,7 @@ VOX_ALWAYS_INLINE vox_part_census vox_count_parts(const vox_part_table *table, i
   VOX_UNROLLED
   for (int k = 0; k < kept; ++k)
     census.noise = 4 * k < census.judged - census.unmatched ? lowest[k] : census.noise;
+  census.spread = squares > 0 ? texture * texture / (squares * (float)census.judged) : 1;
   return census;
 }
 
@@ -203,22 +255,25 @@ VOX_ALWAYS_INLINE bool vox_core_would_move(const float *core, float inflation, f
 }
 
 VOX_ALWAYS_INLINE vox_point_status vox_judge_parts(const vox_part_table *table, const vox_match_rules *rules,
-                                                   float inflation, int axes) {
+                                                   vox_part_census census, vox_residual_grain grain,
+                                                   int axes) {
   const float *core = table->sums[vox_parts(axes) / 2], *whole = table->sums[VOX_MOST_PARTS];
   const float voxels = core[VOX_SUM_VOXELS],
               tolerance = (vox_only_checks(rules) ? 0.3F : 0.4F) * rules->leniency;
   if (voxels < VOX_FEWEST_JUDGED_VOXELS)
     return VOX_POINT_OK;
-  const vox_part_census census = vox_count_parts(table, axes);
   const float steepness = vox_steepness(core, axes);
   const float variance = vox_variance_of_residual(core);
   /* A residual is worth as much as the shift that would cause it. */
   const bool misfits = variance > (2 + 12 / sqrtf(voxels)) * census.noise &&
                        variance - census.noise > tolerance * tolerance * steepness;
+  /* Hot pixels or dust may outweigh the specimen, whose texture is then left over. */
+  const bool hides_texture = 3 * census.unmatched > census.judged && grain.smoothness > 0.5F;
   if (census.core_is_unmatched && 2 * census.unmatched > census.judged)
     return steepness < 0.1F * vox_steepness(whole, axes) ? VOX_POINT_FLAT : VOX_POINT_INCONSISTENT;
-  return misfits || vox_core_would_move(core, inflation, tolerance, axes) ? VOX_POINT_INCONSISTENT
-                                                                          : VOX_POINT_OK;
+  return misfits || hides_texture || vox_core_would_move(core, grain.inflation, tolerance, axes)
+             ? VOX_POINT_INCONSISTENT
+             : VOX_POINT_OK;
 }
 
 /* Completes the answer of a fit that ended well. */
@@ -228,18 +283,19 @@ VOX_ALWAYS_INLINE void vox_judge_fit(vox_warp_fit *fit, const vox_match_rules *r
   const int axes = vox_model_axes(model);
   const float *whole = table->sums[VOX_MOST_PARTS], most_error = 0.2F * rules->leniency;
   const vox_residual_grain grain = vox_grain_of(whole, rules, axes);
+  const vox_part_census census = vox_count_parts(table, axes);
   vox_fit_answer *answer = &fit->answer;
-  const bool vague = !(vox_find_errors(fit, whole, grain.inflation, model) <= most_error * most_error);
+  const bool vague = !(vox_find_errors(fit, table, grain.inflation, model) <= most_error * most_error);
   const float unexplained = fmaxf(1 - answer->score * answer->score, 1e-7F);
   answer->quality.evidence = -logf(unexplained) * (4 + (float)fit->voxels / grain.voxels_per_value / 2);
-  answer->quality.features = grain.features;
+  answer->quality.features = grain.features * fminf(census.spread * census.spread / 0.5F, 1);
   answer->quality.contrast = fit->log_std + log2f(vox_steepness(table->sums[vox_parts(axes) / 2], axes)) / 2;
   answer->quality.smoothness = grain.smoothness;
   answer->quality.misfit =
       grain.smoothness * whole[VOX_SUM_DD] * (float)axes / vox_trace(whole + vox_sum_gg(axes), axes);
   answer->status = vox_can_slide(fit, vague ? 0.2F : 0.02F, model)
                        ? VOX_POINT_FLAT
-                       : vox_judge_parts(table, rules, grain.inflation, axes);
+                       : vox_judge_parts(table, rules, census, grain, axes);
   if (vague && answer->status == VOX_POINT_OK)
     answer->status = VOX_POINT_WEAK;
   vox_read_warp(fit, request, model);

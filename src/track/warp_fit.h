@@ -273,10 +273,13 @@ VOX_ALWAYS_INLINE bool vox_is_hopeless(const vox_fit_answer *answer, float least
   return answer->score < least * (answer->steps >= 12 ? 0.95F : 0.5F) && answer->steps >= 3 && least > 0;
 }
 
-VOX_ALWAYS_INLINE void vox_move_fit(vox_warp_fit *fit, const vox_match_rules *rules, float *step, int model) {
+/* The checks read the last step's residual, so a fit goes on until that was taken at the right gain and
+ * level. */
+VOX_ALWAYS_INLINE void vox_move_fit(vox_warp_fit *fit, const vox_match_rules *rules, float *step,
+                                    bool is_level, int model) {
   const float least = (float)rules->min_score;
   vox_relax_step(fit, step, model);
-  const bool settled = vox_undo_step(fit, step, model) < (vox_only_checks(rules) ? 0.02F : 1e-4F);
+  const bool settled = vox_undo_step(fit, step, model) < (vox_only_checks(rules) ? 0.02F : 1e-4F) && is_level;
   const vox_point_status status = vox_check_warp(fit, rules, model);
   const bool stuck = ++fit->answer.steps == VOX_MOST_STEPS || status == VOX_POINT_NOT_CONVERGED;
   if (settled && status == VOX_POINT_OK)
@@ -315,7 +318,8 @@ VOX_ALWAYS_INLINE void vox_step_fit(vox_warp_fit *fit, const vox_match_rules *ru
   VOX_UNROLLED
   for (int i = 0; i < count; ++i)
     step[i] = (float)solved[i];
-  vox_move_fit(fit, rules, step, model);
+  vox_move_fit(fit, rules, step,
+               mean * mean + gain_less_1 * gain_less_1 <= 0.2F * (1 - fit->answer.score) + 1e-7F, model);
 }
 
 /* The warp's displacement and gradient at the point itself. */

@@ -19,6 +19,9 @@ COMMAND = r"^(?:build/bin/)?(voxfilt (?!bench).*)"
 VOLUMES = "recon/slice_{}.tif ct/ mr/ patient1/ before/ after/ scan.mhd huge.mhd stack.tif stack.nii brain.nrrd"
 PICTURES = "frame_1.tif frame_2.tif plate.tif photo.png chest.dcm"
 SIZES = {
+    "plate_0.png": (128, 96, 1),
+    "plate_1.png": (128, 96, 1),
+    "specimen.png": (128, 96, 1),
     **dict.fromkeys(VOLUMES.split(), (24, 24, 24)),
     **dict.fromkeys(PICTURES.split(), (96, 96, 1)),
     **dict.fromkeys(["marker.tif", "psf.tif"], (9, 9, 1)),

@@ -22,8 +22,8 @@ std::string AdviceFor(vox_point_status status, const vox_track_params &params, b
   case VOX_POINT_WEAK:
     return params.any_motion == 0 ? "if they moved far, " + reach
            : series && params.reference == VOX_REFERENCE_FIXED
-               ? "if they changed much, try --reference previous"
-               : "if the images are noisy, raise --radius";
+               ? "raise --radius, lower --min-score, or try --reference previous"
+               : "raise --radius, or lower --min-score";
   case VOX_POINT_EDGE_OF_SEARCH: return params.any_motion == 0 ? reach : "";
   case VOX_POINT_NOT_CONVERGED:
     return refined ? "try another --radius, or --method quadratic" : "raise --radius";

@@ -147,6 +147,7 @@ static void tell_fit(void *user, int64_t item, const void *request, const void *
   } else {
     standing->state = VOX_PROPOSED;
     standing->period = 0;
+    standing->is_far = false;
   }
   standing->wanted = true;
   vox_read_fit(frame, point, request, answer, &frame->motions[point], &finder->series->outcomes[point]);

@@ -4,6 +4,7 @@
 
 #include "track/find/looks.h"
 #include "track/find/probes.h"
+#include "track/find/repeats.h"
 
 enum {
   MOST_SIZES = 5,
@@ -231,10 +232,10 @@ static vox_status run_round(vox_landmarks *all, vox_finder *finder, int64_t soug
     const vox_fit_answer *best = all->answers[i], *next = best + 1;
     /* If the next spot fits too, the pattern repeats, and neither says where the point went. */
     if (best->status != VOX_POINT_OK ||
-        (next->status == VOX_POINT_OK && 1 - next->score < 3 * (1.01F - best->score)))
+        (next->status == VOX_POINT_OK && 1 - next->score < 3 * (1.01F - best->score) && i > 0))
       continue;
     const vox_warp warp = warp_of(all, finder, i);
-    VOX_TRY(vox_add_look(finder, all->probes[i].point, &warp, VOX_LOOK_PLAIN));
+    VOX_TRY(vox_add_look(finder, all->probes[i].point, &warp, VOX_LOOK_FROM_LANDMARK));
   }
   return VOX_OK;
 }
@@ -278,6 +279,11 @@ vox_status vox_seek_landmarks(vox_landmarks **landmarks, vox_finder *finder, int
     VOX_TRY(prepare(images, finder->frame, all->source));
   all->in_hand = images;
   return run_round(all, finder, sought);
+}
+
+vox_status vox_weigh_landmark(const vox_landmarks *landmarks, vox_finder *finder, int32_t point) {
+  return vox_weigh_repeats(finder, point, &landmarks->in_hand->textures[1],
+                           fitted_radius(finder->frame->rules->axes));
 }
 
 void vox_landmarks_destroy(vox_landmarks *landmarks) {

@@ -124,7 +124,7 @@ static bool scores_alike(double score, double best) { return 1 - score <= 2.5 * 
 static bool is_rival(const vox_candidate *candidate, const vox_candidate *best) {
   return candidate->motion.status == VOX_POINT_OK &&
          scores_alike(candidate->motion.score, best->motion.score) &&
-         4 * candidate->outcome.quality.evidence > best->outcome.quality.evidence;
+         candidate->outcome.quality.evidence > fminf(best->outcome.quality.evidence / 4, VOX_ENOUGH_EVIDENCE);
 }
 
 typedef struct choice {
@@ -186,7 +186,10 @@ static void decide(vox_finder *finder, int first, int end, const double prior[3]
   finder->frame->motions[point] = chosen.match->motion;
   finder->series->outcomes[point] = chosen.match->outcome;
   standing->period = chosen.period;
-  if (chosen.period > 0)
+  standing->is_far = finder->looks[first].kind == VOX_LOOK_FROM_LANDMARK;
+  finder->held -= standing->is_far && standing->state == VOX_HELD;
+  standing->trusted = standing->trusted && !standing->is_far;
+  if (chosen.period > 0 || standing->is_far)
     standing->state = VOX_PROPOSED;
   else
     vox_hold(finder, point, point, 0);
@@ -209,6 +212,13 @@ vox_status vox_add_look(vox_finder *finder, int32_t point, const vox_warp *prior
   return VOX_OK;
 }
 
+vox_status vox_finish_rival_looks(vox_finder *finder) {
+  VOX_TRY(find_candidates(finder));
+  decide(finder, 0, finder->look_count, finder->frame->guesses[finder->looks[0].point].along);
+  finder->look_count = 0;
+  return VOX_OK;
+}
+
 vox_status vox_look_far(vox_finder *finder, int32_t point) {
   const vox_match_rules *rules = finder->frame->rules;
   const int reach = rules->axes == 2 ? FAR_SEARCHES_2D : FAR_SEARCHES_3D, side = 2 * reach + 1;
@@ -221,8 +231,5 @@ vox_status vox_look_far(vox_finder *finder, int32_t point) {
           guess[a] + (a < rules->axes ? (digits % side - reach) * (2 * rules->search[a] - 1) : 0);
     VOX_TRY(vox_add_look(finder, point, &prior, VOX_LOOK_PLAIN));
   }
-  VOX_TRY(find_candidates(finder));
-  decide(finder, 0, finder->look_count, guess);
-  finder->look_count = 0;
-  return VOX_OK;
+  return vox_finish_rival_looks(finder);
 }

@@ -193,6 +193,21 @@ static int64_t list_sought(vox_finder *finder) {
   return count;
 }
 
+/* One at a time, since the first of a body's landmarks grows over the others. */
+static vox_status grow_from_landmarks(refinement *job, const vox_landmarks *landmarks) {
+  vox_finder *finder = &job->finder;
+  VOX_TRY(vox_finish_looks(finder));
+  for (int32_t point = 0; point < finder->series->setup->count; ++point) {
+    if (!finder->standings[point].is_far)
+      continue;
+    VOX_TRY(vox_weigh_landmark(landmarks, finder, point));
+    finder->standings[point].is_far = false;
+    VOX_TRY(is_tied(&finder->standings[point]) ? grow_from_tie(job, point)
+                                               : vox_grow(finder, 2 * LATER_DEPTH));
+  }
+  return VOX_OK;
+}
+
 static vox_status seek_anywhere(refinement *job) {
   vox_finder *finder = &job->finder;
   vox_landmarks *landmarks = NULL;
@@ -202,7 +217,7 @@ static vox_status seek_anywhere(refinement *job) {
     status = vox_seek_landmarks(&landmarks, finder, sought, &more);
     if (status != VOX_OK || finder->look_count == 0)
       continue;
-    status = grow_from_looks(job, 2 * LATER_DEPTH);
+    status = grow_from_landmarks(job, landmarks);
     vox_mark_trusted(finder);
     sought = list_sought(finder);
   }

@@ -69,7 +69,7 @@ void vox_hold(vox_finder *finder, int32_t point, int32_t root, float period) {
   standing->state = VOX_HELD;
   standing->root = root;
   standing->period = period;
-  standing->wanted = false;
+  standing->wanted = standing->is_far = false;
   if (!standing->queued)
     finder->queue[finder->queued++] = point;
   standing->queued = true;

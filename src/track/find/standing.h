@@ -17,6 +17,7 @@ typedef struct vox_standing {
   uint8_t state, hops;
   uint8_t looked_hops;  /* to the nearest donor that it has been looked for from, or 0 */
   bool looked, glanced; /* round its own guess */
+  bool is_far;          /* its match is a landmark's, whose repeats have not been looked for */
   bool queued, listed, wanted;
   bool disputed, trusted;
 } vox_standing;
@@ -24,8 +25,13 @@ typedef struct vox_standing {
 enum { VOX_MOST_LOOKS = 1024, VOX_MOST_PEAKS = 16 };
 
 /* A glance goes on only from a peak that is high and has no rival. After a look from a neighbour, the nearest
- * of several repeats is in no doubt. */
-typedef enum vox_look_kind { VOX_LOOK_PLAIN, VOX_LOOK_GLANCE, VOX_LOOK_FROM_NEIGHBOUR } vox_look_kind;
+ * of several repeats is in no doubt. One from a landmark only proposes its match. */
+typedef enum vox_look_kind {
+  VOX_LOOK_PLAIN,
+  VOX_LOOK_GLANCE,
+  VOX_LOOK_FROM_NEIGHBOUR,
+  VOX_LOOK_FROM_LANDMARK
+} vox_look_kind;
 
 /* A search for one point round a warp. */
 typedef struct vox_look {

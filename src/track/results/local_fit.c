@@ -7,6 +7,7 @@
 enum { MOST_WIDENING = 8 };
 /* Room for any shell of a grid, but not for all of a tight cluster that is seen from afar. */
 enum { FEW_TIES = 32, MOST_TIES = 256 };
+enum { NEAREST_CRACKS = 12 };
 
 static uint64_t hash_of(const double place[3]) {
   uint64_t hash = 0, bits = 0;
@@ -61,7 +62,32 @@ vox_status vox_find_good_places(vox_good_places *places, const vox_point *points
                    : VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the points' neighbours");
 }
 
+vox_status vox_find_cracks(vox_good_places *places, const vox_motion *motions, int64_t count,
+                           vox_progress *progress) {
+  int64_t found = 0;
+  for (int64_t i = 0; i < count; ++i)
+    found += motions[i].status == VOX_POINT_INCONSISTENT;
+  if (found == 0)
+    return VOX_OK;
+  vox_point *points = malloc((size_t)found * sizeof *points), *next = points;
+  if (!points)
+    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the points' neighbours");
+  for (int64_t i = 0; i < count; ++i)
+    if (motions[i].status == VOX_POINT_INCONSISTENT)
+      *next++ = places->points[i];
+  vox_point_tree *tree = &places->cracks;
+  const vox_status status =
+      vox_tree_build(tree, points, found, places->tree.axes, &places->tree.metric, progress);
+  free(points);
+  VOX_TRY(status);
+  for (int64_t i = 0; i < tree->count; ++i)
+    tree->nodes[i].marked = true;
+  vox_tree_bound(tree);
+  return VOX_OK;
+}
+
 void vox_good_places_destroy(vox_good_places *places) {
+  vox_tree_destroy(&places->cracks);
   vox_tree_destroy(&places->tree);
   free(places->means);
 }
@@ -105,9 +131,12 @@ static double largest_step(double distance) { return 0.5 + 0.05 * distance; }
 typedef struct local_fit {
   const vox_good_places *places;
   const double *position;
+  int ahead[3]; /* the way to the side that is being tried */
   double centre[3];
   vox_neighbour *nearest;
   int count;
+  const vox_neighbour *cracks;
+  int crack_count;
   normal_equations equations;
 } local_fit;
 
@@ -137,6 +166,21 @@ static bool is_across_mask(const local_fit *fit, const vox_tree_node *node) {
   return !vox_mask_joins(fit->places->mask, fit->position, fit->places->points[node->point].position);
 }
 
+/* Whether the way to the node passes an inconsistent point, with a turn of under 60 degrees there. */
+static bool is_across_crack(const local_fit *fit, const vox_tree_node *node) {
+  for (const vox_neighbour *crack = fit->cracks; crack < fit->cracks + fit->crack_count; ++crack) {
+    double onward = 0, beyond = 0;
+    for (int a = 0; a < 3; ++a) {
+      const double step = node->place[a] - crack->node->place[a];
+      onward += step * (crack->node->place[a] - fit->centre[a]);
+      beyond += step * step;
+    }
+    if (onward > 0 && 4 * onward * onward > beyond * crack->distance)
+      return true;
+  }
+  return false;
+}
+
 static bool is_across_break(const local_fit *fit, const vox_tree_node *node) {
   double squares = 0;
   for (int a = 0; a < fit->places->tree.axes; ++a)
@@ -164,32 +208,60 @@ static double largest_residual(const local_fit *fit) {
   return largest;
 }
 
-/* A crack or another body is no strain. Where the neighbours do not lie near one plane, the nearest say which
- * belong to the point. That is a break, and not noise or a bend, if those lie far nearer to theirs. */
+static bool is_enough(const local_fit *part, const local_fit *all) {
+  return part->count >= 2 * (all->places->tree.axes + 1) && 3 * part->count >= all->count;
+}
+
+static bool is_behind(const local_fit *fit, const vox_tree_node *node) {
+  double along = 0;
+  for (int a = 0; a < fit->places->tree.axes; ++a)
+    along += fit->ahead[a] * (fit->places->points[node->point].position[a] - fit->position[a]);
+  return along < 0;
+}
+
+/* Of the fits to the neighbours on one side of the point, the one that they lie nearest to. */
+static normal_equations fit_smoothest_side(const local_fit *fit) {
+  const int axes = fit->places->tree.axes, reach = axes == 2 ? 2 : 1, width = 2 * reach + 1;
+  double least = INFINITY;
+  normal_equations best = fit->equations;
+  for (int way = 0; way < (axes == 2 ? width * width : width * width * width); ++way) {
+    local_fit side = *fit;
+    for (int a = 0, digits = way; a < axes; ++a, digits /= width)
+      side.ahead[a] = digits % width - reach;
+    drop(&side, is_behind);
+    if (is_enough(&side, fit) && solve(&side, 0) && largest_residual(&side) < least) {
+      least = largest_residual(&side);
+      best = side.equations;
+    }
+  }
+  return best;
+}
+
+/* A crack or another body is no strain. Where the neighbours do not lie near one plane, the smoothest side
+ * says which belong to the point. That is a break, and not noise or a bend, if those lie far nearer to
+ * theirs. */
 static bool fit_one_body(local_fit *fit) {
-  const double core = fit->nearest[0].distance / 2000;
   drop(fit, is_across_mask);
+  drop(fit, is_across_crack);
   const bool determined = solve(fit, 0);
   const double spread = largest_residual(fit);
   if (!determined || spread <= largest_step(0))
     return determined;
-  local_fit near = *fit;
-  for (int round = 0; round < 2; ++round) {
-    solve(&near, core);
-    drop(&near, is_across_break);
-  }
-  const bool is_plane = solve(&near, 0);
-  if (near.count < 2 * (fit->places->tree.axes + 1) || 3 * near.count < fit->count ||
-      !(largest_residual(&near) < spread / 4))
-    return true;
-  *fit = near;
-  return is_plane;
+  local_fit body = *fit;
+  body.equations = fit_smoothest_side(fit);
+  drop(&body, is_across_break);
+  if (is_enough(&body, fit) && solve(&body, 0) && largest_residual(&body) < spread / 6)
+    *fit = body;
+  return true;
 }
 
 bool vox_fit_locally(const vox_good_places *places, const double position[3], int neighbours,
                      bool interpolates, double displacement[3], vox_matrix *gradient) {
   vox_neighbour nearest[MOST_WIDENING * VOX_MOST_FITTED_POINTS + MOST_TIES];
-  local_fit fit = {.places = places, .position = position, .nearest = nearest};
+  vox_neighbour cracks[NEAREST_CRACKS];
+  local_fit fit = {.places = places, .position = position, .nearest = nearest, .cracks = cracks};
+  if (places->cracks.count > 0)
+    fit.crack_count = vox_tree_nearest(&places->cracks, position, NEAREST_CRACKS, 0, cracks);
   vox_tree_place(&places->tree, position, fit.centre);
   bool determined = false;
   for (int wanted = neighbours;; wanted *= 2) {

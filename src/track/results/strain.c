@@ -154,6 +154,8 @@ vox_status vox_track_strain(vox_context *context, const vox_view *image, const v
   vox_status status = vox_mask_read(&mask, job.params.mask, &format);
   if (status == VOX_OK)
     status = vox_find_good_places(&job.places, points, motions, count, axes, &metric, &job.progress);
+  if (status == VOX_OK)
+    status = vox_find_cracks(&job.places, motions, count, &job.progress);
   job.places.mask = &mask;
   if (status == VOX_OK)
     status = vox_parallel_for(context, options.max_threads, count, 256, find_strains, &job, &job.progress);
