@@ -10,9 +10,10 @@ add_executable(VoxfiltCoreGTestDriver
   convolution_zeros_test.cxx kernel_plans_test.cxx
   median_test.cxx ncc_outliers_test.cxx ncc_test.cxx networks_test.cxx numerics_test.cxx octave_test.cxx pieces_test.cxx
   plan_test.cxx
-  track_arguments_test.cxx track_bounds_test.cxx track_calls_test.cxx track_field_test.cxx track_grid_test.cxx
-  track_motion_test.cxx track_numerics_test.cxx track_series_test.cxx track_statuses_test.cxx
-  track_strain_test.cxx workers_test.cxx)
+  track/arguments_test.cxx track/bounds_test.cxx track/calls_test.cxx track/checks_test.cxx track/details_test.cxx
+  track/field_test.cxx track/grid_test.cxx track/mask_test.cxx track/motion_test.cxx track/numerics_test.cxx
+  track/series_test.cxx track/statuses_test.cxx track/strain_test.cxx track/unaided_test.cxx
+  workers_test.cxx)
 voxfilt_compile_as_one(VoxfiltCoreGTestDriver)
 target_link_libraries(VoxfiltCoreGTestDriver PRIVATE voxfilt_test_harness voxfilt_core voxfilt_networks GTest::gtest_main)
 if(TARGET voxfilt_cuda_runtime)

@@ -115,6 +115,11 @@ Image Rescaled(const Image &image, vox_type type, double offset, double gain, La
   return rescaled;
 }
 
+Image WithNoise(Image image, unsigned seed, double amplitude) {
+  const Image noise = Image(VOX_FLOAT64, image.Size()).FillWithNoise(seed, -amplitude, amplitude);
+  return image.Fill([&](Index at) { return image.At(at) + noise.At(at); });
+}
+
 Image InType(const Image &speckle, vox_type type, Layout layout) {
   const auto [low, high] = HoldsFractions(type) ? std::array{-1000.0, 1000.0} : RangeOfIntegers(type);
   return Rescaled(speckle, type, (low + high) / 2, (high - low) / 7, layout);

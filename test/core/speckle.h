@@ -31,6 +31,8 @@ struct Texture {
 Image Speckle(Index size, const Deformation &deformation = {}, Texture texture = {});
 // offset + gain x image, rounded and saturated for an integer type.
 Image Rescaled(const Image &image, vox_type type, double offset, double gain, Layout layout = Layout::Dense);
+// With uniform noise of this amplitude added.
+Image WithNoise(Image image, unsigned seed, double amplitude);
 // Speckle spread over the range of an integer type, or from about -1000 to 1000.
 Image InType(const Image &speckle, vox_type type, Layout layout = Layout::Dense);
 

@@ -33,6 +33,16 @@ protected:
   vox_track_params params = VOX_INIT(vox_track_params), resolved = VOX_INIT(vox_track_params);
 };
 
+TEST_F(TrackArguments, TheSecondOrderIsForRefinedIn2D) {
+  params.order = 2;
+  EXPECT_EQ(Resolve(slice), VOX_OK);
+  EXPECT_TRUE(Refused(Resolve(volume), "only for 2D"));
+  params.method = VOX_TRACK_QUADRATIC;
+  EXPECT_TRUE(Refused(Resolve(slice), "only for the method refined"));
+  params.order = 3;
+  EXPECT_TRUE(Refused(Resolve(slice), "give 1 or 2"));
+}
+
 TEST_F(TrackArguments, Defaults) {
   ASSERT_EQ(Resolve(slice), VOX_OK);
   EXPECT_EQ(Along(resolved.radius), (Vector{15, 15, 0}));

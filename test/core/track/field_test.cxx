@@ -276,6 +276,32 @@ TEST_F(TrackField, ADiagonalBandGivesAffineMotionBackFarFromIt) {
   EXPECT_TRUE(IsTheDeformation(FieldOf(band, MotionsOf(band, deformation)), 1e-7));
 }
 
+TEST_F(TrackField, IsNaNOutsideTheMask) {
+  const Image mask = Image(VOX_UINT8, size).Fill([](Index at) { return at[0] + at[1] < 70; });
+  const vox_view view = mask.View();
+  params.mask = &view;
+  EXPECT_TRUE(Holds(FieldOf(grid, MotionsOf(grid, deformation)), [&](Index at) {
+    return mask.At(at) > 0 ? deformation.DisplacementAt(AsVector(at)) : Vector{NAN, NAN, NAN};
+  }));
+}
+
+TEST_F(TrackField, StrainImagesFillInAPointWithNoStrain) {
+  const auto strain_at = [](Vector at) { return Vector{0.001 * at[0], -0.002 * at[1], 0.01}; };
+  std::vector<vox_strain> strains;
+  for (const vox_point &point : grid) {
+    const Vector strain = strain_at(PositionOf(point));
+    strains.push_back({strain[0], strain[1], 0, strain[2], 0, 0});
+  }
+  strains[14] = {NAN, NAN, NAN, NAN, NAN, NAN};
+  const Field images(3, Image(VOX_FLOAT64, size));
+  const std::array views = {images[0].View(), images[1].View(), images[2].View()};
+  const std::array pointers = {views.data(), &views[1], &views[2]};
+  ASSERT_EQ(vox_track_strain_field(nullptr, grid.data(), strains.data(), static_cast<int64_t>(grid.size()),
+                                   &params, pointers.data(), 3),
+            VOX_OK);
+  EXPECT_TRUE(Holds(images, [&](Index at) { return strain_at(AsVector(at)); }));
+}
+
 TEST_F(TrackField, ReportsProgressAndStopsWhenAsked) {
   size = {300, 280, 1};
   const Image x(VOX_FLOAT32, size), y(VOX_FLOAT32, size);

@@ -164,6 +164,37 @@ TEST_F(TrackStrain, TheManualsTable) {
   }
 }
 
+TEST_F(TrackStrain, ACrackIsNoStrain) {
+  Motions motions = MotionsOf(grid, {{}, kStretch});
+  for (size_t i = 0; i < grid.size(); ++i)
+    motions[i].displacement[1] += grid[i].position[1] > 45 ? 6 : 0;
+  for (const Tensor &tensor : Strains(grid, motions))
+    EXPECT_TRUE(IsNear(tensor, {0.05, 0, 0, 0, 0, 0}));
+}
+
+TEST_F(TrackStrain, InconsistentPointsMarkACrackThatHasHardlyOpened) {
+  Motions motions = MotionsOf(grid, {{}, kStretch});
+  for (size_t i = 0; i < grid.size(); ++i) {
+    motions[i].displacement[1] += grid[i].position[1] > 40 ? 0.2 : 0;
+    motions[i].status = grid[i].position[1] == 40 ? VOX_POINT_INCONSISTENT : VOX_POINT_OK;
+  }
+  const std::vector<Tensor> tensors = Strains(grid, motions);
+  for (size_t i = 0; i < grid.size(); ++i)
+    EXPECT_TRUE(motions[i].status ? IsUnknown(tensors[i]) : IsNear(tensors[i], {0.05, 0, 0, 0, 0, 0})) << i;
+}
+
+TEST_F(TrackStrain, NoNeighbourCountsAcrossAGapInTheMask) {
+  const Image mask = Image(VOX_UINT8, {100, 100, 1}).Fill([](Index at) { return at[1] != 45; });
+  const vox_view view = mask.View();
+  Motions motions = MotionsOf(grid, {{}, kStretch});
+  for (size_t i = 0; i < grid.size(); ++i)
+    motions[i].displacement[1] += grid[i].position[1] > 45 ? 0.2 : 0;
+  EXPECT_GT(Strains(grid, motions)[3 * 8 + 4][1], 1e-3);
+  params.mask = &view;
+  for (const Tensor &tensor : Strains(grid, motions))
+    EXPECT_TRUE(IsNear(tensor, {0.05, 0, 0, 0, 0, 0}));
+}
+
 TEST_F(TrackStrain, AStretchAndATurnAtAnySpacing) {
   for (const Vector spacing : {Vector{1, 1, 1}, {0.3, 0.7, 5}, {1e-6, 2e-6, 1}}) {
     SetImage(1, spacing);
