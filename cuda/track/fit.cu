@@ -28,6 +28,7 @@ struct Params {
 template <int Model>
 struct alignas(16) Shared {
   vox_warp_fit fit;
+  vox_fit_findings findings;
   vox_subset_request request;
   Box patch, middle;
   double spread_parts[2][3 * kThreads<Model> / kWarp];
@@ -194,7 +195,7 @@ __device__ __forceinline__ void sum_parts(const Params &p, const Boxes &boxes, v
       total += table.sums[part][thread_index()];
     table.sums[VOX_MOST_PARTS][thread_index()] = total;
   }
-  __syncwarp();
+  __syncthreads();
 }
 
 template <int Model>
@@ -233,8 +234,11 @@ __device__ __forceinline__ void fit_subset(const Params &p, Shared<Model> &share
   if (fit.answer.status == VOX_POINT_OK) {
     auto &table = *reinterpret_cast<vox_part_table *>(boxes.patch);
     sum_parts<Model>(p, boxes, table);
+    if (thread_index() % kWarp == 0 && thread_index() / kWarp < vox_finding_count(Model))
+      vox_make_finding(&shared.findings, thread_index() / kWarp, &fit, &p.job.rules, &table, Model);
+    __syncthreads();
     if (thread_index() == 0)
-      vox_judge_fit(&fit, &p.job.rules, &shared.request, &table, Model);
+      vox_judge_fit(&fit, &p.job.rules, &shared.request, &table, &shared.findings, Model);
   }
   if (thread_index() == 0)
     answer = fit.answer;

@@ -154,22 +154,6 @@ VOX_ALWAYS_INLINE float vox_shift_variance(const vox_warp_fit *fit, const vox_pa
   return variance;
 }
 
-/* Returns the sum of the variances. */
-VOX_ALWAYS_INLINE float vox_find_errors(vox_warp_fit *fit, const vox_part_table *table, float inflation,
-                                        int model) {
-  const float noise = inflation * table->sums[VOX_MOST_PARTS][VOX_SUM_DD] /
-                      fmaxf((float)(fit->voxels - vox_unknowns(model) - 2), 1);
-  float total = 0;
-  fit->answer.error[2] = 0;
-  VOX_NOT_UNROLLED
-  for (int a = 0; a < vox_model_axes(model); ++a) {
-    const float variance = noise * vox_shift_variance(fit, table, a, model);
-    fit->answer.error[a] = sqrtf(variance);
-    total += variance;
-  }
-  return total;
-}
-
 /* Whether the gradient along some direction is both faint and no more than the match's own noise. The subset
  * could then slide along an edge or a stripe, and score as well. */
 VOX_ALWAYS_INLINE bool vox_can_slide(const vox_warp_fit *fit, float faint, int model) {
@@ -276,16 +260,45 @@ VOX_ALWAYS_INLINE vox_point_status vox_judge_parts(const vox_part_table *table, 
              : VOX_POINT_OK;
 }
 
+/* The long parts of a judgement, which a GPU's warps find side by side. */
+typedef struct vox_fit_findings {
+  vox_residual_grain grain;
+  vox_part_census census;
+  float shift_variance[3];
+} vox_fit_findings;
+
+VOX_ALWAYS_INLINE int vox_finding_count(int model) { return 2 + vox_model_axes(model); }
+
+VOX_ALWAYS_INLINE void vox_make_finding(vox_fit_findings *findings, int which, const vox_warp_fit *fit,
+                                        const vox_match_rules *rules, const vox_part_table *table,
+                                        int model) {
+  if (which == 0)
+    findings->grain = vox_grain_of(table->sums[VOX_MOST_PARTS], rules, vox_model_axes(model));
+  else if (which == 1)
+    findings->census = vox_count_parts(table, vox_model_axes(model));
+  else
+    findings->shift_variance[which - 2] = vox_shift_variance(fit, table, which - 2, model);
+}
+
 /* Completes the answer of a fit that ended well. */
 VOX_ALWAYS_INLINE void vox_judge_fit(vox_warp_fit *fit, const vox_match_rules *rules,
                                      const vox_subset_request *request, const vox_part_table *table,
-                                     int model) {
+                                     const vox_fit_findings *findings, int model) {
   const int axes = vox_model_axes(model);
   const float *whole = table->sums[VOX_MOST_PARTS], most_error = 0.2F * rules->leniency;
-  const vox_residual_grain grain = vox_grain_of(whole, rules, axes);
-  const vox_part_census census = vox_count_parts(table, axes);
+  const vox_residual_grain grain = findings->grain;
+  const vox_part_census census = findings->census;
+  const float noise =
+      grain.inflation * whole[VOX_SUM_DD] / fmaxf((float)(fit->voxels - vox_unknowns(model) - 2), 1);
   vox_fit_answer *answer = &fit->answer;
-  const bool vague = !(vox_find_errors(fit, table, grain.inflation, model) <= most_error * most_error);
+  float squared_error = 0;
+  VOX_UNROLLED
+  for (int a = 0; a < 3; ++a) {
+    const float variance = a < axes ? noise * findings->shift_variance[a] : 0;
+    answer->error[a] = sqrtf(variance);
+    squared_error += variance;
+  }
+  const bool vague = !(squared_error <= most_error * most_error);
   const float unexplained = fmaxf(1 - answer->score * answer->score, 1e-7F);
   answer->quality.evidence = -logf(unexplained) * (4 + (float)fit->voxels / grain.voxels_per_value / 2);
   answer->quality.features = grain.features * fminf(census.spread * census.spread / 0.5F, 1);

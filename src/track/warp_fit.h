@@ -11,7 +11,6 @@
 #include "track/subset.h"
 
 enum {
-  VOX_PLAIN_STEPS = 5,
   VOX_MOST_STEPS = 30,
   VOX_MOST_TERMS = 6,
   VOX_MOST_UNKNOWNS = 12,
@@ -247,8 +246,8 @@ VOX_ALWAYS_INLINE vox_point_status vox_check_warp(const vox_warp_fit *fit, const
   return !within_slack ? VOX_POINT_NOT_CONVERGED : inside ? VOX_POINT_OK : VOX_POINT_OUTSIDE;
 }
 
-/* Central differences make the steps too long on fine speckle, and noise makes them too short. Where they
- * swing or have not soon settled, Aitken's rule scales them, which leaves their fixed point where it is. */
+/* Central differences make the steps too long on fine speckle, and noise makes them too short. So
+ * Aitken's rule scales all but the first, which leaves their fixed point where it is. */
 VOX_ALWAYS_INLINE void vox_relax_step(vox_warp_fit *fit, float *step, int model) {
   float last_squared = 0, along = 0, change_squared = 0;
   VOX_UNROLLED
@@ -259,10 +258,8 @@ VOX_ALWAYS_INLINE void vox_relax_step(vox_warp_fit *fit, float *step, int model)
     change_squared += (step[i] - last) * (step[i] - last);
     fit->last_step[i] = step[i];
   }
-  if (fit->answer.steps >= VOX_PLAIN_STEPS || fit->relaxation != 1 || along < -0.5F * last_squared) {
-    const float estimate = fit->relaxation * (last_squared - along) / change_squared;
-    fit->relaxation = estimate > 0 ? fmaxf(0.3F, fminf(estimate, 4)) : 1;
-  }
+  const float estimate = fit->relaxation * (last_squared - along) / change_squared;
+  fit->relaxation = estimate > 0 ? fmaxf(0.3F, fminf(estimate, 4)) : 1;
   VOX_UNROLLED
   for (int i = 0; i < vox_unknowns(model); ++i)
     step[i] *= fit->relaxation;
@@ -288,6 +285,8 @@ VOX_ALWAYS_INLINE void vox_move_fit(vox_warp_fit *fit, const vox_match_rules *ru
     fit->answer.status = fit->first_score < least ? VOX_POINT_WEAK
                          : settled                ? status
                                                   : VOX_POINT_NOT_CONVERGED;
+  if (vox_only_checks(rules) && fit->answer.status != VOX_POINT_OK)
+    fit->answer.score = fit->first_score;
   fit->finished = settled || fit->answer.status != VOX_POINT_OK;
 }
 
@@ -302,11 +301,6 @@ VOX_ALWAYS_INLINE void vox_step_fit(vox_warp_fit *fit, const vox_match_rules *ru
   const float gain_less_1 = -excess * gain / (1 + std);
   fit->answer.score = gain * along * 0 == 0 ? fmaxf(-1, fminf(1 + (gain_less_1 + along * gain), 1)) : 0;
   fit->first_score = fit->answer.steps ? fit->first_score : fit->answer.score;
-  /* The search scored this place well, so a hot voxel near it has drowned the spline. */
-  if (vox_only_checks(rules) && fit->first_score < 0.5F * (float)rules->min_score) {
-    vox_fail_fit(fit, VOX_POINT_NON_FINITE);
-    return;
-  }
   fit->gain *= gain;
   fit->level = (fit->level - mean) * gain;
   double solved[VOX_MOST_UNKNOWNS];

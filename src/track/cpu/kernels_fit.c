@@ -248,7 +248,10 @@ VOX_ALWAYS_INLINE void check(workspace *w, const vox_subset_request *request, co
   for (int part = 0; part < vox_parts(axes); ++part)
     for (int k = 0; k < vox_part_sums(axes); ++k)
       table.sums[VOX_MOST_PARTS][k] += table.sums[part][k];
-  vox_judge_fit(&w->fit, w->rules, request, &table, model);
+  vox_fit_findings findings = {0};
+  for (int which = 0; which < vox_finding_count(model); ++which)
+    vox_make_finding(&findings, which, &w->fit, w->rules, &table, model);
+  vox_judge_fit(&w->fit, w->rules, request, &table, &findings, model);
 }
 
 VOX_ALWAYS_INLINE void iterate(workspace *w, const vox_subset_request *request, const int model) {

@@ -108,8 +108,9 @@ static void tell_check(void *user, int64_t item, const void *request, const void
   vox_motion *motion = &finder->frame->motions[point], fitted;
   vox_outcome outcome;
   vox_read_fit(finder->frame, point, request, answer, &fitted, &outcome);
-  /* The spline reads further than the search did, and what it met there is no fault of the match. */
-  if (fitted.status == VOX_POINT_NON_FINITE)
+  /* The spline reads further than the search did. A NaN or a hot voxel there, which spoils the score of the
+   * same place, is no fault of the match. */
+  if (fitted.status == VOX_POINT_NON_FINITE || fitted.score < motion->score - 0.1)
     return;
   if (fitted.status != VOX_POINT_OK)
     *motion = vox_failure(fitted.status, motion->score);
