@@ -23,7 +23,7 @@ include(cmake/Cuda.cmake)
 # These come before ITK, so that none of its flags or paths reach them.
 add_subdirectory(src/core)
 if(BUILD_TESTING OR VOXFILT_BUILD_APPS)
-  add_subdirectory(test/reference)
+  add_subdirectory(reference)
 endif()
 
 if(VOXFILT_PYTHON)

@@ -10,43 +10,8 @@ target_include_directories(voxfilt_app SYSTEM INTERFACE ${filters_INCLUDE_DIRS})
 target_link_libraries(voxfilt_app INTERFACE voxfilt_io Voxfilt ${filters_LIBRARIES} CLI11::CLI11)
 
 # The jobs, which the command line and the Slicer modules share.
-add_library(voxfilt_jobs STATIC
-  cli/arguments.cxx
-  cli/batch.cxx
-  cli/batch_names.cxx
-  cli/channel_filter.cxx
-  cli/descriptions.cxx
-  cli/filter_job.cxx
-  cli/input_guard.cxx
-  cli/operands.cxx
-  cli/operations.cxx
-  cli/parameters.cxx
-  cli/preview/names.cxx
-  cli/preview/picture.cxx
-  cli/preview/planes.cxx
-  cli/raw_flags.cxx
-  cli/recipe.cxx
-  cli/replacing.cxx
-  cli/saturation.cxx
-  cli/slabs.cxx
-  cli/track/colour_scale.cxx
-  cli/track/coverage.cxx
-  cli/track/failures.cxx
-  cli/track/field.cxx
-  cli/track/frame_order.cxx
-  cli/track/frames.cxx
-  cli/track/job.cxx
-  cli/track/mask.cxx
-  cli/track/parameters.cxx
-  cli/track/preview.cxx
-  cli/track/recorder.cxx
-  cli/track/remarks.cxx
-  cli/track/shown.cxx
-  cli/track/space.cxx
-  cli/track/table.cxx
-  common/canvas.cxx
-  common/progress_bar.cxx
-  common/slice.cxx)
+file(GLOB_RECURSE jobs CONFIGURE_DEPENDS common/*.cxx jobs/*.cxx)
+add_library(voxfilt_jobs STATIC ${jobs})
 voxfilt_compile_as_one(voxfilt_jobs)
 target_include_directories(voxfilt_jobs PUBLIC .)
 target_link_libraries(voxfilt_jobs PUBLIC voxfilt_io Threads::Threads)

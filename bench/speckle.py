@@ -7,7 +7,7 @@ SPOT_SIGMA = 1.1
 
 
 class Speckle:
-    """Blurred noise of 12 bits, as fine as that of `voxfilt bench`. It wraps round."""
+    """Blurred noise of 12 bits, as fine as that of `voxfilt bench`. It wraps around."""
 
     def __init__(self, width: int, height: int) -> None:
         self.shape = (height, width)

@@ -7,6 +7,7 @@ set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Voxfilt")
 set_target_properties(voxfilt_core PROPERTIES EXPORT_NAME Voxfilt::Core)
 install(TARGETS voxfilt_core EXPORT VoxfiltCoreTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(FILES include/voxfilt.h TYPE INCLUDE)
+install(DIRECTORY include/voxfilt TYPE INCLUDE)
 install(EXPORT VoxfiltCoreTargets DESTINATION "${package_dir}")
 
 if(TARGET Voxfilt AND NOT ITK_SOURCE_DIR)

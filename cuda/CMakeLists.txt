@@ -1,11 +1,8 @@
 # The CUDA executor, in C, and its kernels.
-set(kernels convolve.cu direct_sums.cu fft_sums.cu ncc.cu ncc_masked.cu ncc_scores.cu range.cu reach.cu
-  median_general.cu median_network.cu median_ranks.cu median_strips.cu
-  separable_columns.cu separable_fused.cu separable_lines.cu separable_passes.cu
-  stats_fused.cu stats_moments.cu stats_sums.cu
-  track/fit.cu track/planes.cu track/search.cu track/survey.cu)
-add_library(voxfilt_cuda OBJECT executor.c gpu.c host_copy.c piece.c pipeline.c transforms.c upload.c
-  track/batches.c track/matcher.c track/memory.c ${kernels})
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
+file(GLOB_RECURSE host_code CONFIGURE_DEPENDS *.c)
+list(FILTER host_code EXCLUDE REGEX "/absent\\.c$")
+add_library(voxfilt_cuda OBJECT ${host_code} ${kernels})
 add_library(voxfilt_cuda_runtime INTERFACE)
 target_compile_definitions(voxfilt_cuda_runtime INTERFACE VOX_HAVE_CUDA)
 
@@ -14,7 +11,7 @@ if(VOXFILT_EMULATE_CUDA)
   set_source_files_properties(${kernels} PROPERTIES
     LANGUAGE CXX COMPILE_OPTIONS "-ffp-contract=off;-fno-strict-aliasing;-Wno-unknown-pragmas;-Wno-maybe-uninitialized")
   # A host compiler takes minutes to optimise the networks, or to instrument each of their steps.
-  set_property(SOURCE median_network.cu APPEND PROPERTY COMPILE_OPTIONS -O0 -fno-sanitize=undefined)
+  set_property(SOURCE rank/median_network.cu APPEND PROPERTY COMPILE_OPTIONS -O0 -fno-sanitize=undefined)
   target_link_libraries(voxfilt_cuda_runtime INTERFACE voxfilt_cuda_emulator)
   set(cufft_name $<TARGET_FILE_NAME:voxfilt_cuda_emulator>)
   set(cufft_folder $<TARGET_FILE_DIR:voxfilt_cuda_emulator>)
@@ -27,7 +24,7 @@ else()
   set(cufft_name libcufft.so.${cufft_version})
   set(cufft_folder "${CUDAToolkit_LIBRARY_DIR}")
 endif()
-set_property(SOURCE transforms.c PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE runtime/transforms.c PROPERTY COMPILE_DEFINITIONS
   "VOX_CUFFT_NAME=\"${cufft_name}\"" "VOX_CUFFT_FOLDER=\"${cufft_folder}\"")
 
 target_link_libraries(voxfilt_cuda PRIVATE voxfilt_core_settings voxfilt_cuda_runtime)

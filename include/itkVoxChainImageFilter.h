@@ -12,7 +12,7 @@ namespace itk
  * crosses the bus once.
  *
  * The chain sets each step's input, and its own back end and context count for all. A step's settings may change
- * between updates. No step runs stock code, wraps round the edge or lists peaks.
+ * between updates. No step runs stock code, wraps around the edge or lists peaks.
  *
  * \ingroup Voxfilt
  */

@@ -81,7 +81,7 @@ public:
     this->SetGridStep(Superclass::FromSize(step));
   }
 
-  /** Whether the field is NaN round the points that failed, or is filled in there, as by default. */
+  /** Whether the field is NaN around the points that failed, or is filled in there, as by default. */
   itkSetMacro(KeepGaps, bool);
   itkGetConstMacro(KeepGaps, bool);
   itkBooleanMacro(KeepGaps);

@@ -6,7 +6,7 @@
 namespace itk
 {
 /** \class VoxLocalStatisticsImageFilter
- * \brief The mean and the standard deviation of a box round every pixel, in one pass.
+ * \brief The mean and the standard deviation of a box around every pixel, in one pass.
  *
  * Output 0 is the mean and output 1 the standard deviation.
  *

@@ -74,7 +74,7 @@ public:
   itkSetInputMacro(FeaturePoints, FeaturePointsType);
   itkGetInputMacro(FeaturePoints, FeaturePointsType);
 
-  /** Optional: its data under each feature point's identifier is the guess round which that point is looked for. Its
+  /** Optional: its data under each feature point's identifier is the guess around which that point is looked for. Its
    * points are not read. */
   itkSetInputMacro(InitialDisplacements, DisplacementsType);
   itkGetInputMacro(InitialDisplacements, DisplacementsType);

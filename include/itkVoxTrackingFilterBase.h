@@ -11,7 +11,7 @@ namespace itk
 /** \class VoxTrackingFilterBase
  * \brief Base of the filters that follow points from a fixed image to a moving one.
  *
- * The block of the fixed image round each point is looked for in the moving image by normalized cross-correlation, and
+ * The block of the fixed image around each point is looked for in the moving image by normalized cross-correlation, and
  * is placed to a fraction of a pixel. The images have scalar pixels, lie on one grid and are read whole.
  *
  * Unless a search radius or a number of passes is set, the method Refined finds any shift, turn and stretch by itself.

@@ -12,6 +12,7 @@ endif()
 # The tests' C++ takes longer to optimise than to run.
 add_compile_options("$<$<AND:$<CONFIG:Release>,$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>>:-O1>")
 
+add_subdirectory(harness)
 add_subdirectory(core)
 add_subdirectory(fuzz)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)

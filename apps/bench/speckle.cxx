@@ -1,7 +1,7 @@
 #include "speckle.h"
 
 #include "common/noise.h"
-#include "io/common/effort.h"
+#include "io/common/workers.h"
 
 #include <algorithm>
 #include <cmath>
@@ -91,7 +91,7 @@ Image MakeSpeckle(const ImageHeader &header, const SpeckleMotion &motion, uint64
   Image image(header);
   const auto layers = static_cast<size_t>(header.Size(header.Size(2) > 1 ? 2 : 1));
   const double brightest = header.type == VOX_UINT8 ? 255 : 4095;
-  Effort{threads}.ForRanges(
+  Workers{threads}.ForRanges(
       layers, (layers - 1) / static_cast<size_t>(threads) + 1, [&](size_t first, size_t end) {
         SpeckleSlab slab(header, static_cast<int64_t>(first), static_cast<int64_t>(end));
         const std::vector<float> &sums = slab.Paint(motion);

@@ -1,7 +1,7 @@
 #include "spot_check.h"
 
 #include "common/noise.h"
-#include "io/common/effort.h"
+#include "io/common/workers.h"
 
 #include <algorithm>
 #include <cmath>
@@ -140,7 +140,7 @@ SpotCheck::SpotCheck(const Workload &workload, const Image &input, int threads)
   const ImageHeader output = workload.Output();
   spots_.resize(
       std::clamp(static_cast<size_t>(reads_per_thread * threads / reference.reads), landmarks, most_spots));
-  Effort{threads}.ForEach(spots_.size(), [&](size_t index) {
+  Workers{threads}.ForEach(spots_.size(), [&](size_t index) {
     Spot &spot = spots_[index];
     spot.at = Position(index, output);
     spot.offset =

@@ -1,7 +1,7 @@
 #include "tracking_check.h"
 
 #include "common/noise.h"
-#include "io/common/effort.h"
+#include "io/common/workers.h"
 #include "track_reference.h"
 
 #include <algorithm>
@@ -41,7 +41,7 @@ TrackingCheck::TrackingCheck(const TrackingWorkload &workload, const SpecklePair
       samples_(CountSamples(workload, threads)) {
   const vox_view reference = images.reference.Volume(0), frame = images.frame.Volume(0);
   const size_t count = workload.points.size();
-  Effort{threads}.ForEach(samples_.size(), [&](size_t index) {
+  Workers{threads}.ForEach(samples_.size(), [&](size_t index) {
     const size_t point = index < 2 ? index * (count - 1) : NoiseAt(index) % count;
     samples_[index] = {point, ref_track(&reference, &frame, &workload.points[point], &workload.params)};
   });

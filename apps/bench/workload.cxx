@@ -1,7 +1,7 @@
 #include "workload.h"
 
 #include "common/noise.h"
-#include "io/common/effort.h"
+#include "io/common/workers.h"
 
 namespace voxfilt {
 
@@ -67,11 +67,12 @@ Image MakeNoise(const ImageHeader &header, int threads, uint64_t seed) {
   VisitType(header.type, [&](auto zero) {
     using Pixel = decltype(zero);
     auto *const values = static_cast<Pixel *>(image.Volume(0).data);
-    Effort{threads}.ForRanges(header.ValueCount(), size_t{1} << 20, [values, seed](size_t first, size_t end) {
-      for (size_t index = first; index < end; ++index)
-        values[index] =
-            static_cast<Pixel>(NoiseAt((seed << 60) + index) * (sizeof(Pixel) == 1 ? 0x1p-24 : 0x1p-20));
-    });
+    Workers{threads}.ForRanges(
+        header.ValueCount(), size_t{1} << 20, [values, seed](size_t first, size_t end) {
+          for (size_t index = first; index < end; ++index)
+            values[index] =
+                static_cast<Pixel>(NoiseAt((seed << 60) + index) * (sizeof(Pixel) == 1 ? 0x1p-24 : 0x1p-20));
+        });
   });
   return image;
 }

@@ -2,7 +2,7 @@
 #ifndef VOXFILT_APPS_CHAIN_STEPS_H
 #define VOXFILT_APPS_CHAIN_STEPS_H
 
-#include "operations.h"
+#include "jobs/filter/operations.h"
 
 namespace voxfilt {
 

@@ -1,12 +1,12 @@
 #include "filter_commands.h"
 
-#include "batch.h"
-#include "batch_names.h"
 #include "chain_steps.h"
 #include "flags.h"
-#include "preview/names.h"
-#include "raw_flags.h"
-#include "replacing.h"
+#include "jobs/filter/batch.h"
+#include "jobs/filter/batch_names.h"
+#include "jobs/preview/names.h"
+#include "jobs/raw_flags.h"
+#include "jobs/replacing.h"
 
 namespace voxfilt {
 namespace {

@@ -1,8 +1,8 @@
 #include "flags.h"
 
-#include "backend.h"
 #include "io/common/formats.h"
-#include "raw_flags.h"
+#include "jobs/backend.h"
+#include "jobs/raw_flags.h"
 
 #include <regex>
 

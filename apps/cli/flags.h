@@ -2,9 +2,9 @@
 #ifndef VOXFILT_APPS_FLAGS_H
 #define VOXFILT_APPS_FLAGS_H
 
-#include "arguments.h"
 #include "common/log.h"
 #include "io/common/options.h"
+#include "jobs/arguments.h"
 
 #include <CLI/CLI.hpp>
 

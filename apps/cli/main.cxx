@@ -1,13 +1,13 @@
 #include "bench/bench.h"
 #include "common/program.h"
 #include "filter_commands.h"
-#include "filter_job.h"
 #include "flags.h"
 #include "info.h"
-#include "raw_flags.h"
-#include "track/frame_order.h"
-#include "track/job.h"
-#include "track/parameters.h"
+#include "jobs/filter/filter_job.h"
+#include "jobs/raw_flags.h"
+#include "jobs/track/frame_order.h"
+#include "jobs/track/job.h"
+#include "jobs/track/parameters.h"
 
 namespace voxfilt {
 namespace {

@@ -2,8 +2,8 @@
 #ifndef VOXFILT_APPS_ITK_BRIDGE_H
 #define VOXFILT_APPS_ITK_BRIDGE_H
 
-#include "common/stopwatch.h"
 #include "io/common/image.h"
+#include "stopwatch.h"
 
 #include "itkImage.h"
 #include "itkProcessObject.h"

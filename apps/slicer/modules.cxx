@@ -1,7 +1,7 @@
 #include "modules.h"
 
-#include "cli/backend.h"
-#include "cli/track/parameters.h"
+#include "jobs/backend.h"
+#include "jobs/track/parameters.h"
 
 #include <algorithm>
 #include <cctype>

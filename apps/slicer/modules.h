@@ -2,7 +2,7 @@
 #ifndef VOXFILT_APPS_SLICER_MODULES_H
 #define VOXFILT_APPS_SLICER_MODULES_H
 
-#include "cli/operations.h"
+#include "jobs/filter/operations.h"
 
 namespace voxfilt {
 

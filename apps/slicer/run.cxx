@@ -1,12 +1,12 @@
 // Runs the command line's jobs for Slicer.
 #include "call.h"
-#include "cli/replacing.h"
-#include "cli/track/job.h"
 #include "common/exit_status.h"
 #include "common/interruption.h"
 #include "entry.h"
-#include "io/common/growing_file.h"
+#include "io/common/writing/growing_file.h"
 #include "io/text/markups_file.h"
+#include "jobs/replacing.h"
+#include "jobs/track/job.h"
 #include "xml.h"
 
 namespace voxfilt {
@@ -44,7 +44,7 @@ private:
 // As a braced list, GCC 12 at -O3 takes the result for uninitialised.
 ReadOptions ReadingOn(int threads) {
   ReadOptions reading;
-  reading.effort = {threads};
+  reading.workers = {threads};
   return reading;
 }
 

@@ -2,7 +2,7 @@
 #ifndef VOX_CUDA_TRACK_BOXES_CUH
 #define VOX_CUDA_TRACK_BOXES_CUH
 
-#include "cuda/launch.cuh"
+#include "cuda/runtime/launch.cuh"
 #include "cuda/track/launch.h"
 
 namespace vox {

@@ -2,7 +2,7 @@
 #ifndef VOX_CUDA_TRACK_LAUNCH_H
 #define VOX_CUDA_TRACK_LAUNCH_H
 
-#include "cuda/method.h"
+#include "core/cuda_method.h"
 #include "track/setup.h"
 #include "track/stages.h"
 

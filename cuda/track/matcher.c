@@ -3,8 +3,8 @@
 
 #include "core/arena.h"
 #include "core/context.h"
+#include "cuda/runtime/upload.h"
 #include "cuda/track/state.h"
-#include "cuda/upload.h"
 
 static int64_t lay_out_levels(held_image *held, const vox_track_setup *setup, bool wide) {
   vox_arena arena = {held->memory.data, 0};

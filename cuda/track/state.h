@@ -2,7 +2,7 @@
 #ifndef VOX_CUDA_TRACK_STATE_H
 #define VOX_CUDA_TRACK_STATE_H
 
-#include "cuda/gpu.h"
+#include "cuda/runtime/gpu.h"
 #include "cuda/track/launch.h"
 #include "track/matcher.h"
 

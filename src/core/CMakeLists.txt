@@ -21,27 +21,19 @@ if(VOXFILT_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-O1;-g1;${voxfilt_sanitizers}>")
 endif()
 
-add_subdirectory(../networks networks)
+add_subdirectory(../rank/networks networks)
 target_link_libraries(voxfilt_core_settings INTERFACE voxfilt_generated_networks)
 
-add_library(voxfilt_core SHARED
-  auto.c context.c error.c names.c pages.c parallel.c plan.c pool.c progress.c region.c run.c sized.c slabs.c view.c
-  ../ops/chain.c ../ops/convolve.c ../ops/correlation.c ../ops/correlation_costs.c ../ops/costs.c
-  ../ops/fft_tiles.c ../ops/gaussian.c
-  ../ops/kernel.c ../ops/masks.c ../ops/median.c ../ops/ncc.c ../ops/parameters.c ../ops/peak_fit.c
-  ../ops/peaks.c ../ops/separable.c ../ops/stats.c ../ops/support.c
-  ../track/frame.c ../track/links.c ../track/mask.c ../track/neighbours.c ../track/passes.c ../track/series.c
-  ../track/setup.c ../track/team.c ../track/tracker.c ../track/cpu/levels.c ../track/cpu/matcher.c
-  ../track/find/growth.c ../track/find/landmarks.c ../track/find/looks.c ../track/find/peaks.c ../track/find/probes.c
-  ../track/find/quadratic.c ../track/find/refined.c ../track/find/repeats.c ../track/find/standing.c ../track/find/texture.c
-  ../track/find/verdicts.c
-  ../track/results/field.c ../track/results/lattice.c ../track/results/local_fit.c ../track/results/strain.c
-  ../track/results/strain_field.c
-  ../cpu/chain.c ../cpu/convolve_direct.c ../cpu/convolve_fft.c ../cpu/direct_sums.c ../cpu/dispatch.c ../cpu/doubts.c
-  ../cpu/executor.c ../cpu/faint_overlaps.c ../cpu/faint_windows.c ../cpu/fft_sums.c ../cpu/median.c
-  ../cpu/median_network.c ../cpu/median_ranks.c
-  ../cpu/median_strips.c ../cpu/ncc.c ../cpu/ncc_masked.c ../cpu/reach.c ../cpu/rows.c ../cpu/separable.c ../cpu/slices.c
-  ../cpu/slide.c ../cpu/spread.c ../cpu/stats.c ../cpu/turn.c)
+# Every C file of these folders is compiled: once, or if its name starts with "kernels", once per instruction set.
+set(sources core cpu stats separable rank correlation track)
+list(TRANSFORM sources REPLACE ".+" "${root}/src/\\0/*.c")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${sources})
+list(FILTER sources EXCLUDE REGEX "/networks/[^/]*$")
+set(row_kernels ${sources})
+list(FILTER row_kernels INCLUDE REGEX "/kernels[^/]*$")
+list(REMOVE_ITEM sources ${row_kernels})
+
+add_library(voxfilt_core SHARED ${sources})
 set_target_properties(voxfilt_core PROPERTIES OUTPUT_NAME voxfilt SOVERSION 1)
 target_include_directories(voxfilt_core PUBLIC "$<BUILD_INTERFACE:${root}/include>")
 target_link_libraries(voxfilt_core PRIVATE
@@ -51,14 +43,10 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   target_link_options(voxfilt_core PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
 endif()
 
-# The row kernels are compiled once per instruction set.
 function(voxfilt_add_cpu_kernels set)
-  add_library(voxfilt_kernels_${set} OBJECT ../cpu/kernels.c ../cpu/kernels_fft.c ../cpu/kernels_median.c
-    ../track/cpu/kernels_fit.c ../track/cpu/kernels_search.c ../track/cpu/kernels_survey.c)
-  target_compile_definitions(voxfilt_kernels_${set} PRIVATE
-    VOX_KERNEL_TABLE=vox_kernels_${set} VOX_FFT_KERNEL_TABLES=vox_fft_kernels_${set}
-    VOX_MEDIAN_KERNEL_TABLE=vox_median_kernels_${set}
-    VOX_SEARCH_STAGE=vox_search_${set} VOX_SURVEY_STAGE=vox_survey_${set} VOX_FIT_STAGE=vox_fit_${set})
+  add_library(voxfilt_kernels_${set} OBJECT ${row_kernels})
+  string(TOUPPER ${set} capitals)
+  target_compile_definitions(voxfilt_kernels_${set} PRIVATE VOX_SET_SUFFIX=${set} VOX_THIS_SET=VOX_INSTRUCTIONS_${capitals})
   target_compile_options(voxfilt_kernels_${set} PRIVATE ${ARGN})
   # Jamming a loop over rows turns its loads into gathers, which are ten times slower.
   target_compile_options(voxfilt_kernels_${set} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-loop-unroll-and-jam>)
@@ -83,6 +71,6 @@ option(VOXFILT_EMULATE_CUDA "For tests: run the CUDA back end on the CPU, slowly
 if(VOXFILT_HAVE_CUDA OR VOXFILT_EMULATE_CUDA)
   add_subdirectory("${root}/cuda" cuda)
 else()
-  target_sources(voxfilt_core PRIVATE no_cuda.c)
-  set_property(SOURCE no_cuda.c PROPERTY COMPILE_DEFINITIONS "VOX_WHY_NO_CUDA=\"${VOXFILT_WHY_NO_CUDA}\"")
+  target_sources(voxfilt_core PRIVATE "${root}/cuda/runtime/absent.c" "${root}/cuda/track/absent.c")
+  set_property(SOURCE "${root}/cuda/runtime/absent.c" PROPERTY COMPILE_DEFINITIONS "VOX_WHY_NO_CUDA=\"${VOXFILT_WHY_NO_CUDA}\"")
 endif()

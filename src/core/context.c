@@ -5,8 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/cuda_method.h"
 #include "core/sized.h"
-#include "cuda/method.h"
 
 struct vox_context {
   vox_context_options options;

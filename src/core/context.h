@@ -1,7 +1,7 @@
 #ifndef VOX_CORE_CONTEXT_H
 #define VOX_CORE_CONTEXT_H
 
-#include "core/executor.h"
+#include "core/run/executor.h"
 
 vox_context *vox_context_or_shared(vox_context *context);
 int vox_context_threads(const vox_context *context);

@@ -50,7 +50,7 @@ const char *vox_point_status_name(vox_point_status status) {
 const char *vox_point_status_cause(vox_point_status status) {
   static const char *const causes[] = {
       [VOX_POINT_OUTSIDE] = "they lie or have moved beyond the image, or too near its edge",
-      [VOX_POINT_FLAT] = "there is no texture round them, or only an edge or stripes, as on a background",
+      [VOX_POINT_FLAT] = "there is no texture around them, or only an edge or stripes, as on a background",
       [VOX_POINT_WEAK] = "nothing matches them surely: they are background, hidden, blurred, noisy or much "
                          "changed, or the speckle is too coarse for their subsets",
       [VOX_POINT_EDGE_OF_SEARCH] = "they moved further than the search reaches",

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "core/context.h"
-#include "core/kept.h"
+#include "core/cpu_method.h"
+#include "core/cuda_method.h"
+#include "core/prepared.h"
 #include "core/sized.h"
-#include "cpu/method.h"
-#include "cuda/method.h"
 
 vox_status vox_plan_begin(vox_plan *draft, vox_view *image, vox_context *context, const vox_view *theirs,
                           vox_type output_type, vox_plan **plan) {
@@ -31,37 +31,37 @@ vox_status vox_plan_begin(vox_plan *draft, vox_view *image, vox_context *context
 
 vox_status vox_plan_finish(const vox_plan *draft, vox_plan **plan) {
   *plan = malloc(sizeof **plan);
-  vox_kept *kept = calloc(1, sizeof *kept);
-  if (!*plan || !kept) {
+  vox_prepared *prepared = calloc(1, sizeof *prepared);
+  if (!*plan || !prepared) {
     free(*plan);
-    free(kept);
+    free(prepared);
     *plan = NULL;
     draft->free_operation(draft->operation);
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
   }
   **plan = *draft;
-  (*plan)->kept = kept;
+  (*plan)->prepared = prepared;
   return VOX_OK;
 }
 
 vox_plan *vox_plan_share(const vox_plan *plan) {
-  ++plan->kept->other_owners;
+  ++plan->prepared->other_owners;
   return (vox_plan *)plan;
 }
 
 void vox_plan_destroy(vox_plan *plan) {
-  if (!plan || plan->kept->other_owners-- > 0)
+  if (!plan || plan->prepared->other_owners-- > 0)
     return;
   /* In a forked child no GPU is open, and the parent's memory cannot be freed. */
   for (int worker = 0; worker < VOX_MAX_DEVICES; ++worker)
     for (int i = 0; i < 2; ++i) {
-      void *kept = plan->kept->on_gpu[worker][i];
-      vox_gpu *gpu = kept ? vox_context_gpu_if_open(plan->context, worker) : NULL;
+      void *prepared = plan->prepared->on_gpu[worker][i];
+      vox_gpu *gpu = prepared ? vox_context_gpu_if_open(plan->context, worker) : NULL;
       if (gpu)
-        vox_gpu_free(gpu, kept);
+        vox_gpu_free(gpu, prepared);
     }
-  free(plan->kept->on_host);
-  free(plan->kept);
+  free(plan->prepared->on_host);
+  free(plan->prepared);
   plan->free_operation(plan->operation);
   free(plan);
 }
@@ -91,7 +91,7 @@ static uint64_t cuda_scratch(const vox_plan *plan) {
   for (int i = 0; i < plan->step_count; ++i) {
     const vox_plan *step = vox_step(plan, i);
     shared = vox_max(shared, step->cuda->scratch(step, &any_card, step->output_extent));
-    own += vox_cuda_kept_bytes(step->cuda, step);
+    own += vox_cuda_prepared_bytes(step->cuda, step);
     if (i > 0)
       own += vox_volume(step->extent) * (int64_t)vox_type_size(step->input_type);
   }

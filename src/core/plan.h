@@ -23,14 +23,14 @@ struct vox_plan {
   vox_window window;
   int64_t output_origin[3], max_overlap; /* as in vox_plan_info */
   uint32_t warnings;
-  bool is_ncc;
+  bool keeps_rows_along_x; /* its CPU method cannot take a turned image */
   const vox_cpu_method *cpu;
   const vox_cuda_method *cuda;             /* NULL in a build without CUDA */
   const vox_cuda_method *cuda_without_fft; /* what may run instead where there is no cuFFT, or NULL */
   vox_cost cost;
   int step_count;
   vox_plan *const *steps; /* a chain's, none of them a chain; NULL for any other plan */
-  struct vox_kept *kept;
+  struct vox_prepared *prepared;
   void *operation;                         /* the operation's own struct */
   void (*free_operation)(void *operation); /* free, unless the operation sets another */
 };

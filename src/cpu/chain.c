@@ -2,10 +2,10 @@
  * steps' halos cost little. */
 #include <inttypes.h>
 
-#include "core/executor.h"
-#include "cpu/method.h"
+#include "core/chain.h"
+#include "core/run/executor.h"
 #include "cpu/scratch.h"
-#include "ops/chain.h"
+#include "cpu/tile.h"
 
 enum {
   CACHE_BYTES = 4 << 20,   /* about one core's share of the last cache */

@@ -1,8 +1,5 @@
-/* Picks the row kernels for the processor that we run on. */
-#include "core/executor.h"
-#include "cpu/kernels.h"
-
-extern const vox_cpu_kernels vox_kernels_baseline, vox_kernels_avx2, vox_kernels_avx512;
+/* Finds the instruction set of the processor that we run on. */
+#include "core/run/executor.h"
 
 static vox_instruction_set best_supported(void) {
 #ifdef VOX_HAVE_X86_KERNELS
@@ -18,14 +15,4 @@ static vox_instruction_set best_supported(void) {
 vox_instruction_set vox_cpu_instruction_set(vox_instruction_set limit) {
   const vox_instruction_set best = best_supported();
   return limit == VOX_INSTRUCTIONS_BEST || limit > best ? best : limit;
-}
-
-const vox_cpu_kernels *vox_cpu_kernels_for(vox_instruction_set set) {
-  switch (set) {
-#ifdef VOX_HAVE_X86_KERNELS
-  case VOX_INSTRUCTIONS_AVX512: return &vox_kernels_avx512;
-  case VOX_INSTRUCTIONS_AVX2: return &vox_kernels_avx2;
-#endif
-  default: return &vox_kernels_baseline;
-  }
 }

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/executor.h"
-#include "core/kept.h"
-#include "cpu/method.h"
+#include "core/prepared.h"
+#include "core/run/executor.h"
 #include "cpu/scratch.h"
+#include "cpu/tile.h"
 
 enum {
   CACHE_BYTES = 1 << 20,   /* about one core's second-level cache */
@@ -56,15 +56,15 @@ static schedule best_schedule(const vox_plan *plan, const vox_box *box, int thre
   return best;
 }
 
-static int64_t kept_bytes(const vox_plan *plan) {
-  return plan->cpu->kept_bytes ? plan->cpu->kept_bytes(plan) : 0;
+static int64_t prepared_bytes(const vox_plan *plan) {
+  return plan->cpu->prepared_bytes ? plan->cpu->prepared_bytes(plan) : 0;
 }
 
 uint64_t vox_cpu_scratch(const vox_plan *plan, const vox_box *box, int threads) {
   const vox_plan turned = vox_turned_plan(plan);
   const vox_box turned_box = vox_turned_box(*box, vox_row_axis(plan));
   const schedule chosen = best_schedule(&turned, &turned_box, threads);
-  return (uint64_t)(chosen.scratch * chosen.threads + kept_bytes(&turned));
+  return (uint64_t)(chosen.scratch * chosen.threads + prepared_bytes(&turned));
 }
 
 vox_cpu_sharing vox_cpu_sharing_of(const vox_plan *plan, int threads) {
@@ -99,23 +99,23 @@ static vox_cpu_tile tile_of(const shared_work *work, int worker) {
                         .kernels = work->kernels,
                         .full_size = work->schedule.tiling.size,
                         .scratch = work->scratch + worker * work->schedule.scratch,
-                        .kept = vox_aligned(call->job.plan->kept->on_host),
+                        .prepared = vox_aligned(call->job.plan->prepared->on_host),
                         .progress = call->progress};
 }
 
 /* Returns false when out of memory. A run that is cancelled meanwhile keeps nothing. */
-static bool make_kept(const shared_work *work) {
+static bool prepare_once(const shared_work *work) {
   const vox_plan *plan = work->job.plan;
-  if (!plan->cpu->fill_kept || plan->kept->on_host)
+  if (!plan->cpu->prepare || plan->prepared->on_host)
     return true;
-  char *block = vox_allocate_scratch(kept_bytes(plan));
+  char *block = vox_allocate_scratch(prepared_bytes(plan));
   if (!block)
     return false;
   vox_cpu_tile tile = tile_of(work, 0);
-  tile.kept = vox_aligned(block);
-  plan->cpu->fill_kept(&tile);
+  tile.prepared = vox_aligned(block);
+  plan->cpu->prepare(&tile);
   void *none = NULL;
-  if (tile.progress->cancelled || !atomic_compare_exchange_strong(&plan->kept->on_host, &none, block))
+  if (tile.progress->cancelled || !atomic_compare_exchange_strong(&plan->prepared->on_host, &none, block))
     free(block);
   return true; // NOLINT(clang-analyzer-unix.Malloc): the exchange gave it to the plan
 }
@@ -145,11 +145,12 @@ vox_status vox_cpu_execute(vox_call *call, vox_instruction_set limit) {
   shared_work work = {
       .call = call, .job = vox_turned_job(&call->job, plan), .kernels = vox_cpu_kernels_for(set)};
   work.schedule = best_schedule(plan, &work.job.box, call->threads);
-  const int64_t scratch = work.schedule.scratch * work.schedule.threads, bytes = scratch + kept_bytes(plan);
+  const int64_t scratch = work.schedule.scratch * work.schedule.threads,
+                bytes = scratch + prepared_bytes(plan);
   work.is_zeroed = scratch >= FRESH_BYTES;
   char *block = vox_allocate_block(scratch, work.is_zeroed);
   work.scratch = vox_aligned(block);
-  if (!block || !make_kept(&work)) {
+  if (!block || !prepare_once(&work)) {
     free(block);
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for %" PRId64 " bytes of scratch", bytes);
   }

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "cpu/kernels.h"
+#include "cpu/row_kernels.h"
 
 /* These pass a NaN through. */
 static inline float clamp_float(float value, float low, float high) {

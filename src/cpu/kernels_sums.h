@@ -2,9 +2,9 @@
 #ifndef VOX_CPU_KERNELS_SUMS_H
 #define VOX_CPU_KERNELS_SUMS_H
 
-#include "cpu/kernels.h"
 #include "cpu/multiply_add.h"
 #include "cpu/prefetch.h"
+#include "cpu/row_kernels.h"
 
 /* A row alone takes as many sums as hide the latency of an addition and still fit the registers. */
 #ifdef __AVX2__

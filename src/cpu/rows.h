@@ -2,7 +2,7 @@
 #ifndef VOX_CPU_ROWS_H
 #define VOX_CPU_ROWS_H
 
-#include "cpu/method.h"
+#include "cpu/tile.h"
 
 /* How a run of indices reads a buffer: a contiguous inner part, with margins where the edge rule applies. */
 typedef struct vox_row_map {

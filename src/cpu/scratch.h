@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "core/arena.h"
-#include "core/pages.h"
+#include "core/threads/pages.h"
 
 /* A block for free, with that many bytes from vox_aligned of it on. NULL when out of memory. */
 static inline char *vox_allocate_block(int64_t bytes, bool zeroed) {

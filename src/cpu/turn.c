@@ -8,8 +8,7 @@ int vox_row_axis(const vox_plan *plan) {
   const int longer = extent[1] >= vox_min(LONG_ROW, extent[2]) ? 1 : 2;
   const bool repays =
       extent[0] <= WIDEST_TURNED && extent[longer] >= vox_max(LEAST_LENGTHENING * extent[0], LONG_ROW);
-  /* NCC reads its template and its masks by rows. */
-  return repays && !plan->is_ncc ? longer : 0;
+  return repays && !plan->keeps_rows_along_x ? longer : 0;
 }
 
 static void turn(int64_t values[3], int row_axis) {

@@ -8,7 +8,7 @@
 /* The image's axis along which the CPU's rows run. */
 int vox_row_axis(const vox_plan *plan);
 
-/* The image's axis for one of the turned plan's, and the other way round. */
+/* The image's axis for one of the turned plan's, and the other way around. */
 static inline int vox_turned_axis(int axis, int row_axis) {
   return axis == 0 ? row_axis : axis == row_axis ? 0 : axis;
 }
@@ -20,5 +20,10 @@ vox_job vox_turned_job(const vox_job *job, const vox_plan *turned);
 
 /* Along each axis of a turned window, the step between the weights of a kernel that was not turned. */
 void vox_turned_weight_steps(const vox_window *window, int row_axis, int64_t steps[3]);
+
+/* A turned image is read and written a voxel at a time, unless it is one column. */
+static inline double vox_turning_time(const vox_plan *draft) {
+  return vox_row_axis(draft) && draft->extent[0] > 1 ? 2 * (double)vox_volume(draft->extent) : 0;
+}
 
 #endif

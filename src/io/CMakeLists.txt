@@ -6,20 +6,20 @@ add_library(voxfilt_io STATIC
   bmp/bmp_encoder.cxx
   bmp/bmp_file.cxx
   codecs.cxx
-  common/deflate_piece.cxx
-  common/effort.cxx
+  common/writing/deflate_piece.cxx
+  common/workers.cxx
   common/formats.cxx
-  common/growing_file.cxx
+  common/writing/growing_file.cxx
   common/image.cxx
   common/input_bytes.cxx
   common/letters.cxx
   common/luminance.cxx
-  common/output_file.cxx
-  common/staging.cxx
+  common/writing/output_file.cxx
+  common/writing/staging.cxx
   common/stored_voxels.cxx
   common/units.cxx
   common/value_maps.cxx
-  common/voxel_writer.cxx
+  common/writing/voxel_writer.cxx
   common/xml.cxx
   jpeg/jpeg_file.cxx
   losses.cxx

@@ -2,7 +2,7 @@
 #ifndef VOXFILT_IO_LOSSES_H
 #define VOXFILT_IO_LOSSES_H
 
-#include "io/common/file_encoder.h"
+#include "io/common/writing/file_encoder.h"
 
 namespace voxfilt {
 

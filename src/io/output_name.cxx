@@ -1,7 +1,7 @@
 #include "output_name.h"
 
 #include "io/common/errors.h"
-#include "io/common/staging.h"
+#include "io/common/writing/staging.h"
 
 #include <algorithm>
 #include <cctype>

@@ -90,7 +90,7 @@ ImageReader::ImageReader(fs::path path, Format format, const ReadOptions &option
     : path_(std::move(path)), format_(format) {
   Explained("cannot read " + Quoted(path_), [&] {
     source_ = OpenStored(path_, format_, options);
-    MakeFilterable(source_, options.effort);
+    MakeFilterable(source_, options.workers);
     if (!options.spacing.empty() && !source_.header.axes.empty())
       Respace(source_, options.spacing);
   });
@@ -107,10 +107,10 @@ std::string ImageReader::CalibrationDoubt() const {
              : source_.spacing_doubt;
 }
 
-Image ImageReader::Read(const Effort &effort) const {
+Image ImageReader::Read(const Workers &workers) const {
   return Explained("cannot read " + Quoted(path_), [&] {
     Image image(source_.header, source_.lead);
-    source_.read(image.Data(), effort);
+    source_.read(image.Data(), workers);
     return image;
   });
 }

@@ -28,7 +28,7 @@ public:
   std::string CalibrationDoubt() const;
   const std::vector<std::pair<std::string, std::string>> &Facts() const { return source_.facts; }
 
-  Image Read(const Effort &effort = {}) const;
+  Image Read(const Workers &workers = {}) const;
   bool ReadsInParts() const { return source_.open_rows != nullptr; }
   RowReader OpenRows() const;
 

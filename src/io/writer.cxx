@@ -1,7 +1,7 @@
 #include "writer.h"
 
 #include "codecs.h"
-#include "io/common/staging.h"
+#include "io/common/writing/staging.h"
 #include "io/dicom/output/series_writer.h"
 #include "io/slices/slice_encoder.h"
 #include "losses.h"
@@ -60,8 +60,8 @@ public:
         staging.Retire(file);
   }
 
-  void Append(const std::byte *data, size_t bytes, const Effort &effort) override {
-    encoder_->Append(data, bytes, effort);
+  void Append(const std::byte *data, size_t bytes, const Workers &workers) override {
+    encoder_->Append(data, bytes, workers);
   }
   void Finish() override {
     for (const fs::path &file : staged_.Files())
@@ -76,11 +76,11 @@ private:
 };
 
 void StageDicom(const OutputName &output, const Image &image, const DicomRecipe &recipe, bool replace,
-                Staging &staging, const Effort &effort) {
+                Staging &staging, const Workers &workers) {
   if (output.series_folder.empty())
-    return staging.Add(WriteDicomSeries(image, staging.NewFolderBeside(output.path), recipe, effort).front(),
+    return staging.Add(WriteDicomSeries(image, staging.NewFolderBeside(output.path), recipe, workers).front(),
                        output.path, replace);
-  WriteDicomSeries(image, staging.AddFolder(output.series_folder), recipe, effort);
+  WriteDicomSeries(image, staging.AddFolder(output.series_folder), recipe, workers);
   if (replace)
     for (const fs::path &file : output.Occupants())
       staging.Retire(file);
@@ -180,14 +180,14 @@ Encoder ImageWriter::Stage(const OutputName &output, const ImageHeader &header, 
   return CodecOf(output.format).new_encoder(header, staged, options_);
 }
 
-void ImageWriter::Write(const std::vector<Image> &images, const Effort &effort) const {
+void ImageWriter::Write(const std::vector<Image> &images, const Workers &workers) const {
   const DicomStudy study;
   Staging staging;
   for (size_t index = 0; index < outputs_.size(); ++index) {
     const OutputName &output = outputs_[index];
     const Image &image = images.at(index);
     const ImageHeader &header = image.Header();
-    const Effort part = effort.Step(index, outputs_.size());
+    const Workers part = workers.Step(index, outputs_.size());
     Explained(CannotWrite(output.path), [&] {
       part.Report(0);
       if (output.format == Format::Dicom)
@@ -224,8 +224,8 @@ void ImageWriter::WriteInParts(const std::vector<ImageHeader> &headers,
   for (const OutputName &output : outputs_)
     Explained(CannotWrite(output.path),
               [&] { encoders.push_back(Stage(output, headers.at(encoders.size()), staging)); });
-  produce([&](size_t index, const std::byte *data, size_t bytes, const Effort &effort) {
-    Explained(CannotWrite(outputs_.at(index).path), [&] { encoders[index]->Append(data, bytes, effort); });
+  produce([&](size_t index, const std::byte *data, size_t bytes, const Workers &workers) {
+    Explained(CannotWrite(outputs_.at(index).path), [&] { encoders[index]->Append(data, bytes, workers); });
   });
   for (size_t index = 0; index < outputs_.size(); ++index)
     Explained(CannotWrite(outputs_[index].path), [&] { encoders[index]->Finish(); });

@@ -1,7 +1,7 @@
 #ifndef VOXFILT_IO_WRITER_H
 #define VOXFILT_IO_WRITER_H
 
-#include "io/common/file_encoder.h"
+#include "io/common/writing/file_encoder.h"
 #include "output_name.h"
 
 namespace voxfilt {
@@ -19,10 +19,10 @@ public:
   // warnings.
   std::vector<std::string> Check(const std::vector<ImageHeader> &headers) const;
   // One image per path.
-  void Write(const std::vector<Image> &images, const Effort &effort = {}) const;
+  void Write(const std::vector<Image> &images, const Workers &workers = {}) const;
 
   // Takes an output's index and its next voxels, as FileEncoder does.
-  using Append = std::function<void(size_t, const std::byte *, size_t, const Effort &)>;
+  using Append = std::function<void(size_t, const std::byte *, size_t, const Workers &)>;
   // Refuses an output that can only be written whole.
   void CheckWritesInParts(const std::vector<ImageHeader> &headers) const;
   // `produce` appends the voxels of all the outputs.

@@ -26,7 +26,7 @@ vox_status vox_match_in_frame(const vox_frame *frame, vox_match_call call) {
 
 void vox_write_search(const vox_frame *frame, int64_t point, const double guess[3],
                       vox_search_request *request) {
-  const vox_sighting *seen = vox_sighting_of(frame->series, point);
+  const vox_last_seen *seen = vox_last_seen_of(frame->series, point);
   request->source = seen->slot;
   for (int a = 0; a < 3; ++a) {
     request->position[a] = frame->series->points[point].position[a] + seen->displacement[a];
@@ -111,7 +111,7 @@ vox_point_status vox_place_subset(const vox_match_rules *rules, const double pos
 vox_point_status vox_write_subset(const vox_frame *frame, int64_t point, const vox_warp *warp,
                                   vox_stage stage, vox_subset_request *request) {
   const vox_series *series = frame->series;
-  const vox_sighting *seen = vox_sighting_of(series, point);
+  const vox_last_seen *seen = vox_last_seen_of(series, point);
   vox_gradient back = {{{0}}};
   vox_point_status status = VOX_POINT_OK;
   if (seen->slot == VOX_REFERENCE_SLOT) {
@@ -132,7 +132,7 @@ vox_point_status vox_write_subset(const vox_frame *frame, int64_t point, const v
 
 void vox_read_window(const vox_frame *frame, int64_t point, const vox_subset_request *request,
                      const double offset[3], double displacement[3]) {
-  const vox_sighting *seen = vox_sighting_of(frame->series, point);
+  const vox_last_seen *seen = vox_last_seen_of(frame->series, point);
   for (int a = 0; a < 3; ++a) {
     displacement[a] = seen->displacement[a] + request->whole[a] + request->rest[a] + offset[a];
     for (int j = 0; j < 3; ++j)
@@ -144,7 +144,7 @@ vox_point_status vox_status_of_fit(const vox_frame *frame, int64_t point, const 
                                    const vox_fit_answer *answer) {
   if (answer->status != VOX_POINT_OK || frame->series->setup->params.any_motion)
     return answer->status;
-  const double *seen = vox_sighting_of(frame->series, point)->displacement,
+  const double *seen = vox_last_seen_of(frame->series, point)->displacement,
                *guess = frame->guesses[point].along;
   for (int a = 0; a < 3; ++a)
     if (fabs(seen[a] + request->whole[a] + answer->rest[a] - guess[a]) > frame->rules->search[a] + 0.5)
@@ -154,7 +154,7 @@ vox_point_status vox_status_of_fit(const vox_frame *frame, int64_t point, const 
 
 void vox_read_fit(const vox_frame *frame, int64_t point, const vox_subset_request *request,
                   const vox_fit_answer *answer, vox_motion *motion, vox_outcome *outcome) {
-  const vox_sighting *seen = vox_sighting_of(frame->series, point);
+  const vox_last_seen *seen = vox_last_seen_of(frame->series, point);
   *motion = vox_failure(vox_status_of_fit(frame, point, request, answer), answer->score);
   motion->steps = answer->steps;
   if (motion->status != VOX_POINT_OK)

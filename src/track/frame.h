@@ -16,14 +16,14 @@ typedef struct vox_frame {
   vox_matcher *matcher;
   int slot;
   unsigned sources;
-  const vox_shift *guesses; /* round which the points are looked for */
+  const vox_shift *guesses; /* around which the points are looked for */
   vox_motion *motions;
   vox_progress *progress;
 } vox_frame;
 
-static inline const vox_sighting *vox_sighting_of(const vox_series *series, int64_t point) {
-  static const vox_sighting in_reference = {.slot = VOX_REFERENCE_SLOT};
-  return series->sightings ? &series->sightings[point] : &in_reference;
+static inline const vox_last_seen *vox_last_seen_of(const vox_series *series, int64_t point) {
+  static const vox_last_seen in_reference = {.slot = VOX_REFERENCE_SLOT};
+  return series->last_seen ? &series->last_seen[point] : &in_reference;
 }
 
 /* The guess, with the gradient that the point last had. */

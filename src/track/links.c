@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/parallel.h"
+#include "core/threads/parallel.h"
 
 typedef struct linking {
   const vox_point_tree *tree;

@@ -3,7 +3,7 @@
 #ifndef VOX_TRACK_MATCHER_H
 #define VOX_TRACK_MATCHER_H
 
-#include "core/executor.h"
+#include "core/run/executor.h"
 #include "track/setup.h"
 #include "track/stages.h"
 
@@ -37,7 +37,7 @@ struct vox_matcher {
 vox_status vox_cpu_matcher(const vox_track_setup *setup, vox_matcher **made);
 vox_status vox_gpu_matcher(const vox_track_setup *setup, vox_gpu *gpu, vox_matcher **made);
 /* Every worker holds the images, and they share the points. */
-vox_status vox_team_matcher(const vox_track_setup *setup, vox_gpu *const gpus[], int count,
-                            vox_matcher **made);
+vox_status vox_shared_matcher(const vox_track_setup *setup, vox_gpu *const gpus[], int count,
+                              vox_matcher **made);
 
 #endif

@@ -3,7 +3,7 @@
 #define VOX_TRACK_NEIGHBOURS_H
 
 #include "core/error.h"
-#include "core/progress.h"
+#include "core/threads/progress.h"
 #include "track/small_matrix.h"
 
 typedef struct vox_tree_node {

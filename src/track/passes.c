@@ -54,7 +54,7 @@ static void tell_search(void *user, int64_t point, const void *request, const vo
     return;
   *motion = answer->motion;
   for (int a = 0; a < 3; ++a)
-    motion->displacement[a] = vox_sighting_of(job->frame->series, point)->displacement[a] +
+    motion->displacement[a] = vox_last_seen_of(job->frame->series, point)->displacement[a] +
                               answer->motion.displacement[a] * setup->shrink[job->level][a];
   if (motion->status == VOX_POINT_WEAK && vox_aims_outside(&setup->rules[job->level], request))
     motion->status = VOX_POINT_OUTSIDE;

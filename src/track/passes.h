@@ -1,4 +1,4 @@
-/* Searching for every point round its guess, from the smallest images up. */
+/* Searching for every point around its guess, from the smallest images up. */
 #ifndef VOX_TRACK_PASSES_H
 #define VOX_TRACK_PASSES_H
 

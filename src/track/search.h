@@ -129,7 +129,7 @@ VOX_INLINE float vox_screen_error(const vox_match_rules *rules) {
   return fmaxf(1e-5F, 1e-7F * sqrtf((float)vox_subset_voxels(rules)));
 }
 
-/* The scores round a peak, x fastest; 2D uses the first 9. */
+/* The scores around a peak, x fastest; 2D uses the first 9. */
 enum { VOX_MOST_NEIGHBOURS = 27 };
 
 VOX_INLINE int vox_neighbour_count(int axes) { return axes == 3 ? 27 : 9; }

@@ -17,9 +17,9 @@ vox_status vox_series_create(vox_series *series, const vox_track_setup *setup, c
                          .guesses = malloc(room * sizeof *series->guesses),
                          .trials = malloc(room * sizeof *series->trials),
                          .first_guesses = malloc(room * sizeof *series->first_guesses),
-                         .sightings = follows ? malloc(room * sizeof *series->sightings) : NULL};
+                         .last_seen = follows ? malloc(room * sizeof *series->last_seen) : NULL};
   if (!series->points || !series->coverage || !series->outcomes || !series->last_outcomes ||
-      !series->guesses || !series->trials || !series->first_guesses || (follows && !series->sightings))
+      !series->guesses || !series->trials || !series->first_guesses || (follows && !series->last_seen))
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the points");
   for (int64_t i = 0; i < setup->count; ++i) {
     series->points[i] = points[i];
@@ -43,56 +43,56 @@ void vox_series_destroy(vox_series *series) {
   free(series->first_guesses);
   free(series->guesses);
   free(series->trials);
-  free(series->sightings);
+  free(series->last_seen);
   vox_tree_destroy(&series->tree);
 }
 
 void vox_series_reset(vox_series *series) {
   series->frames = 0;
   series->all_lost = true;
-  for (int64_t i = 0; series->sightings && i < series->setup->count; ++i)
-    series->sightings[i] = (vox_sighting){.slot = VOX_REFERENCE_SLOT};
+  for (int64_t i = 0; series->last_seen && i < series->setup->count; ++i)
+    series->last_seen[i] = (vox_last_seen){.slot = VOX_REFERENCE_SLOT};
 }
 
 uint64_t vox_series_bytes(const vox_series *series) {
   const vox_track_setup *setup = series->setup;
   const size_t each = sizeof(vox_point) + 1 + 3 * sizeof(vox_shift) + 2 * sizeof(vox_outcome) +
-                      (series->sightings ? sizeof(vox_sighting) : 0);
+                      (series->last_seen ? sizeof(vox_last_seen) : 0);
   return (uint64_t)setup->count * each + vox_tree_bytes(setup->count) +
          vox_links_bytes(setup->count, setup->rules[0].axes) + vox_workspace_bytes(setup) +
          (setup->mask.inside ? (uint64_t)vox_level_voxels(setup->rules) : 0);
 }
 
-void vox_series_count_sightings(const vox_series *series, int64_t counts[VOX_TRACK_SLOTS]) {
+void vox_series_count_last_seen(const vox_series *series, int64_t counts[VOX_TRACK_SLOTS]) {
   memset(counts, 0, VOX_TRACK_SLOTS * sizeof *counts);
-  for (int64_t i = 0; series->sightings && i < series->setup->count; ++i)
-    ++counts[series->sightings[i].slot];
+  for (int64_t i = 0; series->last_seen && i < series->setup->count; ++i)
+    ++counts[series->last_seen[i].slot];
 }
 
 void vox_series_forget(vox_series *series, int slot) {
   for (int64_t i = 0; i < series->setup->count; ++i)
-    if (series->sightings[i].slot == slot)
-      series->sightings[i] = (vox_sighting){.slot = VOX_REFERENCE_SLOT};
+    if (series->last_seen[i].slot == slot)
+      series->last_seen[i] = (vox_last_seen){.slot = VOX_REFERENCE_SLOT};
 }
 
 static unsigned sources_of(const vox_series *series) {
   unsigned sources = 1U << VOX_REFERENCE_SLOT;
-  for (int64_t i = 0; series->sightings && i < series->setup->count; ++i)
-    sources |= 1U << series->sightings[i].slot;
+  for (int64_t i = 0; series->last_seen && i < series->setup->count; ++i)
+    sources |= 1U << series->last_seen[i].slot;
   return sources;
 }
 
 static void remember(vox_series *series, int slot, const vox_motion *motions) {
   const bool refined = series->setup->params.method == VOX_TRACK_REFINED;
-  for (int64_t i = 0; i < series->setup->count && (refined || series->sightings); ++i) {
+  for (int64_t i = 0; i < series->setup->count && (refined || series->last_seen); ++i) {
     vox_outcome *outcome = &series->outcomes[i];
     const bool found = motions[i].status == VOX_POINT_OK;
     if (refined && !found)
       outcome->gradient = series->frames ? series->last_outcomes[i].gradient : (vox_gradient){{{0}}};
     outcome->found = found;
-    if (!found || !series->sightings)
+    if (!found || !series->last_seen)
       continue;
-    vox_sighting *seen = &series->sightings[i];
+    vox_last_seen *seen = &series->last_seen[i];
     memcpy(seen->displacement, motions[i].displacement, sizeof seen->displacement);
     seen->slot = slot;
     if (refined) {

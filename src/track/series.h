@@ -23,12 +23,12 @@ typedef struct vox_outcome {
 } vox_outcome;
 
 /* Where a point was last found, under the reference previous. */
-typedef struct vox_sighting {
+typedef struct vox_last_seen {
   double displacement[3];
   vox_gradient gradient;
   float error[3];
   int slot;
-} vox_sighting;
+} vox_last_seen;
 
 typedef struct vox_series {
   const vox_track_setup *setup;
@@ -38,9 +38,9 @@ typedef struct vox_series {
   vox_shift *first_guesses, *guesses, *trials;
   /* Of the frame in hand, and of the last in which a point was found. They trade places too. */
   vox_outcome *outcomes, *last_outcomes;
-  int64_t frames;          /* in which a point was found; with none, the first guesses stand for the next */
-  bool all_lost;           /* in the frame that was last tracked */
-  vox_sighting *sightings; /* NULL under the reference fixed */
+  int64_t frames;           /* in which a point was found; with none, the first guesses stand for the next */
+  bool all_lost;            /* in the frame that was last tracked */
+  vox_last_seen *last_seen; /* NULL under the reference fixed */
   /* These are built when they are first needed. */
   vox_point_tree tree;
   vox_links links;
@@ -58,7 +58,7 @@ vox_status vox_series_track(vox_series *series, vox_matcher *matcher, int slot, 
 vox_motion_details vox_series_details(const vox_series *series, int64_t point);
 
 /* Counts the points that were last found in each slot. */
-void vox_series_count_sightings(const vox_series *series, int64_t counts[VOX_TRACK_SLOTS]);
+void vox_series_count_last_seen(const vox_series *series, int64_t counts[VOX_TRACK_SLOTS]);
 /* Sends a slot's points back to the reference. */
 void vox_series_forget(vox_series *series, int slot);
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "core/sized.h"
-#include "ops/parameters.h"
+#include "core/window.h"
 
 enum { LONGEST_AXIS = 1 << 22, SHORTEST_HALVED_AXIS = 16 };
 

@@ -26,7 +26,7 @@ VOX_INLINE vox_point_status vox_survey_status(double subset_spread) {
                                        : VOX_POINT_FLAT;
 }
 
-/* The frame's voxels round a place, for linear interpolation. */
+/* The frame's voxels around a place, for linear interpolation. */
 typedef struct vox_cell {
   int first[3];
   float past[3];

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/auto.h"
 #include "core/context.h"
+#include "core/run/auto.h"
 #include "core/sized.h"
 #include "track/find/texture.h"
 #include "track/series.h"
@@ -50,7 +50,8 @@ static vox_status make_gpu_matcher(const vox_track_setup *setup, const vox_view 
   vox_gpu *gpus[VOX_MAX_DEVICES];
   int count = 0;
   VOX_TRY(vox_context_gpus(setup->context, reference, gpus, &count));
-  return count > 1 ? vox_team_matcher(setup, gpus, count, matcher) : vox_gpu_matcher(setup, gpus[0], matcher);
+  return count > 1 ? vox_shared_matcher(setup, gpus, count, matcher)
+                   : vox_gpu_matcher(setup, gpus[0], matcher);
 }
 
 static vox_status start_on(vox_tracker *tracker, bool on_gpu, const vox_view *reference) {
@@ -195,8 +196,8 @@ vox_status vox_tracker_load(vox_tracker *tracker, const vox_view *frame) {
 /* Keeps the frames that points were last found in. Where there are too many, age counts against a frame, or
  * points that are gone for good would hold every slot. */
 static void retire(vox_tracker *tracker, int frame) {
-  int64_t sightings[VOX_TRACK_SLOTS];
-  vox_series_count_sightings(&tracker->series, sightings);
+  int64_t last_seen[VOX_TRACK_SLOTS];
+  vox_series_count_last_seen(&tracker->series, last_seen);
   pthread_mutex_lock(&tracker->lock);
   int least_useful = frame;
   double least_use = INFINITY;
@@ -205,8 +206,8 @@ static void retire(vox_tracker *tracker, int frame) {
     if (tracker->states[slot] != KEPT)
       continue;
     const double use =
-        (double)sightings[slot] / (double)(tracker->numbers[frame] - tracker->numbers[slot] + 1);
-    if (sightings[slot] == 0) {
+        (double)last_seen[slot] / (double)(tracker->numbers[frame] - tracker->numbers[slot] + 1);
+    if (last_seen[slot] == 0) {
       tracker->states[slot] = FREE;
     } else if (use < least_use) {
       least_useful = slot;

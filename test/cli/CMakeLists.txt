@@ -15,7 +15,7 @@ add_executable(VoxfiltCliGTestDriver
   track_series_test.cxx
   track_test.cxx
   usage_test.cxx)
-target_include_directories(VoxfiltCliGTestDriver PRIVATE . ../core)
+target_include_directories(VoxfiltCliGTestDriver PRIVATE . ../harness)
 target_link_libraries(VoxfiltCliGTestDriver PRIVATE voxfilt_jobs voxfilt_reference GTest::gtest GTest::gtest_main)
 voxfilt_compile_as_one(VoxfiltCliGTestDriver)
 add_dependencies(VoxfiltCliGTestDriver voxfilt_cli voxfilt_demo)

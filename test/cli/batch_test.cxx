@@ -1,5 +1,5 @@
 #include "backends.h"
-#include "cli/memory_budget.h"
+#include "jobs/filter/memory_budget.h"
 #include "program_test.h"
 
 #include <atomic>

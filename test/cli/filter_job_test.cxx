@@ -1,6 +1,6 @@
 // A filter job within this process, where a test can stop it at a point of its choice.
-#include "cli/filter_job.h"
 #include "common/interruption.h"
+#include "jobs/filter/filter_job.h"
 #include "program_test.h"
 
 namespace voxfilt {

@@ -4,6 +4,12 @@ add_executable(voxfilt_c_compatibility c_interface.c)
 target_link_libraries(voxfilt_c_compatibility PRIVATE voxfilt_core)
 add_test(NAME Compatibility.C COMMAND voxfilt_c_compatibility)
 
+# The same program, as it was compiled then.
+add_executable(voxfilt_c_compatibility_1_0 c_interface.c)
+target_include_directories(voxfilt_c_compatibility_1_0 BEFORE PRIVATE 1.0.0)
+target_link_libraries(voxfilt_c_compatibility_1_0 PRIVATE voxfilt_core)
+add_test(NAME Compatibility.CWithTheHeaderOf1.0.0 COMMAND voxfilt_c_compatibility_1_0)
+
 # The emulator and the sanitizers add symbols of their own.
 if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT VOXFILT_EMULATE_CUDA AND NOT VOXFILT_SANITIZE)
   add_test(NAME Compatibility.ExportedSymbols

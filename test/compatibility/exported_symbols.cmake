@@ -1,11 +1,13 @@
-# Fails unless LIBRARY exports every name in exported_symbols.txt, and no other that HEADER does not declare.
+# Fails unless LIBRARY exports every name in exported_symbols.txt, and no other that HEADER's topics do not declare.
 cmake_minimum_required(VERSION 3.22)
 
 file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/exported_symbols.txt" missing)
 execute_process(COMMAND "${NM}" --dynamic --defined-only --format=posix "${LIBRARY}"
                 OUTPUT_VARIABLE table COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX REPLACE " [^\n]*\n" ";" exported "${table}")
-file(READ "${HEADER}" header)
+cmake_path(REMOVE_EXTENSION HEADER OUTPUT_VARIABLE folder)
+file(GLOB topics "${folder}/*.h")
+execute_process(COMMAND "${CMAKE_COMMAND}" -E cat ${topics} OUTPUT_VARIABLE header)
 string(REGEX MATCHALL "vox_[a-z0-9_]+" declared "${header}")
 
 list(REMOVE_ITEM missing ${exported})

@@ -1,4 +1,4 @@
-#include "io/common/staging.h"
+#include "io/common/writing/staging.h"
 #include "io/writer.h"
 #include "program_test.h"
 

@@ -5,7 +5,7 @@ if(NOT "float" IN_LIST types OR NOT "int16_t" IN_LIST types)
 endif()
 
 CreateGoogleTestDriver(VoxfiltFactory VoxfiltFactory "itkVoxFactoryGTest.cxx;itkVoxOverrideGTest.cxx")
-target_include_directories(VoxfiltFactoryGTestDriver PRIVATE ../core ../itk)
+target_include_directories(VoxfiltFactoryGTestDriver PRIVATE ../harness ../itk)
 voxfilt_compile_as_one(VoxfiltFactoryGTestDriver)
 target_compile_options(VoxfiltFactoryGTestDriver PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:-O0>)
 

@@ -1,6 +1,6 @@
 // Reads the bytes as each kind of value that can be typed for a flag.
-#include "cli/arguments.h"
 #include "io/common/errors.h"
+#include "jobs/arguments.h"
 #include "parsing.h"
 
 #include <cmath>

@@ -11,7 +11,7 @@ set(VoxfiltGTests
     itkVoxTrackingFeaturesGTest.cxx
     itkVoxTrackingPipelineGTest.cxx)
 CreateGoogleTestDriver(Voxfilt "${Voxfilt-Test_LIBRARIES};voxfilt_reference" "${VoxfiltGTests}")
-target_include_directories(VoxfiltGTestDriver PRIVATE ../core)
+target_include_directories(VoxfiltGTestDriver PRIVATE ../harness)
 voxfilt_compile_as_one(VoxfiltGTestDriver)
 
 # The images are small, and optimising ITK's templates would take far longer than running them.

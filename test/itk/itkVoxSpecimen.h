@@ -124,7 +124,7 @@ struct Specimen
     return this->PlaceOf([&](unsigned int axis) { return std::array{ x, y, z }[axis]; });
   }
 
-  /** Three points along each axis, round the middle and between pixels. */
+  /** Three points along each axis, around the middle and between pixels. */
   typename PointSetType::Pointer
   MakePoints(double pixelsApart) const
   {

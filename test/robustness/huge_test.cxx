@@ -69,7 +69,7 @@ private:
   std::shared_ptr<void> memory_;
 };
 
-// The reference sees a cut that holds all that the voxels round this offset depend on.
+// The reference sees a cut that holds all that the voxels around this offset depend on.
 void ExpectRightAround(int64_t offset, const Filter &filter, const vox_plan_info &info, const Bytes &input,
                        const Bytes &output) {
   const Index centre = input.IndexOf(offset);

@@ -1,9 +1,9 @@
 #include "bmp_file.h"
 
 #include "bmp_layout.h"
-#include "io/common/output_file.h"
 #include "io/common/pictures.h"
 #include "io/common/stored_voxels.h"
+#include "io/common/writing/output_file.h"
 
 namespace voxfilt {
 namespace {

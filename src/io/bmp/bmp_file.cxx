@@ -169,7 +169,7 @@ ImageSource OpenBmp(const std::filesystem::path &path, const ReadOptions &) {
   ImageSource source;
   source.header = pixels.header;
   source.spacing_doubt = DoubtOfPicture(pixels.header);
-  source.read = [pixels](std::byte *to, const Effort &) { pixels.Read(to); };
+  source.read = [pixels](std::byte *to, const Workers &) { pixels.Read(to); };
   return source;
 }
 

@@ -20,7 +20,7 @@ enum class Carried : uint8_t { AsTyped, Half, Int64, Uint64 };
 // A header that has been read, and the way to read its voxels into ByteCount() bytes.
 struct ImageSource {
   ImageHeader header;
-  std::function<void(std::byte *, const Effort &)> read;
+  std::function<void(std::byte *, const Workers &)> read;
   std::vector<std::string> warnings;
   // Why the spacing may not be true millimetres, or "".
   std::string spacing_doubt;

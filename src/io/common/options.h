@@ -2,8 +2,8 @@
 #ifndef VOXFILT_IO_OPTIONS_H
 #define VOXFILT_IO_OPTIONS_H
 
-#include "effort.h"
 #include "voxfilt.h"
+#include "workers.h"
 
 #include <optional>
 #include <string>
@@ -27,7 +27,7 @@ struct ReadOptions {
   // Picks one of a folder's DICOM series, or of a TIFF's images; "" for the only one.
   std::string series{};
   // For the headers of a folder, and for values that must be seen before their type is known.
-  Effort effort{};
+  Workers workers{};
   // In millimetres, in place of the file's: one length for every axis, or one for each. Empty for none.
   std::vector<double> spacing{};
   // Whether a palette's indices are wanted, as labels, and not its colours.

@@ -42,15 +42,15 @@ public:
     Read(input, first * row_size_, count * row_size_, to, {});
   }
 
-  void ReadAll(std::byte *to, const Effort &effort) const {
+  void ReadAll(std::byte *to, const Workers &workers) const {
     if (!voxels_.bytes.deflated) {
-      effort.ForRanges(plane_size_, 16 * values_per_step, [&](size_t first, size_t end) {
+      workers.ForRanges(plane_size_, 16 * values_per_step, [&](size_t first, size_t end) {
         InputBytes input(voxels_.bytes);
         Read(input, first, end - first, to + first * planes_ * width_, {});
       });
-    } else if (!InflateInPlace(to, effort)) {
+    } else if (!InflateInPlace(to, workers)) {
       InputBytes input(voxels_.bytes);
-      Read(input, 0, plane_size_, to, effort);
+      Read(input, 0, plane_size_, to, workers);
     }
   }
 
@@ -73,17 +73,17 @@ private:
     }
   }
 
-  bool InflateInPlace(std::byte *to, const Effort &effort) const {
+  bool InflateInPlace(std::byte *to, const Workers &workers) const {
     if (planes_ > 1 || Lead() != voxels_.offset ||
         !voxels_.bytes.InflateAtOnce(StoredPlace(to, plane_size_) - Lead(), Lead() + StoredBytes()))
       return false;
     Decode(to, plane_size_);
-    effort.Report(1);
+    workers.Report(1);
     return true;
   }
 
   // `first` and `count` hold for each plane.
-  void Read(InputBytes &input, size_t first, size_t count, std::byte *to, const Effort &effort) const {
+  void Read(InputBytes &input, size_t first, size_t count, std::byte *to, const Workers &workers) const {
     std::vector<std::byte> apart(planes_ > 1 ? std::min(count, values_per_step) * width_ : 0);
     for (size_t plane = 0; plane < planes_; ++plane)
       for (size_t done = 0; done < count; done += values_per_step) {
@@ -95,7 +95,7 @@ private:
         Decode(values, step);
         if (planes_ > 1)
           CopyValues(values, 1, place, planes_, step, width_);
-        effort.Report(Fraction(plane * count + done + step, planes_ * count));
+        workers.Report(Fraction(plane * count + done + step, planes_ * count));
       }
     if (first + count == plane_size_)
       input.Finish();
@@ -120,7 +120,7 @@ void ReadFrom(const StoredVoxels &voxels, ImageSource &source) {
                                   " bytes, which ", Quoted(path.filename()), " is too short to hold"));
   source.data_files = {path};
   source.lead = decoder.Lead();
-  source.read = [decoder](std::byte *to, const Effort &effort) { decoder.ReadAll(to, effort); };
+  source.read = [decoder](std::byte *to, const Workers &workers) { decoder.ReadAll(to, workers); };
   if (decoder.ReadsInParts())
     source.open_rows = [decoder, bytes = voxels.bytes]() -> RowReader {
       return [decoder, input = std::make_shared<InputBytes>(bytes)](int64_t first, int64_t count,

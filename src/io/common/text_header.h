@@ -3,9 +3,9 @@
 #define VOXFILT_IO_TEXT_HEADER_H
 
 #include "errors.h"
-#include "file_encoder.h"
+#include "io/common/writing/file_encoder.h"
+#include "io/common/writing/voxel_writer.h"
 #include "letters.h"
-#include "voxel_writer.h"
 
 namespace voxfilt {
 
@@ -33,8 +33,8 @@ public:
     file_.StartStream(framing);
   }
 
-  void Append(const std::byte *data, size_t bytes, const Effort &effort) override {
-    voxels_.Append(data, bytes, effort);
+  void Append(const std::byte *data, size_t bytes, const Workers &workers) override {
+    voxels_.Append(data, bytes, workers);
   }
 
   void Finish() override {

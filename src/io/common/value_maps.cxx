@@ -17,15 +17,15 @@ using RunVisitor = std::function<void(size_t, const std::byte *, size_t)>;
 // From and to the values of that many pixels.
 using PixelMap = std::function<void(const std::byte *, std::byte *, size_t)>;
 
-Image ReadWhole(const ImageSource &source, const Effort &effort) {
+Image ReadWhole(const ImageSource &source, const Workers &workers) {
   Image whole(source.header, source.lead);
-  source.read(whole.Data(), effort);
+  source.read(whole.Data(), workers);
   return whole;
 }
 
 // `first` and `count` are as for a RowReader.
 void VisitRows(const ImageHeader &header, const RowReader &read, int64_t first, int64_t count,
-               const Effort &effort, const RunVisitor &visit) {
+               const Workers &workers, const RunVisitor &visit) {
   constexpr size_t usual_bytes = size_t{8} << 20, most_bytes = size_t{64} << 20;
   const int64_t height = header.Size(1), volume = height * header.Size(2);
   const auto rows_in = [&](size_t bytes) {
@@ -40,17 +40,17 @@ void VisitRows(const ImageHeader &header, const RowReader &read, int64_t first, 
     rows = std::min({step, count - done, span - (first + done) % span});
     read(first + done, rows, run.Data());
     visit(static_cast<size_t>(done * header.Size(0)), run.Data(), static_cast<size_t>(rows * header.Size(0)));
-    effort.Report(Fraction(done + rows, count));
+    workers.Report(Fraction(done + rows, count));
   }
 }
 
-void VisitAll(const ImageSource &source, const Effort &effort, const RunVisitor &visit) {
+void VisitAll(const ImageSource &source, const Workers &workers, const RunVisitor &visit) {
   const ImageHeader &header = source.header;
   if (source.open_rows)
     VisitRows(header, source.open_rows(), 0, static_cast<int64_t>(header.ByteCount() / header.RowBytes()),
-              effort, visit);
+              workers, visit);
   else
-    visit(0, ReadWhole(source, effort).Data(), header.ValueCount() / static_cast<size_t>(header.channels));
+    visit(0, ReadWhole(source, workers).Data(), header.ValueCount() / static_cast<size_t>(header.channels));
 }
 
 void MapPixels(ImageSource &source, vox_type type, int64_t channels, const PixelMap &map) {
@@ -63,7 +63,9 @@ void MapPixels(ImageSource &source, vox_type type, int64_t channels, const Pixel
   source.header.type = type;
   source.header.channels = channels;
   source.lead = 0;
-  source.read = [stored, into](std::byte *to, const Effort &effort) { VisitAll(*stored, effort, into(to)); };
+  source.read = [stored, into](std::byte *to, const Workers &workers) {
+    VisitAll(*stored, workers, into(to));
+  };
   if (source.open_rows)
     source.open_rows = [stored, into]() -> RowReader {
       return [stored, into, read = stored->open_rows()](int64_t first, int64_t count, std::byte *to) {
@@ -109,9 +111,9 @@ vox_type NarrowestType(double lowest, double highest) {
 }
 
 template <typename Wide>
-void Narrow(ImageSource &source, const Effort &effort) {
+void Narrow(ImageSource &source, const Workers &workers) {
   double lowest = 0, highest = 0;
-  VisitAll(source, effort, [&](size_t, const std::byte *data, size_t count) {
+  VisitAll(source, workers, [&](size_t, const std::byte *data, size_t count) {
     const auto *const values = reinterpret_cast<const Wide *>(data);
     std::for_each(values, values + count * static_cast<size_t>(source.header.channels), [&](Wide value) {
       const auto real = static_cast<double>(value);
@@ -141,11 +143,11 @@ void ApplyRescale(ImageSource &source, Rescale rescale) {
 
 } // namespace
 
-void MakeFilterable(ImageSource &source, const Effort &effort) {
+void MakeFilterable(ImageSource &source, const Workers &workers) {
   switch (std::exchange(source.carried, Carried::AsTyped)) {
   case Carried::Half: MapValues<uint16_t>(source, VOX_FLOAT32, FromHalf); break;
-  case Carried::Int64: Narrow<int64_t>(source, effort); break;
-  case Carried::Uint64: Narrow<uint64_t>(source, effort); break;
+  case Carried::Int64: Narrow<int64_t>(source, workers); break;
+  case Carried::Uint64: Narrow<uint64_t>(source, workers); break;
   case Carried::AsTyped: break;
   }
   if (source.rescale.ChangesValues())
@@ -190,8 +192,8 @@ void ApplyPalette(ImageSource &source, bool keeps_indices) {
 
 void Reorder(ImageSource &source, ImageHeader header, const std::vector<size_t> &strides) {
   source.read = [stored = std::make_shared<const ImageSource>(source), header,
-                 strides](std::byte *to, const Effort &effort) {
-    const Image whole = ReadWhole(*stored, effort);
+                 strides](std::byte *to, const Workers &workers) {
+    const Image whole = ReadWhole(*stored, workers);
     const size_t width = vox_type_size(header.type), channels = static_cast<size_t>(header.channels);
     for (size_t row = 0; row < header.ByteCount() / header.RowBytes(); ++row) {
       size_t first = 0;

@@ -8,7 +8,7 @@ namespace voxfilt {
 
 // Gives the source a type that the filters take, and applies its rescale. 64-bit integers are read once to
 // find the narrowest type that holds them; it throws if none does.
-void MakeFilterable(ImageSource &source, const Effort &effort);
+void MakeFilterable(ImageSource &source, const Workers &workers);
 // A grey palette gives its greys. Any other gives its colours, unless the indices are what counts.
 void ApplyPalette(ImageSource &source, bool keeps_indices);
 // Gives the source another header, of as many values. `strides` say how many of the values that it reads now

@@ -3,14 +3,14 @@ target_sources(voxfilt_io PRIVATE
   catalogue.cxx
   codec.cxx
   copies.cxx
-  csa.cxx
+  siemens/csa.cxx
   dcmtk.cxx
   decoder_log.cxx
   encoding.cxx
   extras.cxx
   file.cxx
   folder.cxx
-  mosaic.cxx
+  siemens/mosaic.cxx
   pixels.cxx
   planes.cxx
   series.cxx

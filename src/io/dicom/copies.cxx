@@ -26,7 +26,7 @@ bool FilledEvenly(const Positions &positions) {
 
 class CopyFinder {
 public:
-  CopyFinder(const std::vector<Header> &images, Effort effort) : effort_(std::move(effort)) {
+  CopyFinder(const std::vector<Header> &images, Workers workers) : workers_(std::move(workers)) {
     for (const Header &image : images)
       planes_[image.file.get()] = &image.planes;
   }
@@ -68,7 +68,7 @@ private:
     for (const File *file : wanted)
       if (hashes_.try_emplace(file).second)
         files.push_back(file);
-    effort_.ForEach(files.size(), [&](size_t index) {
+    workers_.ForEach(files.size(), [&](size_t index) {
       try {
         hashes_.at(files[index]) = HashValues(*planes_.at(files[index]));
       } catch (const std::runtime_error &) {
@@ -104,7 +104,7 @@ private:
     return thinned;
   }
 
-  Effort effort_;
+  Workers workers_;
   std::map<const File *, const Planes *> planes_;
   // One for each plane, or none if the pixels cannot be read.
   std::map<const File *, std::vector<size_t>> hashes_;
@@ -112,12 +112,12 @@ private:
 
 } // namespace
 
-std::vector<std::filesystem::path> RemoveCopies(std::vector<Header> &images, const Effort &effort) {
+std::vector<std::filesystem::path> RemoveCopies(std::vector<Header> &images, const Workers &workers) {
   std::map<std::string, Planes> series;
   for (const Header &image : images)
     if (!image.planes.empty())
       series[image.file->SeriesKey()].push_back(image.planes.front());
-  CopyFinder finder(images, effort);
+  CopyFinder finder(images, workers);
   std::set<const File *> originals;
   for (auto &[key, firsts] : series)
     for (Planes &parallel : SplitByGrid(std::move(firsts)))

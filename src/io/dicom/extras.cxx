@@ -1,8 +1,8 @@
 #include "extras.h"
 
 #include "attributes.h"
-#include "csa.h"
 #include "file.h"
+#include "io/dicom/siemens/csa.h"
 
 #include <algorithm>
 #include <cstring>

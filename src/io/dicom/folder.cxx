@@ -94,13 +94,13 @@ Header IndexFile(const fs::path &path) {
 
 } // namespace
 
-std::vector<Header> IndexImages(const fs::path &path, const Effort &effort,
+std::vector<Header> IndexImages(const fs::path &path, const Workers &workers,
                                 std::vector<std::string> &warnings) {
   if (!fs::is_directory(path))
     return {IndexFile(path)};
   const std::vector<fs::path> files = ListFiles(path, warnings);
   std::vector<Header> headers(files.size());
-  effort.ForEach(files.size(), [&](size_t index) {
+  workers.ForEach(files.size(), [&](size_t index) {
     if (std::error_code ignored; !fs::is_regular_file(files[index], ignored))
       return;
     headers[index] = ReadHeader(files[index], files[index].lexically_relative(path).string());
@@ -119,7 +119,7 @@ std::vector<Header> IndexImages(const fs::path &path, const Effort &effort,
   if (images.empty())
     throw std::runtime_error("the folder holds no DICOM images; name an image file, or a folder that does");
   WarnOfSkipped(others, "with no DICOM image", warnings);
-  WarnOfSkipped(RemoveCopies(images, effort.Part(1, 1)), "with a copy of another's image", warnings);
+  WarnOfSkipped(RemoveCopies(images, workers.Part(1, 1)), "with a copy of another's image", warnings);
   return images;
 }
 

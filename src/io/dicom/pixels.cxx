@@ -58,7 +58,7 @@ void Unpack(const Encoding &encoding, const std::string &frame, size_t first, si
   unpack(encoding, frame.data() + first * bits / 8, count, values);
 }
 
-// Most CT and MR: 16 bits in and out, and a slope of 1. The sums wrap round to the right value of either
+// Most CT and MR: 16 bits in and out, and a slope of 1. The sums wrap around to the right value of either
 // sign.
 void ShiftWords(const Encoding &encoding, double intercept, const char *words, size_t count, std::byte *out) {
   const Bits<uint16_t> bits(encoding);
@@ -203,7 +203,7 @@ void Blaming(const File &file, Work work) {
 }
 
 // Calls `visit` with each plane's index and its frame, decompressed.
-void VisitFrames(const Planes &planes, const Effort &effort,
+void VisitFrames(const Planes &planes, const Workers &workers,
                  const std::function<void(size_t, const std::string &)> &visit) {
   // A task is a frame with its tiles, or a whole file if its frames cannot be read by themselves.
   std::map<std::pair<const File *, size_t>, size_t> task_of;
@@ -214,7 +214,7 @@ void VisitFrames(const Planes &planes, const Effort &effort,
         task_of.insert({{plane.file.get(), plane.file->pixels.empty() ? 0 : plane.frame}, tasks.size()});
     (is_new ? tasks.emplace_back() : tasks[entry->second]).push_back(index);
   }
-  effort.ForEach(tasks.size(), [&](size_t task) {
+  workers.ForEach(tasks.size(), [&](size_t task) {
     const File &file = *planes[tasks[task].front()].file;
     Blaming(file, [&] {
       const FrameReader reader(file);
@@ -248,9 +248,9 @@ bool MayFitIn16Bits(const Planes &planes) {
          });
 }
 
-vox_type MeasuredType(const Planes &planes, const Effort &effort) {
+vox_type MeasuredType(const Planes &planes, const Workers &workers) {
   std::vector<Range> ranges(planes.size());
-  effort.ForEach(planes.size(), [&](size_t index) {
+  workers.ForEach(planes.size(), [&](size_t index) {
     Blaming(*planes[index].file, [&] { ranges[index] = MeasuredRange(planes[index]); });
   });
   return NarrowestType(planes, ranges, {VOX_INT16, VOX_INT32});
@@ -268,10 +268,10 @@ std::vector<size_t> HashValues(const Planes &planes) {
   return hashes;
 }
 
-void ReadPixels(const Planes &planes, vox_type type, std::byte *data, const Effort &effort) {
+void ReadPixels(const Planes &planes, vox_type type, std::byte *data, const Workers &workers) {
   const Grid &grid = planes.front().grid;
   const size_t plane_bytes = grid.columns * grid.rows * grid.channels * vox_type_size(type);
-  VisitFrames(planes, effort, [&](size_t index, const std::string &frame) {
+  VisitFrames(planes, workers, [&](size_t index, const std::string &frame) {
     ConvertPlane(planes[index], frame, type, data + index * plane_bytes);
   });
 }

@@ -2,7 +2,7 @@
 #ifndef VOXFILT_IO_DICOM_PIXELS_H
 #define VOXFILT_IO_DICOM_PIXELS_H
 
-#include "io/common/effort.h"
+#include "io/common/workers.h"
 #include "planes.h"
 
 namespace voxfilt::dicom {
@@ -14,13 +14,13 @@ vox_type ExactType(const Planes &planes);
 // cheap.
 bool MayFitIn16Bits(const Planes &planes);
 // For such planes, int16 if it holds the values that they have, else int32. Reads them.
-vox_type MeasuredType(const Planes &planes, const Effort &effort);
+vox_type MeasuredType(const Planes &planes, const Workers &workers);
 
 // One for each plane, the same for equal values however they are stored.
 std::vector<size_t> HashValues(const Planes &planes);
 
 // The planes have one grid, and are written one after another.
-void ReadPixels(const Planes &planes, vox_type type, std::byte *data, const Effort &effort);
+void ReadPixels(const Planes &planes, vox_type type, std::byte *data, const Workers &workers);
 
 } // namespace voxfilt::dicom
 

@@ -4,8 +4,8 @@
 #include "extras.h"
 #include "file.h"
 #include "io/common/errors.h"
+#include "io/dicom/siemens/mosaic.h"
 #include "io/text/text_numbers.h"
-#include "mosaic.h"
 
 #include <algorithm>
 #include <set>

@@ -108,7 +108,7 @@ void Remark(const Stack &stack, ImageSource &source) {
                                    stack.deviation, " mm from its place on the grid"));
 }
 
-void OpenSeries(Series series, const Effort &effort, bool survey, ImageSource &source) {
+void OpenSeries(Series series, const Workers &workers, bool survey, ImageSource &source) {
   if (!series.fault.empty())
     throw std::runtime_error(series.fault);
   if (const std::string &fault = series.parts.front().stack.fault; !fault.empty())
@@ -131,18 +131,18 @@ void OpenSeries(Series series, const Effort &effort, bool survey, ImageSource &s
     if (survey)
       source.facts.emplace_back("read as", "int16 if the values fit");
     else
-      source.header.type = MeasuredType(stack->planes, effort);
+      source.header.type = MeasuredType(stack->planes, workers);
   }
   source.header.dicom = OriginOf(*stack);
   Remark(*stack, source);
-  source.read = [stack, type = source.header.type](std::byte *data, const Effort &reading) {
+  source.read = [stack, type = source.header.type](std::byte *data, const Workers &reading) {
     ReadPixels(stack->planes, type, data, reading);
   };
 }
 
 ImageSource OpenOrList(const std::filesystem::path &path, const ReadOptions &options, bool survey) {
   ImageSource source;
-  std::vector<Series> all = SortIntoSeries(IndexImages(path, options.effort, source.warnings));
+  std::vector<Series> all = SortIntoSeries(IndexImages(path, options.workers, source.warnings));
   const std::vector<std::string> everything = ListSeries(all);
   std::vector<Series> picked = Pick(std::move(all), options.series);
   if (picked.empty())
@@ -154,7 +154,7 @@ ImageSource OpenOrList(const std::filesystem::path &path, const ReadOptions &opt
 
   const Series &first = picked.front();
   if (picked.size() == 1 && (first.division.empty() || !first.fault.empty())) {
-    OpenSeries(std::move(picked.front()), options.effort, survey, source);
+    OpenSeries(std::move(picked.front()), options.workers, survey, source);
     return source;
   }
   const std::string cause =
@@ -184,9 +184,9 @@ ImageSource SurveyDicom(const std::filesystem::path &path, const ReadOptions &op
 }
 
 std::optional<std::pair<std::filesystem::path, std::filesystem::path>>
-FindSlicesOfOneVolume(const std::vector<std::filesystem::path> &files, const Effort &effort) {
+FindSlicesOfOneVolume(const std::vector<std::filesystem::path> &files, const Workers &workers) {
   std::vector<std::optional<dicom::Plane>> slices(files.size());
-  effort.ForEach(files.size(), [&](size_t index) {
+  workers.ForEach(files.size(), [&](size_t index) {
     if (std::error_code ignored; !std::filesystem::is_regular_file(files[index], ignored))
       return;
     const dicom::Planes planes = dicom::ReadHeader(files[index], "").planes;

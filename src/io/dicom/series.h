@@ -15,7 +15,7 @@ ImageSource SurveyDicom(const std::filesystem::path &path, const ReadOptions &op
 // Two of the files that each hold one slice of the same volume, if there are such. Files that cannot be read
 // are passed over.
 std::optional<std::pair<std::filesystem::path, std::filesystem::path>>
-FindSlicesOfOneVolume(const std::vector<std::filesystem::path> &files, const Effort &effort);
+FindSlicesOfOneVolume(const std::vector<std::filesystem::path> &files, const Workers &workers);
 
 } // namespace voxfilt
 

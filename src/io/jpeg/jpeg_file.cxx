@@ -2,10 +2,10 @@
 // calibration.
 #include "jpeg_file.h"
 
-#include "io/common/deflate_piece.h"
 #include "io/common/letters.h"
-#include "io/common/output_file.h"
 #include "io/common/pictures.h"
+#include "io/common/writing/deflate_piece.h"
+#include "io/common/writing/output_file.h"
 
 #include <cerrno>
 #include <csetjmp>
@@ -187,7 +187,7 @@ ImageSource OpenJpeg(const std::filesystem::path &path, const ReadOptions &) {
   }
   KeepMarkers(state, header);
   source.spacing_doubt = DoubtOfPicture(header);
-  source.read = [path, stored = header](std::byte *to, const Effort &) { ReadJpeg(path, stored, to); };
+  source.read = [path, stored = header](std::byte *to, const Workers &) { ReadJpeg(path, stored, to); };
   return source;
 }
 

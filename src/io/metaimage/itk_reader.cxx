@@ -169,7 +169,7 @@ ImageSource OpenWithItk(const std::filesystem::path &path) {
   ImageSource source;
   source.header = HeaderOf(*io);
   SetType(*io, source);
-  source.read = [io, size = source.header.ByteCount()](std::byte *data, const Effort &) {
+  source.read = [io, size = source.header.ByteCount()](std::byte *data, const Workers &) {
     SelectWholeImage(*io);
     ReadVoxels(*io, data, size);
   };

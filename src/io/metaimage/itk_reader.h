@@ -11,7 +11,7 @@
 namespace voxfilt {
 
 ImageSource OpenWithItk(const std::filesystem::path &path);
-// To be held round a direct call of MetaIO, whose parser keeps its state in globals.
+// To be held around a direct call of MetaIO, whose parser keeps its state in globals.
 std::unique_lock<std::mutex> LockMetaIO();
 
 } // namespace voxfilt

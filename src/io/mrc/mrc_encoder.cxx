@@ -1,7 +1,7 @@
 #include "mrc_file.h"
 
-#include "io/common/output_file.h"
 #include "io/common/stored_voxels.h"
+#include "io/common/writing/output_file.h"
 #include "mrc_fields.h"
 
 #include <algorithm>
@@ -82,7 +82,7 @@ public:
     file_.Append(extended);
   }
 
-  void Append(const std::byte *data, size_t bytes, const Effort &effort) override {
+  void Append(const std::byte *data, size_t bytes, const Workers &workers) override {
     const size_t width = vox_type_size(type_), step = size_t{1} << 20;
     for (size_t done = 0; done < bytes; done += step) {
       const size_t count = std::min(step, bytes - done) / width;
@@ -96,7 +96,7 @@ public:
       } else {
         file_.Append(data + done, count * width);
       }
-      effort.Report(Fraction(done + count * width, bytes));
+      workers.Report(Fraction(done + count * width, bytes));
     }
   }
 

@@ -3,7 +3,7 @@
 #include "nifti_file.h"
 
 #include "io/common/stored_voxels.h"
-#include "io/common/voxel_writer.h"
+#include "io/common/writing/voxel_writer.h"
 #include "nifti_header.h"
 
 namespace voxfilt {
@@ -27,8 +27,8 @@ public:
     file_.Append(start);
   }
 
-  void Append(const std::byte *data, size_t bytes, const Effort &effort) override {
-    voxels_.Append(data, bytes, effort);
+  void Append(const std::byte *data, size_t bytes, const Workers &workers) override {
+    voxels_.Append(data, bytes, workers);
   }
   void Finish() override { file_.Close(); }
 

@@ -1,8 +1,8 @@
 #ifndef VOXFILT_IO_NIFTI_FILE_H
 #define VOXFILT_IO_NIFTI_FILE_H
 
-#include "io/common/file_encoder.h"
 #include "io/common/image_source.h"
+#include "io/common/writing/file_encoder.h"
 
 namespace voxfilt {
 

@@ -118,7 +118,7 @@ ImageSource OpenNrrd(const std::filesystem::path &path, const ReadOptions &) {
     ReadFrom(*voxels, source);
   } else {
     source.data_files = loaded.DataFiles();
-    source.read = [path, bytes = source.header.ByteCount()](std::byte *to, const Effort &) {
+    source.read = [path, bytes = source.header.ByteCount()](std::byte *to, const Workers &) {
       const LoadedNrrd whole =
           Explained("its voxels are missing, truncated or damaged", [&] { return LoadedNrrd(path, true); });
       if (nrrdElementNumber(&whole.Fields()) * nrrdElementSize(&whole.Fields()) != bytes)

@@ -1,9 +1,9 @@
 // libpng codes the pixels. itk::PNGImageIO above it drops the dpi and the text, and overlooks a failed write.
 #include "png_file.h"
 
-#include "io/common/output_file.h"
 #include "io/common/pictures.h"
 #include "io/common/stored_voxels.h"
+#include "io/common/writing/output_file.h"
 #include "itk_png.h"
 #include "png_chunks.h"
 
@@ -137,7 +137,7 @@ void WritePng(const ImageHeader &header, const std::byte *data, const std::files
 
 ImageSource OpenPng(const std::filesystem::path &path, const ReadOptions &) {
   ImageSource source = SourceFromPngChunks(path);
-  source.read = [path, header = source.header](std::byte *to, const Effort &) { ReadPng(path, header, to); };
+  source.read = [path, header = source.header](std::byte *to, const Workers &) { ReadPng(path, header, to); };
   return source;
 }
 

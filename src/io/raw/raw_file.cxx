@@ -1,8 +1,8 @@
 #include "raw_file.h"
 
 #include "io/common/errors.h"
-#include "io/common/output_file.h"
 #include "io/common/stored_voxels.h"
+#include "io/common/writing/output_file.h"
 
 #include <algorithm>
 
@@ -22,15 +22,15 @@ class RawEncoder : public FileEncoder {
 public:
   RawEncoder(const std::filesystem::path &path, size_t swapped_width) : file_(path), width_(swapped_width) {}
 
-  void Append(const std::byte *data, size_t bytes, const Effort &effort) override {
+  void Append(const std::byte *data, size_t bytes, const Workers &workers) override {
     if (width_ == 1)
-      return file_.Append(data, bytes, effort);
+      return file_.Append(data, bytes, workers);
     std::vector<std::byte> chunk;
     for (size_t done = 0; done < bytes; done += chunk.size()) {
       chunk.assign(data + done, data + std::min(bytes, done + (size_t{1} << 18)));
       SwapBytes(chunk.data(), chunk.size(), width_);
       file_.Append(chunk.data(), chunk.size());
-      effort.Report(Fraction(done + chunk.size(), bytes));
+      workers.Report(Fraction(done + chunk.size(), bytes));
     }
   }
   void Finish() override { file_.Close(); }

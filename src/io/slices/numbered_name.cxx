@@ -2,7 +2,7 @@
 
 #include "io/common/errors.h"
 #include "io/common/letters.h"
-#include "io/common/staging.h"
+#include "io/common/writing/staging.h"
 
 #include <algorithm>
 

@@ -23,9 +23,9 @@ public:
     }
   }
 
-  void Append(const std::byte *data, size_t bytes, const Effort &effort) override {
+  void Append(const std::byte *data, size_t bytes, const Workers &workers) override {
     const size_t each = slice_.ByteCount(), count = bytes / each;
-    effort.ForEach(count, [&](size_t offset) {
+    workers.ForEach(count, [&](size_t offset) {
       const int64_t index = written_ + static_cast<int64_t>(offset);
       const Encoder encoder = CodecOf(format_).new_encoder(
           HeaderOf(index), names_.folder / names_.NameOf(first_ + index * step_, digits_), options_);

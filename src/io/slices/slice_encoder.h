@@ -1,7 +1,7 @@
 #ifndef VOXFILT_IO_SLICE_ENCODER_H
 #define VOXFILT_IO_SLICE_ENCODER_H
 
-#include "io/common/file_encoder.h"
+#include "io/common/writing/file_encoder.h"
 #include "numbered_name.h"
 
 namespace voxfilt {

@@ -2,8 +2,8 @@
 
 #include "io/codecs.h"
 #include "io/common/letters.h"
-#include "io/common/staging.h"
 #include "io/common/value_maps.h"
+#include "io/common/writing/staging.h"
 #include "io/tiff/tiff_origin.h"
 
 #include <algorithm>
@@ -123,8 +123,8 @@ struct SliceFiles {
     });
   }
 
-  void Read(size_t first, size_t count, std::byte *to, const Effort &effort) const {
-    effort.ForEach(count, [&](size_t index) {
+  void Read(size_t first, size_t count, std::byte *to, const Workers &workers) const {
+    workers.ForEach(count, [&](size_t index) {
       With(first + index,
            [&](const ImageSource &slice) { slice.read(to + index * slice.header.ByteCount(), {}); });
     });
@@ -141,7 +141,7 @@ RowReader RowsOfSlices(const SliceFiles &files, const ImageHeader &header) {
     const int64_t height = header.Size(1);
     const auto slice = static_cast<size_t>(first / height);
     if (count >= height)
-      return files.Read(slice, static_cast<size_t>(count / height), to, {files.options.effort.threads});
+      return files.Read(slice, static_cast<size_t>(count / height), to, {files.options.workers.threads});
     const Image whole(ImageHeader::Plain(header.type, {header.channels, header.Size(0), height}));
     files.Read(slice, 1, whole.Data(), {});
     std::copy_n(whole.Data() + static_cast<size_t>(first % height) * header.RowBytes(),
@@ -185,8 +185,8 @@ ImageSource OpenSlices(const fs::path &path, const ReadOptions &options) {
   const fs::path &first = origin->files.front();
   ImageSource source = Explained(Quoted(first.filename()), [&] { return OpenSlice(first, options); });
   const SliceFiles files{origin, options, DescribeSlice(source), source.header.palette};
-  options.effort.ForEach(origin->files.size(),
-                         [&](size_t index) { files.With(index, [](const ImageSource &) {}); });
+  options.workers.ForEach(origin->files.size(),
+                          [&](size_t index) { files.With(index, [](const ImageSource &) {}); });
 
   ImageHeader &header = source.header;
   header.SetAxisCount(3);
@@ -200,8 +200,8 @@ ImageSource OpenSlices(const fs::path &path, const ReadOptions &options) {
                             Text(Quoted(first.filename()), " to ", Quoted(origin->files.back().filename())));
   source.data_files = origin->files;
   source.has_series = false;
-  source.read = [files](std::byte *to, const Effort &effort) {
-    files.Read(0, files.origin->files.size(), to, effort);
+  source.read = [files](std::byte *to, const Workers &workers) {
+    files.Read(0, files.origin->files.size(), to, workers);
   };
   source.open_rows = [files, header] { return RowsOfSlices(files, header); };
   return source;

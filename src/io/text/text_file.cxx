@@ -42,7 +42,7 @@ ImageSource OpenText(const std::filesystem::path &path, const ReadOptions &) {
   source.header = ImageHeader::Picture(VOX_FLOAT64, matrix.size);
   source.warnings = std::move(matrix.warnings);
   source.spacing_doubt = "a text file states none";
-  source.read = [values = std::move(matrix.values)](std::byte *data, const Effort &) {
+  source.read = [values = std::move(matrix.values)](std::byte *data, const Workers &) {
     std::memcpy(data, values.data(), values.size() * sizeof(double));
   };
   return source;

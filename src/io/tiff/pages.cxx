@@ -284,8 +284,8 @@ ImageSource TiffPages::Open(const std::vector<Plane> &planes, int64_t channels,
     RefuseShortFile();
   const size_t step =
       std::max<size_t>((size_t{4} << 20) / source.header.RowBytes() / first.height, 1) * first.height;
-  source.read = [reader, rows, step](std::byte *to, const Effort &effort) {
-    effort.ForRanges(rows, step, [&](size_t row, size_t end) {
+  source.read = [reader, rows, step](std::byte *to, const Workers &workers) {
+    workers.ForRanges(rows, step, [&](size_t row, size_t end) {
       reader->Read(OpenForReading(reader->path).get(), row, end - row, to + row * reader->header.RowBytes());
     });
   };

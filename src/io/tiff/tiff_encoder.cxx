@@ -2,10 +2,10 @@
 #include "tiff_file.h"
 
 #include "imagej.h"
-#include "io/common/deflate_piece.h"
-#include "io/common/output_file.h"
 #include "io/common/pictures.h"
 #include "io/common/stored_voxels.h"
+#include "io/common/writing/deflate_piece.h"
+#include "io/common/writing/output_file.h"
 #include "ome_output.h"
 #include "tiff_output.h"
 
@@ -53,9 +53,9 @@ public:
         colour_map_[colour].push_back(static_cast<uint16_t>(entry[colour] * 257));
   }
 
-  void Append(const std::byte *data, size_t bytes, const Effort &effort) override {
+  void Append(const std::byte *data, size_t bytes, const Workers &workers) override {
     if (planes_ > 1 && bytes < height_ * header_.RowBytes())
-      return Spool(data, bytes, effort);
+      return Spool(data, bytes, workers);
     // Rows that end within a strip wait for the rest of it.
     if (!waiting_.empty()) {
       const size_t whole = RowsOf(next_strip_) * row_bytes_, more = std::min(bytes, whole - waiting_.size());
@@ -71,7 +71,7 @@ public:
     while (FirstRowOf(next_strip_ + count) + RowsOf(next_strip_ + count) <=
            first_row + bytes / header_.RowBytes())
       ++count;
-    WriteStrips(data, count, effort);
+    WriteStrips(data, count, workers);
     waiting_.assign(data + (FirstRowOf(next_strip_) - first_row) * header_.RowBytes(), data + bytes);
   }
 
@@ -87,7 +87,7 @@ private:
   }
 
   // A channel's page needs all the rows of a slice, so those of a picture that comes in parts wait in a file.
-  void Spool(const std::byte *data, size_t bytes, const Effort &effort) {
+  void Spool(const std::byte *data, size_t bytes, const Workers &workers) {
     if (!spool_)
       spool_.emplace(spool_path_);
     spool_->Append(data, bytes);
@@ -96,20 +96,20 @@ private:
     spool_->Close();
     spool_.reset();
     InputBytes rows({spool_path_});
-    const size_t most = static_cast<size_t>(std::max(effort.threads, 1));
+    const size_t most = static_cast<size_t>(std::max(workers.threads, 1));
     std::vector<std::byte> held(most * strip_rows_ * header_.RowBytes());
     for (const size_t first = next_strip_, all = planes_ * page_strips_; next_strip_ < first + all;) {
       const size_t strip = next_strip_ % page_strips_, count = std::min(most, page_strips_ - strip);
       rows.Read(strip * strip_rows_ * header_.RowBytes(), held.data(),
                 std::min(count * strip_rows_, height_ - strip * strip_rows_) * header_.RowBytes());
-      WriteStrips(held.data(), count, {effort.threads});
-      effort.Report(Fraction(next_strip_ - first, all));
+      WriteStrips(held.data(), count, {workers.threads});
+      workers.Report(Fraction(next_strip_ - first, all));
     }
     std::filesystem::remove(spool_path_);
   }
 
   // `data` starts with the first row of the next strip.
-  void WriteStrips(const std::byte *data, size_t count, const Effort &effort) {
+  void WriteStrips(const std::byte *data, size_t count, const Workers &workers) {
     const size_t first = next_strip_, first_row = FirstRowOf(first), width = vox_type_size(header_.type);
     next_strip_ += count;
     const auto make = [&](size_t index) {
@@ -120,7 +120,7 @@ private:
                  1, plain.size() / width, width);
       return deflate_ ? ZlibStream(values, plain.size()) : plain;
     };
-    MakeInOrder(count, effort, make, [&](size_t index, std::string &piece) {
+    MakeInOrder(count, workers, make, [&](size_t index, std::string &piece) {
       const size_t strip = (first + index) % page_strips_;
       if (strip == 0)
         StartPage(first + index == 0);

@@ -1,6 +1,6 @@
 #include "tiff_output.h"
 
-#include "io/common/output_file.h"
+#include "io/common/writing/output_file.h"
 
 #include <cerrno>
 

@@ -2,9 +2,9 @@
 #include "vtk_file.h"
 
 #include "io/common/letters.h"
-#include "io/common/output_file.h"
 #include "io/common/stored_voxels.h"
 #include "io/common/voxel_places.h"
+#include "io/common/writing/output_file.h"
 
 namespace voxfilt {
 namespace {

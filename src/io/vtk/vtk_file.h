@@ -2,8 +2,8 @@
 #ifndef VOXFILT_IO_VTK_FILE_H
 #define VOXFILT_IO_VTK_FILE_H
 
-#include "io/common/file_encoder.h"
 #include "io/common/image_source.h"
+#include "io/common/writing/file_encoder.h"
 
 namespace voxfilt {
 

@@ -3,9 +3,9 @@
 #define VOX_TRACK_CPU_KERNELS_H
 
 #include "core/arena.h"
-#include "core/progress.h"
+#include "core/threads/progress.h"
 #include "core/view.h"
-#include "cpu/kernels.h"
+#include "cpu/row_kernels.h"
 #include "track/subset.h"
 
 typedef struct vox_point_job {
@@ -23,6 +23,10 @@ typedef struct vox_track_stage {
   int64_t (*scratch)(const vox_match_rules *rules, const void *request);
   void (*run)(const vox_point_job *job);
 } vox_track_stage;
+
+VOX_DECLARE_TABLE(vox_track_stage, vox_search_stage)
+VOX_DECLARE_TABLE(vox_track_stage, vox_survey_stage)
+VOX_DECLARE_TABLE(vox_track_stage, vox_fit_stage)
 
 /* Loads a run of a row of a whole image. */
 static inline void vox_load_doubles(double *row, const vox_view *image, const vox_real_kernels *doubles,

@@ -1,4 +1,5 @@
-/* One subset's fit and its checks: see track/warp_fit.h. Fills the stage that VOX_FIT_STAGE names. */
+/* One subset's fit and its checks: see track/warp_fit.h. Fills the stage that VOX_THIS_COPY(vox_fit_stage)
+ * names. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -287,4 +288,4 @@ static void run_fit(const vox_point_job *job) {
   *(vox_fit_answer *)job->answer = w.fit.answer;
 }
 
-const vox_track_stage VOX_FIT_STAGE = {fit_scratch, run_fit};
+const vox_track_stage VOX_THIS_COPY(vox_fit_stage) = {fit_scratch, run_fit};

@@ -1,4 +1,4 @@
-/* One point's search: see track/search.h. Fills the stage that VOX_SEARCH_STAGE names. */
+/* One point's search: see track/search.h. Fills the stage that VOX_THIS_COPY(vox_search_stage) names. */
 #include <string.h>
 
 #include "track/cpu/kernels.h"
@@ -23,7 +23,7 @@ typedef struct workspace {
   int64_t subset_pitch, tap_column, pitch, slice, score_pitch, score_slice;
   vox_spread subset;
   double *deviations; /* of the subset from its mean */
-  float *taps;        /* those with a norm of 1, y fastest, with ROWS zeros round each column */
+  float *taps;        /* those with a norm of 1, y fastest, with ROWS zeros around each column */
   double *voxels;     /* the area that the windows cover */
   float *steps;       /* those less the pivot, and scaled */
   double *column_steps, *column_squares;
@@ -343,4 +343,4 @@ static vox_search_answer search(const vox_point_job *job) {
 
 static void run_search(const vox_point_job *job) { *(vox_search_answer *)job->answer = search(job); }
 
-const vox_track_stage VOX_SEARCH_STAGE = {search_scratch, run_search};
+const vox_track_stage VOX_THIS_COPY(vox_search_stage) = {search_scratch, run_search};

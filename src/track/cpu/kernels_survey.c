@@ -1,4 +1,4 @@
-/* One subset's survey: see track/survey.h. Fills the stage that VOX_SURVEY_STAGE names. */
+/* One subset's survey: see track/survey.h. Fills the stage that VOX_THIS_COPY(vox_survey_stage) names. */
 #include "track/cpu/kernels.h"
 #include "track/survey.h"
 
@@ -140,4 +140,4 @@ static void run_survey(const vox_point_job *job) {
       }
 }
 
-const vox_track_stage VOX_SURVEY_STAGE = {survey_scratch, run_survey};
+const vox_track_stage VOX_THIS_COPY(vox_survey_stage) = {survey_scratch, run_survey};

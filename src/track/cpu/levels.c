@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/parallel.h"
+#include "core/threads/parallel.h"
 #include "track/cpu/kernels.h"
 
 enum { VOXELS_PER_TASK = 1 << 18, HALVED_RUN = 256 };

@@ -2,7 +2,7 @@
 #ifndef VOX_TRACK_CPU_LEVELS_H
 #define VOX_TRACK_CPU_LEVELS_H
 
-#include "cpu/kernels.h"
+#include "cpu/row_kernels.h"
 #include "track/matcher.h"
 
 /* Halves the axes along which `to` is shorter. If there is none, the two have one type. */

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "core/context.h"
-#include "core/pages.h"
-#include "core/parallel.h"
+#include "core/threads/pages.h"
+#include "core/threads/parallel.h"
 #include "track/cpu/kernels.h"
 #include "track/cpu/levels.h"
 
@@ -91,7 +91,9 @@ static void match_range(void *user, int64_t first, int64_t end, int worker) {
   match_job *job = user;
   const cpu_matcher *matcher = job->matcher;
   const vox_match_call *call = job->call;
-  const vox_track_stage *stage = matcher->kernels->track[call->stage];
+  const vox_track_stage *stage = call->stage == VOX_STAGE_SEARCH   ? vox_search_stage_for(matcher->set)
+                                 : call->stage == VOX_STAGE_SURVEY ? vox_survey_stage_for(matcher->set)
+                                                                   : vox_fit_stage_for(matcher->set);
   union {
     vox_search_request search;
     vox_subset_request subset;

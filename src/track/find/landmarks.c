@@ -122,7 +122,7 @@ static vox_gradient draw_motion(vox_landmarks *all, int axes) {
 static void place_in_source(const vox_finder *finder, int32_t point, double position[3]) {
   for (int a = 0; a < 3; ++a)
     position[a] =
-        finder->series->points[point].position[a] + vox_sighting_of(finder->series, point)->displacement[a];
+        finder->series->points[point].position[a] + vox_last_seen_of(finder->series, point)->displacement[a];
 }
 
 /* Climbs to a spot from a place near the point. Returns false if it leaves no room for a subset. */
@@ -145,7 +145,7 @@ static bool make_probe(vox_landmarks *all, const vox_finder *finder, int32_t poi
   } while (vox_climb(texture, voxel, probe->bright ? 1 : -1));
   vox_place_spot(texture, voxel, probe->spot.place);
   /* In a series, half of the probes start from the warp that the point last had. */
-  if (!finder->series->sightings && draw(all) > 0) {
+  if (!finder->series->last_seen && draw(all) > 0) {
     const vox_warp last = vox_guessed_warp(finder->frame, point);
     probe->guess = vox_chain_gradients(&last.gradient, &probe->guess);
   }
@@ -186,7 +186,7 @@ static vox_warp warp_of(const vox_landmarks *all, const vox_finder *finder, int 
   const vox_probe *probe = &all->probes[index];
   const vox_fit_answer *fit = &all->answers[index][0];
   const vox_texture *texture = &all->in_hand->textures[0];
-  const vox_sighting *seen = vox_sighting_of(finder->series, probe->point);
+  const vox_last_seen *seen = vox_last_seen_of(finder->series, probe->point);
   double position[3];
   vox_warp warp;
   place_in_source(finder, probe->point, position);
@@ -213,7 +213,7 @@ static vox_status run_round(vox_landmarks *all, vox_finder *finder, int64_t soug
   int count = 0;
   for (int64_t tries = 0; tries < 4 * MOST_PROBES && count < vox_max(wanted, MOST_PROBES / 8); ++tries) {
     const int32_t point = finder->list[(int64_t)((draw(all) + 1.0) / 2 * (double)sought)];
-    count += vox_sighting_of(finder->series, point)->slot == all->source &&
+    count += vox_last_seen_of(finder->series, point)->slot == all->source &&
              make_probe(all, finder, point, scatter, &all->probes[count]);
   }
   VOX_TRY(vox_run_probes(all->probes, count, &images->textures[0], &images->catalogue, frame->series->setup,
@@ -245,7 +245,7 @@ static int commonest_source(const vox_finder *finder, int64_t sought) {
   int64_t counts[VOX_TRACK_SLOTS] = {0};
   int commonest = VOX_REFERENCE_SLOT;
   for (int64_t i = 0; i < sought; ++i) {
-    const int slot = vox_sighting_of(finder->series, finder->list[i])->slot;
+    const int slot = vox_last_seen_of(finder->series, finder->list[i])->slot;
     commonest = ++counts[slot] > counts[commonest] ? slot : commonest;
   }
   return commonest;

@@ -14,7 +14,7 @@ static vox_candidate *candidate_of(const vox_finder *finder, int64_t look, int r
 /* The quick search serves a whole subset whose corners the warp hardly moves. */
 static bool needs_survey(const vox_finder *finder, const vox_look *look) {
   const vox_match_rules *rules = finder->frame->rules;
-  const vox_gradient *seen = &vox_sighting_of(finder->series, look->point)->gradient;
+  const vox_gradient *seen = &vox_last_seen_of(finder->series, look->point)->gradient;
   bool warped = false;
   for (int a = 0; a < 3; ++a) {
     float corner = 0;
@@ -47,7 +47,7 @@ static void tell_search(void *user, int64_t item, const void *request, const voi
   vox_motion *motion = &candidate_of(finder, item, 0)->motion;
   *motion = answer->motion;
   for (int a = 0; a < 3; ++a)
-    motion->displacement[a] += vox_sighting_of(finder->series, look->point)->displacement[a];
+    motion->displacement[a] += vox_last_seen_of(finder->series, look->point)->displacement[a];
   look->candidates = 1;
   look->surveyed = answer->has_rivals && look->kind != VOX_LOOK_GLANCE;
   end_glance(look, motion, answer->has_rivals);

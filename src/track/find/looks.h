@@ -1,4 +1,4 @@
-/* Seeds: a point is searched for round a warp, each peak that could be its match is fitted, and the best is
+/* Seeds: a point is searched for around a warp, each peak that could be its match is fitted, and the best is
  * held if it stands out. If repeats score alike, the nearest is proposed. */
 #ifndef VOX_TRACK_FIND_LOOKS_H
 #define VOX_TRACK_FIND_LOOKS_H

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "core/context.h"
-#include "core/parallel.h"
-#include "cpu/kernels.h"
+#include "core/threads/parallel.h"
+#include "cpu/row_kernels.h"
 #include "track/frame.h"
 
 /* A block's samples stay in the nearest cache while a group of probes is compared with them. */

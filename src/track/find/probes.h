@@ -1,4 +1,4 @@
-/* Finds spots of one texture among all those of another. A probe samples round its spot as if the specimen
+/* Finds spots of one texture among all those of another. A probe samples around its spot as if the specimen
  * had been stretched in some way; among many probes, a few have guessed about right. In 2D the samples are
  * also turned to face the brightest part of a ring, which allows for any turn. */
 #ifndef VOX_TRACK_FIND_PROBES_H
@@ -11,7 +11,7 @@ typedef struct vox_spot {
   float place[3], angle;
 } vox_spot;
 
-/* A texture's dark spots, and then its bright ones, with the samples round each. */
+/* A texture's dark spots, and then its bright ones, with the samples around each. */
 typedef struct vox_catalogue {
   const vox_texture *texture;
   vox_pattern ball, ring;

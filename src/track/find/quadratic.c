@@ -12,7 +12,7 @@ static bool is_as_high(float height, float highest) { return 1 - height <= 1.5F 
 static void ask_survey(void *user, int64_t item, void *request) {
   const vox_finder *finder = user;
   const int32_t point = finder->list[item];
-  const double *seen = vox_sighting_of(finder->series, point)->displacement;
+  const double *seen = vox_last_seen_of(finder->series, point)->displacement;
   vox_warp aim = {{0, 0, 0}, {{{0}}}};
   for (int a = 0; a < 3; ++a)
     aim.displacement[a] = seen[a] + vox_nearest_voxel(finder->frame->guesses[point].along[a] - seen[a]);

@@ -16,7 +16,7 @@ typedef struct vox_standing {
   float period;  /* if the match is one of several that score alike, how far those lie apart; else 0 */
   uint8_t state, hops;
   uint8_t looked_hops;  /* to the nearest donor that it has been looked for from, or 0 */
-  bool looked, glanced; /* round its own guess */
+  bool looked, glanced; /* around its own guess */
   bool is_far;          /* its match is a landmark's, whose repeats have not been looked for */
   bool queued, listed, wanted;
   bool disputed, trusted;
@@ -33,7 +33,7 @@ typedef enum vox_look_kind {
   VOX_LOOK_FROM_LANDMARK
 } vox_look_kind;
 
-/* A search for one point round a warp. */
+/* A search for one point around a warp. */
 typedef struct vox_look {
   int32_t point, candidates;
   vox_look_kind kind;

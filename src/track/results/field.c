@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "core/context.h"
-#include "core/parallel.h"
 #include "core/sized.h"
+#include "core/threads/parallel.h"
 #include "track/results/lattice.h"
 #include "track/results/local_fit.h"
 #include "track/setup.h"
@@ -80,7 +80,7 @@ static double share_of_next(const vox_lattice_axis *axis, int64_t node, int64_t 
   return past > 0 ? past / (axis->places[node + 1] - axis->places[node]) : 0;
 }
 
-/* The rows of nodes round a row of voxels. One with no weight is left out, as it may not be there.
+/* The rows of nodes around a row of voxels. One with no weight is left out, as it may not be there.
  */
 typedef struct node_rows {
   int count;

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "core/context.h"
-#include "core/parallel.h"
 #include "core/sized.h"
+#include "core/threads/parallel.h"
 #include "track/results/local_fit.h"
 #include "track/setup.h"
 

@@ -32,7 +32,7 @@ def mean(
     out: Given[Image] | None = None,
     **options: Unpack[Options],
 ) -> Image:
-    """The mean of a box of 2 * radius + 1 voxels round each voxel.
+    """The mean of a box of 2 * radius + 1 voxels around each voxel.
 
     radius: one for all axes, or one for each. 0 leaves an axis alone.
     units: of the radius: "voxels", the default, or "mm", "um" or "nm", which are rounded to whole voxels.
@@ -60,7 +60,7 @@ def std(
     out: Given[Image] | None = None,
     **options: Unpack[Options],
 ) -> Image:
-    """The standard deviation of a box round each voxel.
+    """The standard deviation of a box around each voxel.
 
     The variance of n voxels is divided by n - ddof, and ddof is 1 or 0. The rest is as for `mean`.
     """
@@ -100,7 +100,7 @@ def median(
     out: Given[Image] | None = None,
     **options: Unpack[Options],
 ) -> Image:
-    """The exact median of a box round each voxel, and NaN where the box holds one.
+    """The exact median of a box around each voxel, and NaN where the box holds one.
 
     The result has the image's type by default. The rest is as for `mean`, without "crop".
     """

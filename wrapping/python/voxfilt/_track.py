@@ -121,7 +121,7 @@ def track(
     details: also give each point's displacement gradient and standard error. For "refined".
     strain: also give each point's strain, of `strain_form`, fitted to `strain_neighbours` points.
     strain_field: also give that, and images of it, of `output_type`. They are NaN round points that have none.
-    field: also give a displacement for every voxel, of `output_type`. With `keep_gaps` it is NaN round failed points.
+    field: also give a displacement for every voxel, of `output_type`. With `keep_gaps` it is NaN around failed points.
     progress: is called with a fraction that rises from 0 to 1 in each frame.
 
     The rest is as in `Options`.

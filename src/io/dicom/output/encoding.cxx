@@ -72,12 +72,12 @@ ValueRange Union(const ValueRange *ranges, size_t count) {
   });
 }
 
-std::vector<ValueRange> MeasurePlanes(const Image &image, const Effort &effort) {
+std::vector<ValueRange> MeasurePlanes(const Image &image, const Workers &workers) {
   const ImageHeader &header = image.Header();
   const size_t count = ValuesPerPlane(header);
   std::vector<ValueRange> planes(header.ValueCount() / count);
   std::vector<size_t> non_finite(planes.size());
-  effort.ForEach(planes.size(), [&](size_t plane) {
+  workers.ForEach(planes.size(), [&](size_t plane) {
     VisitType(header.type, [&](auto zero) {
       const auto *values = reinterpret_cast<const decltype(zero) *>(image.Data());
       planes[plane] = Measure(values + plane * count, count, non_finite[plane]);

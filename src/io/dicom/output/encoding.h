@@ -2,8 +2,8 @@
 #ifndef VOXFILT_IO_DICOM_OUTPUT_ENCODING_H
 #define VOXFILT_IO_DICOM_OUTPUT_ENCODING_H
 
-#include "io/common/effort.h"
 #include "io/common/image.h"
+#include "io/common/workers.h"
 
 #include <algorithm>
 #include <limits>
@@ -24,7 +24,7 @@ struct ValueRange {
 };
 
 // One for each slice, counted through all time points. Throws for NaN and infinity.
-std::vector<ValueRange> MeasurePlanes(const Image &image, const Effort &effort);
+std::vector<ValueRange> MeasurePlanes(const Image &image, const Workers &workers);
 ValueRange Union(const ValueRange *ranges, size_t count);
 
 struct Encoding {

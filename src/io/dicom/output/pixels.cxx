@@ -59,9 +59,9 @@ void PutPixelData(DcmItem &data, const Image &image, size_t plane, const Encodin
 
 } // namespace
 
-Pixels::Pixels(const Image &image, DcmItem &source, bool new_quantity, const Effort &effort)
+Pixels::Pixels(const Image &image, DcmItem &source, bool new_quantity, const Workers &workers)
     : image_(image), new_quantity_(new_quantity), sop_class_(ClassFor(source, image.Header().colour)) {
-  const std::vector<ValueRange> planes = MeasurePlanes(image, effort);
+  const std::vector<ValueRange> planes = MeasurePlanes(image, workers);
   const auto slices = static_cast<size_t>(image.Header().Size(2));
   for (size_t first = 0; first < planes.size(); first += slices)
     time_points_.push_back(Union(&planes[first], slices));

@@ -9,7 +9,7 @@ namespace voxfilt::dicom_output {
 class Pixels {
 public:
   // `source` is the header of the first slice's source, or empty.
-  Pixels(const Image &image, DcmItem &source, bool new_quantity, const Effort &effort);
+  Pixels(const Image &image, DcmItem &source, bool new_quantity, const Workers &workers);
 
   // One that holds the encodings.
   const std::string &SopClass() const { return sop_class_; }

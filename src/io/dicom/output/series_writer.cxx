@@ -3,7 +3,7 @@
 #include "derivation.h"
 #include "image_class.h"
 #include "io/common/errors.h"
-#include "io/common/output_file.h"
+#include "io/common/writing/output_file.h"
 #include "io/dicom/dcmtk.h"
 #include "pixels.h"
 #include "placement.h"
@@ -106,18 +106,18 @@ std::string CheckDicomHolds(const ImageHeader &header) {
 }
 
 std::vector<std::filesystem::path> WriteDicomSeries(const Image &image, const std::filesystem::path &folder,
-                                                    const DicomRecipe &recipe, const Effort &effort) {
+                                                    const DicomRecipe &recipe, const Workers &workers) {
   const ImageHeader &header = image.Header();
   constexpr double measured = 0.1;
   DcmDataset first_source;
   dicom_output::CopyFirstSource(header, first_source);
-  const dicom_output::Pixels pixels(image, first_source, recipe.new_quantity, effort.Part(0, measured));
+  const dicom_output::Pixels pixels(image, first_source, recipe.new_quantity, workers.Part(0, measured));
   const dicom_output::Derivation derivation(recipe);
   dicom_output::Sources sources(header.dicom.get());
 
   std::vector<std::filesystem::path> files(DicomFileCount(header));
   const int digits = std::max(4, static_cast<int>(Text(files.size()).size()));
-  effort.Part(measured, 1).ForEach(files.size(), [&](size_t plane) {
+  workers.Part(measured, 1).ForEach(files.size(), [&](size_t plane) {
     DcmFileFormat dicom;
     DcmItem &data = *dicom.getDataset();
     const DicomPlane *source = dicom_output::SourceOf(header, plane);

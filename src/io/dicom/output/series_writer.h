@@ -2,8 +2,8 @@
 #ifndef VOXFILT_IO_DICOM_OUTPUT_SERIES_WRITER_H
 #define VOXFILT_IO_DICOM_OUTPUT_SERIES_WRITER_H
 
-#include "io/common/effort.h"
 #include "io/common/image.h"
+#include "io/common/workers.h"
 
 #include <filesystem>
 
@@ -32,7 +32,7 @@ std::string CheckDicomHolds(const ImageHeader &header);
 
 // Returns the files, which sort by name as the slices do. A failure leaves whatever it made in `folder`.
 std::vector<std::filesystem::path> WriteDicomSeries(const Image &image, const std::filesystem::path &folder,
-                                                    const DicomRecipe &recipe, const Effort &effort);
+                                                    const DicomRecipe &recipe, const Workers &workers);
 
 } // namespace voxfilt
 

@@ -3,8 +3,8 @@
 #include "encoding.h"
 #include "io/common/errors.h"
 #include "io/dicom/attributes.h"
-#include "io/dicom/csa.h"
-#include "io/dicom/mosaic.h"
+#include "io/dicom/siemens/csa.h"
+#include "io/dicom/siemens/mosaic.h"
 
 #include <dcmtk/dcmdata/dcsequen.h>
 #include <dcmtk/dcmdata/dcvrtm.h>

@@ -1,4 +1,4 @@
-"""What a library puts round an array: a class of its own, and metadata."""
+"""What a library puts around an array: a class of its own, and metadata."""
 
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any

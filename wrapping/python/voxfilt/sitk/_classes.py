@@ -139,7 +139,7 @@ class NormalizedCorrelationImageFilter(
     Filter,
     SimpleITK.NormalizedCorrelationImageFilter,  # type: ignore[misc]
 ):
-    """The correlation of a template with the window round each pixel, and 0 where the mask is."""
+    """The correlation of a template with the window around each pixel, and 0 where the mask is."""
 
     def Execute(self, image: Image, maskImage: Image, templateImage: Image) -> Image:
         """The inputs have one pixel type, and the result is sitkFloat64."""

@@ -1,0 +1,203 @@
+#include "filter_job.h"
+
+#include "jobs/preview/picture.h"
+
+namespace voxfilt {
+namespace {
+
+ImageWriter WriterFor(const JobSettings &settings, const JobFiles &files) {
+  std::vector<std::filesystem::path> paths = files.outputs;
+  if (!files.preview.empty())
+    paths.push_back(files.preview);
+  return ImageWriter(paths, settings.writing);
+}
+
+} // namespace
+
+FilterJob::FilterJob(const JobSettings &settings, JobFiles files, Progress progress)
+    : settings_(settings), files_(std::move(files)), progress_(std::move(progress)),
+      writer_(WriterFor(settings, files_)), reader_(Open()), found_(FindPlans()),
+      output_headers_(MakeOutputHeaders()), losses_(writer_.Check(output_headers_)) {
+  if (settings.memory != 0 && ByteCount() > settings.memory)
+    Explained(Text("cannot filter ", Quoted(files_.input), " within --memory, as its images take ",
+                   MemorySize(ByteCount())),
+              [&] { PlanSlabs(); });
+  open_ms_ = stopwatch_.Lap();
+}
+
+Workers FilterJob::Begin(const Stage &stage, int jobs_at_once) const {
+  return voxfilt::Begin(stage, progress_,
+                        (settings_.reading.workers.threads + jobs_at_once - 1) / jobs_at_once);
+}
+
+ImageReader FilterJob::Open() const {
+  ReadOptions options = settings_.reading;
+  options.workers = Begin(stages::opening);
+  options.keeps_indices = settings_.recipe.ChangeOf(settings_.recipe.Results().front()) == Change::Picked;
+  return ImageReader(files_.input, options);
+}
+
+PlanCache::Found FilterJob::FindPlans() const {
+  const ImageHeader &header = reader_.Header();
+  const Recipe &recipe = settings_.recipe;
+  const auto find = [&](vox_type type) {
+    return settings_.plans.Find(header, type,
+                                [&] { return recipe.MakePlans(settings_.context, header, type); });
+  };
+  return Explained("cannot filter " + Quoted(files_.input), [&] {
+    recipe.CheckLengthsFit(header);
+    PlanCache::Found found = find(recipe.OutputType());
+    recipe.CheckMasksFit(header, *found.plans);
+    // A format without floats gets the input's type, unless rounding would leave nothing of the result.
+    bool rounds = recipe.OutputType() == VOX_TYPE_DEFAULT;
+    for (size_t index = 0; index < files_.outputs.size(); ++index)
+      rounds = rounds && !writer_.HoldsType(index, InfoOf(found.plans->Of(0)).output_type) &&
+               writer_.HoldsType(index, header.type) &&
+               recipe.UnitsOf(recipe.Results()[index]) != Units::Score;
+    return rounds ? find(header.type) : found;
+  });
+}
+
+std::vector<ImageHeader> FilterJob::MakeOutputHeaders() const {
+  const vox_plan_info info = InfoOf(found_.plans->Of(0));
+  const std::vector<std::string> descriptions = settings_.recipe.Descriptions();
+  std::vector<ImageHeader> headers;
+  for (const Result &result : settings_.recipe.Results()) {
+    ImageHeader &header =
+        headers.emplace_back(reader_.Header().Region(info.output_origin, info.output_extent));
+    header.type = info.output_type;
+    header.change = settings_.recipe.ChangeOf(result);
+    header.derivation = descriptions[headers.size() - 1];
+    header.inverted &= header.StillTrue(Lasts::WhileUnitsStay);
+  }
+  return headers;
+}
+
+// The same for every run, so that all take one back end.
+int64_t FilterJob::RunsToFollow() const {
+  return reader_.Header().VolumeCount() * static_cast<int64_t>(settings_.job_count) - 1;
+}
+
+void FilterJob::PlanSlabs() {
+  if (!files_.preview.empty() || settings_.ListsPeaks())
+    throw std::runtime_error(Text("--", settings_.ListsPeaks() ? "peaks" : "preview",
+                                  " needs them whole; leave it out, or raise --memory"));
+  writer_.CheckWritesInParts(output_headers_);
+  slabs_.emplace(reader_, *found_.plans, output_headers_, settings_.memory);
+}
+
+size_t FilterJob::ByteCount() const {
+  if (slabs_)
+    return slabs_->ByteCount();
+  return reader_.Header().ByteCount() + settings_.recipe.Results().size() * OutputHeader().ByteCount();
+}
+
+void FilterJob::Announce(const Log &log) const {
+  const std::string name = Quoted(files_.input) + ": ";
+  log.WarnOfEach(reader_.Warnings());
+  if (settings_.recipe.UsesMillimetres() && !reader_.SpacingDoubt().empty())
+    log.Warn(name + reader_.SpacingDoubt() + "; state it with --spacing, or give lengths in voxels");
+  const vox_plan_info info = InfoOf(found_.plans->Of(0));
+  const auto reaches = [&](size_t axis) { return info.radius[axis] > 0 && reader_.Header().Size(axis) > 1; };
+  if (settings_.recipe.UsesMillimetres() && !reaches(0) && !reaches(1) && !reaches(2))
+    log.Warn(name + "at its spacing the window is a single voxel; give a larger length");
+  for (const std::string &warning : settings_.recipe.CompareGrids(reader_))
+    log.Warn(name + warning);
+  log.WarnOfEach(losses_);
+  const std::vector<int64_t> sizes = reader_.Header().Sizes(), output_sizes = OutputHeader().Sizes();
+  log.Detail(Text(name, settings_.recipe.Name(), " of ", Join(sizes, " x "), " ",
+                  vox_type_name(reader_.Header().type), " to ",
+                  sizes == output_sizes ? "" : Join(output_sizes, " x ") + " ",
+                  vox_type_name(OutputHeader().type), ", radius ", Join(info.radius, ","), " voxels",
+                  found_.reused ? ", with another input's plan" : ""));
+}
+
+void FilterJob::TellOf(const ChannelFilter &filter, const Log &log) const {
+  for (const vox_warning warning : {VOX_WARNING_NAN_TO_ZERO, VOX_WARNING_KERNEL_CAPPED})
+    if ((filter.Report().warnings & warning) != 0)
+      log.Warn(Text(Quoted(files_.input), ": ", vox_warning_text(warning),
+                    warning == VOX_WARNING_KERNEL_CAPPED ? " (--radius lifts the cap)" : ""));
+  for (size_t index = 0; index < files_.outputs.size(); ++index)
+    if (const int64_t count = filter.Saturated(index); count > 0)
+      log.Warn(Text(Quoted(files_.outputs[index]), ": ", count, " of its ", OutputHeader().ValueCount(),
+                    " values saturated, as ", vox_type_name(OutputHeader().type),
+                    " does not hold them; choose a wider --output-type, in a format that has it"));
+  log.Detail(DescribeRun(filter.Report()));
+}
+
+std::string FilterJob::PeakText() const {
+  if (!settings_.ListsPeaks())
+    return "";
+  const ImageHeader &header = reader_.Header();
+  const PeakTable table =
+      settings_.batch ? PeakTable::OfBatch(files_.input) : PeakTable::OfImage(header, OutputHeader());
+  std::string text = settings_.batch ? "" : table.Header();
+  for (int64_t volume = 0; volume < header.VolumeCount(); ++volume)
+    for (const vox_peak &peak : peaks_.at(static_cast<size_t>(volume)))
+      text += table.Row(volume / header.channels, volume % header.channels, peak);
+  return text;
+}
+
+std::vector<Image> FilterJob::Filter(const Image &input, const Log &log) {
+  const Workers workers = Begin(stages::filtering);
+  std::vector<Image> results;
+  results.reserve(output_headers_.size());
+  for (const ImageHeader &header : output_headers_)
+    results.emplace_back(header);
+  const ImageHeader &header = input.Header();
+  ChannelFilter filter(*found_.plans, header);
+  std::vector<vox_view> views(results.size());
+  for (int64_t volume = 0, count = header.VolumeCount(); volume < count; ++volume) {
+    const int64_t channel = volume % header.channels;
+    std::transform(results.begin(), results.end(), views.begin(),
+                   [volume](const Image &result) { return result.Volume(volume); });
+    filter.Run(channel, input.Volume(volume), views, RunsToFollow(), workers.Step(volume, count));
+    if (settings_.ListsPeaks())
+      peaks_.push_back(channel < header.FilteredChannels()
+                           ? FindPeaks(found_.plans->Of(channel), input.Volume(volume), views.front(),
+                                       settings_.recipe.PeakCount())
+                           : std::vector<vox_peak>());
+  }
+  TellOf(filter, log);
+  return results;
+}
+
+Image FilterJob::Preview(const Image &input, const std::vector<Image> &results) const {
+  std::vector<ShownResult> shown;
+  for (const Result &result : settings_.recipe.Results())
+    shown.push_back({result.name, settings_.recipe.UnitsOf(result), results[shown.size()]});
+  return DrawPreview(reader_, input, shown, InfoOf(found_.plans->Of(0)).output_origin);
+}
+
+void FilterJob::RunSlabs(const Log &log) {
+  ChannelFilter filter(*found_.plans, reader_.Header());
+  slabs_->Run(writer_, filter, RunsToFollow(), Begin(stages::streaming),
+              "cannot filter " + Quoted(files_.input));
+  TellOf(filter, log);
+  log.Detail(
+      Text("read, filter and write ", Fixed(open_ms_ + stopwatch_.Lap(), 1), " ms, in ", slabs_->Describe()));
+}
+
+void FilterJob::Run(const Log &log, int jobs_at_once) {
+  Announce(log);
+  stopwatch_.Lap();
+  if (slabs_)
+    return RunSlabs(log);
+  std::vector<Image> outputs;
+  double read_ms = 0, filter_ms = 0, preview_ms = 0;
+  {
+    const Image input = reader_.Read(Begin(stages::reading, jobs_at_once));
+    read_ms = open_ms_ + stopwatch_.Lap();
+    outputs = Explained("cannot filter " + Quoted(files_.input), [&] { return Filter(input, log); });
+    filter_ms = stopwatch_.Lap();
+    if (!files_.preview.empty())
+      outputs.push_back(Preview(input, outputs));
+    preview_ms = stopwatch_.Lap();
+  }
+  writer_.Write(outputs, Begin(stages::writing, jobs_at_once));
+  log.Detail(Text("read ", Fixed(read_ms, 1), " ms, filter ", Fixed(filter_ms, 1), " ms, write ",
+                  Fixed(stopwatch_.Lap(), 1), " ms",
+                  files_.preview.empty() ? "" : ", preview " + Fixed(preview_ms, 1) + " ms"));
+}
+
+} // namespace voxfilt

@@ -1,0 +1,22 @@
+// The picture that a filter's --preview writes.
+#ifndef VOXFILT_APPS_PREVIEW_PICTURE_H
+#define VOXFILT_APPS_PREVIEW_PICTURE_H
+
+#include "jobs/filter/operations.h"
+
+namespace voxfilt {
+
+struct ShownResult {
+  std::string name;
+  // Not Units::OfKernel.
+  Units units;
+  const Image &image;
+};
+
+// The input, and each result after it. `origin` is the index in the input of the results' first voxel.
+Image DrawPreview(const ImageReader &reader, const Image &input, const std::vector<ShownResult> &results,
+                  const int64_t (&origin)[3]);
+
+} // namespace voxfilt
+
+#endif

@@ -1,0 +1,55 @@
+#!/usr/bin/env python3
+"""Fails on an include that points up, and on a crowded folder. Run it in the checkout's root."""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+FAMILIES = {"stats", "separable", "rank", "correlation", "track"}
+# The other families whose parts one is made of.
+BUILT_ON = {"correlation": {"separable"}}
+# What each layer may include, besides itself and the public headers.
+BELOW: dict[str, set[str]] = {
+    "core": set(),
+    "cpu": {"core"},
+    "cuda/runtime": {"core"},
+    **{f: {"core", "cpu"} | BUILT_ON.get(f, set()) for f in FAMILIES},
+    **{f"cuda/{f}": {"core", "cuda/runtime", f} for f in FAMILIES},
+    "io": set(),
+    "itk": {"vnl"},
+    "factory": set(),
+    "common": {"io"},
+    "jobs": {"io", "common"},
+    "bench": {"io", "common"},
+    "demo": {"io", "common"},
+    "slicer": {"io", "common", "jobs"},
+    "cli": {"io", "common", "jobs", "bench"},
+}
+MOST_FILES = 32
+
+
+def layer_of(path: str) -> str:
+    parts = path.split("/")
+    return "/".join(parts[: 2 if parts[0] == "cuda" else 1])
+
+
+def faults(files: list[Path]) -> Iterator[str]:
+    for folder, count in Counter(file.parent for file in files).items():
+        if count > MOST_FILES:
+            yield f"{folder} holds {count} files; the limit is {MOST_FILES}"
+    for file in files:
+        own = layer_of(re.sub(r"^(src|apps)/", "", file.as_posix()))
+        for name in re.findall(r'^#include "(.+/.+)"', file.read_text(), re.M):
+            if layer_of(name) not in {own, *BELOW[own]}:
+                yield f"{file} includes {name}, which is not below it"
+
+
+if __name__ == "__main__":
+    sources = [
+        file
+        for top in ("src", "cuda", "apps")
+        for file in sorted(Path(top).rglob("*.[ch]*"))
+    ]
+    sys.exit("\n".join(faults(sources)) or None)

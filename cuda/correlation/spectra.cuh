@@ -1,0 +1,128 @@
+// Arithmetic on the spectra of tiles. A pair of tiles is `slices` spectra of `points` each.
+#ifndef VOX_CUDA_CORRELATION_SPECTRA_CUH
+#define VOX_CUDA_CORRELATION_SPECTRA_CUH
+
+#include "cuda/runtime/launch.cuh"
+
+namespace vox {
+
+template <typename Real>
+struct alignas(2 * sizeof(Real)) Complex {
+  Real re, im;
+
+  __device__ __forceinline__ void add_times_conjugate(Complex a, Complex b) {
+    re = fma(a.im, b.im, fma(a.re, b.re, re));
+    im = fma(-a.re, b.im, fma(a.im, b.re, im));
+  }
+};
+
+template <typename Real>
+struct SpectrumSums {
+  static constexpr int kThreads = 256, kRun = 64 / sizeof(Real); // outputs of a thread
+
+  const Complex<Real> *input, *kernel;
+  Complex<Real> *output;
+  int64_t points, pairs;
+  int depth, taps; // the input has depth + taps - 1 slices
+};
+
+// For one tap. The output may be the input.
+template <typename Real>
+__global__ void multiply_spectra(const __grid_constant__ SpectrumSums<Real> sums) {
+  constexpr int kAtOnce = 4;
+  const auto across = static_cast<unsigned>(vox_divide_up(sums.points, sums.kThreads));
+  const int64_t point = int64_t{blockIdx.x % across} * sums.kThreads + thread_index();
+  const int64_t first = int64_t{blockIdx.x / across} * kAtOnce, left = sums.pairs * sums.depth - first;
+  if (point >= sums.points)
+    return;
+  const Complex<Real> weight = sums.kernel[point];
+  Complex<Real> products[kAtOnce] = {};
+#pragma unroll
+  for (int i = 0; i < kAtOnce; ++i)
+    if (i < left)
+      products[i].add_times_conjugate(sums.input[(first + i) * sums.points + point], weight);
+#pragma unroll
+  for (int i = 0; i < kAtOnce; ++i)
+    if (i < left)
+      sums.output[(first + i) * sums.points + point] = products[i];
+}
+
+// Lanes take neighbouring points, and warps neighbouring runs, so the cache holds the inputs that they share.
+// A thread's inputs rotate through registers: each tap uses all of them, then replaces the oldest.
+template <typename Real>
+__global__ void __launch_bounds__(SpectrumSums<Real>::kThreads, 2)
+    sum_spectra(const __grid_constant__ SpectrumSums<Real> sums) {
+  constexpr int N = SpectrumSums<Real>::kRun, kAhead = N / 4;
+  const int span = thread_count() / kWarp * N;
+  const auto across = static_cast<unsigned>(vox_divide_up(sums.points, kWarp));
+  const auto spans = static_cast<unsigned>((sums.depth + span - 1) / span);
+  const int64_t point = int64_t{blockIdx.x / spans % across} * kWarp + thread_index() % kWarp,
+                pair = blockIdx.x / spans / across;
+  const int first = static_cast<int>(blockIdx.x % spans) * span + thread_index() / kWarp * N;
+  if (point >= sums.points || first >= sums.depth)
+    return;
+  const int slices = sums.depth + sums.taps - 1;
+  // Each reads on past its last, and gets that again.
+  struct Reader {
+    const Complex<Real> *values;
+    unsigned step, last, at = 0;
+
+    __device__ __forceinline__ Complex<Real> next() {
+      const Complex<Real> value = values[at];
+      at = min(at + step, last);
+      return value;
+    }
+  };
+  const auto step = static_cast<unsigned>(sums.points);
+  Reader inputs = {sums.input + (pair * slices + first) * sums.points + point, step,
+                   (min(slices - first, N + sums.taps) - 1) * step};
+  Reader kernel = {sums.kernel + point, step, (sums.taps - 1) * step};
+
+  Complex<Real> window[N], totals[N] = {}, next[kAhead], weights[kAhead];
+#pragma unroll
+  for (int i = 0; i < N; ++i)
+    window[i] = inputs.next();
+#pragma unroll
+  for (int i = 0; i < kAhead; ++i)
+    next[i] = inputs.next(), weights[i] = kernel.next();
+  const auto add_taps = [&](int count) {
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      if (k >= count)
+        break;
+#pragma unroll
+      for (int i = 0; i < N; ++i)
+        totals[i].add_times_conjugate(window[(i + k) % N], weights[k % kAhead]);
+      window[k] = next[k % kAhead];
+      next[k % kAhead] = inputs.next();
+      weights[k % kAhead] = kernel.next();
+    }
+  };
+  int taps = sums.taps;
+#pragma unroll 1
+  for (; taps >= N; taps -= N)
+    add_taps(N);
+  add_taps(taps);
+  Complex<Real> *output = sums.output + (pair * sums.depth + first) * sums.points + point;
+#pragma unroll
+  for (int i = 0; i < N; ++i, output += sums.points)
+    if (first + i < sums.depth)
+      *output = totals[i];
+}
+
+template <typename Real>
+void start_sums(const vox_cuda_launch &launch, const SpectrumSums<Real> &sums) {
+  if (sums.taps == 1)
+    return start(multiply_spectra<Real>, launch,
+                 vox_divide_up(sums.points, sums.kThreads) * vox_divide_up(sums.pairs * sums.depth, 4),
+                 sums.kThreads, 0, sums);
+  const int64_t runs = vox_divide_up(sums.depth, sums.kRun);
+  const int64_t warps = vox_divide_up(runs, vox_divide_up(runs, sums.kThreads / kWarp));
+  start(sum_spectra<Real>, launch,
+        vox_divide_up(runs, warps) * vox_divide_up(sums.points, kWarp) * sums.pairs,
+        static_cast<int>(warps) * kWarp, 0, sums);
+}
+
+} // namespace vox
+
+#endif

@@ -1,0 +1,85 @@
+// How the median's kernels turn pixels into keys, and keys into output.
+#ifndef VOX_CUDA_RANK_MEDIAN_CUH
+#define VOX_CUDA_RANK_MEDIAN_CUH
+
+#include "cuda/runtime/voxels.cuh"
+#include "rank/median.h"
+
+namespace vox {
+
+inline const vox_median_operation &median_of(const vox_plan &plan) {
+  return *static_cast<const vox_median_operation *>(plan.operation);
+}
+
+struct MedianJob {
+  Source source;
+  Sink sink;
+  vox_box box;
+  vox_key_code code;
+  uint64_t outside;      // a pixel
+  uint64_t infinity = 0; // a pixel; 0 for integers
+  uint64_t nan = 0;      // likewise
+  int64_t blocks[3] = {};
+
+  MedianJob(const vox_cuda_launch &launch, const int (&block)[3])
+      : source(launch.job.input, launch.job.plan->window.boundary),
+        sink(launch.job.outputs[0], launch.job.box, launch.saw_nan), box(launch.job.box),
+        code(median_of(*launch.job.plan).code), outside(median_of(*launch.job.plan).outside) {
+    if (vox_type_is_float(source.type)) {
+      infinity = source.type == VOX_FLOAT32 ? 0x7F800000 : 0x7FF0000000000000;
+      nan = infinity | infinity >> 1;
+    }
+    for (int axis = 0; axis < 3; ++axis)
+      blocks[axis] = vox_divide_up(box.size[axis], block[axis]);
+  }
+
+  // Signed pixels narrower than Bits are not extended, so only floats, which fill it, count as negative.
+  template <typename Bits>
+  __device__ __forceinline__ Bits flip_negative(Bits bits) const {
+    if constexpr (sizeof bits >= 4)
+      bits ^= static_cast<Bits>(static_cast<std::make_signed_t<Bits>>(bits) >> (8 * sizeof bits - 1)) &
+              static_cast<Bits>(code.negative_flip);
+    return bits;
+  }
+
+  template <typename Bits>
+  __device__ __forceinline__ Bits key_of(Bits pixel) const {
+    return flip_negative(pixel) ^ static_cast<Bits>(code.flip);
+  }
+
+  template <typename Bits>
+  __device__ __forceinline__ Bits pixel_of(Bits key) const {
+    return flip_negative(static_cast<Bits>(key ^ code.flip));
+  }
+
+  template <typename Bits>
+  __device__ __forceinline__ bool is_nan(Bits pixel) const {
+    return sizeof pixel >= 4 && (pixel & static_cast<Bits>(code.negative_flip)) > static_cast<Bits>(infinity);
+  }
+
+  // To an output of any type.
+  __device__ __noinline__ void store(int64_t offset, uint64_t pixel) const {
+    if (sink.type == VOX_FLOAT32 && source.type == VOX_FLOAT32) {
+      static_cast<uint32_t *>(sink.data)[offset] = static_cast<uint32_t>(pixel);
+      return;
+    }
+    const double value[] = {value_of(pixel)};
+    sink.report_nan(sink.store(offset, 1, value, 1));
+  }
+
+private:
+  __device__ __forceinline__ double value_of(uint64_t pixel) const {
+    switch (source.type) {
+    case VOX_INT8: return static_cast<int8_t>(pixel);
+    case VOX_INT16: return static_cast<int16_t>(pixel);
+    case VOX_INT32: return static_cast<int32_t>(pixel);
+    case VOX_FLOAT32: return __int_as_float(static_cast<int>(pixel));
+    case VOX_FLOAT64: return __longlong_as_double(static_cast<int64_t>(pixel));
+    default: return static_cast<uint32_t>(pixel);
+    }
+  }
+};
+
+} // namespace vox
+
+#endif

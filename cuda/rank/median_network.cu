@@ -1,0 +1,99 @@
+// The median of the common windows, by generated networks that live in registers.
+#include <utility>
+
+#include "cuda/rank/median_compiled.cuh"
+
+namespace vox {
+namespace {
+
+template <int Index>
+constexpr __host__ __device__ BlockLayout layout_of() {
+  constexpr vox_network_shape shape = CompiledNetwork<Index>::shape();
+  // A small network takes several cells per thread, to repay a block's fixed costs.
+  const bool small = shape.window[0] * shape.window[1] * shape.window[2] <= 27;
+  if (shape.window[2] == 1)
+    return {shape, {64 / shape.tile[0], small ? 32 / shape.tile[1] : 2 * shape.tile[0], 1}};
+  const int layer = 32 / shape.tile[0] * (8 / shape.tile[1]);
+  return {shape,
+          {32 / shape.tile[0], 8 / shape.tile[1], small ? 8 / shape.tile[2] : kNetworkThreads / layer}};
+}
+
+struct Params {
+  MedianJob job;
+  Factors factors;
+};
+
+template <int Index, bool Packed>
+struct Cell : Exchanger<Packed> {
+  const uint32_t *__restrict__ keys;
+  uint32_t *__restrict__ medians;
+
+  __device__ __forceinline__ uint32_t load(int x, int y, int z) const {
+    constexpr BlockLayout layout = layout_of<Index>();
+    return keys[layout.key_at(x, y, z)];
+  }
+  __device__ __forceinline__ void store(int x, int y, int z, uint32_t key) const {
+    constexpr BlockLayout layout = layout_of<Index>();
+    medians[layout.median_at(x, y, z)] = key;
+  }
+};
+
+// As many as leave the network its registers.
+template <int Index>
+constexpr int kResidentBlocks = std::clamp(65536 / kNetworkThreads / (CompiledNetwork<Index>::kSlots + 16), 2,
+                                           8);
+
+// A column's rows per thread, in even batches of at most twenty.
+constexpr __host__ __device__ int batch_of(const BlockLayout &layout) {
+  const int rows = (layout.rows() * layout.size(0) + kNetworkThreads - 1) / kNetworkThreads;
+  const int batches = (rows + 19) / 20;
+  return (rows + batches - 1) / batches;
+}
+
+template <int Index, bool Packed>
+__global__ void __launch_bounds__(kNetworkThreads, kResidentBlocks<Index>)
+    run_network(const __grid_constant__ Params params) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+  if constexpr (!Packed)
+#endif
+  {
+    constexpr BlockLayout layout = layout_of<Index>();
+    NetworkBlock<Packed, batch_of(layout)>(params.job, layout)
+        .run([&](const uint32_t *keys, uint32_t *medians) {
+          CompiledNetwork<Index>::run(Cell<Index, Packed>{{params.factors}, keys, medians});
+        });
+  }
+}
+
+struct Kernel {
+  BlockLayout layout;
+  void (*plain)(Params), (*packed)(Params);
+};
+
+template <int... Indices>
+Kernel kernel_at(int index, std::integer_sequence<int, Indices...> /*all*/) {
+  static const Kernel kernels[] = {
+      {layout_of<Indices>(), run_network<Indices, false>, run_network<Indices, true>}...};
+  return kernels[index];
+}
+
+Kernel kernel_for(const vox_plan &plan) {
+  return kernel_at(median_of(plan).cuda.compiled, std::make_integer_sequence<int, VOX_CUDA_NETWORKS>());
+}
+
+void launch_network(const vox_cuda_launch *launch) {
+  const Kernel kernel = kernel_for(*launch->job.plan);
+  const Params params = {network_job(*launch, kernel.layout), {}};
+  start(packs(*launch) ? kernel.packed : kernel.plain, *launch, vox_volume(params.job.blocks),
+        kNetworkThreads, kernel.layout.words() * sizeof(uint32_t), params);
+}
+
+int64_t block_size(const vox_plan *plan, const vox_device_limits * /*limits*/, int axis) {
+  return kernel_for(*plan).layout.size(axis);
+}
+
+} // namespace
+} // namespace vox
+
+const vox_cuda_method vox_cuda_median_network = {"network", vox::no_scratch, vox::launch_network,
+                                                 nullptr,   vox::block_size, nullptr};

@@ -1,0 +1,48 @@
+// The kernels that a separable convolution can be put together from.
+#ifndef VOX_CUDA_SEPARABLE_PASS_CUH
+#define VOX_CUDA_SEPARABLE_PASS_CUH
+
+#include "cuda/runtime/lines.cuh"
+#include "separable/separable.h"
+
+namespace vox {
+
+// A pass along one axis.
+struct AxisPass {
+  Source source;
+  Sink sink;
+  Lines lines;
+  int count, before; // weights, and how many come before the output's own place
+  double outside, gain;
+};
+
+void convolve_lines(const vox_cuda_launch &launch, const AxisPass &axis, const float *weights);
+void convolve_lines(const vox_cuda_launch &launch, const AxisPass &axis, const double *device_weights);
+
+// Faster, for short and odd kernels along z.
+bool can_walk_columns(const AxisPass &pass);
+void walk_columns(const vox_cuda_launch &launch, const AxisPass &axis, const float *weights);
+
+// The plan's x and y together, from this view into the job's output. `outside` lies beyond a constant edge.
+bool can_fuse_slices(const vox_cuda_launch &launch, const vox_view &input);
+void fuse_slices(const vox_cuda_launch &launch, const vox_view &input, double outside);
+
+// Adds a value to each output still waiting for it, and returns the one that this completes. Writing each sum
+// one place down moves the queue for free.
+template <int Radius>
+__device__ __forceinline__ float advance(float *unfinished, const float *weights, float value) {
+  if constexpr (Radius == 0) {
+    return value;
+  } else {
+    const float finished = fmaf(weights[2 * Radius], value, unfinished[0]);
+#pragma unroll
+    for (int k = 1; k < 2 * Radius; ++k)
+      unfinished[k - 1] = fmaf(weights[2 * Radius - k], value, unfinished[k]);
+    unfinished[2 * Radius - 1] = weights[0] * value;
+    return finished;
+  }
+}
+
+} // namespace vox
+
+#endif

@@ -1,0 +1,21 @@
+/* One way of computing an operation on the CPU, a tile at a time. */
+#ifndef VOX_CORE_CPU_METHOD_H
+#define VOX_CORE_CPU_METHOD_H
+
+#include "core/plan.h"
+
+typedef struct vox_cpu_tile vox_cpu_tile;
+
+struct vox_cpu_method {
+  const char *name;
+  /* Bytes that a tile of this size needs, wherever it lies. */
+  int64_t (*scratch)(const vox_plan *plan, const int64_t size[3]);
+  void (*run)(vox_cpu_tile *tile);
+  /* Set by methods whose tiles must have a certain size. */
+  void (*tile_size)(const vox_plan *plan, const vox_box *box, int threads, int64_t size[3]);
+  /* Set by methods that keep data from run to run. The first run fills it, with a tile's scratch. */
+  int64_t (*prepared_bytes)(const vox_plan *plan);
+  void (*prepare)(vox_cpu_tile *tile);
+};
+
+#endif

@@ -1,0 +1,19 @@
+/* Which back end should finish first. */
+#ifndef VOX_CORE_RUN_AUTO_H
+#define VOX_CORE_RUN_AUTO_H
+
+#include "core/run/executor.h"
+
+/* Nanoseconds on each back end, once it has started. */
+typedef struct vox_estimate {
+  double cpu, gpu;
+  bool needs_cufft;
+} vox_estimate;
+
+/* `runs` like this are expected in all. */
+bool vox_auto_takes_gpu(vox_context *context, vox_estimate each, double runs);
+
+/* For the whole of a plan's image, in host memory. The plan has a method for the GPU. */
+vox_estimate vox_estimate_filter(const vox_plan *plan, int threads);
+
+#endif

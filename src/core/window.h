@@ -1,0 +1,29 @@
+/* Checks that the operations share. */
+#ifndef VOX_CORE_WINDOW_H
+#define VOX_CORE_WINDOW_H
+
+#include "core/plan.h"
+
+/* Sets the window's edge rule and value. */
+vox_status vox_read_boundary(vox_window *window, vox_boundary boundary, double value, bool allows_crop);
+/* Sets the window's reach and the output's extent, after its edge rule. `centre` counts the window's voxels
+ * before the output's own in the shape same. */
+vox_status vox_read_shape(vox_plan *draft, vox_shape shape, const int64_t width[3], const int64_t centre[3],
+                          const char *name);
+/* Both, with a convolution's defaults and centre. */
+vox_status vox_read_convolution_window(vox_plan *draft, const int64_t width[3], vox_shape shape,
+                                       vox_boundary boundary, double value);
+/* Checks the lengths, and converts them to voxels. */
+vox_status vox_read_lengths(double voxels[3], const vox_lengths *lengths, const vox_view *image,
+                            const char *name);
+vox_status vox_read_radius(int64_t radius[3], const vox_lengths *lengths, const vox_view *image);
+
+/* For the one-call functions. A null output is refused when the plan runs. */
+static inline vox_type vox_type_asked_for(const vox_view *output) {
+  return output ? output->type : VOX_TYPE_DEFAULT;
+}
+
+/* Whether the specialised kernels, whose precision suits float32 results, can take the plan. */
+bool vox_plan_is_tuned(const vox_plan *plan);
+
+#endif

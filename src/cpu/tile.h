@@ -1,0 +1,41 @@
+/* What a CPU method is given to compute: a tile. */
+#ifndef VOX_CPU_TILE_H
+#define VOX_CPU_TILE_H
+
+#include "core/arena.h"
+#include "core/cpu_method.h"
+#include "core/threads/progress.h"
+#include "cpu/row_kernels.h"
+#include "cpu/turn.h"
+
+/* Bytes of scratch, for all threads together. */
+enum { VOX_CPU_BUDGET = 224 << 20 };
+
+static inline int64_t vox_affordable_threads(int64_t scratch) { return vox_max(VOX_CPU_BUDGET / scratch, 1); }
+
+struct vox_cpu_tile {
+  vox_job job; /* turned, and its box is the tile */
+  int row_axis;
+  const vox_cpu_kernels *kernels;
+  /* The scratch starts as zeros and is laid out for this size, the largest of the call's tiles. */
+  const int64_t *full_size;
+  char *scratch;
+  char *prepared;
+  vox_progress *progress;
+  int64_t uncounted; /* finished voxels that progress has not heard of */
+  bool saw_nan;
+};
+
+/* Counts rows of the tile as done, in batches that spare the shared counter. Returns false once the run is
+ * cancelled. */
+static inline bool vox_count_rows(vox_cpu_tile *tile, int64_t rows) {
+  tile->uncounted += rows * tile->job.box.size[0] * tile->job.plan->output_count;
+  if (tile->uncounted > vox_min(tile->progress->total >> 8, 1 << 17)) {
+    const int64_t finished = tile->uncounted;
+    tile->uncounted = 0;
+    return vox_progress_add(tile->progress, finished);
+  }
+  return vox_progress_poll(tile->progress);
+}
+
+#endif

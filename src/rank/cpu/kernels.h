@@ -1,0 +1,72 @@
+/* The median's row loops, as the methods see them. */
+#ifndef VOX_RANK_CPU_KERNELS_H
+#define VOX_RANK_CPU_KERNELS_H
+
+#include "cpu/dispatch.h"
+#include "rank/median.h"
+
+enum {
+  /* A network works on this many bytes of neighbouring tiles at a time: enough to repay decoding a step. */
+  VOX_NETWORK_SLOT_BYTES = 256,
+  /* Windows along x whose ranks are counted together. */
+  VOX_RANK_LANES = 32
+};
+
+/* Pixel i of a row is key i / count of plane i % count. Length and pitch are in keys. */
+typedef struct vox_planes {
+  int count;
+  int64_t length, pitch;
+} vox_planes;
+
+/* Writes a plane per median, a whole number of slots long. Input i starts at keys + inputs[i]. */
+typedef void (*vox_network_fn)(void *medians, vox_planes planes, const void *keys, const int64_t *inputs);
+
+/* Two rows of 3x3 medians, each at least two pixels longer than a cache line. */
+typedef struct vox_strip {
+  const void *rows[4];
+  void *medians[2];
+  const void *next[4]; /* rows that the next strip will read or write */
+  int64_t count;
+  int64_t before, after; /* the columns beyond the two ends, counted from the first */
+} vox_strip;
+
+typedef struct vox_key_kernels {
+  uint64_t network_flip; /* makes a key signed, where that compares faster */
+  void (*split)(void *keys, vox_planes planes, const void *pixels, vox_key_code code);
+  void (*join)(void *pixels, const void *keys, vox_planes planes, vox_key_code code);
+  const vox_network_fn *networks; /* as in rank/networks/compiled.h */
+  void (*strip)(const vox_strip *strip, vox_key_code code);
+  /* The steps hold offsets from `slots`, in keys. The negative ones are inputs, and move on by `shift`. */
+  void (*follow)(void *slots, const vox_exchange *steps, int64_t count, int64_t shift);
+  /* Lists the keys' indices in ascending order of key. */
+  void (*sort)(uint32_t *order, uint32_t *spare, const void *keys, uint32_t count);
+  void (*look_up)(void *pixels, const void *keys, const uint32_t *indices, int64_t count, vox_key_code code);
+} vox_key_kernels;
+
+/* A block whose voxels have been sorted. Ranks go in words of 64. */
+typedef struct vox_ranked_block {
+  int32_t size[3], window[3], staged[3];
+  int32_t voxels, median_rank;
+  const uint32_t *order;
+  int16_t *words; /* of each voxel */
+  /* Per word, a mask per output position along x, then y, then z: the ranks whose voxels its windows span.
+   * Each word's are made when first needed. */
+  uint64_t *masks;
+  bool *has_masks;
+  /* Per output along x: a word, and how many of the window's voxels lie in lower ones. */
+  int16_t *pivots;
+  int32_t *below;
+} vox_ranked_block;
+
+typedef struct vox_median_kernels {
+  const vox_key_kernels *keys[sizeof(uint64_t) + 1]; /* by size */
+  /* Adds `sign` to each output's count for each voxel under its pivot, in `rows` rows of its window. */
+  void (*count_ranks)(const vox_ranked_block *block, int64_t first, int64_t rows, int64_t row_step,
+                      int32_t sign);
+  /* Moves the pivots of row (y, z) to the medians, and gives their voxels' indices. */
+  void (*select_ranks)(uint32_t *medians, const vox_ranked_block *block, int32_t y, int32_t z);
+} vox_median_kernels;
+
+VOX_DECLARE_TABLE(vox_median_kernels, vox_median_kernels)
+
+#endif

@@ -1,0 +1,54 @@
+/* Min/max networks that find the medians of a small tile of neighbouring windows. The build turns the common
+ * shapes into code (emit.c); a plan makes any other shape, which a back end then follows step by step. */
+#ifndef VOX_RANK_NETWORKS_NETWORK_H
+#define VOX_RANK_NETWORKS_NETWORK_H
+
+#include "core/portable.h"
+
+VOX_BEGIN_C
+
+enum { VOX_NETWORK_MAX_TILE = 64 };
+
+/* The window is odd, and the tile is no wider than it. */
+typedef struct vox_network_shape {
+  int window[3], tile[3];
+} vox_network_shape;
+
+VOX_INLINE int vox_footprint(const vox_network_shape *shape, int axis) {
+  return shape->window[axis] + shape->tile[axis] - 1;
+}
+
+VOX_INLINE int vox_network_outputs(const vox_network_shape *shape) {
+  return shape->tile[0] * shape->tile[1] * shape->tile[2];
+}
+
+/* An operand is a slot, from 0 up, or ~i for voxel i of the tile's footprint, x fastest. Slot 0 takes the
+ * results that nothing reads. A step's two operands and two results are four different places. */
+enum { VOX_UNREAD_SLOT = 0 };
+
+typedef struct vox_exchange {
+  int32_t a, b, low, high;
+} vox_exchange;
+
+typedef struct vox_network {
+  vox_network_shape shape;
+  int slots, step_count;
+  int32_t medians[VOX_NETWORK_MAX_TILE]; /* operands, x fastest */
+  vox_exchange *steps;
+} vox_network;
+
+/* One block, for free(). NULL when out of memory. */
+vox_network *vox_network_create(const vox_network_shape *shape);
+
+/* Where in the footprint an input operand lies. */
+VOX_INLINE void vox_input_place(const vox_network_shape *shape, int32_t operand, int place[3]) {
+  int index = ~operand;
+  for (int axis = 0; axis < 3; ++axis) {
+    place[axis] = index % vox_footprint(shape, axis);
+    index /= vox_footprint(shape, axis);
+  }
+}
+
+VOX_END_C
+
+#endif

@@ -1,0 +1,39 @@
+/* Separable convolution, and so the Gaussian: what the plan tells the kernels. */
+#ifndef VOX_SEPARABLE_SEPARABLE_H
+#define VOX_SEPARABLE_SEPARABLE_H
+
+#include "core/plan.h"
+
+VOX_BEGIN_C
+
+enum {
+  /* The GPU's fused kernel keeps a kernel's worth of slices in registers. */
+  VOX_SEPARABLE_FUSED_RADIUS = 8,
+  /* Past this many taps on all axes together, float32 sums come too near the error bound. */
+  VOX_SEPARABLE_FLOAT_TAPS = 800
+};
+
+/* Weights are in the order of the voxels that they multiply. Each axis's are scaled by a power of two until
+ * their magnitudes sum to under 1, so no partial result overflows; gain undoes that at the end. An axis
+ * that is one voxel wide has the weight 1. */
+typedef struct vox_separable_operation {
+  const double *weights[3];
+  const float *float_weights[3];
+  double weight_sum[3];
+  double gain;
+} vox_separable_operation;
+
+/* Gives a draft whose window is set the separable methods. A count of 0 leaves that axis alone. The caller
+ * frees the operation. */
+vox_status vox_make_separable(vox_plan *draft, const double *const taps[3], const int64_t count[3],
+                              double gain, vox_separable_operation **operation);
+/* Completes such a draft, with a window that is no wider than the image needs. */
+vox_status vox_plan_with_taps(vox_plan *draft, const double *const taps[3], const int64_t count[3],
+                              double gain, vox_plan **plan);
+
+extern const vox_cpu_method vox_cpu_separable_float, vox_cpu_separable_double;
+extern const vox_cuda_method vox_cuda_separable_fused, vox_cuda_separable_float, vox_cuda_separable_double;
+
+VOX_END_C
+
+#endif

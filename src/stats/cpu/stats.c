@@ -1,0 +1,239 @@
+/* Mean and std of a tile. The window slides along z, straight from the input, then along y and along x. */
+#include "stats/stats.h"
+
+#include <string.h>
+
+#include "cpu/rows.h"
+#include "stats/cpu/slide.h"
+
+/* Keeps channels and rows out of each other's cache sets, in doubles. */
+enum { CACHE_LINE = 8 };
+
+/* Float64 holds the sum of this many squares of 16-bit samples exactly. */
+static const double EXACT_SAMPLES = 0x1p21;
+
+typedef struct workspace {
+  vox_cpu_tile *tile;
+  const vox_stats_kernels *stats;
+  vox_box staged; /* the input that the tile reads */
+  vox_row_map input_map, line_map;
+  vox_folded_window along_x;
+  vox_slide along_y, along_z;
+  vox_row_shape line_shape;
+  int64_t row_size, slice_size; /* in doubles */
+  double *slices, *rows, *line, *windows, *result;
+  double *outside[3]; /* what lies beyond the edge for each axis's slide */
+  vox_sample_counts counts;
+  double counted_rows; /* the samples across y and z that `counts` was made for */
+  /* What the row sources read. */
+  int64_t source_y, source_z;
+  const double *source_slice;
+} workspace;
+
+static double *take_doubles(vox_arena *arena, int64_t count) {
+  return vox_arena_take(arena, count, sizeof(double));
+}
+
+static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const int64_t size[3]) {
+  const vox_stats_operation *operation = plan->operation;
+  const vox_window *window = &plan->window;
+  const bool sums = plan->cpu == &vox_cpu_stats_sums, exact = sums && operation->whole_numbers;
+  const int channels = !sums ? 4 : operation->std_output == VOX_NO_OUTPUT ? 1 : 2;
+  w->along_x = vox_fold_window(plan, 0);
+  const int64_t width = 2 * w->along_x.radius + 1;
+  const vox_row_shape shape = {0, vox_padded(vox_staged_size(window, plan->extent, 0, size[0])) + CACHE_LINE,
+                               channels};
+  w->row_size = channels * shape.pitch;
+  w->slice_size = w->row_size * vox_staged_size(window, plan->extent, 1, size[1]) + CACHE_LINE;
+  w->line_shape = (vox_row_shape){0, vox_padded(size[0] + width) + VOX_ROW_PADDING + CACHE_LINE, channels};
+
+  w->along_z = (vox_slide){.shape = shape, .window = vox_fold_window(plan, 2), .exact = exact, .user = w};
+  w->along_z.temporary = take_doubles(arena, VOX_SLIDE_TEMPORARY_ROWS * w->row_size);
+  w->along_y = w->along_z;
+  w->along_y.window = vox_fold_window(plan, 1);
+  const bool slides_z = window->before[2] > 0;
+  w->along_z.run = vox_slide_run(w->along_z.window.radius, exact, false);
+  w->along_y.run = vox_slide_run(w->along_y.window.radius, exact, slides_z);
+
+  w->slices = take_doubles(arena, slides_z ? vox_min(w->along_z.run, size[2]) * w->slice_size : 0);
+  w->rows = take_doubles(arena, vox_min(w->along_y.run, size[1]) * w->row_size);
+  w->line = take_doubles(arena, (vox_slide_rows(w->along_x) + 1) * w->line_shape.pitch * channels);
+  w->windows = take_doubles(arena, w->line_shape.pitch * channels);
+  w->result = take_doubles(arena, size[0]);
+  for (int axis = 0; axis < 3; ++axis)
+    w->outside[axis] = take_doubles(arena, w->row_size);
+  w->counts.samples = take_doubles(arena, size[0]);
+  w->counts.mean_scale = take_doubles(arena, size[0]);
+  w->counts.variance_scale = take_doubles(arena, size[0]);
+  w->input_map.margin_sources = vox_arena_take(arena, width, sizeof(int64_t));
+  w->line_map.margin_sources = vox_arena_take(arena, width, sizeof(int64_t));
+}
+
+static const double *input_row(const workspace *w, int64_t y, int64_t z, double *row) {
+  vox_load_row(row, &w->tile->job, &w->tile->kernels->doubles, &w->input_map, y, z);
+  w->stats->lift(row, 1, w->along_z.shape);
+  return row;
+}
+
+static const double *input_row_along_z(const void *user, int64_t i, double *temporary) {
+  const workspace *w = user;
+  const int64_t z = vox_locate_input(&w->tile->job, 2, i);
+  return z == VOX_OUTSIDE ? w->outside[2] : input_row(w, w->source_y, z, temporary);
+}
+
+static const double *input_row_along_y(const void *user, int64_t i, double *temporary) {
+  const workspace *w = user;
+  const int64_t y = vox_locate_input(&w->tile->job, 1, i);
+  return y == VOX_OUTSIDE ? w->outside[1] : input_row(w, y, w->source_z, temporary);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature of a row source
+static const double *slice_row(const void *user, int64_t i, double *temporary) {
+  (void)temporary;
+  const workspace *w = user;
+  const vox_plan *plan = w->tile->job.plan;
+  const int64_t y = vox_locate(i, vox_box_axis(&w->staged, plan->extent, 1), plan->window.boundary);
+  return y == VOX_OUTSIDE ? w->outside[1] : w->source_slice + y * w->row_size;
+}
+
+static double samples_along(const vox_plan *plan, int axis, int64_t i) {
+  const vox_window *window = &plan->window;
+  return (double)(window->boundary == VOX_BOUNDARY_CROP
+                      ? vox_cropped_count(i, window->before[axis], plan->extent[axis])
+                      : vox_window_width(window, axis));
+}
+
+static void count_samples(workspace *w, int64_t y, int64_t z) {
+  const vox_job *job = &w->tile->job;
+  const double rows = samples_along(job->plan, 1, y) * samples_along(job->plan, 2, z);
+  if (rows == w->counted_rows)
+    return;
+  w->counted_rows = rows;
+  const vox_sample_counts *counts = &w->counts;
+  double samples = 0, mean_scale = 0, variance_scale = 0;
+  for (int64_t x = 0; x < job->box.size[0]; ++x) {
+    const double here = rows * samples_along(job->plan, 0, job->box.start[0] + x);
+    if (here != samples) {
+      samples = here;
+      mean_scale = 1 / samples;
+      variance_scale = samples > 1 ? mean_scale / (samples - counts->ddof) : 0;
+    }
+    counts->samples[x] = samples;
+    counts->mean_scale[x] = mean_scale;
+    counts->variance_scale[x] = variance_scale;
+  }
+}
+
+static void pad_line(const workspace *w, const double *row) {
+  const vox_row_map *map = &w->line_map;
+  for (int channel = 0; channel < w->line_shape.channels; ++channel) {
+    const int64_t offset = channel * w->along_y.shape.pitch;
+    double *line = w->line + channel * w->line_shape.pitch;
+    memcpy(line + map->inner_first, row + offset + map->inner_source, (size_t)map->inner_count * sizeof *row);
+    for (int64_t entry = 0; entry < map->count - map->inner_count; ++entry) {
+      const int64_t source = map->margin_sources[entry];
+      line[vox_margin_place(map, entry)] =
+          source == VOX_OUTSIDE ? w->outside[0][offset] : row[offset + source];
+    }
+  }
+}
+
+static void finish_row(workspace *w, const double *row, int64_t y, int64_t z) {
+  vox_cpu_tile *tile = w->tile;
+  const vox_stats_operation *operation = tile->job.plan->operation;
+  pad_line(w, row);
+  vox_slide_along(w->stats, w->line, w->along_x, w->line_shape, w->windows);
+  count_samples(w, y, z);
+  if (operation->mean_output != VOX_NO_OUTPUT) {
+    w->stats->mean(w->result, w->windows, &w->counts, w->line_shape);
+    vox_store_row(tile, operation->mean_output, &tile->kernels->doubles, w->result, w->stats->gain, y, z);
+  }
+  if (operation->std_output != VOX_NO_OUTPUT) {
+    w->stats->std(w->result, w->windows, &w->counts, w->line_shape);
+    vox_store_row(tile, operation->std_output, &tile->kernels->doubles, w->result, w->stats->gain, y, z);
+  }
+}
+
+static int64_t end_of_run(const vox_slide *slide, const vox_box *box, int axis, int64_t first) {
+  return vox_min(first - first % slide->run + slide->run, box->start[axis] + box->size[axis]);
+}
+
+/* Returns false once the run is cancelled. */
+static bool finish_slice(workspace *w, int64_t z) {
+  const vox_box *box = &w->tile->job.box;
+  for (int64_t first = box->start[1], end; first < box->start[1] + box->size[1]; first = end) {
+    end = end_of_run(&w->along_y, box, 1, first);
+    vox_slide_across(&w->along_y, first, end, first > box->start[1], w->rows, w->row_size);
+    for (int64_t y = first; y < end; ++y) {
+      finish_row(w, w->rows + (y - first) * w->row_size, y, z);
+      if (!vox_count_rows(w->tile, 1))
+        return false;
+    }
+  }
+  return true;
+}
+
+static void prepare(workspace *w, vox_cpu_tile *tile) {
+  const vox_job *job = &tile->job;
+  const vox_plan *plan = job->plan;
+  const vox_window *window = &plan->window;
+  const vox_stats_operation *operation = plan->operation;
+  vox_arena arena = {tile->scratch, 0};
+  lay_out(w, &arena, plan, tile->full_size);
+  w->tile = tile;
+  w->stats =
+      (plan->cpu == &vox_cpu_stats_sums ? vox_sum_kernels_for : vox_moment_kernels_for)(tile->kernels->set);
+  w->staged = vox_staged_box(window, plan->extent, &job->box);
+  w->along_y.stats = w->along_z.stats = w->stats;
+  w->along_y.shape.count = w->along_z.shape.count = w->staged.size[0];
+  w->along_z.source = input_row_along_z;
+  w->along_y.source = window->before[2] > 0 ? slice_row : input_row_along_y;
+  w->line_shape.count = job->box.size[0];
+  vox_map_row(&w->input_map, w->staged.start[0], w->staged.size[0],
+              vox_box_axis(&job->input.box, plan->extent, 0), window->boundary);
+  vox_map_row(&w->line_map, job->box.start[0] - w->along_x.radius, job->box.size[0] + 2 * w->along_x.radius,
+              vox_box_axis(&w->staged, plan->extent, 0), window->boundary);
+
+  double samples = 1;
+  for (int axis = 2; axis >= 0; --axis) {
+    if (window->boundary == VOX_BOUNDARY_CONSTANT) {
+      vox_fill_row(w->outside[axis], &tile->kernels->doubles, w->staged.size[0], window->value);
+      w->stats->lift(w->outside[axis], samples, w->along_z.shape);
+    }
+    samples *= (double)vox_window_width(window, axis);
+  }
+  w->counts.ddof = operation->ddof;
+  w->counts.noise = operation->whole_numbers && samples <= EXACT_SAMPLES ? 0 : VOX_SUMS_NOISE;
+}
+
+static void run(vox_cpu_tile *tile) {
+  workspace w = {0};
+  prepare(&w, tile);
+  const vox_box *box = &tile->job.box;
+  for (int64_t first = box->start[2], end; first < box->start[2] + box->size[2]; first = end) {
+    end = end_of_run(&w.along_z, box, 2, first);
+    for (int64_t y = 0; y < w.staged.size[1] && w.along_z.window.radius > 0; ++y) {
+      if (!vox_progress_poll(tile->progress))
+        return;
+      w.source_y = vox_locate_input(&tile->job, 1, w.staged.start[1] + y);
+      vox_slide_across(&w.along_z, first, end, first > box->start[2], w.slices + y * w.row_size,
+                       w.slice_size);
+    }
+    for (int64_t z = first; z < end; ++z) {
+      w.source_z = vox_locate_input(&tile->job, 2, z);
+      w.source_slice = w.slices + (z - first) * w.slice_size;
+      if (!finish_slice(&w, z))
+        return;
+    }
+  }
+}
+
+static int64_t scratch(const vox_plan *plan, const int64_t size[3]) {
+  workspace w;
+  vox_arena arena = {NULL, 0};
+  lay_out(&w, &arena, plan, size);
+  return arena.used;
+}
+
+const vox_cpu_method vox_cpu_stats_sums = {.name = "sums", .scratch = scratch, .run = run};
+const vox_cpu_method vox_cpu_stats_moments = {.name = "moments", .scratch = scratch, .run = run};

@@ -1,0 +1,122 @@
+#include "stats/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/costs.h"
+#include "core/cuda_method.h"
+#include "core/sized.h"
+#include "core/window.h"
+#include "cpu/turn.h"
+
+/* The CPU's running sums over y and z are exact in float64 up to this many 16-bit samples. */
+enum { EXACT_RUNNING_SAMPLES = 1 << 20 };
+
+vox_folded_window vox_fold_window(const vox_plan *plan, int axis) {
+  const int64_t radius = plan->window.before[axis], extent = plan->extent[axis];
+  if (radius < 4 * extent + 16)
+    return (vox_folded_window){radius, 0, 0};
+  const int64_t period = vox_period(extent, plan->window.boundary);
+  if (period == 0)
+    return (vox_folded_window){extent, 0, radius - extent};
+  const int64_t each_side = (radius - extent) / period;
+  return (vox_folded_window){radius - each_side * period, period, 2 * each_side};
+}
+
+static vox_cost cost_of(const vox_plan *draft) {
+  const vox_stats_operation *stats = draft->operation;
+  const vox_plan turned = vox_turned_plan(draft);
+  const double outputs = vox_outputs_and_rows(draft), on_cpu = vox_outputs_and_rows(&turned),
+               depth = vox_taps_along(&turned, 2);
+  const bool has_std = stats->std_output != VOX_NO_OUTPUT;
+  if (draft->cpu != &vox_cpu_stats_sums)
+    return (vox_cost){on_cpu * (depth > 1 ? 30 : 22), outputs * 0.1 + 4e4};
+  /* Only exact sums can be updated by subtraction. */
+  const double float_sums = stats->whole_numbers ? 0 : 0.5 + 0.16 * (vox_taps_along(&turned, 1) + depth);
+  return (vox_cost){on_cpu * ((depth > 1 ? 2.6 : 1.8) + float_sums + (has_std ? 3.4 : 0)) +
+                        vox_turning_time(draft),
+                    outputs * 0.012 + (has_std ? 2e4 : 0)};
+}
+
+static void choose_methods(vox_plan *draft, vox_stats_operation *stats) {
+  const vox_window *window = &draft->window;
+  const int64_t radius = vox_max(window->before[0], vox_max(window->before[1], window->before[2]));
+  const bool tuned = vox_plan_is_tuned(draft), fits_sums = tuned && radius <= VOX_STATS_SUMS_RADIUS;
+  const int lowest = draft->input_type == VOX_INT16 ? INT16_MIN : 0;
+  const double level = window->value - lowest;
+  stats->whole_numbers = tuned && draft->input_type != VOX_FLOAT32 && window->value == floor(window->value) &&
+                         level >= 0 && level <= UINT16_MAX &&
+                         vox_window_width(window, 1) * vox_window_width(window, 2) <= EXACT_RUNNING_SAMPLES;
+  stats->lowest = stats->whole_numbers ? lowest : 0;
+  draft->cpu = fits_sums || stats->whole_numbers ? &vox_cpu_stats_sums : &vox_cpu_stats_moments;
+  const bool fuses = radius > 0 && radius <= VOX_STATS_FUSED_RADIUS;
+  draft->cuda = VOX_IF_CUDA(!fits_sums ? &vox_cuda_stats_moments
+                            : fuses    ? &vox_cuda_stats_fused
+                                       : &vox_cuda_stats_sums);
+}
+
+static vox_status make_plan(vox_context *context, const vox_view *their_image, vox_type output_type,
+                            const vox_stats_params *their_params, int mean_output, int std_output,
+                            vox_plan **plan) {
+  vox_plan draft;
+  vox_view image;
+  vox_stats_params params;
+  VOX_TRY(vox_plan_begin(&draft, &image, context, their_image, output_type, plan));
+  VOX_TRY(vox_sized_read(&params, sizeof params, their_params, "the parameter struct"));
+  VOX_TRY(vox_read_boundary(&draft.window, params.boundary, params.value, true));
+  VOX_TRY(vox_read_radius(draft.window.before, &params.radius, &image));
+  if (params.std_form != VOX_STD_SAMPLE && params.std_form != VOX_STD_POPULATION)
+    return VOX_REFUSE("std_form, %d, is not a vox_std_form", (int)params.std_form);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (params.boundary == VOX_BOUNDARY_CROP) /* a wider window would hold no more voxels */
+      draft.window.before[axis] = vox_min(draft.window.before[axis], draft.extent[axis] - 1);
+    draft.window.after[axis] = draft.window.before[axis];
+  }
+
+  vox_stats_operation *stats = malloc(sizeof *stats);
+  if (!stats)
+    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
+  *stats = (vox_stats_operation){mean_output, std_output, params.std_form == VOX_STD_SAMPLE, false, 0};
+  draft.operation = stats;
+  draft.output_count = (mean_output != VOX_NO_OUTPUT) + (std_output != VOX_NO_OUTPUT);
+  choose_methods(&draft, stats);
+  draft.cost = cost_of(&draft);
+  return vox_plan_finish(&draft, plan);
+}
+
+vox_status vox_plan_mean(vox_context *context, const vox_view *image, vox_type output_type,
+                         const vox_stats_params *params, vox_plan **plan) {
+  return make_plan(context, image, output_type, params, 0, VOX_NO_OUTPUT, plan);
+}
+
+vox_status vox_plan_std(vox_context *context, const vox_view *image, vox_type output_type,
+                        const vox_stats_params *params, vox_plan **plan) {
+  return make_plan(context, image, output_type, params, VOX_NO_OUTPUT, 0, plan);
+}
+
+vox_status vox_plan_stats(vox_context *context, const vox_view *image, vox_type output_type,
+                          const vox_stats_params *params, vox_plan **plan) {
+  return make_plan(context, image, output_type, params, 0, 1, plan);
+}
+
+vox_status vox_mean(const vox_view *input, const vox_view *output, const vox_stats_params *params,
+                    vox_report *report) {
+  vox_plan *plan = NULL;
+  VOX_TRY(vox_plan_mean(NULL, input, vox_type_asked_for(output), params, &plan));
+  return vox_run_once(plan, input, &output, report);
+}
+
+vox_status vox_std(const vox_view *input, const vox_view *output, const vox_stats_params *params,
+                   vox_report *report) {
+  vox_plan *plan = NULL;
+  VOX_TRY(vox_plan_std(NULL, input, vox_type_asked_for(output), params, &plan));
+  return vox_run_once(plan, input, &output, report);
+}
+
+vox_status vox_stats(const vox_view *input, const vox_view *mean, const vox_view *std,
+                     const vox_stats_params *params, vox_report *report) {
+  vox_plan *plan = NULL;
+  VOX_TRY(vox_plan_stats(NULL, input, vox_type_asked_for(mean), params, &plan));
+  const vox_view *const outputs[] = {mean, std};
+  return vox_run_once(plan, input, outputs, report);
+}

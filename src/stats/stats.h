@@ -1,0 +1,41 @@
+/* Local mean and standard deviation: what the plan tells the kernels. */
+#ifndef VOX_STATS_STATS_H
+#define VOX_STATS_STATS_H
+
+#include "core/plan.h"
+
+VOX_BEGIN_C
+
+enum {
+  VOX_NO_OUTPUT = -1,
+  /* The GPU's fused kernel keeps a window's worth of slices in registers. */
+  VOX_STATS_FUSED_RADIUS = 4,
+  /* Up to here, float64 sums of squares round by less than VOX_SUMS_NOISE, and a GPU block spans a window. */
+  VOX_STATS_SUMS_RADIUS = 127
+};
+
+/* A variance below this share of the squared mean is the rounding of inexact sums, and counts as 0. Its
+ * root is 7e-8, inside the bound of 1e-7 of the largest sample. */
+#define VOX_SUMS_NOISE 0x1.6p-48
+
+typedef struct vox_stats_operation {
+  int mean_output, std_output; /* an index into the outputs, or VOX_NO_OUTPUT */
+  int ddof;
+  bool whole_numbers; /* every sample is an integer from lowest to lowest + 65535, so sums are exact */
+  int lowest;
+} vox_stats_operation;
+
+/* A window far wider than the image is a narrower one, plus many repeats of what the edge rule adds: a period
+ * of the axis, or with no period the two values beyond its ends. */
+typedef struct vox_folded_window {
+  int64_t radius, period, repeats;
+} vox_folded_window;
+
+vox_folded_window vox_fold_window(const vox_plan *plan, int axis);
+
+extern const vox_cpu_method vox_cpu_stats_sums, vox_cpu_stats_moments;
+extern const vox_cuda_method vox_cuda_stats_fused, vox_cuda_stats_sums, vox_cuda_stats_moments;
+
+VOX_END_C
+
+#endif
