@@ -3,7 +3,7 @@
 
 namespace {
 
-vox_plan_info InfoOf(const vox_gaussian_params &params, const vox_view &image) {
+vox_plan_info GaussianInfo(const vox_gaussian_params &params, const vox_view &image) {
   vox_plan *plan = nullptr;
   EXPECT_EQ(vox_plan_gaussian(nullptr, &image, VOX_TYPE_DEFAULT, &params, &plan), VOX_OK) << vox_last_error();
   auto info = VOX_INIT(vox_plan_info);
@@ -26,35 +26,35 @@ protected:
 
 TEST_F(Plans, AGaussiansRadiusFollowsSigmaAndTruncate) {
   gaussian.sigma = {{1, 0.1, 2.6}, VOX_UNITS_VOXELS};
-  EXPECT_EQ(RadiusOf(InfoOf(gaussian, image)), (Index{4, 0, 10}));
+  EXPECT_EQ(RadiusOf(GaussianInfo(gaussian, image)), (Index{4, 0, 10}));
   gaussian.sigma = {{1, 0, 10}, VOX_UNITS_MM};
   gaussian.truncate = 3;
-  EXPECT_EQ(RadiusOf(InfoOf(gaussian, image)), (Index{6, 0, 6}));
+  EXPECT_EQ(RadiusOf(GaussianInfo(gaussian, image)), (Index{6, 0, 6}));
 }
 
 TEST_F(Plans, ARadiusInMillimetresIsRoundedPerAxis) {
   gaussian.sigma = {{1, 1, 1}, VOX_UNITS_VOXELS};
   gaussian.use_radius = 1;
   gaussian.radius = {{1, 1.25, 1}, VOX_UNITS_MM};
-  EXPECT_EQ(RadiusOf(InfoOf(gaussian, image)), (Index{2, 3, 0}));
+  EXPECT_EQ(RadiusOf(GaussianInfo(gaussian, image)), (Index{2, 3, 0}));
 }
 
 TEST_F(Plans, TheItkFormWarnsWhenItsCapBites) {
   gaussian.form = VOX_GAUSSIAN_ITK;
   gaussian.sigma = {{1, 2, 0}, VOX_UNITS_VOXELS};
-  EXPECT_EQ(RadiusOf(InfoOf(gaussian, image)), (Index{3, 5, 0}));
-  EXPECT_EQ(InfoOf(gaussian, image).warnings, 0U);
+  EXPECT_EQ(RadiusOf(GaussianInfo(gaussian, image)), (Index{3, 5, 0}));
+  EXPECT_EQ(GaussianInfo(gaussian, image).warnings, 0U);
   for (const double sigma : {20.0, 1e4, 1e100}) {
     gaussian.sigma.along[2] = sigma;
-    EXPECT_EQ(InfoOf(gaussian, image).radius[2], 32);
-    EXPECT_EQ(InfoOf(gaussian, image).warnings, unsigned{VOX_WARNING_KERNEL_CAPPED});
+    EXPECT_EQ(GaussianInfo(gaussian, image).radius[2], 32);
+    EXPECT_EQ(GaussianInfo(gaussian, image).warnings, unsigned{VOX_WARNING_KERNEL_CAPPED});
   }
 }
 
 TEST_F(Plans, TheDefaultOutputIsFloat32ExceptForFloat64) {
   for (const vox_type type : kTypes) {
     image.type = type;
-    EXPECT_EQ(InfoOf(gaussian, image).output_type, type == VOX_FLOAT64 ? VOX_FLOAT64 : VOX_FLOAT32);
+    EXPECT_EQ(GaussianInfo(gaussian, image).output_type, type == VOX_FLOAT64 ? VOX_FLOAT64 : VOX_FLOAT32);
   }
 }
 
