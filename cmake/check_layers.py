@@ -9,7 +9,7 @@ from pathlib import Path
 
 FAMILIES = {"stats", "separable", "rank", "correlation", "track"}
 # The other families whose parts one is made of.
-BUILT_ON = {"correlation": {"separable"}}
+BUILT_ON = {"stats": {"separable"}, "correlation": {"separable"}}
 # What each layer may include, besides itself and the public headers.
 BELOW: dict[str, set[str]] = {
     "core": set(),
@@ -42,7 +42,7 @@ def faults(files: list[Path]) -> Iterator[str]:
     for file in files:
         own = layer_of(re.sub(r"^(src|apps)/", "", file.as_posix()))
         for name in re.findall(r'^#include "(.+/.+)"', file.read_text(), re.M):
-            if layer_of(name) not in {own, *BELOW[own]}:
+            if layer_of(name) not in {own, "voxfilt", *BELOW[own]}:
                 yield f"{file} includes {name}, which is not below it"
 
 

@@ -15,6 +15,7 @@
 #define VOX_VERSION_MINOR 0
 
 #include "voxfilt/correlation.h"
+#include "voxfilt/operations.h"
 #include "voxfilt/rank.h"
 #include "voxfilt/separable.h"
 #include "voxfilt/stats.h"

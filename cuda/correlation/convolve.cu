@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(kThreads) dilate(const __grid_constant__ Dilat
 }
 
 bool may_be_non_finite(const vox_plan &plan) {
-  return vox_type_is_float(plan.input_type) || !std::isfinite(plan.window.value);
+  return vox_type_is_float(plan.input_types[0]) || !std::isfinite(plan.window.value);
 }
 
 int64_t mark_bytes(const vox_plan &plan, const vox_box &box) {
@@ -83,7 +83,7 @@ int64_t mark_bytes(const vox_plan &plan, const vox_box &box) {
 void mark_non_finite(const vox_cuda_launch &launch, Room room, const FftSums &sums) {
   const vox_job &job = launch.job;
   const vox_window &window = job.plan->window;
-  Dilation pass = {&sums.findings->saw_non_finite, Source(job.input, window.boundary), sums.sink,
+  Dilation pass = {&sums.findings->saw_non_finite, Source(job.inputs[0], window.boundary), sums.sink,
                    vox_covered_box(&window, &job.box), std::isfinite(window.value)};
   pass.lines.box = pass.covered;
   for (int axis = 0; !pass.is_last; ++axis) {

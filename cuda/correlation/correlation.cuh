@@ -213,7 +213,7 @@ int64_t fft_block_size(const vox_plan *plan, const vox_device_limits *limits, in
 
 inline vox_scorer device_scorer(const vox_cuda_launch &launch) {
   const Prepared prepared(*launch.job.plan, launch.prepared, 0);
-  vox_scorer scorer = vox_scorer_of(launch.job.plan, &launch.job.input);
+  vox_scorer scorer = vox_scorer_of(launch.job.plan, &launch.job.inputs[0]);
   scorer.weights = prepared.weights;
   scorer.mask = prepared.mask;
   return scorer;

@@ -210,7 +210,7 @@ void sum_directly(const vox_cuda_launch &launch, const Sink &sink, double *total
   const vox_window &window = job.plan->window;
   const vox_correlation &correlation = *vox_correlation_of(job.plan);
   const vox_tiling parts = cut_kernel<Real>(*job.plan, launch.limits);
-  Part<Real> part = {Source(job.input, window.boundary), sink};
+  Part<Real> part = {Source(job.inputs[0], window.boundary), sink};
   part.tiles[0] = static_cast<unsigned>(vox_divide_up(job.box.size[0], kWidth<Real>));
   part.tiles[1] = static_cast<unsigned>(vox_divide_up(job.box.size[1], kHeight));
   const int64_t tiles = int64_t{part.tiles[0]} * part.tiles[1], slices = job.box.size[2];

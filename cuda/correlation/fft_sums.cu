@@ -369,7 +369,7 @@ void sum_by_fft(const vox_cuda_launch &launch, Room room, const FftSums &sums) {
                                                 sums.weights * spectrum_points(plan);
 
   Gather<Real> gather = {{tiles, input},
-                         Source(job.input, plan.window.boundary),
+                         Source(job.inputs[0], plan.window.boundary),
                          static_cast<Real>(plan.window.value),
                          static_cast<Real>(VOX_FFT_HEADROOM / static_cast<double>(tiles.points())),
                          sums,

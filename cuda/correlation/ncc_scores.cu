@@ -243,7 +243,7 @@ void score_box(const vox_cuda_launch &launch, const vox_box &box, Moments *momen
                const Range *range) {
   const vox_job &job = launch.job;
   const vox_window &window = job.plan->window;
-  Across pass = {Source(job.input, window.boundary), window.value, vox_covered_box(&window, &box)};
+  Across pass = {Source(job.inputs[0], window.boundary), window.value, vox_covered_box(&window, &box)};
   std::copy_n(pass.covered.size, 3, pass.size);
   for (pass.axis = 2; pass.axis > 0; --pass.axis) {
     pass.width = static_cast<int>(vox_window_width(&window, pass.axis));

@@ -76,11 +76,11 @@ void find_range(const vox_cuda_launch &launch, const uint8_t *mask, Range *range
   const int64_t blocks =
       vox_divide_up(vox_divide_up(box.size[0], kStretch) * box.size[1] * box.size[2], kWarps);
   cudaMemsetAsync(range, 0, sizeof *range, static_cast<cudaStream_t>(launch.stream));
-  const vox_type type = job.input.type;
+  const vox_type type = job.inputs[0].type;
   const bool fits_float = type == VOX_FLOAT32 || type == VOX_UINT8 || vox_type_size(type) == 2;
   start(fits_float ? survey_voxels<float> : survey_voxels<double>, launch,
         vox_min(blocks, int64_t{4} * launch.limits.multiprocessors), kThreads, 0,
-        {Source(job.input, window.boundary), box, mask, meets_value ? window.value : NAN, range});
+        {Source(job.inputs[0], window.boundary), box, mask, meets_value ? window.value : NAN, range});
 }
 
 } // namespace vox

@@ -22,7 +22,7 @@ struct MedianJob {
   int64_t blocks[3] = {};
 
   MedianJob(const vox_cuda_launch &launch, const int (&block)[3])
-      : source(launch.job.input, launch.job.plan->window.boundary),
+      : source(launch.job.inputs[0], launch.job.plan->window.boundary),
         sink(launch.job.outputs[0], launch.job.box, launch.saw_nan), box(launch.job.box),
         code(median_of(*launch.job.plan).code), outside(median_of(*launch.job.plan).outside) {
     if (vox_type_is_float(source.type)) {

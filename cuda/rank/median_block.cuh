@@ -267,7 +267,7 @@ private:
 
 // Before compute capability 9.0, a packed minimum takes five instructions.
 inline bool packs(const vox_cuda_launch &launch) {
-  return launch.limits.has_packed_minimum && vox_type_size(launch.job.input.type) <= 2;
+  return launch.limits.has_packed_minimum && vox_type_size(launch.job.inputs[0].type) <= 2;
 }
 
 inline MedianJob network_job(const vox_cuda_launch &launch, const BlockLayout &layout) {

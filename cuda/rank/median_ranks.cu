@@ -29,7 +29,7 @@ struct Choice {
     for (int axis = 0; axis < 3; ++axis)
       capacity *= vox_min(block[axis], plan.extent[axis]) + vox_window_width(&plan.window, axis) - 1;
     capacity = vox_round_up(capacity, 16);
-    const auto key_size = static_cast<int64_t>(vox_type_size(plan.input_type));
+    const auto key_size = static_cast<int64_t>(vox_type_size(plan.input_types[0]));
     in_shared = capacity * (key_size + 4) + int64_t{sizeof(RanksShared)} <= limits.shared_memory;
     bytes = capacity * (key_size + (in_shared ? 4 : 8));
   }
@@ -39,7 +39,7 @@ struct Choice {
 
   // Roughly, instructions per output.
   double cost(const vox_plan &plan, const vox_device_limits &limits) const {
-    const double passes = static_cast<double>(vox_type_size(plan.input_type)) * 0.75;
+    const double passes = static_cast<double>(vox_type_size(plan.input_types[0])) * 0.75;
     const double sort = 40 + passes * (in_shared ? 40 : 120);
     double cost = static_cast<double>(capacity) * (sort + 0.8 * mask_count(block) + 0.3 * threads());
     for (int axis = 0; axis < 3; ++axis)

@@ -45,7 +45,7 @@ static vox_status choose_pieces(workspace *w) {
                        : vox_tiling_start(&job->box, &job->plan->window, ROW_OVERHEAD);
   /* Methods with scratch take z first, so pieces cut along z repeat only reads. A host image's also cross the
    * bus. */
-  if (job->input.memory == VOX_MEMORY_DEVICE && !is_chain)
+  if (job->inputs[0].memory == VOX_MEMORY_DEVICE && !is_chain)
     w->pieces.halo[2] /= 8;
   /* Without a budget, a window too large for the default one may take more. A large kernel's spectra
    * must leave room for pieces of its own size, since each piece transforms whole tiles. */
@@ -148,7 +148,7 @@ static cudaError_t read_nan_flag(vox_call *call, const vox_cuda_launch *launch) 
 
 /* Our own buffers are dense, so their slices are at most as large as the image's. */
 static const vox_cuda_method *choose_method(const vox_plan *plan, const vox_view *device_input) {
-  const vox_view dense = vox_dense_view(NULL, plan->input_type, plan->extent[0], plan->extent[1], 1);
+  const vox_view dense = vox_dense_view(NULL, plan->input_types[0], plan->extent[0], plan->extent[1], 1);
   const bool narrow = vox_slice_is_narrow(device_input ? device_input : &dense);
   return narrow || !plan->cuda->for_wide_slices ? plan->cuda : plan->cuda->for_wide_slices;
 }
@@ -165,7 +165,7 @@ static vox_status open_transforms(workspace *w, vox_cuda_launch *step, bool may_
 }
 
 static vox_status set_up_steps(workspace *w, const vox_call *call) {
-  const vox_view *input = &call->job.input;
+  const vox_view *input = &call->job.inputs[0];
   for (int i = 0; i < w->step_count; ++i) {
     const vox_plan *plan = vox_step(call->job.plan, i);
     vox_cuda_launch *step = &w->piece->steps[i];
@@ -177,7 +177,7 @@ static vox_status set_up_steps(workspace *w, const vox_call *call) {
         .limits = w->gpu->limits};
     VOX_TRY(open_transforms(w, step, !call->may_take_cpu));
     w->prepared_bytes += vox_cuda_prepared_bytes(step->method, plan);
-    const bool may_hold_nan = vox_type_is_float(plan->input_type) || !isfinite(plan->window.value);
+    const bool may_hold_nan = vox_type_is_float(plan->input_types[0]) || !isfinite(plan->window.value);
     w->watches_for_nan |= call->wants_report && may_hold_nan && !vox_type_is_float(plan->output_type);
   }
   return VOX_OK;
@@ -215,8 +215,8 @@ static vox_status run_pieces(vox_call *call, vox_gpu *gpu, workspace *w) {
   if (error == cudaSuccess && w->watches_for_nan)
     error = cudaMemsetAsync(first->saw_nan, 0, sizeof(int), w->stream);
   if (error == cudaSuccess && !w->transforms.failure)
-    error = call->job.input.memory == VOX_MEMORY_DEVICE ? run_device_pieces(call, w)
-                                                        : run_host_pieces(call, gpu, w);
+    error = call->job.inputs[0].memory == VOX_MEMORY_DEVICE ? run_device_pieces(call, w)
+                                                            : run_host_pieces(call, gpu, w);
   if (error == cudaSuccess && w->watches_for_nan)
     error = read_nan_flag(call, first);
   VOX_TRY(vox_cuda_status(error, "filtering"));
@@ -236,10 +236,10 @@ static vox_status run(vox_call *call, vox_gpu *gpu, cudaStream_t stream) {
 }
 
 static vox_status execute(vox_call *call, vox_gpu *gpu) {
-  VOX_TRY(vox_gpu_check_pointer(gpu, &call->job.input, "the input"));
+  VOX_TRY(vox_gpu_check_pointer(gpu, &call->job.inputs[0], "the input"));
   for (int i = 0; i < call->job.plan->output_count; ++i)
     VOX_TRY(vox_gpu_check_pointer(gpu, &call->job.outputs[i], "an output"));
-  if (call->job.input.memory == VOX_MEMORY_DEVICE)
+  if (call->job.inputs[0].memory == VOX_MEMORY_DEVICE)
     return run(call, gpu, call->stream);
 
   VOX_TRY(vox_ring_acquire(gpu));

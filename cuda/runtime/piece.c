@@ -6,7 +6,7 @@
 enum { BAND_VOXELS = 1 << 20 };
 
 static int last_step(const vox_piece *piece) { return piece->call->plan->step_count - 1; }
-static bool is_staged(const vox_piece *piece) { return piece->call->input.memory == VOX_MEMORY_HOST; }
+static bool is_staged(const vox_piece *piece) { return piece->call->inputs[0].memory == VOX_MEMORY_HOST; }
 
 static int band_axis(const vox_piece *piece) {
   return piece->full_size[2] > 1 ? 2 : piece->full_size[1] > 1 ? 1 : 0;
@@ -68,8 +68,9 @@ void vox_piece_lay_out(vox_piece *piece, vox_arena *arena, const int64_t full_si
   for (int i = last_step(piece); i >= 0; --i) {
     vox_job *job = &piece->steps[i].job;
     vox_grow_to_staged(&job->plan->window, job->plan->extent, size);
-    job->input = i > 0 || is_staged(piece) ? take_image(arena, job->plan->input_type, job->plan->extent, size)
-                                           : call->input;
+    job->inputs[0] = i > 0 || is_staged(piece)
+                         ? take_image(arena, job->plan->input_types[0], job->plan->extent, size)
+                         : call->inputs[0];
   }
 }
 
@@ -86,10 +87,10 @@ void vox_piece_place(vox_piece *piece, const vox_box *box) {
     vox_job *job = &piece->steps[i].job;
     piece->layers_done[i] = 0;
     if (i > 0 || is_staged(piece))
-      vox_view_make_dense(&job->input, box_read_by(job, &job->box));
+      vox_view_make_dense(&job->inputs[0], box_read_by(job, &job->box));
     if (i > 0) {
-      piece->steps[i - 1].job.outputs[0] = job->input;
-      piece->steps[i - 1].job.box = job->input.box;
+      piece->steps[i - 1].job.outputs[0] = job->inputs[0];
+      piece->steps[i - 1].job.box = job->inputs[0].box;
     }
   }
 }
@@ -117,12 +118,12 @@ int64_t vox_piece_input_needed(const vox_piece *piece, const vox_box *band) {
   find_layers(piece, band, layers);
   if (vox_volume(layers[0].size) == 0)
     return 0;
-  const vox_box *held = &first->input.box, read = box_read_by(first, &layers[0]);
+  const vox_box *held = &first->inputs[0].box, read = box_read_by(first, &layers[0]);
   int64_t last = 0;
   for (int axis = 0; axis < 3; ++axis) {
     const int64_t end = read.start[axis] + read.size[axis] - held->start[axis];
     const bool wraps = read.start[axis] < held->start[axis] || end > held->size[axis];
-    last += ((wraps ? held->size[axis] : end) - 1) * first->input.stride[axis];
+    last += ((wraps ? held->size[axis] : end) - 1) * first->inputs[0].stride[axis];
   }
   return last + 1;
 }

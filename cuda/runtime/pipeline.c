@@ -85,7 +85,7 @@ static void check(pipeline *p, cudaError_t error) {
 
 static void queue_upload(pipeline *p, int64_t index) {
   const chunk c = chunk_at(p, &p->up, index);
-  check(p, cudaMemcpyAsync((char *)vox_piece_first(p->piece)->input.data + c.offset, c.pinned, c.bytes,
+  check(p, cudaMemcpyAsync((char *)vox_piece_first(p->piece)->inputs[0].data + c.offset, c.pinned, c.bytes,
                            cudaMemcpyHostToDevice, p->ring->upload));
   check(p, cudaEventRecord(p->ring->copied[c.slot], p->ring->upload));
   p->states[c.slot] = SLOT_WITH_GPU;
@@ -171,7 +171,7 @@ static void perform(const pipeline *p, task t) {
     vox_pages_populate(&p->transfer->pages[t.output], t.index);
   } else if (t.kind == FILL) {
     const chunk c = chunk_at(p, &p->up, t.index);
-    vox_gather(c.pinned, &call->job.input, &vox_piece_first(p->piece)->input.box, c.first, c.count);
+    vox_gather(c.pinned, &call->job.inputs[0], &vox_piece_first(p->piece)->inputs[0].box, c.first, c.count);
   } else {
     const chunk c = chunk_at(p, &p->down, t.index);
     vox_scatter(c.pinned, &call->job.outputs[c.buffer], &vox_piece_last(p->piece)->box, c.first, c.count);
@@ -231,7 +231,7 @@ cudaError_t vox_pipeline_run(vox_transfer *transfer, vox_piece *piece) {
       .transfer = transfer,
       .piece = piece,
       .ring = &transfer->gpu->ring,
-      .up = make_lane(0, VOX_UPLOAD_SLOTS, 1, &vox_piece_first(piece)->input),
+      .up = make_lane(0, VOX_UPLOAD_SLOTS, 1, &vox_piece_first(piece)->inputs[0]),
       .down = make_lane(VOX_UPLOAD_SLOTS, VOX_DOWNLOAD_SLOTS, last->plan->output_count, &last->outputs[0]),
       .bands = vox_piece_bands(piece)};
   const int threads = (int)vox_min(vox_min(call->threads, VOX_SLOTS), p.down.chunks);

@@ -121,7 +121,7 @@ void launch_fused(const vox_cuda_launch *launch) {
   const vox_window &window = launch->job.plan->window;
   const int64_t radius[3] = {radius_of(window, 0), radius_of(window, 1), radius_of(window, 2)};
   const int64_t largest = vox_max(radius[0], vox_max(radius[1], radius[2]));
-  const FusedSeparableParams params = make_params(*launch, launch->job.input, radius, window.value);
+  const FusedSeparableParams params = make_params(*launch, launch->job.inputs[0], radius, window.value);
   if (largest <= 2)
     start_march<Radius2>(*launch, params);
   else if (radius[2] == 0)

@@ -69,7 +69,7 @@ void launch_passes(const vox_cuda_launch *launch) {
   vox_arena arena = {static_cast<char *>(launch->scratch), 0};
   const Schedule<Real> schedule(plan, staged_box(job), job.box, arena);
 
-  vox_view input = job.input;
+  vox_view input = job.inputs[0];
   double outside = plan.window.value;
   for (int i = 0; i < schedule.count; ++i) {
     const auto &step = schedule.steps[i];

@@ -302,7 +302,7 @@ void launch_fused(const vox_cuda_launch *launch) {
   }
   const StatsOutputs outputs(*launch);
   const FusedStatsParams params = {
-      make_march(Source(job.input, window.boundary), job.box, window.before, window.value),
+      make_march(Source(job.inputs[0], window.boundary), job.box, window.before, window.value),
       outputs,
       samples[0],
       samples[1],

@@ -127,7 +127,7 @@ void launch_moments(const vox_cuda_launch *launch) {
   const Buffers buffers(*job.plan, box, job.box, arena);
   const int last_axis = window.before[2] > 0 ? 2 : window.before[1] > 0 ? 1 : 0;
   double samples = window.boundary == VOX_BOUNDARY_CROP ? 0 : 1;
-  vox_view input = job.input;
+  vox_view input = job.inputs[0];
   for (int axis = 0, turn = 0; axis <= last_axis; ++axis) {
     const int64_t width = vox_window_width(&window, axis);
     if (axis > 0 && width == 1)

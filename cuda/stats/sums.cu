@@ -253,7 +253,7 @@ void start_slices(const vox_cuda_launch &launch, SlicePass<Numbers> pass) {
 // Integers beside a fractional edge value are too rare for kernels of their own.
 bool skips_z(const vox_plan &plan) {
   return plan.window.before[2] == 0 &&
-         (stats_operation(plan).whole_numbers || plan.input_type == VOX_FLOAT32);
+         (stats_operation(plan).whole_numbers || plan.input_types[0] == VOX_FLOAT32);
 }
 
 template <typename Numbers>
@@ -268,15 +268,17 @@ void launch_passes(const vox_cuda_launch &launch) {
   const Column outside = Numbers::column_of(value, lowest) * vox_window_width(&window, 2);
 
   if (skips_z(*job.plan))
-    return with_tuned_type(job.input.type, [&](auto pixel) {
+    return with_tuned_type(job.inputs[0].type, [&](auto pixel) {
       if constexpr (std::is_integral_v<decltype(pixel)> == std::is_same_v<Numbers, WholeNumbers>)
         start_slices<Numbers, decltype(pixel)>(
-            launch,
-            {{Source(job.input, window.boundary), job.box, 1, outputs.radius[1]}, outputs, lowest, outside});
+            launch, {{Source(job.inputs[0], window.boundary), job.box, 1, outputs.radius[1]},
+                     outputs,
+                     lowest,
+                     outside});
     });
   const vox_box columns = after_pass(staged_box(job), job.box, 2);
   const Source summed(scratch_view(*job.plan, launch.scratch, VOX_TYPE_DEFAULT, columns), window.boundary);
-  start_columns<Numbers>(launch, {{Source(job.input, window.boundary), columns, 2, outputs.radius[2]},
+  start_columns<Numbers>(launch, {{Source(job.inputs[0], window.boundary), columns, 2, outputs.radius[2]},
                                   lowest,
                                   value,
                                   static_cast<Column *>(launch.scratch)});

@@ -36,7 +36,7 @@ typedef struct vox_context vox_context;
 typedef struct vox_context_options {
   size_t struct_size;
   vox_backend backend;
-  int32_t threads;                     /* 0: one per processor that the process may use */
+  int32_t threads; /* 0: OMP_NUM_THREADS, or else one per processor that the process may use */
   vox_instruction_set instruction_set; /* the highest that the CPU kernels may use */
   /* CUDA's device numbers, one for each GPU worker; a card may be named twice. The workers share a host
    * image, or the points to track. A count of 0 means device 0 alone. */

@@ -51,12 +51,23 @@ typedef struct vox_ncc_params {
    * largest. The greater holds. Like a mask, either asks for the masked form. */
   double min_overlap;
   int64_t min_overlap_voxels;
+  /* In place of `mask`: the type of a mask that each run is given as its second input. Like the image, that
+   * may come in parts, or lie on the GPU. */
+  vox_type mask_type;
+  /* That mask's largest overlap, from vox_ncc_overlap. A least overlap and peaks need it; otherwise it may be
+   * 0. */
+  int64_t max_overlap;
 } vox_ncc_params;
 
 VOX_API vox_status vox_plan_convolve(vox_context *context, const vox_view *image, vox_type output_type,
                                      const vox_convolve_params *params, vox_plan **plan);
 VOX_API vox_status vox_plan_ncc(vox_context *context, const vox_view *image, vox_type output_type,
                                 const vox_ncc_params *params, vox_plan **plan);
+
+/* The most voxels that a masked plan's template shares with a part of a mask in host memory, or 0 if that is
+ * empty. The whole mask's is the greatest of its parts', if those are the input boxes of parts of the output.
+ */
+VOX_API vox_status vox_ncc_overlap(const vox_plan *plan, const vox_view *mask, int64_t *overlap);
 
 VOX_API vox_status vox_convolve(const vox_view *input, const vox_view *output,
                                 const vox_convolve_params *params, vox_report *report);
@@ -78,6 +89,7 @@ typedef struct vox_peak_params {
   /* Two matches are this far apart along some axis, or more. 0 means half the template, rounded up. */
   int64_t separation[3];
   const vox_run_options *options; /* for their progress callback; may be NULL */
+  const vox_view *mask;           /* the whole mask, for a plan that takes one as an input */
 } vox_peak_params;
 
 /* Lists the best separate matches, best first, given an NCC plan, its whole input, and the whole float output

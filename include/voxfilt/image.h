@@ -15,10 +15,12 @@ typedef enum vox_type {
   VOX_UINT32 = 5,
   VOX_INT32 = 6,
   VOX_FLOAT32 = 7,
-  VOX_FLOAT64 = 8
+  VOX_FLOAT64 = 8,
+  VOX_FLOAT16 = 9, /* IEEE's half */
+  VOX_BFLOAT16 = 10
 } vox_type;
 
-/* "uint8" ... "float64", and the size in bytes. NULL and 0 for any other value. */
+/* "uint8" ... "bfloat16", and the size in bytes. NULL and 0 for any other value. */
 VOX_API const char *vox_type_name(vox_type type);
 VOX_API size_t vox_type_size(vox_type type);
 
@@ -41,13 +43,25 @@ typedef struct vox_view {
   vox_box box;       /* the part of the image that data holds */
   int64_t extent[3]; /* the size of the whole image */
   double spacing[3]; /* millimetres per voxel; read only for lengths in millimetres */
+  /* A batch is this many images, such as time points or channels, which a run filters each by itself. 0
+   * means 1. Only the views of a run may hold more. */
+  int64_t batch_size;
+  int64_t batch_stride; /* in voxels, of either sign; it may be the smallest of the strides */
 } vox_view;
 
 /* A whole image in host memory, x fastest, with spacing 1. */
 static inline vox_view vox_dense_view(const void *data, vox_type type, int64_t nx, int64_t ny, int64_t nz) {
   const int64_t slice = (int64_t)((uint64_t)nx * (uint64_t)ny);
-  vox_view view = {sizeof(vox_view),          (void *)data, type,     VOX_MEMORY_HOST, {1, nx, slice},
-                   {{0, 0, 0}, {nx, ny, nz}}, {nx, ny, nz}, {1, 1, 1}};
+  vox_view view = {sizeof(vox_view),
+                   (void *)data,
+                   type,
+                   VOX_MEMORY_HOST,
+                   {1, nx, slice},
+                   {{0, 0, 0}, {nx, ny, nz}},
+                   {nx, ny, nz},
+                   {1, 1, 1},
+                   0,
+                   0};
   return view;
 }
 

@@ -35,6 +35,8 @@ typedef struct vox_plan_info {
   /* The outputs' extent, and the input's index on which their first voxel is centred. */
   int64_t output_extent[3], output_origin[3];
   int64_t max_overlap; /* masked NCC: the most voxels that overlap at any position of the shape full */
+  int64_t
+      input_count; /* the image, and any masks that a run is given. A chain has those of its steps in order */
 } vox_plan_info;
 
 VOX_API vox_status vox_plan_get_info(const vox_plan *plan, vox_plan_info *info);
@@ -42,6 +44,9 @@ VOX_API vox_status vox_plan_get_info(const vox_plan *plan, vox_plan_info *info);
 /* The part of the input that a part of the output depends on. Under wrap, the whole of each filtered
  * axis. */
 VOX_API vox_status vox_plan_input_box(const vox_plan *plan, const vox_box *output, vox_box *input);
+/* The same for any of its inputs, counted from 0. A step's mask lies on the image that enters that step. */
+VOX_API vox_status vox_plan_box_of_input(const vox_plan *plan, int32_t index, const vox_box *output,
+                                         vox_box *input);
 
 /* Called on the thread that called vox_run, with a fraction that goes from 0 to 1 and never falls: after
  * each hundredth of the work, and about ten times a second in any case. Return nonzero to cancel. A call made
@@ -74,6 +79,7 @@ typedef struct vox_report {
 
 /* Fills the box that the outputs hold, from an input that holds at least vox_plan_input_box of it. The
  * views are all in host memory or all in device memory, and do not overlap. options and report may be NULL.
+ * They all hold a batch of one size, or a single image.
  *
  * With host memory the outputs are complete on return. With device memory the work is queued on the
  * stream; the call waits for it only if a report must tell whether a NaN became an integer, or in a plan's
@@ -81,6 +87,11 @@ typedef struct vox_report {
  * keep one plan for many images. */
 VOX_API vox_status vox_run(const vox_plan *plan, const vox_view *input, const vox_view *const *outputs,
                            int32_t output_count, const vox_run_options *options, vox_report *report);
+/* The same for a plan with any number of inputs. After the first, one that holds a single image serves every
+ * image of the batch. */
+VOX_API vox_status vox_run_inputs(const vox_plan *plan, const vox_view *const *inputs, int32_t input_count,
+                                  const vox_view *const *outputs, int32_t output_count,
+                                  const vox_run_options *options, vox_report *report);
 
 VOX_END_DECLARATIONS
 

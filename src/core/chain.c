@@ -30,9 +30,9 @@ static vox_status check_link(const vox_plan *before, const vox_plan *step, int n
     return VOX_REFUSE("step %d of the chain belongs to another context than the step before it", number);
   if (before->output_count != 1)
     return VOX_REFUSE("step %d of the chain has two outputs, which only the last step may", number - 1);
-  if (step->input_type != before->output_type)
+  if (step->input_types[0] != before->output_type)
     return VOX_REFUSE("step %d of the chain is planned for %s, but the step before it gives %s", number,
-                      vox_type_name(step->input_type), vox_type_name(before->output_type));
+                      vox_type_name(step->input_types[0]), vox_type_name(before->output_type));
   for (int axis = 0; axis < 3; ++axis)
     if (step->extent[axis] != before->output_extent[axis])
       return VOX_REFUSE("step %d of the chain is planned for extent %" PRId64
@@ -88,12 +88,13 @@ vox_status vox_plan_chain(const vox_plan *const *steps, int32_t count, vox_plan 
   if (!held)
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
   vox_plan draft = {.context = steps[0]->context,
-                    .input_type = steps[0]->input_type,
+                    .input_count = steps[0]->input_count,
                     .cpu = &on_cpu,
                     .cuda = VOX_IF_CUDA(&on_gpu),
                     .steps = held->steps,
                     .operation = held,
                     .free_operation = free_chain};
+  memcpy(draft.input_types, steps[0]->input_types, sizeof draft.input_types);
   memcpy(draft.extent, steps[0]->extent, sizeof draft.extent);
   for (int i = 0; i < count; ++i) {
     append(&draft, steps[i]);

@@ -97,7 +97,7 @@ void vox_context_destroy(vox_context *context) {
 vox_context *vox_context_or_shared(vox_context *context) { return context ? context : &shared_context; }
 
 int vox_context_threads(const vox_context *context) {
-  return context->options.threads ? context->options.threads : vox_processor_count();
+  return context->options.threads ? context->options.threads : vox_default_threads();
 }
 
 int64_t vox_context_gpu_budget(const vox_context *context) {

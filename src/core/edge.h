@@ -3,7 +3,8 @@
 #define VOX_CORE_EDGE_H
 
 #include "core/portable.h"
-#include "voxfilt.h"
+#include "voxfilt/plan.h"
+#include "voxfilt/window.h"
 
 /* Under constant and crop, no voxel does. */
 enum { VOX_OUTSIDE = -1 };

@@ -2,7 +2,7 @@
 #define VOX_CORE_ERROR_H
 
 #include "core/portable.h"
-#include "voxfilt.h"
+#include "voxfilt/plan.h"
 
 VOX_BEGIN_C
 

@@ -5,13 +5,13 @@
 const char *vox_version(void) { return VOX_VERSION; }
 
 const char *vox_type_name(vox_type type) {
-  static const char *const names[] = {NULL,     "uint8", "int8",    "uint16", "int16",
-                                      "uint32", "int32", "float32", "float64"};
+  static const char *const names[] = {NULL,    "uint8",   "int8",    "uint16",  "int16",   "uint32",
+                                      "int32", "float32", "float64", "float16", "bfloat16"};
   return NAME_OF(type, names);
 }
 
 size_t vox_type_size(vox_type type) {
-  static const size_t sizes[] = {0, 1, 1, 2, 2, 4, 4, 4, 8};
+  static const size_t sizes[] = {0, 1, 1, 2, 2, 4, 4, 4, 8, 2, 2};
   return vox_type_name(type) ? sizes[type] : 0;
 }
 

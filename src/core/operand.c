@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "core/sized.h"
+#include "voxfilt/correlation.h"
 
 vox_status vox_read_whole_view(vox_view *view, const vox_view *theirs, const char *name) {
   VOX_TRY(vox_sized_read(view, sizeof *view, theirs, name));

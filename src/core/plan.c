@@ -19,14 +19,20 @@ vox_status vox_plan_begin(vox_plan *draft, vox_view *image, vox_context *context
   if (!vox_type_name(output_type))
     return VOX_REFUSE("the output type, %d, is not a vox_type", (int)output_type);
   *draft = (vox_plan){.context = vox_context_or_shared(context),
-                      .input_type = image->type,
+                      .input_types = {image->type},
                       .output_type = output_type,
+                      .input_count = 1,
                       .output_count = 1,
                       .step_count = 1,
                       .free_operation = free,
                       .extent = {image->extent[0], image->extent[1], image->extent[2]},
                       .output_extent = {image->extent[0], image->extent[1], image->extent[2]}};
   return VOX_OK;
+}
+
+void vox_plan_abandon(const vox_plan *draft) {
+  free(draft->own_input.data);
+  draft->free_operation(draft->operation);
 }
 
 vox_status vox_plan_finish(const vox_plan *draft, vox_plan **plan) {
@@ -36,7 +42,7 @@ vox_status vox_plan_finish(const vox_plan *draft, vox_plan **plan) {
     free(*plan);
     free(prepared);
     *plan = NULL;
-    draft->free_operation(draft->operation);
+    vox_plan_abandon(draft);
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
   }
   **plan = *draft;
@@ -54,7 +60,7 @@ void vox_plan_destroy(vox_plan *plan) {
     return;
   /* In a forked child no GPU is open, and the parent's memory cannot be freed. */
   for (int worker = 0; worker < VOX_MAX_DEVICES; ++worker)
-    for (int i = 0; i < 2; ++i) {
+    for (int i = 0; i < VOX_PREPARED_KINDS; ++i) {
       void *prepared = plan->prepared->on_gpu[worker][i];
       vox_gpu *gpu = prepared ? vox_context_gpu_if_open(plan->context, worker) : NULL;
       if (gpu)
@@ -62,15 +68,38 @@ void vox_plan_destroy(vox_plan *plan) {
     }
   free(plan->prepared->on_host);
   free(plan->prepared);
-  plan->free_operation(plan->operation);
+  vox_plan_abandon(plan);
   free(plan);
 }
 
-vox_box vox_plan_reach(const vox_plan *plan, const vox_box *output) {
+vox_box vox_step_reach(const vox_plan *plan, int step, const vox_box *output) {
   vox_box box = *output;
-  for (int i = plan->step_count - 1; i >= 0; --i)
+  for (int i = plan->step_count - 1; i >= step; --i)
     box = vox_input_box(&vox_step(plan, i)->window, vox_step(plan, i)->extent, &box);
   return box;
+}
+
+int vox_given_inputs(const vox_plan *plan) {
+  int count = 1;
+  for (int i = 0; i < plan->step_count; ++i)
+    count += vox_further_inputs(vox_step(plan, i));
+  return count;
+}
+
+vox_job vox_job_items(const vox_job *job, int64_t first, int64_t count) {
+  vox_job cut = *job;
+  cut.items = count;
+  cut.first_item += first;
+  for (int i = 0; i < job->plan->input_count; ++i)
+    cut.inputs[i] = vox_view_items(job->inputs[i], first, count);
+  for (int i = 0; i < job->plan->output_count; ++i)
+    cut.outputs[i] = vox_view_items(job->outputs[i], first, count);
+  return cut;
+}
+
+vox_view vox_job_input(const vox_job *job, int step, int index) {
+  return step == 0 ? job->inputs[index]
+                   : vox_view_items(job->step_inputs[step][index], job->first_item, job->items);
 }
 
 vox_job vox_job_part(const vox_job *job, const vox_box *part) {
@@ -93,7 +122,7 @@ static uint64_t cuda_scratch(const vox_plan *plan) {
     shared = vox_max(shared, step->cuda->scratch(step, &any_card, step->output_extent));
     own += vox_cuda_prepared_bytes(step->cuda, step);
     if (i > 0)
-      own += vox_volume(step->extent) * (int64_t)vox_type_size(step->input_type);
+      own += vox_volume(step->extent) * (int64_t)vox_type_size(step->input_types[0]);
   }
   return (uint64_t)(shared + own);
 }
@@ -109,7 +138,8 @@ vox_status vox_plan_get_info(const vox_plan *plan, vox_plan_info *info) {
                         .cpu_scratch = plan->steps ? vox_cpu_chain_scratch(plan, &whole, threads)
                                                    : vox_cpu_scratch(plan, &whole, threads),
                         .warnings = plan->warnings,
-                        .max_overlap = plan->max_overlap};
+                        .max_overlap = plan->max_overlap,
+                        .input_count = vox_given_inputs(plan)};
   if (plan->cuda) {
     ours.cuda_method = plan->cuda->name;
     ours.cuda_scratch = cuda_scratch(plan);
@@ -122,10 +152,19 @@ vox_status vox_plan_get_info(const vox_plan *plan, vox_plan_info *info) {
   return vox_sized_write(info, &ours, sizeof ours, "the plan info");
 }
 
-vox_status vox_plan_input_box(const vox_plan *plan, const vox_box *output, vox_box *input) {
+vox_status vox_plan_box_of_input(const vox_plan *plan, int32_t index, const vox_box *output, vox_box *input) {
   if (!plan || !output || !input)
     return VOX_REFUSE("the plan or a box is null");
+  if (index < 0 || index >= vox_given_inputs(plan))
+    return VOX_REFUSE("there is no input %d; the plan has %d, counted from 0", index, vox_given_inputs(plan));
   VOX_TRY(vox_box_check(output, plan->output_extent, "the output"));
-  *input = vox_plan_reach(plan, output);
+  int step = 0;
+  while ((index -= vox_further_inputs(vox_step(plan, step))) > 0)
+    ++step;
+  *input = vox_step_reach(plan, step, output);
   return VOX_OK;
+}
+
+vox_status vox_plan_input_box(const vox_plan *plan, const vox_box *output, vox_box *input) {
+  return vox_plan_box_of_input(plan, 0, output, input);
 }

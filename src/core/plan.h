@@ -5,7 +5,8 @@
 
 VOX_BEGIN_C
 
-enum { VOX_MAX_OUTPUTS = 2 };
+/* Of one step. */
+enum { VOX_MAX_INPUTS = 2, VOX_MAX_OUTPUTS = 2 };
 
 typedef struct vox_cpu_method vox_cpu_method;
 typedef struct vox_cuda_method vox_cuda_method;
@@ -17,8 +18,10 @@ typedef struct vox_cost {
 
 struct vox_plan {
   vox_context *context;
-  vox_type input_type, output_type;
-  int output_count;
+  /* The inputs have one extent. A chain's are those of its first step. */
+  vox_type input_types[VOX_MAX_INPUTS], output_type;
+  int input_count, output_count;
+  vox_view own_input; /* if it has data, the plan's copy of its last input, which runs are then not given */
   int64_t extent[3], output_extent[3];
   vox_window window;
   int64_t output_origin[3], max_overlap; /* as in vox_plan_info */
@@ -40,23 +43,43 @@ static inline const vox_plan *vox_step(const vox_plan *plan, int index) {
   return plan->steps ? plan->steps[index] : plan;
 }
 
-/* The part of the input that a box of the output depends on, through all steps. */
-vox_box vox_plan_reach(const vox_plan *plan, const vox_box *output);
+/* The part of a step's inputs that a box of the plan's output depends on. */
+vox_box vox_step_reach(const vox_plan *plan, int step, const vox_box *output);
 
-/* What a method is asked to compute: one box of the outputs. */
+static inline vox_box vox_plan_reach(const vox_plan *plan, const vox_box *output) {
+  return vox_step_reach(plan, 0, output);
+}
+
+/* How many inputs a run is given for a step, besides the image. */
+static inline int vox_further_inputs(const vox_plan *step) {
+  return step->input_count - 1 - !!step->own_input.data;
+}
+int vox_given_inputs(const vox_plan *plan);
+
+/* What a method is asked to compute: one box of the outputs, for each image of a batch. */
 typedef struct vox_job {
   const vox_plan *plan;
-  vox_view input, outputs[VOX_MAX_OUTPUTS];
+  vox_view inputs[VOX_MAX_INPUTS], outputs[VOX_MAX_OUTPUTS];
   vox_box box;
+  int64_t items;
+  /* Of a chain: each step's inputs for the whole batch, which the job starts this far into. */
+  vox_view (*step_inputs)[VOX_MAX_INPUTS];
+  int64_t first_item;
 } vox_job;
 
 /* The same job, with its outputs cut down to a part of its box. */
 vox_job vox_job_part(const vox_job *job, const vox_box *part);
+/* The same job, for some images of its batch. */
+vox_job vox_job_items(const vox_job *job, int64_t first, int64_t count);
+/* One of a step's inputs, but not the image of a later step. */
+vox_view vox_job_input(const vox_job *job, int step, int index);
 
 /* Checks and fills in what every operation has. `image` gets a copy of the caller's view. */
 vox_status vox_plan_begin(vox_plan *draft, vox_view *image, vox_context *context, const vox_view *theirs,
                           vox_type output_type, vox_plan **plan);
-/* Hands the draft to the caller, or frees its operation. */
+/* Frees what a draft holds. */
+void vox_plan_abandon(const vox_plan *draft);
+/* Hands the draft to the caller, or abandons it. */
 vox_status vox_plan_finish(const vox_plan *draft, vox_plan **plan);
 /* The plan then outlives one more vox_plan_destroy. */
 vox_plan *vox_plan_share(const vox_plan *plan);

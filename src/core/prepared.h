@@ -5,12 +5,14 @@
 
 #include <stdatomic.h>
 
-#include "voxfilt.h"
+#include "voxfilt/plan.h"
+
+enum { VOX_PREPARED_WITHOUT_FFT, VOX_PREPARED_WITH_FFT, VOX_PREPARED_OWN_INPUT, VOX_PREPARED_KINDS };
 
 typedef struct vox_prepared {
   atomic_int other_owners; /* chains that hold the plan */
   _Atomic(void *) on_host;
-  _Atomic(void *) on_gpu[VOX_MAX_DEVICES][2]; /* by worker; for a method without FFTs, and for one with */
+  _Atomic(void *) on_gpu[VOX_MAX_DEVICES][VOX_PREPARED_KINDS]; /* by worker */
 } vox_prepared;
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "voxfilt.h"
+
 enum { LARGEST_PLAUSIBLE_STRUCT = 4096 };
 
 static size_t size_of(const void *sized) { return *(const size_t *)sized; }

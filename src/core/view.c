@@ -13,7 +13,7 @@ vox_status vox_view_read_format(vox_view *view, const vox_view *theirs, const ch
   VOX_TRY(vox_sized_read(view, sizeof *view, theirs, name));
   if (!vox_type_name(view->type))
     return VOX_REFUSE("%s has pixel type %d, which is not one of uint8, int8, uint16, int16, uint32, int32, "
-                      "float32 and float64",
+                      "float32, float64, float16 and bfloat16",
                       name, (int)view->type);
   const int64_t *extent = view->extent;
   if (extent[0] < 1 || extent[1] < 1 || extent[2] < 1 ||
@@ -33,7 +33,20 @@ vox_status vox_box_check(const vox_box *box, const int64_t extent[3], const char
   return VOX_OK;
 }
 
-vox_status vox_view_read(vox_view *view, const vox_view *theirs, const char *name) {
+static vox_status check_batch(vox_view *view, const char *name) {
+  if (view->batch_size < 0 || (double)view->batch_size * (double)vox_volume(view->extent) > MAX_VOXELS)
+    return VOX_REFUSE("the batch of %s has %" PRId64
+                      " images; give 0 or more, with at most 2^48 voxels in all",
+                      name, view->batch_size);
+  view->batch_size = vox_max(view->batch_size, 1);
+  view->batch_stride = view->batch_size > 1 ? view->batch_stride : 0;
+  if (fabs((double)view->batch_stride) * (double)view->batch_size > MAX_VOXELS)
+    return VOX_REFUSE("the batch stride of %s, %" PRId64 ", reaches past any memory", name,
+                      view->batch_stride);
+  return VOX_OK;
+}
+
+vox_status vox_view_read_batch(vox_view *view, const vox_view *theirs, const char *name) {
   VOX_TRY(vox_view_read_format(view, theirs, name));
   if (!view->data)
     return VOX_REFUSE("the buffer of %s is null", name);
@@ -49,19 +62,38 @@ vox_status vox_view_read(vox_view *view, const vox_view *theirs, const char *nam
       return VOX_REFUSE("the stride of %s along %c, %" PRId64 ", reaches past any memory", name,
                         vox_axis_name(axis), view->stride[axis]);
   }
-  return VOX_OK;
+  return check_batch(view, name);
+}
+
+vox_status vox_view_read(vox_view *view, const vox_view *theirs, const char *name) {
+  VOX_TRY(vox_view_read_batch(view, theirs, name));
+  return view->batch_size > 1 ? VOX_REFUSE("%s holds a batch of %" PRId64 " images, where one is needed",
+                                           name, view->batch_size)
+                              : VOX_OK;
+}
+
+/* In what follows, the batch is a fourth axis. */
+enum { AXES = 4 };
+
+static int64_t size_along(const vox_view *view, int axis) {
+  return axis < 3 ? view->box.size[axis] : vox_max(view->batch_size, 1);
+}
+
+static int64_t stride_along(const vox_view *view, int axis) {
+  return axis < 3 ? view->stride[axis] : view->batch_stride;
 }
 
 static int64_t step_bytes(const vox_view *view, int axis) {
-  return view->box.size[axis] == 1 ? 0 : imaxabs(view->stride[axis]) * (int64_t)vox_type_size(view->type);
+  return size_along(view, axis) == 1 ? 0
+                                     : imaxabs(stride_along(view, axis)) * (int64_t)vox_type_size(view->type);
 }
 
 vox_span vox_view_span(const vox_view *view) {
   vox_span span = {view->data, vox_type_size(view->type)};
-  for (int axis = 0; axis < 3; ++axis) {
-    const int64_t length = step_bytes(view, axis) * (view->box.size[axis] - 1);
+  for (int axis = 0; axis < AXES; ++axis) {
+    const int64_t length = step_bytes(view, axis) * (size_along(view, axis) - 1);
     span.bytes += (size_t)length;
-    if (view->stride[axis] < 0)
+    if (stride_along(view, axis) < 0)
       span.begin -= length;
   }
   return span;
@@ -70,27 +102,28 @@ vox_span vox_view_span(const vox_view *view) {
 /* The bytes that the view covers when it moves only by steps shorter than `step`. */
 static int64_t bytes_below(const vox_view *view, int64_t step) {
   int64_t bytes = (int64_t)vox_type_size(view->type);
-  for (int axis = 0; axis < 3; ++axis)
+  for (int axis = 0; axis < AXES; ++axis)
     if (step_bytes(view, axis) < step)
-      bytes += step_bytes(view, axis) * (view->box.size[axis] - 1);
+      bytes += step_bytes(view, axis) * (size_along(view, axis) - 1);
   return bytes;
 }
 
 bool vox_view_overlaps_itself(const vox_view *view) {
-  for (int axis = 0; axis < 3; ++axis) {
+  bool overlaps = false;
+  for (int axis = 0; axis < AXES; ++axis) {
     const int64_t step = step_bytes(view, axis);
-    if (view->box.size[axis] > 1 &&
-        (step < bytes_below(view, step) || step == step_bytes(view, (axis + 1) % 3)))
-      return true;
+    overlaps |= size_along(view, axis) > 1 && step < bytes_below(view, step);
+    for (int other = 0; other < axis; ++other)
+      overlaps |= step > 0 && step == step_bytes(view, other);
   }
-  return false;
+  return overlaps;
 }
 
 /* Whether both views repeat with this period, and keep to different parts of it. */
-static bool interleave(const vox_view *a, const vox_view *b, int64_t period) {
+static bool take_turns(const vox_view *a, const vox_view *b, int64_t period) {
   if (period == 0)
     return false;
-  for (int axis = 0; axis < 3; ++axis)
+  for (int axis = 0; axis < AXES; ++axis)
     if ((step_bytes(a, axis) >= period && step_bytes(a, axis) % period) ||
         (step_bytes(b, axis) >= period && step_bytes(b, axis) % period))
       return false;
@@ -104,8 +137,8 @@ bool vox_views_may_overlap(const vox_view *a, const vox_view *b) {
   if ((uintptr_t)first.begin + first.bytes <= (uintptr_t)second.begin ||
       (uintptr_t)second.begin + second.bytes <= (uintptr_t)first.begin)
     return false;
-  for (int axis = 0; axis < 3; ++axis)
-    if (interleave(a, b, step_bytes(a, axis)) || interleave(a, b, step_bytes(b, axis)))
+  for (int axis = 0; axis < AXES; ++axis)
+    if (take_turns(a, b, step_bytes(a, axis)) || take_turns(a, b, step_bytes(b, axis)))
       return false;
   return true;
 }

@@ -91,9 +91,10 @@ vox_status vox_read_radius(int64_t radius[3], const vox_lengths *lengths, const 
   return VOX_OK;
 }
 
-bool vox_plan_is_tuned(const vox_plan *plan) {
-  const vox_type in = plan->input_type, out = plan->output_type;
+bool vox_float32_is_enough(const vox_plan *plan) {
+  const vox_type out = plan->output_type;
   const double value = fabs(plan->window.value);
-  return (in == VOX_UINT8 || in == VOX_UINT16 || in == VOX_INT16 || in == VOX_FLOAT32) &&
-         (out == VOX_FLOAT32 || vox_type_size(out) <= 2) && (value <= FLT_MAX || !isfinite(value));
+  return plan->input_types[0] != VOX_FLOAT64 &&
+         (out == VOX_FLOAT32 || (vox_type_size(out) <= 2 && !vox_type_is_half(out))) &&
+         (value <= FLT_MAX || !isfinite(value));
 }

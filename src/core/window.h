@@ -23,7 +23,8 @@ static inline vox_type vox_type_asked_for(const vox_view *output) {
   return output ? output->type : VOX_TYPE_DEFAULT;
 }
 
-/* Whether the specialised kernels, whose precision suits float32 results, can take the plan. */
-bool vox_plan_is_tuned(const vox_plan *plan);
+/* Whether kernels that work in float32 can take the plan. Rounding a 32-bit integer to that is within every
+ * bound. */
+bool vox_float32_is_enough(const vox_plan *plan);
 
 #endif

@@ -71,7 +71,7 @@ static vox_status find_support(vox_support *support, const vox_plan *plan, int r
 }
 
 static vox_status choose_methods(vox_plan *draft, vox_correlation *kernel, vox_method asked) {
-  kernel->in_float = vox_plan_is_tuned(draft) && fabs(kernel->gain) > 1e-30 && fabs(kernel->gain) < 1e30;
+  kernel->in_float = vox_float32_is_enough(draft) && fabs(kernel->gain) > 1e-30 && fabs(kernel->gain) < 1e30;
   const vox_cpu_method *by_fft = spectra_fit_float(draft, 2) ? &vox_cpu_fft_float : &vox_cpu_fft_double;
   const vox_chosen_methods chosen = vox_choose_correlation(draft, asked, by_fft);
   if (chosen.cpu == VOX_METHOD_FFT)

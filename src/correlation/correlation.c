@@ -6,7 +6,6 @@ static void free_correlation(void *operation) {
   vox_correlation *correlation = operation;
   free(correlation->separable_block);
   free(correlation->weights);
-  free(correlation->mask);
   free(correlation->cpu_support.runs);
   free(correlation->cuda_support.runs);
   free(correlation);
@@ -28,6 +27,6 @@ vox_status vox_correlation_begin(vox_plan *draft, vox_correlation **correlation)
 vox_status vox_correlation_finish(vox_status status, const vox_plan *draft, vox_plan **plan) {
   if (status == VOX_OK)
     return vox_plan_finish(draft, plan);
-  free_correlation(draft->operation);
+  vox_plan_abandon(draft);
   return status;
 }

@@ -5,6 +5,7 @@
 #include "correlation/support.h"
 #include "correlation/terms.h"
 #include "separable/separable.h"
+#include "voxfilt/correlation.h"
 
 VOX_BEGIN_C
 
@@ -27,7 +28,6 @@ typedef struct vox_correlation {
   int64_t count, present; /* all weights, and those not masked out */
   double gain;
   bool is_ncc, in_float, masked;
-  uint8_t *mask; /* a bit per voxel of the image, or NULL */
   int64_t least_overlap, least_peak_overlap;
   vox_fft_tiles cpu_tiles, cuda_tiles;
   vox_support cpu_support, cuda_support; /* of a convolution by FFT; the CPU's is turned */

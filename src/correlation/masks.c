@@ -9,28 +9,44 @@
 
 enum { COUNTS_AT_ONCE = 1 << 24 };
 
-vox_status vox_read_mask(uint8_t **bits, const vox_view *theirs, const int64_t extent[3], const char *name,
+static bool is_empty(const vox_view *mask) {
+  for (int64_t z = 0; z < mask->extent[2]; ++z)
+    for (int64_t y = 0; y < mask->extent[1]; ++y)
+      for (int64_t x = 0; x < mask->extent[0]; ++x)
+        if (vox_mask_counts(mask, x, y, z))
+          return false;
+  return true;
+}
+
+static vox_status check_extent(const vox_view *mask, const int64_t extent[3], const char *name,
+                               const char *masked) {
+  if (memcmp(mask->extent, extent, sizeof mask->extent) == 0)
+    return VOX_OK;
+  return VOX_REFUSE("%s is %" PRId64 "x%" PRId64 "x%" PRId64 ", but %s is %" PRId64 "x%" PRId64 "x%" PRId64
+                    "; they must have the same size",
+                    name, mask->extent[0], mask->extent[1], mask->extent[2], masked, extent[0], extent[1],
+                    extent[2]);
+}
+
+vox_status vox_read_mask(vox_view *mask, const vox_view *theirs, const int64_t extent[3], const char *name,
                          const char *masked) {
-  vox_view view;
-  VOX_TRY(vox_read_whole_view(&view, theirs, name));
-  if (memcmp(view.extent, extent, sizeof view.extent) != 0)
-    return VOX_REFUSE("%s is %" PRId64 "x%" PRId64 "x%" PRId64 ", but %s is %" PRId64 "x%" PRId64 "x%" PRId64
-                      "; they must have the same size",
-                      name, view.extent[0], view.extent[1], view.extent[2], masked, extent[0], extent[1],
-                      extent[2]);
-  uint8_t *mask = calloc((size_t)vox_mask_bytes(extent), 1);
-  if (!mask)
-    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for %s", name);
-  unsigned any = 0;
-  for (int64_t z = 0, i = 0; z < extent[2]; ++z)
-    for (int64_t y = 0; y < extent[1]; ++y)
-      for (int64_t x = 0; x < extent[0]; ++x, ++i)
-        any |= mask[i >> 3] |= (uint8_t)((vox_view_value(&view, x, y, z) > 0) << (i & 7));
-  if (!any) {
-    free(mask);
-    return VOX_REFUSE("%s is empty: none of its voxels is above 0, so nothing is left to compare", name);
-  }
-  *bits = mask;
+  VOX_TRY(vox_read_whole_view(mask, theirs, name));
+  VOX_TRY(check_extent(mask, extent, name, masked));
+  return is_empty(mask)
+             ? VOX_REFUSE("%s is empty: none of its voxels is above 0, so nothing is left to compare", name)
+             : VOX_OK;
+}
+
+vox_status vox_copy_mask(vox_view *copy, const vox_view *mask) {
+  const int64_t *start = mask->box.start, *size = mask->box.size;
+  uint8_t *byte = malloc((size_t)vox_volume(size));
+  *copy = vox_dense_view(byte, VOX_UINT8, size[0], size[1], size[2]);
+  if (!byte)
+    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a copy of the mask");
+  for (int64_t z = start[2]; z < start[2] + size[2]; ++z)
+    for (int64_t y = start[1]; y < start[1] + size[1]; ++y)
+      for (int64_t x = start[0]; x < start[0] + size[0]; ++x)
+        *byte++ = vox_mask_counts(mask, x, y, z);
   return VOX_OK;
 }
 
@@ -59,39 +75,48 @@ static vox_status largest_count(const vox_plan *counting, const vox_view *input,
   return status;
 }
 
-static vox_status convolve_masks(const vox_plan *draft, const int64_t size[3], uint8_t *image,
-                                 uint8_t *flipped, int64_t *overlap) {
-  const vox_correlation *pattern = vox_correlation_of(draft);
-  const int64_t *extent = draft->extent;
-  for (int64_t i = 0; i < vox_volume(extent); ++i)
-    image[i] = !pattern->mask || vox_mask_holds(pattern->mask, i);
+static vox_status convolve_masks(const vox_plan *plan, const vox_view *mask, const vox_view *flipped,
+                                 int64_t *overlap) {
+  const vox_correlation *pattern = vox_correlation_of(plan);
   for (int64_t i = 0; i < pattern->count; ++i)
-    flipped[pattern->count - 1 - i] = !isnan(pattern->weights[i]);
-  const vox_view input = vox_dense_view(image, VOX_UINT8, extent[0], extent[1], extent[2]);
-  const vox_view kernel = vox_dense_view(flipped, VOX_UINT8, size[0], size[1], size[2]);
+    ((uint8_t *)flipped->data)[pattern->count - 1 - i] = !isnan(pattern->weights[i]);
   const vox_convolve_params params = {
-      .struct_size = sizeof params, .kernel = &kernel, .shape = VOX_SHAPE_FULL};
+      .struct_size = sizeof params, .kernel = flipped, .shape = VOX_SHAPE_FULL};
   vox_plan *counting = NULL;
-  VOX_TRY(vox_plan_convolve(draft->context, &input, VOX_FLOAT64, &params, &counting));
-  const vox_status status = largest_count(counting, &input, pattern->present, overlap);
+  VOX_TRY(vox_plan_convolve(plan->context, mask, VOX_FLOAT64, &params, &counting));
+  const vox_status status = largest_count(counting, mask, pattern->present, overlap);
   vox_plan_destroy(counting);
   return status;
 }
 
-vox_status vox_find_max_overlap(const vox_plan *draft, int64_t *overlap) {
-  const vox_correlation *pattern = vox_correlation_of(draft);
+vox_status vox_find_max_overlap(const vox_plan *plan, const vox_view *mask, int64_t *overlap) {
+  const vox_correlation *pattern = vox_correlation_of(plan);
   int64_t size[3], shared[3];
   for (int axis = 0; axis < 3; ++axis) {
-    size[axis] = vox_window_width(&draft->window, axis);
-    shared[axis] = vox_min(size[axis], draft->extent[axis]);
+    size[axis] = vox_window_width(&plan->window, axis);
+    shared[axis] = vox_min(size[axis], mask->box.size[axis]);
   }
   *overlap = vox_min(vox_volume(shared), pattern->present);
-  if (!pattern->mask && (pattern->present == pattern->count || vox_volume(shared) == pattern->count))
+  if (!mask->data && (pattern->present == pattern->count || vox_volume(shared) == pattern->count))
     return VOX_OK;
-  uint8_t *bytes = malloc((size_t)(vox_volume(draft->extent) + pattern->count));
-  if (!bytes)
-    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the overlaps");
-  const vox_status status = convolve_masks(draft, size, bytes + pattern->count, bytes, overlap);
-  free(bytes);
+  vox_view ones;
+  VOX_TRY(vox_copy_mask(&ones, mask));
+  const vox_view flipped =
+      vox_dense_view(malloc((size_t)pattern->count), VOX_UINT8, size[0], size[1], size[2]);
+  const vox_status status = flipped.data ? convolve_masks(plan, &ones, &flipped, overlap)
+                                         : VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the overlaps");
+  free(flipped.data);
+  free(ones.data);
   return status;
+}
+
+vox_status vox_ncc_overlap(const vox_plan *plan, const vox_view *mask, int64_t *overlap) {
+  if (!plan || !overlap || !vox_is_ncc(plan) || !vox_correlation_of(plan)->masked)
+    return VOX_REFUSE("an overlap needs a plan of masked NCC, and a pointer that receives it");
+  vox_view part;
+  VOX_TRY(vox_view_read(&part, mask, "the mask"));
+  VOX_TRY(check_extent(&part, plan->extent, "the mask", "the image"));
+  if (part.memory != VOX_MEMORY_HOST)
+    return VOX_REFUSE("the mask must be in host memory for its overlap to be found");
+  return vox_find_max_overlap(plan, &part, overlap);
 }

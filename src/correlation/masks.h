@@ -1,4 +1,4 @@
-/* The masks of NCC, as a bit per voxel, x fastest. */
+/* The masks of NCC. */
 #ifndef VOX_CORRELATION_MASKS_H
 #define VOX_CORRELATION_MASKS_H
 
@@ -6,17 +6,29 @@
 
 VOX_BEGIN_C
 
-VOX_INLINE int64_t vox_mask_bytes(const int64_t extent[3]) { return vox_divide_up(vox_volume(extent), 8); }
-VOX_INLINE bool vox_mask_holds(const uint8_t *mask, int64_t index) {
-  return mask[index >> 3] >> (index & 7) & 1;
+/* Whether a voxel of the image counts. A view with no data stands for no mask. */
+VOX_INLINE bool vox_mask_counts(const vox_view *mask, int64_t x, int64_t y, int64_t z) {
+  const int64_t *start = mask->box.start, *stride = mask->stride;
+  return !mask->data || vox_value_at(mask->data, mask->type,
+                                     (x - start[0]) * stride[0] + (y - start[1]) * stride[1] +
+                                         (z - start[2]) * stride[2]) > 0;
 }
 
-/* The caller frees the bits. `masked` names the image whose extent the mask must have. */
-vox_status vox_read_mask(uint8_t **bits, const vox_view *theirs, const int64_t extent[3], const char *name,
-                         const char *masked);
+static inline vox_view vox_mask_of(const vox_job *job) {
+  vox_view mask = job->inputs[job->plan->input_count - 1];
+  if (job->plan->input_count == 1)
+    memset(&mask.data, 0, sizeof mask.data);
+  return mask;
+}
 
-/* The most voxels that the draft's two masks share, at any shift. */
-vox_status vox_find_max_overlap(const vox_plan *draft, int64_t *overlap);
+/* Checks a whole mask. `masked` names the image whose extent it must have. */
+vox_status vox_read_mask(vox_view *mask, const vox_view *theirs, const int64_t extent[3], const char *name,
+                         const char *masked);
+/* Its box as bytes of 0 or 1, which the caller frees. A mask with no data gives all 1. */
+vox_status vox_copy_mask(vox_view *copy, const vox_view *mask);
+
+/* The most voxels that the plan's template shares with the mask's box, at any shift. */
+vox_status vox_find_max_overlap(const vox_plan *plan, const vox_view *mask, int64_t *overlap);
 
 VOX_END_C
 

@@ -15,7 +15,13 @@ static vox_status read_form(vox_plan *draft, vox_correlation *pattern, const vox
     return VOX_REFUSE("the least overlap is %g; give a fraction from 0 to 1", params->min_overlap);
   if (params->min_overlap_voxels < 0)
     return VOX_REFUSE("the least overlap, %" PRId64 " voxels, is negative", params->min_overlap_voxels);
-  pattern->masked = params->mask || params->template_mask || params->min_overlap > 0 ||
+  if (params->mask_type && (params->mask || !vox_type_name(params->mask_type)))
+    return VOX_REFUSE("mask_type, %d, must be a vox_type, and stands in place of a mask",
+                      (int)params->mask_type);
+  if (params->max_overlap < 0 || (params->max_overlap > 0 && !params->mask_type))
+    return VOX_REFUSE("max_overlap, %" PRId64 ", is only for a mask that is an input, and cannot be negative",
+                      params->max_overlap);
+  pattern->masked = params->mask || params->mask_type || params->template_mask || params->min_overlap > 0 ||
                     params->min_overlap_voxels > 0 || params->boundary == VOX_BOUNDARY_CROP;
   const vox_boundary usual = pattern->masked ? VOX_BOUNDARY_CROP : VOX_BOUNDARY_CONSTANT;
   VOX_TRY(
@@ -28,19 +34,18 @@ static vox_status read_form(vox_plan *draft, vox_correlation *pattern, const vox
 }
 
 static vox_status mask_template(vox_correlation *pattern, const int64_t size[3], const vox_view *theirs) {
-  uint8_t *mask = NULL;
+  vox_view mask = {0};
   if (theirs)
     VOX_TRY(vox_read_mask(&mask, theirs, size, "the template's mask", "the template"));
   bool finite = true;
   for (int64_t i = 0; i < pattern->count; ++i) {
-    if (mask && !vox_mask_holds(mask, i)) {
+    if (theirs && !vox_mask_counts(&mask, i % size[0], i / size[0] % size[1], i / size[0] / size[1])) {
       pattern->weights[i] = NAN;
       continue;
     }
     finite &= isfinite(pattern->weights[i]) != 0;
     ++pattern->present;
   }
-  free(mask);
   return finite ? VOX_OK : VOX_REFUSE("the template holds a NaN or an infinity; replace it, or mask it out");
 }
 
@@ -85,13 +90,22 @@ static vox_status level_template(vox_correlation *pattern) {
 }
 
 static vox_status read_overlap(vox_plan *draft, vox_correlation *pattern, const vox_ncc_params *params) {
-  if (params->mask)
-    VOX_TRY(vox_read_mask(&pattern->mask, params->mask, draft->extent, "the mask", "the image"));
-  VOX_TRY(vox_find_max_overlap(draft, &draft->max_overlap));
+  const bool is_given = params->min_overlap > 0 || params->min_overlap_voxels > 0;
+  vox_view mask = vox_dense_view(NULL, VOX_UINT8, draft->extent[0], draft->extent[1], draft->extent[2]);
+  if (params->mask) {
+    VOX_TRY(vox_read_mask(&mask, params->mask, draft->extent, "the mask", "the image"));
+    VOX_TRY(vox_copy_mask(&draft->own_input, &mask));
+  }
+  if (params->mask || params->mask_type)
+    draft->input_types[draft->input_count++] = params->mask ? VOX_UINT8 : params->mask_type;
+  if (params->mask_type && is_given && params->max_overlap == 0)
+    return VOX_REFUSE("a least overlap under a mask that is an input needs max_overlap; see vox_ncc_overlap");
+  draft->max_overlap = params->max_overlap;
+  if (!params->mask_type)
+    VOX_TRY(vox_find_max_overlap(draft, &mask, &draft->max_overlap));
   pattern->least_overlap = vox_max((int64_t)(params->min_overlap * (double)draft->max_overlap),
                                    vox_min(params->min_overlap_voxels, draft->max_overlap));
   /* A few voxels at a rim match anything. */
-  const bool is_given = params->min_overlap > 0 || params->min_overlap_voxels > 0;
   pattern->least_peak_overlap = is_given ? pattern->least_overlap : draft->max_overlap * 3 / 10;
   return VOX_OK;
 }

@@ -188,16 +188,21 @@ vox_status vox_find_peaks(const vox_plan *plan, const vox_view *input, const vox
   if (!vox_is_ncc(plan))
     return VOX_REFUSE("peaks need a plan from vox_plan_ncc");
   search s = {0};
-  vox_view image;
+  vox_job whole = {.plan = plan, .inputs[1] = plan->own_input};
   VOX_TRY(read_params(&s, plan, params));
-  VOX_TRY(vox_read_whole_view(&image, input, "the input"));
+  VOX_TRY(vox_read_whole_view(&whole.inputs[0], input, "the input"));
   VOX_TRY(vox_read_whole_view(&s.scores, scores, "the map of scores"));
-  if (memcmp(image.extent, plan->extent, sizeof plan->extent) != 0 ||
+  if (memcmp(whole.inputs[0].extent, plan->extent, sizeof plan->extent) != 0 ||
       memcmp(s.scores.extent, plan->output_extent, sizeof plan->extent) != 0)
     return VOX_REFUSE("the input or the map of scores has another extent than the plan is for");
-  if (!vox_type_is_float(s.scores.type))
+  if (!vox_type_is_real(s.scores.type))
     return VOX_REFUSE("peaks need scores of float32 or float64, not %s", vox_type_name(s.scores.type));
-  s.scorer = vox_scorer_of(plan, &image);
+  if ((vox_further_inputs(plan) > 0) != (s.params.mask != NULL) || (s.params.mask && plan->max_overlap == 0))
+    return VOX_REFUSE(
+        "peaks take a mask exactly if the plan takes one as an input, and the plan then needs max_overlap");
+  if (s.params.mask)
+    VOX_TRY(vox_read_mask(&whole.inputs[1], s.params.mask, plan->extent, "the mask", "the image"));
+  s.scorer = vox_scorer_of(&whole);
   s.scorer.least_overlap = vox_correlation_of(plan)->least_peak_overlap;
   vox_run_options options;
   vox_progress progress;

@@ -7,16 +7,16 @@
 
 /* All that scoring one window needs. Its pointers are all on the host, or all on the GPU. */
 typedef struct vox_scorer {
-  vox_view input;
+  vox_view input, mask;
   vox_window window;
   const double *weights;
-  const uint8_t *mask;
   int64_t least_overlap;
 } vox_scorer;
 
-static inline vox_scorer vox_scorer_of(const vox_plan *plan, const vox_view *input) {
-  const vox_correlation *pattern = vox_correlation_of(plan);
-  const vox_scorer scorer = {*input, plan->window, pattern->weights, pattern->mask, pattern->least_overlap};
+static inline vox_scorer vox_scorer_of(const vox_job *job) {
+  const vox_correlation *pattern = vox_correlation_of(job->plan);
+  const vox_scorer scorer = {job->inputs[0], vox_mask_of(job), job->plan->window, pattern->weights,
+                             pattern->least_overlap};
   return scorer;
 }
 
@@ -81,11 +81,10 @@ VOX_INLINE vox_window_sums vox_add_window(vox_window_sums sums, const vox_scorer
       const int64_t y = at[1] - window->before[1] + j, z = at[2] - window->before[2] + k;
       const int64_t row = vox_scorer_locate(scorer, 1, y), slice = vox_scorer_locate(scorer, 2, z);
       const int64_t line = row * input->stride[1] + slice * input->stride[2];
-      const int64_t first_bit = (z * input->extent[1] + y) * input->extent[0] + left;
       const double *weights =
           scorer->weights + (k * vox_window_width(window, 1) + j) * vox_window_width(window, 0);
       for (int64_t i = part.start[0]; i < part.start[0] + part.size[0]; ++i) {
-        if (isnan(weights[i]) || (scorer->mask && !vox_mask_holds(scorer->mask, first_bit + i)))
+        if (isnan(weights[i]) || !vox_mask_counts(&scorer->mask, left + i, y, z))
           continue;
         const int64_t column = vox_locate(left + i, held, window->boundary);
         const bool outside = column == VOX_OUTSIDE || row == VOX_OUTSIDE || slice == VOX_OUTSIDE;

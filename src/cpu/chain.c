@@ -4,6 +4,7 @@
 
 #include "core/chain.h"
 #include "core/run/executor.h"
+#include "cpu/batch.h"
 #include "cpu/scratch.h"
 #include "cpu/tile.h"
 
@@ -15,29 +16,32 @@ enum {
 };
 
 /* The steps write to two buffers in turn. */
-static int64_t lay_out(const vox_plan *chain, const int64_t tile[3], char *block, void *buffers[2]) {
+static int64_t lay_out(const vox_plan *chain, const int64_t tile[3], int64_t items, char *block,
+                       void *buffers[2]) {
   int64_t size[3] = {tile[0], tile[1], tile[2]}, bytes[2] = {0, 0};
   for (int i = chain->step_count - 1; i > 0; --i) {
     const vox_plan *step = chain->steps[i];
     vox_grow_to_staged(&step->window, step->extent, size);
-    bytes[i % 2] = vox_max(bytes[i % 2], vox_volume(size) * (int64_t)vox_type_size(step->input_type));
+    bytes[i % 2] = vox_max(bytes[i % 2], vox_volume(size) * (int64_t)vox_type_size(step->input_types[0]));
   }
   vox_arena arena = {block, 0};
   for (int i = 0; i < 2; ++i)
-    buffers[i] = vox_arena_take(&arena, bytes[i], 1);
+    buffers[i] = vox_arena_take(&arena, bytes[i], (size_t)items);
   return arena.used;
 }
 
 static double buffer_bytes(const void *chain, const int64_t tile[3]) {
   void *unused[2];
-  return (double)lay_out(chain, tile, NULL, unused);
+  return (double)lay_out(chain, tile, 1, NULL, unused);
 }
 
-static vox_tiling cut(const vox_plan *chain, const vox_box *box, int threads) {
+/* For this many images at once. */
+static vox_tiling cut(const vox_plan *chain, const vox_box *box, int64_t items, int threads) {
   vox_tiling tiling = vox_chain_tiling(chain, box, ROW_OVERHEAD);
-  vox_tiling_shrink(&tiling, buffer_bytes, chain, (double)CACHE_BYTES * threads, 1.1);
-  vox_tiling_shrink(&tiling, buffer_bytes, chain, USUAL_BYTES, VOX_CHAIN_WORK);
-  vox_tiling_shrink(&tiling, buffer_bytes, chain, MOST_BYTES, 8);
+  const double share = 1 / (double)items;
+  vox_tiling_shrink(&tiling, buffer_bytes, chain, share * CACHE_BYTES * threads, 1.1);
+  vox_tiling_shrink(&tiling, buffer_bytes, chain, share * USUAL_BYTES, VOX_CHAIN_WORK);
+  vox_tiling_shrink(&tiling, buffer_bytes, chain, share * MOST_BYTES, 8);
   return tiling;
 }
 
@@ -50,7 +54,7 @@ static void find_boxes(const vox_plan *chain, vox_box box, vox_box boxes[]) {
 }
 
 uint64_t vox_cpu_chain_scratch(const vox_plan *chain, const vox_box *box, int threads) {
-  const vox_tiling tiling = cut(chain, box, threads);
+  const vox_tiling tiling = cut(chain, box, 1, threads);
   vox_box part = vox_tile(&tiling, 0);
   uint64_t most = 0;
   for (int i = chain->step_count - 1; i >= 0; --i) {
@@ -73,22 +77,24 @@ static int64_t count_voxels(const vox_plan *chain, const vox_tiling *tiling) {
   return voxels;
 }
 
-static vox_status run_tile(vox_call *call, const vox_box *tile, void *const buffers[2],
+static vox_status run_tile(vox_call *call, const vox_job *tile, void *const buffers[2],
                            vox_instruction_set limit) {
-  const vox_plan *chain = call->job.plan;
+  const vox_plan *chain = tile->plan;
   vox_box boxes[VOX_MAX_CHAIN_STEPS];
-  find_boxes(chain, *tile, boxes);
-  vox_view input = call->job.input;
+  find_boxes(chain, tile->box, boxes);
+  vox_view input = tile->inputs[0];
   for (int i = 0; i < chain->step_count && !call->progress->cancelled; ++i) {
     const vox_plan *step = chain->steps[i];
     vox_call part = *call;
-    part.job = vox_job_part(&call->job, tile);
+    part.job = *tile;
     part.job.plan = step;
-    part.job.input = input;
     part.job.box = boxes[i];
+    for (int k = 0; k < step->input_count; ++k)
+      part.job.inputs[k] = k == 0 ? input : vox_job_input(tile, i, k);
     if (i + 1 < chain->step_count) {
       const int64_t *extent = step->output_extent;
       input = vox_dense_view(buffers[(i + 1) % 2], step->output_type, extent[0], extent[1], extent[2]);
+      input.batch_size = tile->items;
       vox_view_make_dense(&input, boxes[i]);
       part.job.outputs[0] = input;
     }
@@ -99,20 +105,28 @@ static vox_status run_tile(vox_call *call, const vox_box *tile, void *const buff
 }
 
 vox_status vox_cpu_execute_chain(vox_call *call, vox_instruction_set limit) {
-  const vox_plan *chain = call->job.plan;
-  const vox_tiling tiling = cut(chain, &call->job.box, call->threads);
-  const int64_t bytes = (int64_t)buffer_bytes(chain, tiling.size);
+  const vox_job *job = &call->job;
+  const vox_plan *chain = job->plan;
+  const int64_t group = vox_group_size(job);
+  const vox_tiling tiling = cut(chain, &job->box, group, call->threads);
+  const int64_t cached = (int64_t)CACHE_BYTES * call->threads / (int64_t)buffer_bytes(chain, tiling.size);
+  const int64_t items = vox_min(vox_max(cached / group, 1) * group, job->items);
+  void *buffers[2];
+  const int64_t bytes = lay_out(chain, tiling.size, items, NULL, buffers);
   char *block = vox_allocate_scratch(bytes);
   if (!block)
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for %" PRId64 " bytes between a chain's steps",
                     bytes);
-  void *buffers[2];
-  lay_out(chain, tiling.size, vox_aligned(block), buffers);
-  call->progress->total = count_voxels(chain, &tiling);
+  lay_out(chain, tiling.size, items, vox_aligned(block), buffers);
+  call->progress->total = count_voxels(chain, &tiling) * job->items;
 
   vox_status status = VOX_OK;
-  for (int64_t i = 0; i < vox_tile_count(&tiling) && status == VOX_OK && !call->progress->cancelled; ++i) {
-    const vox_box tile = vox_tile(&tiling, i);
+  const int64_t boxes = vox_tile_count(&tiling), tiles = boxes * vox_divide_up(job->items, items);
+  for (int64_t i = 0; i < tiles && status == VOX_OK && !call->progress->cancelled; ++i) {
+    const int64_t first = i / boxes * items;
+    const vox_box box = vox_tile(&tiling, i % boxes);
+    const vox_job some = vox_job_items(job, first, vox_min(items, job->items - first)),
+                  tile = vox_job_part(&some, &box);
     status = run_tile(call, &tile, buffers, limit);
   }
   free(block);

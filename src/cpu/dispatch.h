@@ -3,7 +3,7 @@
 #ifndef VOX_CPU_DISPATCH_H
 #define VOX_CPU_DISPATCH_H
 
-#include "voxfilt.h"
+#include "voxfilt/plan.h"
 
 #define VOX_PASTE(name, suffix) name##_##suffix
 #define VOX_WITH_SUFFIX(name, suffix) VOX_PASTE(name, suffix)

@@ -6,50 +6,76 @@
 
 #include "core/prepared.h"
 #include "core/run/executor.h"
+#include "cpu/batch.h"
 #include "cpu/scratch.h"
 #include "cpu/tile.h"
 
 enum {
   CACHE_BYTES = 1 << 20,   /* about one core's second-level cache */
+  GROUP_BYTES = 4 << 20,   /* about its share of the last cache */
   FRESH_BYTES = 32 << 20,  /* a block this large comes zeroed from the system, as its pages are used */
   SMALLEST_TILE = 1 << 15, /* voxels that repay waking a thread */
   ROW_OVERHEAD = 200       /* the calls and cache misses that start a row, in voxels */
 };
 
+/* A task is one tile of one group of images. */
 typedef struct schedule {
   vox_tiling tiling;
+  int64_t group, groups;
   int threads;
-  int64_t scratch; /* per thread */
+  int64_t scratch, group_scratch; /* per thread */
 } schedule;
 
-static double scratch_cost(const void *plan, const int64_t size[3]) {
-  return (double)((const vox_plan *)plan)->cpu->scratch(plan, size);
+static int64_t task_count(const schedule *s) { return vox_tile_count(&s->tiling) * s->groups; }
+
+static double method_bytes(const void *job, const int64_t size[3]) {
+  const vox_plan *plan = ((const vox_job *)job)->plan;
+  return (double)plan->cpu->scratch(plan, size);
 }
 
-static vox_tiling tiling_for(const vox_plan *plan, const vox_box *box, int threads) {
-  vox_tiling tiling = vox_tiling_start(box, &plan->window, ROW_OVERHEAD);
+static double group_bytes(const void *job, const int64_t size[3]) {
+  return (double)vox_group_scratch(job, size);
+}
+
+static vox_tiling tiling_for(const vox_job *job, int64_t groups, int threads) {
+  const vox_plan *plan = job->plan;
+  const int threads_each = (int)vox_divide_up(threads, groups);
+  const double budget = (double)VOX_CPU_BUDGET / threads,
+               smallest = (double)SMALLEST_TILE / (double)vox_group_size(job);
+  vox_tiling tiling = vox_tiling_start(&job->box, &plan->window, ROW_OVERHEAD);
   if (plan->cpu->tile_size) {
-    plan->cpu->tile_size(plan, box, threads, tiling.size);
+    plan->cpu->tile_size(plan, &job->box, threads_each, tiling.size);
     return tiling;
   }
-  vox_tiling_shrink(&tiling, scratch_cost, plan, CACHE_BYTES, 1.4);
-  vox_tiling_shrink(&tiling, scratch_cost, plan, (double)VOX_CPU_BUDGET / threads, 64);
-  vox_tiling_share(&tiling, threads, SMALLEST_TILE, SMALLEST_TILE);
+  vox_tiling_shrink(&tiling, method_bytes, job, CACHE_BYTES, 1.4);
+  vox_tiling_shrink(&tiling, method_bytes, job, budget, 64);
+  vox_tiling_shrink(&tiling, group_bytes, job, GROUP_BYTES, 1.1);
+  vox_tiling_shrink(&tiling, group_bytes, job, budget, 2);
+  /* A few groups are cut as one image is, so that the threads finish together. */
+  vox_tiling_share(&tiling, groups < 4 * threads ? threads : 1, smallest, smallest);
   return tiling;
 }
 
-static schedule schedule_for(const vox_plan *plan, const vox_box *box, int threads) {
-  const vox_tiling tiling = tiling_for(plan, box, threads);
-  const int64_t scratch = plan->cpu->scratch(plan, tiling.size);
-  const int64_t affordable = vox_affordable_threads(scratch);
-  return (schedule){tiling, (int)vox_min(threads, vox_min(vox_tile_count(&tiling), affordable)), scratch};
+static schedule schedule_for(const vox_job *job, int threads) {
+  schedule s = {.group = vox_group_size(job)};
+  s.groups = vox_divide_up(job->items, s.group);
+  s.tiling = tiling_for(job, s.groups, threads);
+  s.scratch = job->plan->cpu->scratch(job->plan, s.tiling.size);
+  s.group_scratch = vox_group_scratch(job, s.tiling.size);
+  if (s.group_scratch > VOX_CPU_BUDGET) /* the images are read where they lie */
+    s.group = 1, s.groups = job->items, s.group_scratch = 0;
+  const int64_t repaid =
+      vox_max(vox_tile_count(&s.tiling), vox_volume(job->box.size) * job->items / SMALLEST_TILE);
+  s.threads = (int)vox_min(vox_min(threads, repaid),
+                           vox_min(task_count(&s), vox_affordable_threads(s.scratch + s.group_scratch)));
+  return s;
 }
 
 /* Under a large window, fewer threads with larger tiles can finish first. */
-static schedule best_schedule(const vox_plan *plan, const vox_box *box, int threads) {
-  schedule best = schedule_for(plan, box, threads);
-  while (!plan->cpu->tile_size && (threads /= 2) > 0 && vox_tiling_work(&best.tiling) > 2) {
-    const schedule fewer = schedule_for(plan, box, threads);
+static schedule best_schedule(const vox_job *job, int threads) {
+  schedule best = schedule_for(job, threads);
+  while (!job->plan->cpu->tile_size && (threads /= 2) > 0 && vox_tiling_work(&best.tiling) > 2) {
+    const schedule fewer = schedule_for(job, threads);
     if (vox_tiling_work(&fewer.tiling) / fewer.threads < vox_tiling_work(&best.tiling) / best.threads)
       best = fewer;
   }
@@ -62,20 +88,20 @@ static int64_t prepared_bytes(const vox_plan *plan) {
 
 uint64_t vox_cpu_scratch(const vox_plan *plan, const vox_box *box, int threads) {
   const vox_plan turned = vox_turned_plan(plan);
-  const vox_box turned_box = vox_turned_box(*box, vox_row_axis(plan));
-  const schedule chosen = best_schedule(&turned, &turned_box, threads);
+  const vox_job job = {.plan = &turned, .box = vox_turned_box(*box, vox_row_axis(plan)), .items = 1};
+  const schedule chosen = best_schedule(&job, threads);
   return (uint64_t)(chosen.scratch * chosen.threads + prepared_bytes(&turned));
 }
 
-vox_cpu_sharing vox_cpu_sharing_of(const vox_plan *plan, int threads) {
+vox_cpu_sharing vox_cpu_sharing_of(const vox_plan *plan, int64_t items, int threads) {
   /* Such a method's cost already counts its halos and its idle threads. */
   if (plan->cpu->tile_size)
     return (vox_cpu_sharing){threads, 1.0 / threads};
   const vox_plan turned = vox_turned_plan(plan);
   const int64_t *extent = turned.output_extent;
-  const schedule chosen =
-      best_schedule(&turned, &(vox_box){{0, 0, 0}, {extent[0], extent[1], extent[2]}}, threads);
-  const int64_t tiles = vox_tile_count(&chosen.tiling);
+  const vox_job job = {.plan = &turned, .box.size = {extent[0], extent[1], extent[2]}, .items = items};
+  const schedule chosen = best_schedule(&job, threads);
+  const int64_t tiles = task_count(&chosen);
   const double share = (double)vox_divide_up(tiles, chosen.threads) / (double)tiles;
   return (vox_cpu_sharing){chosen.threads, share * vox_tiling_work(&chosen.tiling)};
 }
@@ -88,7 +114,7 @@ typedef struct shared_work {
   char *scratch;
   bool is_zeroed;
   vox_pages pages[VOX_MAX_OUTPUTS];
-  _Atomic int64_t next_page[VOX_MAX_OUTPUTS], next_tile;
+  _Atomic int64_t next_page[VOX_MAX_OUTPUTS], next_task;
   atomic_bool saw_nan;
 } shared_work;
 
@@ -98,7 +124,8 @@ static vox_cpu_tile tile_of(const shared_work *work, int worker) {
                         .row_axis = vox_row_axis(call->job.plan),
                         .kernels = work->kernels,
                         .full_size = work->schedule.tiling.size,
-                        .scratch = work->scratch + worker * work->schedule.scratch,
+                        .scratch =
+                            work->scratch + worker * (work->schedule.scratch + work->schedule.group_scratch),
                         .prepared = vox_aligned(call->job.plan->prepared->on_host),
                         .progress = call->progress};
 }
@@ -127,13 +154,16 @@ static void run_tiles(void *user, int worker) {
     for (int64_t page; (page = work->next_page[i]++) < work->pages[i].count;)
       vox_pages_populate(&work->pages[i], page);
 
-  const vox_tiling *tiling = &work->schedule.tiling;
+  const schedule *s = &work->schedule;
   vox_cpu_tile tile = tile_of(work, worker);
   if (!work->is_zeroed)
-    memset(tile.scratch, 0, (size_t)work->schedule.scratch);
-  for (int64_t index; !call->progress->cancelled && (index = work->next_tile++) < vox_tile_count(tiling);) {
-    tile.job.box = vox_tile(tiling, index);
-    call->job.plan->cpu->run(&tile);
+    memset(tile.scratch, 0, (size_t)s->scratch);
+  for (int64_t index; !call->progress->cancelled && (index = work->next_task++) < task_count(s);) {
+    /* Groups that follow each other share their cache lines. */
+    const int64_t first = index % s->groups * s->group;
+    vox_job group = vox_job_items(&work->job, first, vox_min(s->group, work->job.items - first));
+    group.box = vox_tile(&s->tiling, index / s->groups);
+    vox_run_group(&tile, &group, tile.scratch + s->scratch);
   }
   if (tile.saw_nan)
     work->saw_nan = true;
@@ -144,8 +174,8 @@ vox_status vox_cpu_execute(vox_call *call, vox_instruction_set limit) {
   const vox_instruction_set set = vox_cpu_instruction_set(limit);
   shared_work work = {
       .call = call, .job = vox_turned_job(&call->job, plan), .kernels = vox_cpu_kernels_for(set)};
-  work.schedule = best_schedule(plan, &work.job.box, call->threads);
-  const int64_t scratch = work.schedule.scratch * work.schedule.threads,
+  work.schedule = best_schedule(&work.job, call->threads);
+  const int64_t scratch = (work.schedule.scratch + work.schedule.group_scratch) * work.schedule.threads,
                 bytes = scratch + prepared_bytes(plan);
   work.is_zeroed = scratch >= FRESH_BYTES;
   char *block = vox_allocate_block(scratch, work.is_zeroed);

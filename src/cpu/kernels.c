@@ -1,16 +1,24 @@
 #include "cpu/row_kernels.h"
 
 #include "cpu/kernels_convert.h"
+#include "cpu/kernels_interleave.h"
 #include "cpu/kernels_sums.h"
 
 const vox_cpu_kernels VOX_THIS_COPY(vox_cpu_kernels) = {
     .set = VOX_THIS_SET,
+    .separate = separate_row,
+    .interleave = interleave_row,
     .floats = {.set = VOX_THIS_SET,
                .size = sizeof(float),
                .load = {[VOX_UINT8] = load_uint8_t_as_float,
                         [VOX_UINT16] = load_uint16_t_as_float,
                         [VOX_INT16] = load_int16_t_as_float,
-                        [VOX_FLOAT32] = load_float_as_float},
+                        [VOX_INT8] = load_int8_t_as_float,
+                        [VOX_UINT32] = load_uint32_t_as_float,
+                        [VOX_INT32] = load_int32_t_as_float,
+                        [VOX_FLOAT32] = load_float_as_float,
+                        [VOX_FLOAT16] = load_float16_as_float,
+                        [VOX_BFLOAT16] = load_bfloat16_as_float},
                .store = {[VOX_UINT8] = store_float_as_uint8_t,
                          [VOX_INT8] = store_float_as_int8_t,
                          [VOX_UINT16] = store_float_as_uint16_t,
@@ -28,7 +36,9 @@ const vox_cpu_kernels VOX_THIS_COPY(vox_cpu_kernels) = {
                          [VOX_UINT32] = load_uint32_t_as_double,
                          [VOX_INT32] = load_int32_t_as_double,
                          [VOX_FLOAT32] = load_float_as_double,
-                         [VOX_FLOAT64] = load_double_as_double},
+                         [VOX_FLOAT64] = load_double_as_double,
+                         [VOX_FLOAT16] = load_float16_as_double,
+                         [VOX_BFLOAT16] = load_bfloat16_as_double},
                 .store = {[VOX_UINT8] = store_double_as_uint8_t,
                           [VOX_INT8] = store_double_as_int8_t,
                           [VOX_UINT16] = store_double_as_uint16_t,
@@ -36,7 +46,9 @@ const vox_cpu_kernels VOX_THIS_COPY(vox_cpu_kernels) = {
                           [VOX_UINT32] = store_double_as_uint32_t,
                           [VOX_INT32] = store_double_as_int32_t,
                           [VOX_FLOAT32] = store_double_as_float,
-                          [VOX_FLOAT64] = store_double_as_double},
+                          [VOX_FLOAT64] = store_double_as_double,
+                          [VOX_FLOAT16] = store_double_as_float16,
+                          [VOX_BFLOAT16] = store_double_as_bfloat16},
                 .holds_nan = holds_nan_double,
                 .weighted_sum = weighted_sum_double,
                 .sum_band = sum_band_double}};

@@ -54,6 +54,21 @@ static inline double scale_double(double value, double gain, double largest) {
       ((Real *)row)[x] = (Real)((const Pixel *)voxels)[x];                                                   \
   }
 
+#define DEFINE_HALF_LOAD(half, Real)                                                                         \
+  static void load_##half##_as_##Real(void *restrict row, const void *restrict voxels, int64_t count) {      \
+    for (int64_t x = 0; x < count; ++x)                                                                      \
+      ((Real *)row)[x] = vox_##half##_value(((const uint16_t *)voxels)[x]);                                  \
+  }
+
+#define DEFINE_HALF_STORE(half, digits)                                                                      \
+  static bool store_double_as_##half(void *restrict voxels, const void *restrict row, int64_t count,         \
+                                     double gain) {                                                          \
+    for (int64_t x = 0; x < count; ++x)                                                                      \
+      ((uint16_t *)voxels)[x] =                                                                              \
+          vox_half_bits(scale_double(((const double *)row)[x], gain, DBL_MAX), digits);                      \
+    return false;                                                                                            \
+  }
+
 #define DEFINE_SHORT_STORE(Pixel, low, high)                                                                 \
   static bool store_float_as_##Pixel(void *restrict voxels, const void *restrict row, int64_t count,         \
                                      double gain) {                                                          \
@@ -114,7 +129,12 @@ DEFINE_HOLDS_NAN(double)
 DEFINE_LOAD(uint8_t, float)
 DEFINE_LOAD(uint16_t, float)
 DEFINE_LOAD(int16_t, float)
+DEFINE_LOAD(int8_t, float)
+DEFINE_LOAD(uint32_t, float)
+DEFINE_LOAD(int32_t, float)
 DEFINE_LOAD(float, float)
+DEFINE_HALF_LOAD(float16, float)
+DEFINE_HALF_LOAD(bfloat16, float)
 DEFINE_LOAD(uint8_t, double)
 DEFINE_LOAD(int8_t, double)
 DEFINE_LOAD(uint16_t, double)
@@ -123,6 +143,8 @@ DEFINE_LOAD(uint32_t, double)
 DEFINE_LOAD(int32_t, double)
 DEFINE_LOAD(float, double)
 DEFINE_LOAD(double, double)
+DEFINE_HALF_LOAD(float16, double)
+DEFINE_HALF_LOAD(bfloat16, double)
 
 DEFINE_SHORT_STORE(uint8_t, 0, UINT8_MAX)
 DEFINE_SHORT_STORE(int8_t, INT8_MIN, INT8_MAX)
@@ -137,5 +159,7 @@ DEFINE_INTEGER_STORE(double, uint32_t, 0, UINT32_MAX)
 DEFINE_INTEGER_STORE(double, int32_t, INT32_MIN, INT32_MAX)
 DEFINE_FLOAT_STORE(double, float, FLT_MAX)
 DEFINE_FLOAT_STORE(double, double, DBL_MAX)
+DEFINE_HALF_STORE(float16, VOX_FLOAT16_DIGITS)
+DEFINE_HALF_STORE(bfloat16, VOX_BFLOAT16_DIGITS)
 
 #endif

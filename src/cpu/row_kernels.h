@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "core/view.h"
 #include "cpu/dispatch.h"
 
 /* Rows in scratch are padded to a multiple of this many values, so that sums need no scalar tail. */
@@ -45,8 +46,8 @@ typedef struct vox_upcoming {
 typedef struct vox_real_kernels {
   vox_instruction_set set;
   int64_t size;
-  vox_load_fn load[VOX_FLOAT64 + 1];
-  vox_store_fn store[VOX_FLOAT64 + 1];
+  vox_load_fn load[VOX_TYPE_LIMIT];
+  vox_store_fn store[VOX_TYPE_LIMIT];
   bool (*holds_nan)(const void *row, int64_t count);
   /* sum[x] = the sum over k of weights[k] rows[k][offset + x] */
   void (*weighted_sum)(void *sum, const void *const *rows, int64_t offset, const void *weights, int64_t terms,
@@ -54,9 +55,22 @@ typedef struct vox_real_kernels {
   void (*sum_band)(void *const *sums, const vox_band *band, int64_t count, const vox_upcoming *upcoming);
 } vox_real_kernels;
 
+enum { VOX_INTERLEAVED_ITEMS = 16 };
+
+/* A row of up to that many images: side by side at each place, and as rows of their own. Steps are in voxels.
+ */
+typedef struct vox_interleaved_row {
+  char *interleaved, *separate;
+  int64_t stride, pitch; /* between the places there, and between the images here */
+  int64_t count, items;
+  size_t voxel_size;
+} vox_interleaved_row;
+
 typedef struct vox_cpu_kernels {
   vox_instruction_set set;
   vox_real_kernels floats, doubles;
+  void (*separate)(const vox_interleaved_row *row);
+  void (*interleave)(const vox_interleaved_row *row);
 } vox_cpu_kernels;
 
 VOX_DECLARE_TABLE(vox_cpu_kernels, vox_cpu_kernels)

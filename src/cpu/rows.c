@@ -28,7 +28,7 @@ void vox_fill_row(void *row, const vox_real_kernels *real, int64_t count, double
 
 void vox_load_row(void *row, const vox_job *job, const vox_real_kernels *real, const vox_row_map *map,
                   int64_t y, int64_t z) {
-  const vox_view *input = &job->input;
+  const vox_view *input = &job->inputs[0];
   const vox_load_fn load = real->load[input->type];
   const int64_t size = (int64_t)vox_type_size(input->type), step = input->stride[0] * size;
   const char *voxels = (const char *)input->data + (y * input->stride[1] + z * input->stride[2]) * size;
@@ -83,10 +83,10 @@ static void expect(vox_upcoming *upcoming, const vox_view *view, int64_t x, int6
 }
 
 void vox_expect_load(vox_upcoming *upcoming, const vox_job *job, int64_t y, int64_t z) {
-  const vox_box *held = &job->input.box;
+  const vox_box *held = &job->inputs[0].box;
   const int64_t x = vox_min(job->box.start[0], held->start[0] + held->size[0] - job->box.size[0]);
   if (x >= held->start[0] && y != VOX_OUTSIDE && z != VOX_OUTSIDE)
-    expect(upcoming, &job->input, x, held->start[1] + y, held->start[2] + z);
+    expect(upcoming, &job->inputs[0], x, held->start[1] + y, held->start[2] + z);
 }
 
 void vox_expect_store(vox_upcoming *upcoming, const vox_job *job, int64_t y, int64_t z) {

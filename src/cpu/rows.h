@@ -24,7 +24,8 @@ static inline int64_t vox_padded(int64_t count) { return vox_round_up(count, VOX
 
 /* Where the input's row or slice i is read in its buffer, or VOX_OUTSIDE. */
 static inline int64_t vox_locate_input(const vox_job *job, int axis, int64_t i) {
-  return vox_locate(i, vox_box_axis(&job->input.box, job->input.extent, axis), job->plan->window.boundary);
+  return vox_locate(i, vox_box_axis(&job->inputs[0].box, job->inputs[0].extent, axis),
+                    job->plan->window.boundary);
 }
 
 static inline void vox_put(void *row, const vox_real_kernels *real, int64_t x, double value) {

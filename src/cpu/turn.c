@@ -45,7 +45,8 @@ vox_job vox_turned_job(const vox_job *job, const vox_plan *turned) {
   vox_job result = *job;
   result.plan = turned;
   result.box = vox_turned_box(job->box, row_axis);
-  turn_view(&result.input, row_axis);
+  for (int i = 0; i < turned->input_count; ++i)
+    turn_view(&result.inputs[i], row_axis);
   for (int i = 0; i < turned->output_count; ++i)
     turn_view(&result.outputs[i], row_axis);
   return result;

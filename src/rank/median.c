@@ -66,16 +66,18 @@ static bool make_general(vox_chosen_network *chosen, const vox_window *window, i
 
 static bool suits_strips(const vox_plan *draft, const vox_window *window, size_t largest_pixel) {
   return find_compiled(&vox_strip_network, 1, window) != VOX_NOT_COMPILED &&
-         vox_type_size(draft->input_type) <= largest_pixel && draft->output_type == draft->input_type &&
-         window->boundary != VOX_BOUNDARY_CONSTANT;
+         vox_type_size(draft->input_types[0]) <= largest_pixel && !vox_type_is_half(draft->input_types[0]) &&
+         draft->output_type == draft->input_types[0] && window->boundary != VOX_BOUNDARY_CONSTANT;
 }
 
 static bool choose_methods(vox_plan *draft, vox_median_operation *median) {
   const vox_window *window = &draft->window, turned = vox_turned_plan(draft).window;
-  const size_t size = vox_type_size(draft->input_type);
+  const size_t size = vox_type_size(draft->input_types[0]);
   vox_chosen_network *cpu = &median->cpu, *cuda = &median->cuda;
-  cpu->compiled = size <= 4 ? find_compiled(vox_cpu_networks, VOX_CPU_NETWORKS, &turned) : VOX_NOT_COMPILED;
-  cuda->compiled = size <= 4 ? find_compiled(vox_cuda_networks, VOX_CUDA_NETWORKS, window) : VOX_NOT_COMPILED;
+  cpu->compiled = find_compiled(vox_cpu_networks, VOX_CPU_NETWORKS, &turned);
+  cuda->compiled = size <= 4 || window_volume(window) <= VOX_CUDA_WIDE_WINDOW
+                       ? find_compiled(vox_cuda_networks, VOX_CUDA_NETWORKS, window)
+                       : VOX_NOT_COMPILED;
   if (!make_general(cpu, &turned, crossovers[size].cpu, CPU_TILE) ||
       !make_general(cuda, window, crossovers[size].cuda, CUDA_TILE))
     return false;
@@ -84,10 +86,10 @@ static bool choose_methods(vox_plan *draft, vox_median_operation *median) {
       cpu->general->step_count <= crossovers[size].cpu_steps * vox_network_outputs(&cpu->general->shape);
   const bool fits_gpu = cuda->general && cuda->general->step_count <= VOX_CUDA_NETWORK_STEPS &&
                         cuda->general->slots <= VOX_CUDA_NETWORK_SLOTS;
-  draft->cpu = suits_strips(draft, &turned, sizeof(float)) ? &vox_cpu_median_strips
-               : cpu->compiled != VOX_NOT_COMPILED         ? &vox_cpu_median_network
-               : suits_cpu                                 ? &vox_cpu_median_general_network
-                                                           : &vox_cpu_median_ranks;
+  draft->cpu = suits_strips(draft, &turned, sizeof(double)) ? &vox_cpu_median_strips
+               : cpu->compiled != VOX_NOT_COMPILED          ? &vox_cpu_median_network
+               : suits_cpu                                  ? &vox_cpu_median_general_network
+                                                            : &vox_cpu_median_ranks;
   draft->cuda = VOX_IF_CUDA(suits_strips(draft, window, sizeof(uint16_t)) ? &vox_cuda_median_strips
                             : cuda->compiled != VOX_NOT_COMPILED          ? &vox_cuda_median_network
                             : fits_gpu                                    ? &vox_cuda_median_general_network
@@ -100,7 +102,7 @@ static double median_outputs(const vox_plan *draft, double bytes) {
 }
 
 static vox_cost cost_of(const vox_plan *draft) {
-  const double bytes = (double)vox_type_size(draft->input_type);
+  const double bytes = (double)vox_type_size(draft->input_types[0]);
   const vox_plan turned = vox_turned_plan(draft);
   const double outputs = median_outputs(draft, bytes), on_cpu = median_outputs(&turned, bytes);
   const double window = vox_taps_along(draft, 0) * vox_taps_along(draft, 1) * vox_taps_along(draft, 2);
@@ -125,8 +127,8 @@ static vox_key_code key_code(vox_type type) {
 /* A median is one of its window's pixels, so the value beyond the edge must be a pixel too. */
 static void round_edge_value(vox_plan *draft, vox_median_operation *median) {
   const vox_real_kernels *doubles = &vox_cpu_kernels_for(VOX_INSTRUCTIONS_BASELINE)->doubles;
-  doubles->store[draft->input_type](&median->outside, &draft->window.value, 1, 1);
-  doubles->load[draft->input_type](&draft->window.value, &median->outside, 1);
+  doubles->store[draft->input_types[0]](&median->outside, &draft->window.value, 1, 1);
+  doubles->load[draft->input_types[0]](&draft->window.value, &median->outside, 1);
 }
 
 static void free_operation(void *operation) {

@@ -4,6 +4,7 @@
 
 #include "core/plan.h"
 #include "rank/networks/network.h"
+#include "voxfilt/rank.h"
 
 VOX_BEGIN_C
 
@@ -17,7 +18,9 @@ enum {
   VOX_NOT_COMPILED = -1,
   /* A general network travels with the GPU's launch, and keeps its slots in shared memory. */
   VOX_CUDA_NETWORK_STEPS = 768,
-  VOX_CUDA_NETWORK_SLOTS = 80
+  VOX_CUDA_NETWORK_SLOTS = 80,
+  /* In a larger window, the 64-bit keys of a compiled network outgrow the registers. */
+  VOX_CUDA_WIDE_WINDOW = 27
 };
 
 /* Neither is set for the ranks method. */

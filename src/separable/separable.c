@@ -89,8 +89,8 @@ static void choose_methods(vox_plan *draft, double gain) {
   /* Along z alone, the fused kernel would keep two idle stages. */
   fusable &= vox_window_width(&draft->window, 0) > 1 || vox_window_width(&draft->window, 1) > 1 ||
              vox_window_width(&draft->window, 2) == 1;
-  const bool in_float =
-      vox_plan_is_tuned(draft) && taps <= VOX_SEPARABLE_FLOAT_TAPS && fabs(gain) > 1e-30 && fabs(gain) < 1e30;
+  const bool in_float = vox_float32_is_enough(draft) && taps <= VOX_SEPARABLE_FLOAT_TAPS &&
+                        fabs(gain) > 1e-30 && fabs(gain) < 1e30;
   draft->cpu = in_float ? &vox_cpu_separable_float : &vox_cpu_separable_double;
   draft->cuda = VOX_IF_CUDA(!in_float ? &vox_cuda_separable_double
                             : fusable ? &vox_cuda_separable_fused

@@ -3,6 +3,7 @@
 #define VOX_SEPARABLE_SEPARABLE_H
 
 #include "core/plan.h"
+#include "voxfilt/separable.h"
 
 VOX_BEGIN_C
 

@@ -41,11 +41,12 @@ static vox_cost cost_of(const vox_plan *draft) {
 static void choose_methods(vox_plan *draft, vox_stats_operation *stats) {
   const vox_window *window = &draft->window;
   const int64_t radius = vox_max(window->before[0], vox_max(window->before[1], window->before[2]));
-  const bool tuned = vox_plan_is_tuned(draft), fits_sums = tuned && radius <= VOX_STATS_SUMS_RADIUS;
-  const int lowest = draft->input_type == VOX_INT16 ? INT16_MIN : 0;
+  const bool tuned = vox_float32_is_enough(draft), fits_sums = tuned && radius <= VOX_STATS_SUMS_RADIUS;
+  const vox_type type = draft->input_types[0];
+  const int lowest = type == VOX_INT16 || type == VOX_INT8 ? INT16_MIN : 0;
   const double level = window->value - lowest;
-  stats->whole_numbers = tuned && draft->input_type != VOX_FLOAT32 && window->value == floor(window->value) &&
-                         level >= 0 && level <= UINT16_MAX &&
+  stats->whole_numbers = tuned && vox_type_size(type) <= 2 && !vox_type_is_float(type) &&
+                         window->value == floor(window->value) && level >= 0 && level <= UINT16_MAX &&
                          vox_window_width(window, 1) * vox_window_width(window, 2) <= EXACT_RUNNING_SAMPLES;
   stats->lowest = stats->whole_numbers ? lowest : 0;
   draft->cpu = fits_sums || stats->whole_numbers ? &vox_cpu_stats_sums : &vox_cpu_stats_moments;

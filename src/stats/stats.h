@@ -3,6 +3,7 @@
 #define VOX_STATS_STATS_H
 
 #include "core/plan.h"
+#include "voxfilt/stats.h"
 
 VOX_BEGIN_C
 

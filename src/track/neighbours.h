@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/threads/progress.h"
 #include "track/small_matrix.h"
+#include "voxfilt/strain.h"
 
 typedef struct vox_tree_node {
   double place[3];

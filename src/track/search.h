@@ -4,7 +4,7 @@
 #define VOX_TRACK_SEARCH_H
 
 #include "track/small_matrix.h"
-#include "voxfilt.h"
+#include "voxfilt/strain.h"
 
 /* For one size of the images. In 2D, the radius and the search along z are 0. */
 typedef struct vox_match_rules {

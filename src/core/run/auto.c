@@ -26,10 +26,12 @@ static double gpu_slowness(vox_context *context) {
   return (gpu ? H100_MULTIPROCESSORS / vox_gpu_multiprocessors(gpu) : 1) / vox_context_gpu_count(context);
 }
 
-vox_estimate vox_estimate_filter(const vox_plan *plan, int threads) {
-  const double written =
-      (double)vox_volume(plan->output_extent) * (double)vox_type_size(plan->output_type) * plan->output_count;
-  const double bytes = written + (double)vox_volume(plan->extent) * (double)vox_type_size(plan->input_type);
+vox_estimate vox_estimate_filter(const vox_plan *plan, int64_t items, int threads) {
+  const double batch = (double)items;
+  const double written = batch * (double)vox_volume(plan->output_extent) *
+                         (double)vox_type_size(plan->output_type) * plan->output_count;
+  const double bytes =
+      written + batch * (double)vox_volume(plan->extent) * (double)vox_type_size(plan->input_types[0]);
   const double copying = fmin(threads, ceil(written / CHUNK_BYTES));
   vox_estimate estimate = {
       .cpu =
@@ -38,10 +40,10 @@ vox_estimate vox_estimate_filter(const vox_plan *plan, int threads) {
   const double cpu_factor = cpu_slowness(plan->context), gpu_factor = gpu_slowness(plan->context);
   for (int i = 0; i < plan->step_count; ++i) {
     const vox_plan *step = vox_step(plan, i);
-    const vox_cpu_sharing sharing = vox_cpu_sharing_of(step, threads);
+    const vox_cpu_sharing sharing = vox_cpu_sharing_of(step, items, threads);
     estimate.cpu += CPU_CALL + (sharing.threads > 1 ? CPU_WAKING : 0) +
-                    step->cost.cpu * cpu_factor * sharing.longest_share;
-    estimate.gpu += step->cost.gpu * gpu_factor + (i > 0 ? GPU_STEP : 0);
+                    batch * step->cost.cpu * cpu_factor * sharing.longest_share;
+    estimate.gpu += batch * step->cost.gpu * gpu_factor + (i > 0 ? GPU_STEP : 0);
     estimate.needs_cufft |= step->cuda->prepares && step->cuda->prepares->needs_fft;
   }
   return estimate;

@@ -13,7 +13,7 @@ typedef struct vox_estimate {
 /* `runs` like this are expected in all. */
 bool vox_auto_takes_gpu(vox_context *context, vox_estimate each, double runs);
 
-/* For the whole of a plan's image, in host memory. The plan has a method for the GPU. */
-vox_estimate vox_estimate_filter(const vox_plan *plan, int threads);
+/* For a batch of a plan's whole images, in host memory. The plan has a method for the GPU. */
+vox_estimate vox_estimate_filter(const vox_plan *plan, int64_t items, int threads);
 
 #endif

@@ -21,12 +21,12 @@ typedef struct vox_call {
 
 /* The best set that this processor has, up to the limit. */
 vox_instruction_set vox_cpu_instruction_set(vox_instruction_set limit);
-/* How the threads would take the whole image of a plan that is no chain. */
+/* How the threads would take a batch of whole images of a plan that is no chain. */
 typedef struct vox_cpu_sharing {
   int threads;
   double longest_share; /* of the time that one thread would take */
 } vox_cpu_sharing;
-vox_cpu_sharing vox_cpu_sharing_of(const vox_plan *plan, int threads);
+vox_cpu_sharing vox_cpu_sharing_of(const vox_plan *plan, int64_t items, int threads);
 /* The scratch of all threads together, with what the plan prepares. */
 uint64_t vox_cpu_scratch(const vox_plan *plan, const vox_box *box, int threads);
 uint64_t vox_cpu_chain_scratch(const vox_plan *chain, const vox_box *box, int threads);

@@ -3,7 +3,7 @@
 #define VOX_CORE_RUN_REPORT_H
 
 #include "core/portable.h"
-#include "voxfilt.h"
+#include "voxfilt/plan.h"
 
 /* For a part that ran after the others, and so could use the same threads and memory. */
 static inline void vox_report_add(vox_report *total, const vox_report *part) {

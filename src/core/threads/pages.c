@@ -59,6 +59,7 @@ void vox_pages_populate(const vox_pages *pages, int64_t index) {
 
 vox_pages vox_pages_of(const vox_view *output) {
   const vox_span span = vox_view_span(output);
-  const size_t written = (size_t)vox_volume(output->box.size) * vox_type_size(output->type);
+  const size_t written =
+      (size_t)(vox_volume(output->box.size) * vox_max(output->batch_size, 1)) * vox_type_size(output->type);
   return span.bytes > 4 * written ? (vox_pages){span, 0} : vox_pages_under(span);
 }

@@ -5,10 +5,11 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "voxfilt.h"
+#include "voxfilt/plan.h"
 
 typedef struct request {
   struct request *next;
@@ -156,7 +157,12 @@ static long allowed_processors(void) {
 #endif
 }
 
-int vox_processor_count(void) {
-  const long count = allowed_processors();
+/* The variable may list a count for each level of nesting. Like OpenMP, this passes over any other text. */
+int vox_default_threads(void) {
+  const char *text = getenv("OMP_NUM_THREADS");
+  char *rest = NULL;
+  long count = text ? strtol(text, &rest, 10) : 0;
+  if (count < 1 || !strchr(",", rest[strspn(rest, " \t\r\n")]))
+    count = allowed_processors();
   return count < 1 ? 1 : count > VOX_MAX_THREADS ? VOX_MAX_THREADS : (int)count;
 }

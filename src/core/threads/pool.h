@@ -20,6 +20,6 @@ void vox_pool_run(vox_pool *pool, int workers, vox_worker_fn work, void *user, v
 /* Starts the threads for this many workers now, for runs that will overlap. */
 void vox_pool_reserve(vox_pool *pool, int workers);
 
-int vox_processor_count(void);
+int vox_default_threads(void);
 
 #endif

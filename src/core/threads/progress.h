@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "voxfilt.h"
+#include "voxfilt/plan.h"
 
 /* However slowly the work goes, the caller hears this often, and so can cancel. */
 enum { VOX_PROGRESS_NANOSECONDS = 100000000 };

@@ -7,7 +7,7 @@ void vox_slices_lay_out(vox_slices *slices, vox_arena *arena, const vox_plan *pl
 static void map_rows(vox_slices *slices) {
   const vox_job *job = slices->job;
   vox_map_row(&slices->map, slices->covered.start[0], slices->covered.size[0],
-              vox_box_axis(&job->input.box, job->input.extent, 0), job->plan->window.boundary);
+              vox_box_axis(&job->inputs[0].box, job->inputs[0].extent, 0), job->plan->window.boundary);
 }
 
 void vox_slices_start(vox_slices *slices, const vox_job *job, const vox_real_kernels *real,

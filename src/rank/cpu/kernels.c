@@ -5,8 +5,6 @@
 #include "rank/cpu/kernels_ranks.h"
 
 // NOLINTBEGIN(readability-duplicate-include)
-#define HAS_COMPILED_NETWORKS
-
 #define Bits uint8_t
 #define Key uint8_t
 #define FOR_KEY(name) name##_8
@@ -21,8 +19,6 @@
 #define Key int32_t
 #define FOR_KEY(name) name##_32
 #include "rank/cpu/kernels_keys.h"
-
-#undef HAS_COMPILED_NETWORKS
 
 #define Bits uint64_t
 #define Key int64_t

@@ -115,7 +115,6 @@ static void FOR_KEY(look_up)(void *pixels, const void *keys, const uint32_t *ind
     ((Bits *)pixels)[i] = FOR_KEY(decode)(((const Bits *)keys)[indices[i]], code);
 }
 
-#ifdef HAS_COMPILED_NETWORKS
 #include "cpu_networks.inc"
 
 VOX_ALWAYS_INLINE void FOR_KEY(coded_strip)(const vox_strip *strip, vox_key_code code) {
@@ -139,21 +138,18 @@ VOX_ALWAYS_INLINE void FOR_KEY(coded_strip)(const vox_strip *strip, vox_key_code
 
 /* A float's signed key needs only one of the flips, and an integer's only the other. */
 static void FOR_KEY(strip)(const vox_strip *strip, vox_key_code code) {
-  if (sizeof(Bits) == sizeof(float) && code.negative_flip)
+  if (sizeof(Bits) >= sizeof(float) && code.negative_flip)
     FOR_KEY(coded_strip)(strip, (vox_key_code){.negative_flip = code.negative_flip});
   else
     FOR_KEY(coded_strip)(strip, (vox_key_code){.flip = code.flip});
 }
-#endif
 
 static const vox_key_kernels FOR_KEY(kernels) = {
     .network_flip = (Key)-1 < 1 ? (uint64_t)1 << (8 * sizeof(Key) - 1) : 0,
     .split = FOR_KEY(split),
     .join = FOR_KEY(join),
-#ifdef HAS_COMPILED_NETWORKS
     .networks = FOR_KEY(networks),
     .strip = FOR_KEY(strip),
-#endif
     .follow = FOR_KEY(follow),
     .sort = FOR_KEY(sort),
     .look_up = FOR_KEY(look_up)};

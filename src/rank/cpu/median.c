@@ -5,8 +5,8 @@
 
 void vox_median_lay_out(vox_median_rows *rows, vox_arena *arena, const vox_plan *plan,
                         const int64_t block[3]) {
-  const int64_t width = vox_window_width(&plan->window, 0), floats = vox_type_is_float(plan->input_type);
-  rows->key_size = (int64_t)vox_type_size(plan->input_type);
+  const int64_t width = vox_window_width(&plan->window, 0), floats = vox_type_is_float(plan->input_types[0]);
+  rows->key_size = (int64_t)vox_type_size(plan->input_types[0]);
   rows->map.margin_sources = vox_arena_take(arena, width, sizeof *rows->map.margin_sources);
   rows->line = vox_arena_take(arena, block[0] + width + 4 * (VOX_ROW_PADDING + 2), (size_t)rows->key_size);
   rows->values = vox_arena_take(arena, block[0] + width, sizeof *rows->values);
@@ -17,14 +17,14 @@ void vox_median_lay_out(vox_median_rows *rows, vox_arena *arena, const vox_plan 
 static void copy_line(const vox_median_rows *rows, int64_t y, int64_t z) {
   const vox_job *job = &rows->tile->job;
   const vox_row_map *map = &rows->map;
-  const int64_t size = rows->key_size, *before = job->plan->window.before, *stride = job->input.stride;
+  const int64_t size = rows->key_size, *before = job->plan->window.before, *stride = job->inputs[0].stride;
   const int64_t row = vox_locate_input(job, 1, job->box.start[1] - before[1] + y);
   const int64_t slice = vox_locate_input(job, 2, job->box.start[2] - before[2] + z);
   if (row == VOX_OUTSIDE || slice == VOX_OUTSIDE) {
     vox_copy_row(rows->line, 1, &rows->operation->outside, 0, map->count, (size_t)size);
     return;
   }
-  const char *pixels = (const char *)job->input.data + (row * stride[1] + slice * stride[2]) * size;
+  const char *pixels = (const char *)job->inputs[0].data + (row * stride[1] + slice * stride[2]) * size;
   vox_copy_row(rows->line + map->inner_first * size, 1, pixels + map->inner_source * stride[0] * size,
                stride[0], map->inner_count, (size_t)size);
   for (int64_t entry = 0; entry < map->count - map->inner_count; ++entry) {
@@ -37,25 +37,28 @@ static void copy_line(const vox_median_rows *rows, int64_t y, int64_t z) {
 
 void vox_median_load_line(vox_median_rows *rows, int64_t y, int64_t z) {
   copy_line(rows, y, z);
-  const vox_type type = rows->tile->job.plan->input_type;
-  if (vox_type_is_float(type) && !rows->holds_nan) {
-    const vox_cpu_kernels *kernels = rows->tile->kernels;
-    rows->holds_nan =
-        (type == VOX_FLOAT32 ? &kernels->floats : &kernels->doubles)->holds_nan(rows->line, rows->map.count);
-  }
+  const vox_type type = rows->tile->job.plan->input_types[0];
+  if (!vox_type_is_float(type) || rows->holds_nan)
+    return;
+  const vox_cpu_kernels *kernels = rows->tile->kernels;
+  if (vox_type_is_half(type))
+    kernels->floats.load[type](rows->values, rows->line, rows->map.count);
+  rows->holds_nan =
+      (type == VOX_FLOAT64 ? &kernels->doubles : &kernels->floats)
+          ->holds_nan(vox_type_is_half(type) ? (char *)rows->values : rows->line, rows->map.count);
 }
 
 void vox_median_store_line(vox_median_rows *rows, int64_t y, int64_t z) {
   const vox_job *job = &rows->tile->job;
   const vox_view *output = &job->outputs[0];
   const int64_t *start = job->box.start;
-  if (output->type == job->input.type) {
+  if (output->type == job->inputs[0].type) {
     vox_copy_row(vox_view_at(output, start[0], start[1] + y, start[2] + z), output->stride[0], rows->line, 1,
                  job->box.size[0], (size_t)rows->key_size);
     return;
   }
   const vox_real_kernels *doubles = &rows->tile->kernels->doubles;
-  doubles->load[job->input.type](rows->values, rows->line, job->box.size[0]);
+  doubles->load[job->inputs[0].type](rows->values, rows->line, job->box.size[0]);
   vox_store_row(rows->tile, 0, doubles, rows->values, 1, start[1] + y, start[2] + z);
 }
 
@@ -72,7 +75,7 @@ static void mark_nan(vox_median_rows *rows) {
     memset(rows->last_nan_row, -1, (size_t)size[0] * sizeof *rows->last_nan_row);
     for (int32_t y = 0; y < size[1] + 2 * radius[1]; ++y) {
       copy_line(rows, y, z);
-      doubles->load[job->input.type](rows->values, rows->line, rows->map.count);
+      doubles->load[job->inputs[0].type](rows->values, rows->line, rows->map.count);
       for (int64_t i = 0, last_nan = -1; i < rows->map.count; ++i) {
         last_nan = isnan(rows->values[i]) ? i : last_nan;
         if (i >= 2 * radius[0] && last_nan >= i - 2 * radius[0])
@@ -103,7 +106,7 @@ void vox_median_run(vox_median_rows *rows, vox_cpu_tile *tile, const int64_t blo
   for (int64_t i = 0; i < vox_tile_count(&blocks); ++i) {
     job->box = vox_tile(&blocks, i);
     vox_map_row(&rows->map, job->box.start[0] - window->before[0], job->box.size[0] + 2 * window->before[0],
-                vox_box_axis(&job->input.box, job->input.extent, 0), window->boundary);
+                vox_box_axis(&job->inputs[0].box, job->inputs[0].extent, 0), window->boundary);
     rows->holds_nan = false;
     filter_block(method);
     if (rows->holds_nan)

@@ -44,7 +44,7 @@ static int input_count(const vox_network_shape *shape) {
 
 static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const int64_t size[3]) {
   const vox_chosen_network *chosen = &((const vox_median_operation *)plan->operation)->cpu;
-  const size_t key_size = vox_type_size(plan->input_type);
+  const size_t key_size = vox_type_size(plan->input_types[0]);
   w->general = chosen->general;
   w->shape = w->general ? &w->general->shape : &vox_cpu_networks[chosen->compiled];
   choose_block(w, size, (int64_t)key_size);

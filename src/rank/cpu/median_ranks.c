@@ -45,7 +45,7 @@ static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const 
   const int64_t voxels = staged_voxels(&plan->window, w->block), words = vox_divide_up(voxels, 64);
   const int64_t lanes = vox_round_up(w->block[0], VOX_RANK_LANES);
   vox_ranked_block *ranked = &w->ranked;
-  w->keys = vox_arena_take(arena, voxels, vox_type_size(plan->input_type));
+  w->keys = vox_arena_take(arena, voxels, vox_type_size(plan->input_types[0]));
   w->order = vox_arena_take(arena, voxels, sizeof *w->order);
   w->medians = vox_arena_take(arena, lanes, sizeof *w->medians);
   ranked->pivots = vox_arena_take(arena, lanes, sizeof *ranked->pivots);

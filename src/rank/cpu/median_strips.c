@@ -1,4 +1,4 @@
-/* The 3x3 median of pixels of up to 32 bits. Staging would cost as much as so small a network, so it runs
+/* The 3x3 median. Staging would cost as much as so small a network, so it runs
  * straight from the input's rows to the output's, two at a time. */
 #include <math.h>
 
@@ -7,10 +7,12 @@
 enum { ROWS = 2, FOOTPRINT = ROWS + 2 };
 
 static bool holds_nan(const vox_cpu_tile *tile, const vox_strip *strip, int first_row) {
+  const vox_type type = tile->job.inputs[0].type;
+  const vox_real_kernels *real = type == VOX_FLOAT32 ? &tile->kernels->floats : &tile->kernels->doubles;
   for (int i = first_row; i < FOOTPRINT; ++i) {
-    const float *row = strip->rows[i];
-    if (tile->kernels->floats.holds_nan(row, strip->count) || isnan(row[strip->before]) ||
-        isnan(row[strip->after]))
+    const void *row = strip->rows[i];
+    if (real->holds_nan(row, strip->count) || isnan(vox_value_at(row, type, strip->before)) ||
+        isnan(vox_value_at(row, type, strip->after)))
       return true;
   }
   return false;
@@ -31,7 +33,7 @@ static bool stage_rest_of_slice(const vox_cpu_tile *tile, int64_t first_row, int
 /* The last pair of rows may overlap the one before. Returns false once the run is cancelled. */
 static bool filter_slice(vox_cpu_tile *tile, int64_t z) {
   const vox_job *job = &tile->job;
-  const vox_view *input = &job->input, *output = &job->outputs[0];
+  const vox_view *input = &job->inputs[0], *output = &job->outputs[0];
   const int64_t *start = job->box.start, *size = job->box.size, pixel = (int64_t)vox_type_size(input->type);
   const vox_key_kernels *kernels = vox_median_kernels_for(tile->kernels->set)->keys[pixel];
   vox_key_code code = ((const vox_median_operation *)job->plan->operation)->code;
@@ -51,7 +53,7 @@ static bool filter_slice(vox_cpu_tile *tile, int64_t z) {
       strip.next[i] = pixels + vox_locate_input(job, 1, start[1] + next + 1 + i) * input->stride[1] * pixel;
       strip.next[ROWS + i] = medians + (next + i) * output->stride[1] * pixel;
     }
-    if (input->type == VOX_FLOAT32 && holds_nan(tile, &strip, row > 0 ? FOOTPRINT - ROWS : 0))
+    if (vox_type_is_real(input->type) && holds_nan(tile, &strip, row > 0 ? FOOTPRINT - ROWS : 0))
       return stage_rest_of_slice(tile, row, z);
     kernels->strip(&strip, code);
     if (!vox_count_rows(tile, vox_min(size[1] - row, ROWS)))
@@ -63,8 +65,8 @@ static bool filter_slice(vox_cpu_tile *tile, int64_t z) {
 static void run(vox_cpu_tile *tile) {
   const vox_job *job = &tile->job;
   const vox_box *box = &job->box;
-  if (job->input.stride[0] != 1 || job->outputs[0].stride[0] != 1 || box->size[1] < ROWS ||
-      (box->size[0] - 2) * (int64_t)vox_type_size(job->input.type) < VOX_CACHE_LINE) {
+  if (job->inputs[0].stride[0] != 1 || job->outputs[0].stride[0] != 1 || box->size[1] < ROWS ||
+      (box->size[0] - 2) * (int64_t)vox_type_size(job->inputs[0].type) < VOX_CACHE_LINE) {
     vox_cpu_median_network.run(tile);
     return;
   }

@@ -188,7 +188,7 @@ static void prepare(workspace *w, const vox_cpu_tile *tile) {
     weight_sum[axis] = operation->weight_sum[given];
   }
   vox_map_row(&w->map, job->box.start[0] - window->before[0], job->box.size[0] + width - 1,
-              vox_box_axis(&job->input.box, job->input.extent, 0), window->boundary);
+              vox_box_axis(&job->inputs[0].box, job->inputs[0].extent, 0), window->boundary);
   for (int64_t k = 0; k < width; ++k)
     w->shifted_lines[k] = w->line + k * real_size;
   schedule_ring(&w->rows, job, 1);

@@ -190,7 +190,7 @@ static void prepare(workspace *w, vox_cpu_tile *tile) {
   w->along_y.source = window->before[2] > 0 ? slice_row : input_row_along_y;
   w->line_shape.count = job->box.size[0];
   vox_map_row(&w->input_map, w->staged.start[0], w->staged.size[0],
-              vox_box_axis(&job->input.box, plan->extent, 0), window->boundary);
+              vox_box_axis(&job->inputs[0].box, plan->extent, 0), window->boundary);
   vox_map_row(&w->line_map, job->box.start[0] - w->along_x.radius, job->box.size[0] + 2 * w->along_x.radius,
               vox_box_axis(&w->staged, plan->extent, 0), window->boundary);
 

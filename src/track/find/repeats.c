@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "track/find/looks.h"
+#include "voxfilt/correlation.h"
 
 enum { MOST_LIKENESSES = 4096, NEAREST_TRIED = 8 };
 /* A repeat that lies between the texture's voxels still scores over this. */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "voxfilt/separable.h"
+
 /* In the texture's voxels. */
 static const double FINE_SIGMA = 1.1, COARSE_SIGMA = 3;
 

@@ -181,7 +181,7 @@ static vox_status read_components(field_job *job, const vox_view *const *compone
   for (int i = 0; i < count; ++i) {
     vox_view *view = &job->components[i];
     VOX_TRY(vox_view_read(view, components[i], "a component of the field"));
-    if (!vox_type_is_float(view->type) || view->memory != VOX_MEMORY_HOST)
+    if (!vox_type_is_real(view->type) || view->memory != VOX_MEMORY_HOST)
       return VOX_REFUSE("the field's components must be float32 or float64, in host memory");
     if (memcmp(&view->box, &job->components[0].box, sizeof view->box) != 0 ||
         memcmp(view->extent, job->components[0].extent, sizeof view->extent) != 0)

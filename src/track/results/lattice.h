@@ -3,6 +3,7 @@
 #define VOX_TRACK_RESULTS_LATTICE_H
 
 #include "core/error.h"
+#include "voxfilt/strain.h"
 
 typedef struct vox_lattice_axis {
   int64_t count;

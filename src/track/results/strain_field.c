@@ -33,7 +33,7 @@ static vox_status check_components(const vox_view *const *components, int count)
     return VOX_REFUSE("strain images need a list of 3 or 6 components");
   for (int i = 0; i < count; ++i) {
     VOX_TRY(vox_view_read(&views[i], components[i], "a strain image"));
-    if (!vox_type_is_float(views[i].type) || views[i].memory != VOX_MEMORY_HOST ||
+    if (!vox_type_is_real(views[i].type) || views[i].memory != VOX_MEMORY_HOST ||
         memcmp(views[i].extent, views[0].extent, sizeof views[0].extent) != 0)
       return VOX_REFUSE("strain images must be float32 or float64, in host memory, and of one extent");
     for (int j = 0; j < i; ++j)

@@ -4,9 +4,10 @@
 
 #include "correlation/cpu/ncc/scores.h"
 
+static bool is_marked(const uint8_t *marks, int64_t index) { return marks[index >> 3] >> (index & 7) & 1; }
+
 vox_doubts vox_doubts_start(vox_cpu_tile *tile) {
-  return (vox_doubts){
-      .tile = tile, .box = tile->job.box, .scorer = vox_scorer_of(tile->job.plan, &tile->job.input)};
+  return (vox_doubts){.tile = tile, .box = tile->job.box, .scorer = vox_scorer_of(&tile->job)};
 }
 
 /* Of the first output in a row of the present box. */
@@ -18,7 +19,7 @@ static int64_t row_index(const vox_doubts *doubts, int64_t y, int64_t z) {
 bool vox_row_is_in_doubt(const vox_doubts *doubts, int64_t y, int64_t z) {
   const int64_t first = row_index(doubts, y, z), end = first + doubts->tile->job.box.size[0];
   for (int64_t i = first; doubts->marks && i < end; i = doubts->marks[i >> 3] ? i + 1 : (i | 7) + 1)
-    if (vox_mask_holds(doubts->marks, i))
+    if (is_marked(doubts->marks, i))
       return true;
   return false;
 }
@@ -52,7 +53,7 @@ static bool settle(vox_doubts *doubts, const double *scores, bool are_exact, int
   int64_t at[3] = {0, box.start[1] + y, box.start[2] + z}, begin = 0;
   for (int64_t x = 0; x < box.size[0]; ++x) {
     const int64_t index = first + x;
-    const bool is_open = doubts->pass == 0 || vox_mask_holds(doubts->marks, index);
+    const bool is_open = doubts->pass == 0 || is_marked(doubts->marks, index);
     if (is_open && (vox_is_settled(scores[x]) || (are_exact && isnan(scores[x])))) {
       doubts->marks[index >> 3] &= (uint8_t) ~(1 << (index & 7));
       continue;
@@ -73,7 +74,7 @@ bool vox_take_scores(vox_doubts *doubts, double *scores, int64_t y, int64_t z) {
   for (int64_t x = 0; x < doubts->tile->job.box.size[0]; ++x)
     in_doubt |= scores[x] == VOX_DOUBTFUL;
   if (in_doubt && !doubts->marks)
-    doubts->marks = calloc((size_t)vox_mask_bytes(doubts->box.size), 1);
+    doubts->marks = calloc((size_t)vox_divide_up(vox_volume(doubts->box.size), 8), 1);
   /* Without the memory, doubts are settled at once. */
   return in_doubt && doubts->marks ? settle(doubts, scores, doubts->pass == 0, y, z)
                                    : vox_store_scores(doubts->tile, scores, in_doubt, y, z);
@@ -102,7 +103,7 @@ static bool load_doubts(const vox_doubts *doubts, double *row, int64_t y, int64_
     return false;
   const int64_t first = row_index(doubts, y, z);
   for (int64_t x = 0; x < doubts->box.size[0]; ++x)
-    row[x] = vox_mask_holds(doubts->marks, first + x) ? VOX_DOUBTFUL : 0;
+    row[x] = is_marked(doubts->marks, first + x) ? VOX_DOUBTFUL : 0;
   return true;
 }
 

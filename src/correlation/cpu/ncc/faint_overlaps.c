@@ -21,7 +21,7 @@ typedef struct window_run {
 
 bool vox_overlaps_are_boxes(const vox_plan *plan) {
   const vox_correlation *pattern = vox_correlation_of(plan);
-  return !pattern->mask && pattern->present == pattern->count;
+  return plan->input_count == 1 && pattern->present == pattern->count;
 }
 
 void vox_overlaps_lay_out(vox_faint_overlaps *faint, vox_arena *arena, const vox_plan *plan) {
@@ -45,7 +45,7 @@ void vox_overlaps_start(vox_faint_overlaps *faint, const vox_cpu_tile *tile, con
   vox_strips *voxels = &faint->sides[VOXELS], *weights = &faint->sides[WEIGHTS];
   faint->input = input;
   faint->kernels = vox_ncc_kernels_for(tile->kernels->set);
-  faint->scorer = vox_scorer_of(plan, &tile->job.input);
+  faint->scorer = vox_scorer_of(&tile->job);
   for (int axis = 0; axis < 2; ++axis) {
     voxels->start[axis] = vox_max(covered->start[axis], 0);
     voxels->size[axis] =

@@ -47,11 +47,13 @@ struct workspace {
   vox_doubts doubts;
   vox_faint_overlaps faint;
   double noise, *row;
+  bool *counts; /* for each voxel of the row that was loaded last */
 };
 
 static int64_t lay_out(workspace *w, vox_arena arena, const vox_plan *plan, const int64_t size[3]) {
   vox_slices_lay_out(&w->input, &arena, plan);
   w->row = vox_arena_take(&arena, vox_correlation_of(plan)->cpu_tiles.length[0], sizeof *w->row);
+  w->counts = vox_arena_take(&arena, vox_correlation_of(plan)->cpu_tiles.length[0], sizeof *w->counts);
   vox_arena between_passes = arena;
   vox_overlaps_lay_out(&w->faint, &between_passes, plan);
   for (int i = 0; i < TRANSFORMS; ++i)
@@ -64,26 +66,27 @@ static int64_t fft_scratch(const vox_plan *plan, const int64_t size[3]) {
 }
 
 /* Loads a row of what the tile covers. Returns false if it lies outside the image. */
-static bool load_row(const workspace *w, double *row, int64_t y, int64_t z, int64_t *first_bit) {
+static bool load_row(const workspace *w, double *row, int64_t y, int64_t z) {
   const int64_t *extent = w->input.job->plan->extent, *start = w->input.covered.start;
   if (y >= w->input.covered.size[1] || start[1] + y < 0 || start[1] + y >= extent[1] || start[2] + z < 0 ||
       start[2] + z >= extent[2])
     return false;
   vox_load_covered_row(&w->input, row, y, z);
-  *first_bit = ((start[2] + z) * extent[1] + start[1] + y) * extent[0] + start[0];
+  const vox_row_map *map = &w->input.map;
+  for (int64_t x = map->inner_first; x < map->inner_first + map->inner_count; ++x)
+    w->counts[x] = vox_mask_counts(&w->doubts.scorer.mask, start[0] + x, start[1] + y, start[2] + z);
   return true;
 }
 
 static vox_levels find_levels(const workspace *w) {
-  const uint8_t *mask = vox_correlation_of(w->input.job->plan)->mask;
   const vox_row_map *map = &w->input.map;
   const int64_t *covered = w->input.covered.size;
   double lowest = INFINITY, highest = -INFINITY;
-  for (int64_t row = 0, bit = 0; row < covered[1] * covered[2]; ++row) {
-    if (!load_row(w, w->row, row % covered[1], row / covered[1], &bit))
+  for (int64_t row = 0; row < covered[1] * covered[2]; ++row) {
+    if (!load_row(w, w->row, row % covered[1], row / covered[1]))
       continue;
     for (int64_t x = map->inner_first; x < map->inner_first + map->inner_count; ++x)
-      if (isfinite(w->row[x]) && (!mask || vox_mask_holds(mask, bit + x))) {
+      if (isfinite(w->row[x]) && w->counts[x]) {
         lowest = w->row[x] < lowest ? w->row[x] : lowest;
         highest = w->row[x] > highest ? w->row[x] : highest;
       }
@@ -95,16 +98,14 @@ static vox_levels find_levels(const workspace *w) {
 static int64_t term_row(const void *user, int part, void *values, int64_t y, int64_t z) {
   const transform *t = user;
   const vox_row_map *map = &t->w->input.map;
-  const uint8_t *mask = vox_correlation_of(t->w->input.job->plan)->mask;
   double *row = values;
-  int64_t bit = 0;
-  if (t->parts[part] == NO_SUM || !load_row(t->w, row, y, z, &bit))
+  if (t->parts[part] == NO_SUM || !load_row(t->w, row, y, z))
     return 0;
   const vox_term term = vox_term_of_voxels(t->parts[part]);
   const vox_levels levels = t->w->levels;
   const int64_t end = map->inner_first + map->inner_count;
   for (int64_t x = map->inner_first; x < end; ++x)
-    row[x] = !mask || vox_mask_holds(mask, bit + x) ? vox_voxel_term(row[x], term, levels) : 0;
+    row[x] = t->w->counts[x] ? vox_voxel_term(row[x], term, levels) : 0;
   return end;
 }
 

@@ -8,7 +8,7 @@
 /* Scores the doubtful windows of a row from their voxels. y and z count from the tile's first. */
 static inline void vox_score_doubtful(const vox_cpu_tile *tile, double *scores, int64_t y, int64_t z) {
   const vox_box *box = &tile->job.box;
-  const vox_scorer scorer = vox_scorer_of(tile->job.plan, &tile->job.input);
+  const vox_scorer scorer = vox_scorer_of(&tile->job);
   for (int64_t x = 0; x < box->size[0]; ++x)
     if (scores[x] == VOX_DOUBTFUL && vox_progress_poll(tile->progress))
       scores[x] =

@@ -97,7 +97,7 @@ static void spread_slice(const vox_window_spreads *s, vox_spreads slice, int64_t
   const int64_t *covered = s->input.covered.size, height = s->rows.width;
   const vox_plan *plan = s->input.job->plan;
   const bool may_be_tiny =
-      plan->input_type == VOX_FLOAT64 || vox_voxel_for_spread(plan->window.value) != plan->window.value;
+      plan->input_types[0] == VOX_FLOAT64 || vox_voxel_for_spread(plan->window.value) != plan->window.value;
   for (int64_t y = 0; y < covered[1]; ++y) {
     const vox_spreads row = item_at(&s->rows, y, 1);
     vox_load_covered_row(&s->input, row.means, y, z);
