@@ -16,7 +16,11 @@ BELOW: dict[str, set[str]] = {
     "cpu": {"core"},
     "cuda/runtime": {"core"},
     **{f: {"core", "cpu"} | BUILT_ON.get(f, set()) for f in FAMILIES},
-    **{f"cuda/{f}": {"core", "cuda/runtime", f} for f in FAMILIES},
+    **{
+        f"cuda/{f}": {"core", "cuda/runtime", f}
+        | {f"cuda/{part}" for part in BUILT_ON.get(f, ())}
+        for f in FAMILIES
+    },
     "io": set(),
     "itk": {"vnl"},
     "factory": set(),

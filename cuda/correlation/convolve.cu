@@ -1,6 +1,7 @@
 // Convolution, direct or by FFT. Under the FFT, voxels that are not finite count as 0. If there were any,
 // their places are then dilated by the window, an axis at a time, and the outputs there become NaN.
 #include "cuda/correlation/correlation.cuh"
+#include "cuda/separable/stencil.cuh"
 
 namespace vox {
 namespace {
@@ -14,6 +15,12 @@ template <typename Real>
 void launch_direct(const vox_cuda_launch *launch) {
   sum_directly<Real>(*launch, Sink(launch->job.outputs[0], launch->job.box, launch->saw_nan),
                      static_cast<double *>(launch->scratch));
+}
+
+template <typename Real>
+void launch_stencil(const vox_cuda_launch *launch) {
+  const vox_correlation &kernel = *vox_correlation_of(launch->job.plan);
+  apply_stencil<Real>(*launch, kernel.weights, kernel.gain);
 }
 
 constexpr int kThreads = 128, kShortestRun = 32;
@@ -37,7 +44,7 @@ __device__ bool is_non_finite(const Dilation &pass, const int64_t (&at)[3]) {
   for (int axis = 0; axis < 3; ++axis)
     offset = add_offsets(offset, offset_along(pass.source, axis, pass.covered.start[axis] + at[axis]));
   return offset == kOutsideOffset ? !pass.outside_is_finite
-                                  : !isfinite(load_any<double>(pass.source, offset));
+                                  : !isfinite(load_one<double>(pass.source, offset));
 }
 
 // A thread takes a run of a line's outputs.
@@ -117,14 +124,37 @@ void launch_fft(const vox_cuda_launch *launch) {
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_direct_float = {
-    "direct", vox::direct_scratch<float>, vox::launch_direct<float>,
-    nullptr,  vox::direct_block_size,     nullptr};
-const vox_cuda_method vox_cuda_direct_double = {"direct-float64",           vox::direct_scratch<double>,
-                                                vox::launch_direct<double>, nullptr,
-                                                vox::direct_block_size,     nullptr};
-const vox_cuda_method vox_cuda_fft_float = {"fft",   vox::fft_scratch<float>, vox::launch_fft<float>,
-                                            nullptr, vox::fft_block_size,     &vox::kPrepareFloatSpectra};
-const vox_cuda_method vox_cuda_fft_double = {"fft-float64",           vox::fft_scratch<double>,
-                                             vox::launch_fft<double>, nullptr,
-                                             vox::fft_block_size,     &vox::kPrepareDoubleSpectra};
+const vox_cuda_method vox_cuda_direct_float = {"direct",
+                                               VOX_TAKES_PLANAR_BATCH,
+                                               vox::direct_scratch<float>,
+                                               vox::launch_direct<float>,
+                                               nullptr,
+                                               vox::direct_block_size,
+                                               nullptr};
+const vox_cuda_method vox_cuda_direct_double = {"direct-float64",
+                                                VOX_TAKES_PLANAR_BATCH,
+                                                vox::direct_scratch<double>,
+                                                vox::launch_direct<double>,
+                                                nullptr,
+                                                vox::direct_block_size,
+                                                nullptr};
+const vox_cuda_method vox_cuda_fft_float = {
+    "fft",   VOX_TAKES_ONE_IMAGE, vox::fft_scratch<float>,   vox::launch_fft<float>,
+    nullptr, vox::fft_block_size, &vox::kPrepareFloatSpectra};
+const vox_cuda_method vox_cuda_fft_double = {
+    "fft-float64", VOX_TAKES_ONE_IMAGE, vox::fft_scratch<double>,   vox::launch_fft<double>,
+    nullptr,       vox::fft_block_size, &vox::kPrepareDoubleSpectra};
+const vox_cuda_method vox_cuda_stencil_float = {"direct",
+                                                VOX_TAKES_ANY_BATCH,
+                                                vox::no_scratch,
+                                                vox::launch_stencil<float>,
+                                                &vox_cuda_direct_float,
+                                                nullptr,
+                                                nullptr};
+const vox_cuda_method vox_cuda_stencil_double = {"direct-float64",
+                                                 VOX_TAKES_ANY_BATCH,
+                                                 vox::no_scratch,
+                                                 vox::launch_stencil<double>,
+                                                 &vox_cuda_direct_double,
+                                                 nullptr,
+                                                 nullptr};

@@ -25,7 +25,6 @@ inline int64_t spectrum_points(const vox_plan &plan) {
 // What a plan keeps on the GPU.
 struct Prepared {
   double *weights;
-  uint8_t *mask;
   vox_weight_run *runs;
   char *spectra;
   int64_t bytes;
@@ -35,8 +34,6 @@ struct Prepared {
     const vox_correlation &correlation = *vox_correlation_of(&plan);
     vox_arena arena = {static_cast<char *>(block), 0};
     weights = static_cast<double *>(vox_arena_take(&arena, correlation.count, sizeof(double)));
-    mask = correlation.mask ? static_cast<uint8_t *>(vox_arena_take(&arena, vox_mask_bytes(plan.extent), 1))
-                            : nullptr;
     runs = static_cast<vox_weight_run *>(
         vox_arena_take(&arena, real_size ? correlation.cuda_support.count : 0, sizeof *runs));
     spectra = static_cast<char *>(
@@ -52,9 +49,6 @@ inline void prepare_weights(const vox_cuda_launch *launch) {
   auto *const stream = static_cast<cudaStream_t>(launch->stream);
   cudaMemcpyAsync(prepared.weights, correlation.weights, correlation.count * sizeof(double),
                   cudaMemcpyHostToDevice, stream);
-  if (prepared.mask)
-    cudaMemcpyAsync(prepared.mask, correlation.mask, vox_mask_bytes(plan.extent), cudaMemcpyHostToDevice,
-                    stream);
 }
 
 extern const vox_cuda_preparation kPrepareWeights, kPrepareFloatSpectra, kPrepareDoubleSpectra;
@@ -77,96 +71,24 @@ struct Range {
   __host__ __device__ vox_levels levels() const { return vox_levels_of(-value(0), value(1)); }
 };
 
-void find_range(const vox_cuda_launch &launch, const uint8_t *mask, Range *range);
+void find_range(const vox_cuda_launch &launch, Range *range);
 
 inline Sink dense_sink(const vox_job &job, double *values) {
-  return {scratch_view(*job.plan, values, VOX_FLOAT64, job.box), job.box, nullptr};
-}
-
-// Stores the first `count` values, `step` apart. Float64 and float32 outputs are the common ones, and spare a
-// call.
-template <typename Real, int N>
-__device__ __forceinline__ void store_run(const Sink &sink, int64_t at, int64_t step, const Real (&values)[N],
-                                          int count) {
-  if constexpr (std::is_same_v<Real, double>) {
-    if (vox_type_is_float(sink.type)) {
-#pragma unroll
-      for (int i = 0; i < N; ++i) {
-        if (i < count && sink.type == VOX_FLOAT64)
-          static_cast<double *>(sink.data)[at + i * step] = values[i];
-        else if (i < count)
-          static_cast<float *>(sink.data)[at + i * step] = narrow(values[i]);
-      }
-      return;
-    }
-  }
-  sink.report_nan(sink.store(at, step, values, count));
-}
-
-template <typename Real>
-__device__ __forceinline__ void store_one(const Sink &sink, int64_t at, Real value) {
-  const Real values[1] = {value};
-  store_run(sink, at, 0, values, 1);
-}
-
-// Calls body with the source's data as its own type, so that the loads in it can be in flight together. Float
-// sums read only the tuned types.
-template <typename Real, typename Body>
-__device__ __forceinline__ void with_voxels(const Source &source, Body body) {
-  if (source.type == VOX_FLOAT32)
-    return body(static_cast<const float *>(source.data));
-  if (source.type == VOX_INT16)
-    return body(static_cast<const int16_t *>(source.data));
-  if (source.type == VOX_UINT16)
-    return body(static_cast<const uint16_t *>(source.data));
-  if constexpr (std::is_same_v<Real, double>) {
-    if (source.type == VOX_FLOAT64)
-      return body(static_cast<const double *>(source.data));
-    if (source.type == VOX_INT8)
-      return body(static_cast<const int8_t *>(source.data));
-    if (source.type == VOX_INT32)
-      return body(static_cast<const int32_t *>(source.data));
-    if (source.type == VOX_UINT32)
-      return body(static_cast<const uint32_t *>(source.data));
-  }
-  body(static_cast<const uint8_t *>(source.data));
+  return {scratch_view(job, values, VOX_FLOAT64, job.box), job.box, nullptr};
 }
 
 // Offsets are in voxels.
 template <typename Real, int N>
 __device__ __forceinline__ void load_several(const Source &source, const int64_t (&offsets)[N], Real outside,
                                              Real (&values)[N]) {
-  with_voxels<Real>(source, [&](const auto *voxels) {
-#pragma unroll
-    for (int i = 0; i < N; ++i)
-      values[i] = offsets[i] == kOutsideOffset ? outside : static_cast<Real>(__ldg(voxels + offsets[i]));
-  });
+  load_or_fill(source, 0, outside, values, [&](int i) { return offsets[i]; });
 }
 
 // The same for voxels that the source holds, `step` apart.
 template <typename Real, int N>
 __device__ __forceinline__ void load_run(const Source &source, int64_t offset, int64_t step,
                                          Real (&values)[N]) {
-  with_voxels<Real>(source, [&](const auto *voxels) {
-    voxels += offset;
-#pragma unroll
-    for (int i = 0; i < N; ++i)
-      values[i] = static_cast<Real>(__ldg(voxels + i * step));
-  });
-}
-
-__device__ __forceinline__ bool holds(const Source &source, int axis, int64_t first, int64_t count) {
-  return first >= source.axis[axis].start &&
-         first + count <= source.axis[axis].start + source.axis[axis].size;
-}
-
-__device__ __forceinline__ int64_t offset_along(const Source &source, int axis, int64_t i) {
-  const int64_t place = source.locate(axis, i);
-  return place == VOX_OUTSIDE ? kOutsideOffset : place * source.stride[axis];
-}
-
-__device__ __forceinline__ int64_t add_offsets(int64_t a, int64_t b) {
-  return a == kOutsideOffset || b == kOutsideOffset ? kOutsideOffset : a + b;
+  load_voxels(source, offset, values, [&](int i) { return i * step; });
 }
 
 // ---- Weighted sums of the job's box, tap by tap ----
@@ -213,9 +135,8 @@ int64_t fft_block_size(const vox_plan *plan, const vox_device_limits *limits, in
 
 inline vox_scorer device_scorer(const vox_cuda_launch &launch) {
   const Prepared prepared(*launch.job.plan, launch.prepared, 0);
-  vox_scorer scorer = vox_scorer_of(launch.job.plan, &launch.job.inputs[0]);
+  vox_scorer scorer = vox_scorer_of(&launch.job);
   scorer.weights = prepared.weights;
-  scorer.mask = prepared.mask;
   return scorer;
 }
 

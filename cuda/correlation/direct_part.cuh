@@ -82,17 +82,8 @@ __device__ __noinline__ void load_rim(const Part<Real> &part, Real *slice, int p
         source.boundary == VOX_BOUNDARY_CONSTANT
             ? kOutsideOffset
             : plane + offset_along(source, 1, y + row) + offset_along(source, 0, x + column);
-    slice[row * pitch + column] = offset == kOutsideOffset ? part.outside : load_any<Real>(source, offset);
+    slice[row * pitch + column] = offset == kOutsideOffset ? part.outside : load_one<Real>(source, offset);
   }
-}
-
-// Two additions are faster than the conversion of a small integer.
-template <typename Real, typename Pixel>
-__device__ __forceinline__ Real to_real(Pixel pixel) {
-  if constexpr (sizeof(Pixel) < 4 && std::is_same_v<Real, float>)
-    return __int_as_float(0x4B400000 + pixel) - 0x1.8p23F;
-  else
-    return static_cast<Real>(pixel);
 }
 
 // Warps take rows, and lanes columns. Cells that no output of the box reads are left as they are.
@@ -117,8 +108,7 @@ public:
       if (source.type == (sizeof(Real) == 4 ? VOX_FLOAT32 : VOX_FLOAT64) && source.stride[0] == 1)
         copy(cells, offset, rows_.end - row);
       else
-        with_voxels<Real>(source,
-                          [&](const auto *voxels) { convert(cells, voxels, offset, rows_.end - row); });
+        convert(cells, offset, rows_.end - row);
     }
     __pipeline_commit();
     if (plane == kOutsideOffset || columns_.beyond() > 0 || rows_.beyond() > 0)
@@ -129,7 +119,7 @@ private:
   static __device__ __forceinline__ int lane() { return thread_index() % kWarp; }
 
   __device__ __forceinline__ void copy(Real *cells, int64_t offset, int rows) const {
-    const Real *const voxels = static_cast<const Real *>(part_.source.data);
+    const Real *const voxels = part_.source.template voxels<Real>();
 #pragma unroll 4
     for (; rows > 0; rows -= kWarps, cells += kWarps * kPitch, offset += kWarps * part_.source.stride[1]) {
 #pragma unroll
@@ -140,31 +130,23 @@ private:
   }
 
   // Rows past the last repeat it, and so do columns beyond those held, which spares a test for each load.
-  template <typename Pixel>
-  __device__ __forceinline__ void convert(Real *cells, const Pixel *voxels, int64_t offset, int rows) const {
+  __device__ __forceinline__ void convert(Real *cells, int64_t offset, int rows) const {
     constexpr int kRowsAtOnce = 5;
     const int64_t *stride = part_.source.stride;
-    const Pixel *columns[kLoads];
+    int64_t columns[kLoads];
 #pragma unroll
     for (int i = 0; i < kLoads; ++i)
-      columns[i] =
-          voxels +
-          (offset + (min(max(lane() + i * kWarp, columns_.begin), columns_.end - 1) - lane()) * stride[0]);
+      columns[i] = (min(max(lane() + i * kWarp, columns_.begin), columns_.end - 1) - lane()) * stride[0];
 #pragma unroll 1
     for (int first = 0; first < rows; first += kRowsAtOnce * kWarps) {
-      Pixel pixels[kRowsAtOnce][kLoads];
-#pragma unroll
-      for (int j = 0; j < kRowsAtOnce; ++j) {
-        const int64_t line = min(first + j * kWarps, rows - 1) * stride[1];
-#pragma unroll
-        for (int i = 0; i < kLoads; ++i)
-          pixels[j][i] = __ldg(columns[i] + line);
-      }
+      Real values[kRowsAtOnce * kLoads];
+      load_voxels(part_.source, offset, values, [&](int i) {
+        return columns[i % kLoads] + min(first + i / kLoads * kWarps, rows - 1) * stride[1];
+      });
 #pragma unroll
       for (int i = 0; i < kRowsAtOnce * kLoads; ++i)
         if (first + i / kLoads * kWarps < rows && columns_.holds(lane() + i % kLoads * kWarp))
-          cells[(first + i / kLoads * kWarps) * kPitch + i % kLoads * kWarp] =
-              to_real<Real>(pixels[i / kLoads][i % kLoads]);
+          cells[(first + i / kLoads * kWarps) * kPitch + i % kLoads * kWarp] = values[i];
     }
   }
 

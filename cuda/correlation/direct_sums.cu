@@ -59,7 +59,7 @@ __device__ __noinline__ void store_slowly(const Part<Real> &part, Vector<Real> s
                                           int64_t z) {
   constexpr int N = Vector<Real>::kSize;
   const int count = static_cast<int>(vox_min(part.size[0] - x, N));
-  const int64_t dense = (z * part.size[1] + y) * part.size[0] + x;
+  const int64_t dense = ((item_of_block() * part.size[2] + z) * part.size[1] + y) * part.size[0] + x;
   double totals[N];
 #pragma unroll
   for (int i = 0; i < N; ++i)
@@ -111,7 +111,7 @@ __device__ __forceinline__ void store(const Part<Real> &part, Vector<Real> (&sum
         store_slowly(part, sums[row], x, y + row, z);
     return;
   }
-  Real *to = static_cast<Real *>(part.sink.data) + x + y * part.sink.stride[1] + z * part.sink.stride[2];
+  Real *to = static_cast<Real *>(part.sink.data) + x + part.sink.offset(0, y, z);
   const int count = static_cast<int>(vox_min(part.size[0] - x, N));
   const int rows = static_cast<int>(vox_min(part.size[1] - y, kRows));
   const bool is_whole = part.is_aligned && count == N && rows == kRows;
@@ -215,20 +215,20 @@ void sum_directly(const vox_cuda_launch &launch, const Sink &sink, double *total
   part.tiles[1] = static_cast<unsigned>(vox_divide_up(job.box.size[1], kHeight));
   const int64_t tiles = int64_t{part.tiles[0]} * part.tiles[1], slices = job.box.size[2];
   // Long marches repeat fewer loads, but the GPU must stay full to the end.
-  const int64_t depth =
-      std::clamp<int64_t>(tiles * slices / (int64_t{16} * launch.limits.multiprocessors), 1, kDeepestMarch);
+  const int64_t depth = std::clamp<int64_t>(
+      job.items * tiles * slices / (int64_t{16} * launch.limits.multiprocessors), 1, kDeepestMarch);
   const int64_t marches = vox_divide_up(slices, depth);
   part.depth = static_cast<int>(vox_divide_up(slices, marches));
   part.totals = totals;
   part.outside = static_cast<Real>(window.value);
   part.gain = static_cast<Real>(correlation.gain);
-  if (vox_tile_count(&parts) == 1 && sink.stride[0] == 1 && vox_type_is_float(sink.type) &&
+  if (vox_tile_count(&parts) == 1 && sink.stride[0] == 1 && vox_type_is_real(sink.type) &&
       sink.bytes == sizeof(Real))
     part.largest_plain = std::numeric_limits<Real>::max() / 2 / std::max<Real>(std::abs(part.gain), 1);
-  part.is_aligned =
-      (reinterpret_cast<uintptr_t>(sink.data) | (sink.stride[1] | sink.stride[2]) * sizeof(Real)) %
-          sizeof(Vector<Real>) ==
-      0;
+  part.is_aligned = (reinterpret_cast<uintptr_t>(sink.data) |
+                     (sink.stride[1] | sink.stride[2] | sink.item_stride) * sizeof(Real)) %
+                        sizeof(Vector<Real>) ==
+                    0;
 
   for (int64_t index = 0; index < vox_tile_count(&parts); ++index) {
     const vox_box taps = vox_tile(&parts, index);
@@ -250,7 +250,7 @@ void sum_directly(const vox_cuda_launch &launch, const Sink &sink, double *total
     part.adds = index > 0;
     part.is_last = index + 1 == vox_tile_count(&parts);
     start(kernel_for<Real>(part.taps[0]), launch, tiles * marches, kThreads,
-          part.slots * slice_bytes<Real>(taps.size[0], taps.size[1]), part);
+          part.slots * slice_bytes<Real>(taps.size[0], taps.size[1]), part, job.items);
   }
 }
 

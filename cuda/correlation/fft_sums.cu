@@ -72,7 +72,7 @@ struct Gather {
   Source source;
   Real outside, scale;
   FftSums sums;
-  const uint8_t *mask;
+  vox_view mask;
   unsigned *marks; // a convolution's
   int64_t words;   // in a row of them
   bool finds_least;
@@ -93,16 +93,14 @@ __device__ __forceinline__ void load_columns(const Gather<Real> &gather, const P
                 along = tiles.first[2] + patch.place[part][2];
   const int64_t y = tiles.axes[1] == 1 ? across : along, z = tiles.axes[1] == 1 ? along : across;
   const int64_t line = add_offsets(offset_along(source, 1, y), offset_along(source, 2, z));
-  if (!Masked && line != kOutsideOffset &&
-      holds(source, 0, left + first, min(end - first, kAtOnce * kWarp))) {
-    with_voxels<Real>(source, [&](const auto *voxels) {
-      const int64_t offset = line + (x - source.axis[0].start) * source.stride[0];
+  if (!Masked && line != kOutsideOffset && source.holds(0, left + first, min(end - first, kAtOnce * kWarp))) {
+    // Columns past the end repeat the last, which spares a test for each load.
+    if (end > first)
+      load_voxels(source, line + (left - source.axis[0].start) * source.stride[0], values,
+                  [&](int i) { return min(column + i * kWarp, end - 1) * source.stride[0]; });
 #pragma unroll
-      for (int i = 0; i < kAtOnce; ++i)
-        values[i] = column + i * kWarp < end
-                        ? static_cast<Real>(__ldg(voxels + (offset + i * kWarp * source.stride[0])))
-                        : 0;
-    });
+    for (int i = 0; i < kAtOnce; ++i)
+      values[i] = column + i * kWarp < end ? values[i] : 0;
     return;
   }
   int64_t offsets[kAtOnce];
@@ -114,8 +112,7 @@ __device__ __forceinline__ void load_columns(const Gather<Real> &gather, const P
 #pragma unroll
   for (int i = 0; i < kAtOnce; ++i) {
     if constexpr (Masked) {
-      const int64_t bit = (z * source.axis[1].extent + y) * source.axis[0].extent + x + i * kWarp;
-      const bool counts = offsets[i] != kOutsideOffset && (!gather.mask || vox_mask_holds(gather.mask, bit));
+      const bool counts = offsets[i] != kOutsideOffset && vox_mask_counts(&gather.mask, x + i * kWarp, y, z);
       const FftSums &sums = gather.sums;
       values[i] =
           counts ? vox_voxel_term(values[i], sums.voxels, sums.range ? sums.range->levels() : sums.levels)
@@ -239,10 +236,9 @@ __global__ void __launch_bounds__(kThreads, 4) scatter_tiles(const __grid_consta
         for (int i = 0; i < kAtOnce; ++i)
           values[i] = scaled(fmax(part ? points[i].im : points[i].re, least), scatter.gain);
         if (x < end)
-          store_run(sink,
-                    (place[0] + x) * sink.stride[0] + (place[1] + row) * row_stride +
-                        place[2] * sink.stride[tiles.axes[2]],
-                    kWarp * sink.stride[0], values, (end - x + kWarp - 1) / kWarp);
+          sink.report_nan(sink.store((place[0] + x) * sink.stride[0] + (place[1] + row) * row_stride +
+                                         place[2] * sink.stride[tiles.axes[2]],
+                                     kWarp * sink.stride[0], values, (end - x + kWarp - 1) / kWarp));
       }
     }
   }
@@ -373,7 +369,7 @@ void sum_by_fft(const vox_cuda_launch &launch, Room room, const FftSums &sums) {
                          static_cast<Real>(plan.window.value),
                          static_cast<Real>(VOX_FFT_HEADROOM / static_cast<double>(tiles.points())),
                          sums,
-                         prepared.mask,
+                         vox_mask_of(&job),
                          reinterpret_cast<unsigned *>(spare + (spare - input)),
                          tiles.words(),
                          correlation.cuda_support.least_weight > 0};

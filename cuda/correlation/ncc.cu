@@ -29,7 +29,7 @@ void launch_plain(const vox_cuda_launch *launch) {
   const Buffers buffers(launch->scratch, launch->job.box.size);
   const Room room(*launch, buffers.bytes);
   const Sink products = dense_sink(launch->job, buffers.sums);
-  find_range(*launch, nullptr, buffers.range);
+  find_range(*launch, buffers.range);
   if (ByFft)
     sum_by_fft<double>(*launch, room, {products});
   else
@@ -40,7 +40,9 @@ void launch_plain(const vox_cuda_launch *launch) {
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_ncc_direct = {"direct", vox::scratch<false>,    vox::launch_plain<false>,
-                                             nullptr,  vox::direct_block_size, &vox::kPrepareWeights};
-const vox_cuda_method vox_cuda_ncc_fft = {"fft",   vox::scratch<true>,  vox::launch_plain<true>,
-                                          nullptr, vox::fft_block_size, &vox::kPrepareDoubleSpectra};
+const vox_cuda_method vox_cuda_ncc_direct = {
+    "direct", VOX_TAKES_ONE_IMAGE,    vox::scratch<false>,  vox::launch_plain<false>,
+    nullptr,  vox::direct_block_size, &vox::kPrepareWeights};
+const vox_cuda_method vox_cuda_ncc_fft = {
+    "fft",   VOX_TAKES_ONE_IMAGE, vox::scratch<true>,         vox::launch_plain<true>,
+    nullptr, vox::fft_block_size, &vox::kPrepareDoubleSpectra};

@@ -196,7 +196,7 @@ int64_t fft_scratch(const vox_plan *plan, const vox_device_limits *limits, const
 void launch_fft(const vox_cuda_launch *launch) {
   const vox_job &job = launch->job;
   const Buffers buffers(launch->scratch, *job.plan, job.box.size);
-  find_range(*launch, Prepared(*job.plan, launch->prepared, 0).mask, &buffers.outcome->voxels);
+  find_range(*launch, &buffers.outcome->voxels);
   for (int i = 0; i < VOX_MASKED_SUMS; ++i)
     take_sum(*launch, buffers, i,
              {{}, nullptr, &buffers.outcome->voxels, vox_term_of_voxels(i), vox_term_of_weights(i)});
@@ -229,7 +229,9 @@ void launch_fft(const vox_cuda_launch *launch) {
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_masked_direct = {"masked-direct", vox::no_scratch, vox::launch_direct,
-                                                nullptr,         nullptr,         &vox::kPrepareWeights};
-const vox_cuda_method vox_cuda_masked_fft = {"masked-fft", vox::fft_scratch,    vox::launch_fft,
-                                             nullptr,      vox::fft_block_size, &vox::kPrepareDoubleSpectra};
+const vox_cuda_method vox_cuda_masked_direct = {
+    "masked-direct", VOX_TAKES_ONE_IMAGE,  vox::no_scratch, vox::launch_direct, nullptr,
+    nullptr,         &vox::kPrepareWeights};
+const vox_cuda_method vox_cuda_masked_fft = {
+    "masked-fft", VOX_TAKES_ONE_IMAGE, vox::fft_scratch,           vox::launch_fft,
+    nullptr,      vox::fft_block_size, &vox::kPrepareDoubleSpectra};

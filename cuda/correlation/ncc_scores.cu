@@ -76,7 +76,7 @@ struct Across {
 __device__ __noinline__ double load_beyond(const Across &pass, int64_t column, int64_t i) {
   const int64_t offset = add_offsets(column, offset_along(pass.source, pass.axis, i));
   return vox_voxel_for_spread(offset == kOutsideOffset ? pass.outside
-                                                       : load_any<double>(pass.source, offset));
+                                                       : load_one<double>(pass.source, offset));
 }
 
 template <int Run>
@@ -211,7 +211,7 @@ __global__ void __launch_bounds__(kWarpsAlong *kWarp, 5) score_along(const __gri
     scores[j] = doubts >> j & 1 ? 0 : scores[j];
   }
   const int64_t at = pass.sink.offset(x + lane, y, z), step = kWarp * pass.sink.stride[0];
-  store_run(pass.sink, at, step, scores, own);
+  pass.sink.report_nan(pass.sink.store(at, step, scores, own));
 #pragma unroll 1
   for (int j = 0; j < own && doubts != 0; ++j, doubts >>= 1)
     if (doubts & 1)

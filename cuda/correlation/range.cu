@@ -9,7 +9,7 @@ constexpr int kThreads = 256, kWarps = kThreads / kWarp, kAtOnce = 8, kStretch =
 struct Survey {
   Source source;
   vox_box box;
-  const uint8_t *mask;
+  vox_view mask;
   double outside; // NaN if no window meets it
   Range *range;
 };
@@ -30,12 +30,12 @@ __global__ void __launch_bounds__(kThreads) survey_voxels(const __grid_constant_
     const int64_t row = task / stretches, slice = row / box.size[1];
     const int64_t y = box.start[1] + row - slice * box.size[1], z = box.start[2] + slice;
     const int64_t line = offset_along(source, 1, y) + offset_along(source, 2, z);
-    const int64_t first_bit = (z * source.axis[1].extent + y) * source.axis[0].extent;
     int64_t x = box.start[0] + (task - row * stretches) * kStretch + thread_index() % kWarp;
 #pragma unroll 1
     for (int done = 0; done < kStretch && x < end; done += kAtOnce * kWarp, x += kAtOnce * kWarp) {
       Real values[kAtOnce];
-      if (!survey.mask && x + (kAtOnce - 1) * kWarp < end && holds(source, 0, x, (kAtOnce - 1) * kWarp + 1)) {
+      if (!survey.mask.data && x + (kAtOnce - 1) * kWarp < end &&
+          source.holds(0, x, (kAtOnce - 1) * kWarp + 1)) {
         load_run(source, line + (x - source.axis[0].start) * source.stride[0], kWarp * source.stride[0],
                  values);
       } else {
@@ -43,8 +43,7 @@ __global__ void __launch_bounds__(kThreads) survey_voxels(const __grid_constant_
 #pragma unroll
         for (int i = 0; i < kAtOnce; ++i) {
           const int64_t column = x + i * kWarp;
-          const bool counts =
-              column < end && (!survey.mask || vox_mask_holds(survey.mask, first_bit + column));
+          const bool counts = column < end && vox_mask_counts(&survey.mask, column, y, z);
           offsets[i] = counts ? line + offset_along(source, 0, column) : kOutsideOffset;
         }
         load_several(source, offsets, static_cast<Real>(NAN), values);
@@ -68,7 +67,7 @@ __global__ void __launch_bounds__(kThreads) survey_voxels(const __grid_constant_
 
 } // namespace
 
-void find_range(const vox_cuda_launch &launch, const uint8_t *mask, Range *range) {
+void find_range(const vox_cuda_launch &launch, Range *range) {
   const vox_job &job = launch.job;
   const vox_window &window = job.plan->window;
   const vox_box box = staged_box(job), covered = vox_covered_box(&window, &job.box);
@@ -77,10 +76,11 @@ void find_range(const vox_cuda_launch &launch, const uint8_t *mask, Range *range
       vox_divide_up(vox_divide_up(box.size[0], kStretch) * box.size[1] * box.size[2], kWarps);
   cudaMemsetAsync(range, 0, sizeof *range, static_cast<cudaStream_t>(launch.stream));
   const vox_type type = job.inputs[0].type;
-  const bool fits_float = type == VOX_FLOAT32 || type == VOX_UINT8 || vox_type_size(type) == 2;
+  const bool fits_float = type == VOX_FLOAT32 || vox_type_size(type) <= 2;
   start(fits_float ? survey_voxels<float> : survey_voxels<double>, launch,
         vox_min(blocks, int64_t{4} * launch.limits.multiprocessors), kThreads, 0,
-        {Source(job.inputs[0], window.boundary), box, mask, meets_value ? window.value : NAN, range});
+        {Source(job.inputs[0], window.boundary), box, vox_mask_of(&job), meets_value ? window.value : NAN,
+         range});
 }
 
 } // namespace vox

@@ -2,7 +2,8 @@
 #ifndef VOX_CUDA_RANK_MEDIAN_CUH
 #define VOX_CUDA_RANK_MEDIAN_CUH
 
-#include "cuda/runtime/voxels.cuh"
+#include "cuda/runtime/sink.cuh"
+#include "cuda/runtime/source.cuh"
 #include "rank/median.h"
 
 namespace vox {
@@ -16,9 +17,10 @@ struct MedianJob {
   Sink sink;
   vox_box box;
   vox_key_code code;
-  uint64_t outside;      // a pixel
-  uint64_t infinity = 0; // a pixel; 0 for integers
-  uint64_t nan = 0;      // likewise
+  uint64_t outside;                       // a pixel
+  uint64_t infinity = 0;                  // a pixel; 0 for integers
+  uint64_t nan = 0;                       // likewise
+  int spare_bits = 32 - 8 * source.bytes; // in a word that holds a pixel
   int64_t blocks[3] = {};
 
   MedianJob(const vox_cuda_launch &launch, const int (&block)[3])
@@ -26,19 +28,24 @@ struct MedianJob {
         sink(launch.job.outputs[0], launch.job.box, launch.saw_nan), box(launch.job.box),
         code(median_of(*launch.job.plan).code), outside(median_of(*launch.job.plan).outside) {
     if (vox_type_is_float(source.type)) {
-      infinity = source.type == VOX_FLOAT32 ? 0x7F800000 : 0x7FF0000000000000;
+      infinity = source.type == VOX_FLOAT16    ? 0x7C00
+                 : source.type == VOX_BFLOAT16 ? 0x7F80
+                 : source.type == VOX_FLOAT32  ? 0x7F800000
+                                               : 0x7FF0000000000000;
       nan = infinity | infinity >> 1;
     }
     for (int axis = 0; axis < 3; ++axis)
       blocks[axis] = vox_divide_up(box.size[axis], block[axis]);
   }
 
-  // Signed pixels narrower than Bits are not extended, so only floats, which fill it, count as negative.
+  // A pixel may be narrower than Bits, and is then not extended.
   template <typename Bits>
   __device__ __forceinline__ Bits flip_negative(Bits bits) const {
-    if constexpr (sizeof bits >= 4)
-      bits ^= static_cast<Bits>(static_cast<std::make_signed_t<Bits>>(bits) >> (8 * sizeof bits - 1)) &
+    if constexpr (sizeof bits > 1) {
+      const Bits highest = sizeof bits == 4 ? static_cast<Bits>(bits << spare_bits) : bits;
+      bits ^= static_cast<Bits>(static_cast<std::make_signed_t<Bits>>(highest) >> (8 * sizeof bits - 1)) &
               static_cast<Bits>(code.negative_flip);
+    }
     return bits;
   }
 
@@ -54,7 +61,7 @@ struct MedianJob {
 
   template <typename Bits>
   __device__ __forceinline__ bool is_nan(Bits pixel) const {
-    return sizeof pixel >= 4 && (pixel & static_cast<Bits>(code.negative_flip)) > static_cast<Bits>(infinity);
+    return sizeof pixel > 1 && (pixel & static_cast<Bits>(code.negative_flip)) > static_cast<Bits>(infinity);
   }
 
   // To an output of any type.
@@ -63,8 +70,7 @@ struct MedianJob {
       static_cast<uint32_t *>(sink.data)[offset] = static_cast<uint32_t>(pixel);
       return;
     }
-    const double value[] = {value_of(pixel)};
-    sink.report_nan(sink.store(offset, 1, value, 1));
+    store_one(sink, offset, value_of(pixel));
   }
 
 private:
@@ -75,6 +81,8 @@ private:
     case VOX_INT32: return static_cast<int32_t>(pixel);
     case VOX_FLOAT32: return __int_as_float(static_cast<int>(pixel));
     case VOX_FLOAT64: return __longlong_as_double(static_cast<int64_t>(pixel));
+    case VOX_FLOAT16: return vox_float16_value(static_cast<uint16_t>(pixel));
+    case VOX_BFLOAT16: return vox_bfloat16_value(static_cast<uint16_t>(pixel));
     default: return static_cast<uint32_t>(pixel);
     }
   }

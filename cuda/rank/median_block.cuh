@@ -144,8 +144,7 @@ private:
       const char *columns[kHalves];
 #pragma unroll
       for (int half = 0; half < kHalves; ++half)
-        columns[half] =
-            static_cast<const char *>(job_.source.data) + byte_offset(0, x + half * layout_.size(0));
+        columns[half] = job_.source.origin() + byte_offset(0, x + half * layout_.size(0));
 #pragma unroll 1
       for (int top = thread_index() / across; top < rows; top += Rows * down) {
         uint32_t pixels[Rows][kHalves];
@@ -160,7 +159,7 @@ private:
 #pragma unroll
         for (int i = 0; i < Rows; ++i) {
           const uint32_t pixel = pixels[i][0];
-          nan |= sizeof(Pixel) == 4 && job_.is_nan(pixel);
+          nan |= !Packed && sizeof(Pixel) > 1 && job_.is_nan(pixel);
           if (top + i * down < rows)
             to[i * down * layout_.pitch()] =
                 Packed ? (pixel + (pixels[i][kHalves - 1] << 16)) ^ packed_flip() : job_.key_of(pixel);
@@ -267,7 +266,8 @@ private:
 
 // Before compute capability 9.0, a packed minimum takes five instructions.
 inline bool packs(const vox_cuda_launch &launch) {
-  return launch.limits.has_packed_minimum && vox_type_size(launch.job.inputs[0].type) <= 2;
+  return launch.limits.has_packed_minimum && vox_type_size(launch.job.inputs[0].type) <= 2 &&
+         !vox_type_is_half(launch.job.inputs[0].type);
 }
 
 inline MedianJob network_job(const vox_cuda_launch &launch, const BlockLayout &layout) {

@@ -16,6 +16,7 @@ struct Factors {
 
 template <bool Packed>
 struct Exchanger {
+  using Key = uint32_t;
   Factors factors;
 
   __device__ __forceinline__ uint32_t lower(uint32_t a, uint32_t b) const { return lower_key<Packed>(a, b); }

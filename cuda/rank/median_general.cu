@@ -92,7 +92,7 @@ void launch_general(const vox_cuda_launch *launch) {
                        encode(layout, step.low) | uint32_t{encode(layout, step.high)} << 16};
   }
   start(packs(*launch) ? follow_network<true> : follow_network<false>, *launch, vox_volume(params.job.blocks),
-        kNetworkThreads, shared_bytes(layout, network), params);
+        kNetworkThreads, shared_bytes(layout, network), params, launch->job.items);
 }
 
 int64_t block_size(const vox_plan *plan, const vox_device_limits * /*limits*/, int axis) {
@@ -103,4 +103,5 @@ int64_t block_size(const vox_plan *plan, const vox_device_limits * /*limits*/, i
 } // namespace vox
 
 const vox_cuda_method vox_cuda_median_general_network = {
-    "general-network", vox::no_scratch, vox::launch_general, nullptr, vox::block_size, nullptr};
+    "general-network", VOX_TAKES_PLANAR_BATCH, vox::no_scratch, vox::launch_general,
+    nullptr,           vox::block_size,        nullptr};

@@ -85,7 +85,7 @@ void launch_network(const vox_cuda_launch *launch) {
   const Kernel kernel = kernel_for(*launch->job.plan);
   const Params params = {network_job(*launch, kernel.layout), {}};
   start(packs(*launch) ? kernel.packed : kernel.plain, *launch, vox_volume(params.job.blocks),
-        kNetworkThreads, kernel.layout.words() * sizeof(uint32_t), params);
+        kNetworkThreads, kernel.layout.words() * sizeof(uint32_t), params, launch->job.items);
 }
 
 int64_t block_size(const vox_plan *plan, const vox_device_limits * /*limits*/, int axis) {
@@ -95,5 +95,6 @@ int64_t block_size(const vox_plan *plan, const vox_device_limits * /*limits*/, i
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_median_network = {"network", vox::no_scratch, vox::launch_network,
-                                                 nullptr,   vox::block_size, nullptr};
+const vox_cuda_method vox_cuda_median_network = {
+    "network", VOX_TAKES_PLANAR_BATCH, vox::no_scratch, vox::launch_network,
+    nullptr,   vox::block_size,        nullptr};

@@ -14,7 +14,8 @@ __global__ void __launch_bounds__(kMostThreads) rank_blocks(const __grid_constan
   if constexpr (InShared) {
     RankedBlock<Key, Index>(params, blockIdx.x, shared_memory<char>() + sizeof(RanksShared)).run();
   } else {
-    char *buffers = params.scratch + blockIdx.x * params.capacity * (sizeof(Key) + 2 * sizeof(Index));
+    char *buffers = params.scratch + (item_of_block() * gridDim.x + blockIdx.x) * params.capacity *
+                                         (sizeof(Key) + 2 * sizeof(Index));
     for (int64_t index = blockIdx.x; index < vox_volume(params.job.blocks); index += gridDim.x)
       RankedBlock<Key, Index>(params, index, buffers).run();
   }
@@ -97,7 +98,7 @@ void launch_ranks(const vox_cuda_launch *launch) {
                       : bytes == 4 ? kernel_for<uint32_t>(choice)
                                    : kernel_for<uint64_t>(choice);
   start(kernel, *launch, choice.grid(launch->job.box.size, launch->limits), choice.threads(),
-        choice.shared_bytes(), params);
+        choice.shared_bytes(), params, launch->job.items);
 }
 
 int64_t block_size(const vox_plan *plan, const vox_device_limits *limits, int axis) {
@@ -107,5 +108,5 @@ int64_t block_size(const vox_plan *plan, const vox_device_limits *limits, int ax
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_median_ranks = {"ranks", vox::scratch,    vox::launch_ranks,
-                                               nullptr, vox::block_size, nullptr};
+const vox_cuda_method vox_cuda_median_ranks = {
+    "ranks", VOX_TAKES_PLANAR_BATCH, vox::scratch, vox::launch_ranks, nullptr, vox::block_size, nullptr};

@@ -109,7 +109,7 @@ private:
 
   __device__ __forceinline__ void stage() const {
     const Source &source = params_.job.source;
-    const auto *pixels = static_cast<const Key *>(source.data);
+    const auto *pixels = source.voxels<Key>();
     int64_t first[3], inner = 0;
     bool is_held = true;
 #pragma unroll

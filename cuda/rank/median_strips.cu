@@ -55,8 +55,7 @@ private:
   }
   __device__ __forceinline__ const char *source_column(int64_t x) const {
     const Source &source = job_.source;
-    return static_cast<const char *>(source.data) +
-           (x * source.stride[0] + place(2) * source.stride[2]) * int{sizeof(Pixel)};
+    return source.origin() + (x * source.stride[0] + place(2) * source.stride[2]) * int{sizeof(Pixel)};
   }
   __device__ __forceinline__ char *sink_column(int x) const {
     return static_cast<char *>(job_.sink.data) +
@@ -167,11 +166,11 @@ void launch_strips(const vox_cuda_launch *launch) {
     return vox_cuda_median_network.launch(launch);
   start(job.source.bytes == 1 ? filter_strips<uint8_t> : filter_strips<uint16_t>, *launch,
         vox_volume(job.blocks), kWarps * kWarp, 0,
-        Params{job, static_cast<int>(source_pitch), static_cast<int>(sink_pitch), {}});
+        Params{job, static_cast<int>(source_pitch), static_cast<int>(sink_pitch), {}}, launch->job.items);
 }
 
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_median_strips = {"network", vox::no_scratch, vox::launch_strips,
-                                                nullptr,   nullptr,         nullptr};
+const vox_cuda_method vox_cuda_median_strips = {
+    "network", VOX_TAKES_PLANAR_BATCH, vox::no_scratch, vox::launch_strips, nullptr, nullptr, nullptr};

@@ -1,138 +1,56 @@
-/* Cuts a call into pieces that fit the GPU memory budget, and runs them in turn. */
-#include <inttypes.h>
+/* Runs a call on one GPU, a piece at a time. */
 #include <math.h>
 
-#include "core/chain.h"
-#include "core/prepared.h"
-#include "cuda/runtime/piece.h"
+#include "cuda/runtime/host_copy.h"
 #include "cuda/runtime/pipeline.h"
+#include "cuda/runtime/upload.h"
+#include "cuda/runtime/workspace.h"
 
-/* Short rows make for slow transfers and idle lanes. In voxels. */
-enum { ROW_OVERHEAD = 512 };
-
-typedef struct workspace {
-  vox_piece *piece;
-  const vox_gpu *gpu;
-  cudaStream_t stream;
-  int step_count;
-  bool watches_for_nan;
-  bool must_prepare[VOX_MAX_CHAIN_STEPS];
-  vox_tiling pieces;
-  void *block;
-  int64_t bytes, prepared_bytes;
-  vox_transforms transforms;
-} workspace;
-
-static int64_t lay_out(const workspace *w, void *block, const int64_t size[3]) {
-  vox_arena arena = {block, 0};
-  int *saw_nan = w->watches_for_nan ? vox_arena_take(&arena, 1, sizeof *saw_nan) : NULL;
-  for (int i = 0; i < w->step_count; ++i)
-    w->piece->steps[i].saw_nan = saw_nan;
-  vox_piece_lay_out(w->piece, &arena, size);
-  return arena.used;
+static int64_t piece_count(const vox_workspace *w) {
+  return vox_tile_count(&w->boxes) * vox_divide_up(w->piece->call->items, w->items);
 }
 
-static double piece_bytes(const void *user, const int64_t size[3]) {
-  const workspace *w = user;
-  return (double)(lay_out(w, NULL, size) + w->prepared_bytes);
+static void place_piece(const vox_workspace *w, int64_t index) {
+  const int64_t boxes = vox_tile_count(&w->boxes);
+  const vox_box box = vox_tile(&w->boxes, index % boxes);
+  vox_piece_place(w->piece, &box, index / boxes * w->items);
 }
 
-static vox_status choose_pieces(workspace *w) {
-  const vox_job *job = w->piece->call;
-  const vox_gpu *gpu = w->gpu;
-  const bool is_chain = w->step_count > 1;
-  w->pieces = is_chain ? vox_chain_tiling(job->plan, &job->box, ROW_OVERHEAD)
-                       : vox_tiling_start(&job->box, &job->plan->window, ROW_OVERHEAD);
-  /* Methods with scratch take z first, so pieces cut along z repeat only reads. A host image's also cross the
-   * bus. */
-  if (job->inputs[0].memory == VOX_MEMORY_DEVICE && !is_chain)
-    w->pieces.halo[2] /= 8;
-  /* Without a budget, a window too large for the default one may take more. A large kernel's spectra
-   * must leave room for pieces of its own size, since each piece transforms whole tiles. */
-  if (!gpu->budget)
-    vox_tiling_shrink(&w->pieces, piece_bytes, w,
-                      (double)vox_max(VOX_DEFAULT_GPU_BUDGET, 4 * w->prepared_bytes),
-                      is_chain ? VOX_CHAIN_WORK : 8);
-  const uint64_t limit = gpu->budget ? gpu->budget : gpu->memory;
-  if (!vox_tiling_shrink(&w->pieces, piece_bytes, w, (double)limit, 4096))
-    return VOX_FAIL(VOX_ERROR_MEMORY,
-                    "this window needs at least %.0f bytes of GPU memory, but %s %" PRIu64
-                    "; allow more, or use the cpu back end",
-                    piece_bytes(w, w->pieces.size), gpu->budget ? "the budget is" : "the GPU has", limit);
+static vox_status run_device_pieces(vox_call *call, const vox_workspace *w) {
+  for (int64_t i = 0; i < piece_count(w) && !call->progress->cancelled; ++i) {
+    place_piece(w, i);
+    const int64_t voxels = vox_piece_launch(w->piece, 0);
+    VOX_TRY(vox_cuda_status(cudaGetLastError(), "filtering"));
+    vox_progress_add(call->progress, voxels * call->job.plan->output_count);
+  }
   return VOX_OK;
 }
 
-/* Takes smaller pieces when others have filled the GPU. */
-static vox_status allocate_scratch(workspace *w) {
-  for (;;) {
-    w->bytes = lay_out(w, NULL, w->pieces.size);
-    if (w->bytes == 0)
-      return VOX_OK;
-    const cudaError_t error = cudaMallocFromPoolAsync(&w->block, (size_t)w->bytes, w->gpu->pool, w->stream);
-    if (error != cudaErrorMemoryAllocation ||
-        !vox_tiling_shrink(&w->pieces, piece_bytes, w, 0.6 * (double)w->bytes + (double)w->prepared_bytes,
-                           64))
-      return vox_cuda_status(error, "allocating GPU memory");
-    (void)cudaGetLastError();
+static vox_status upload_further_inputs(vox_call *call, const vox_workspace *w) {
+  for (int step = 0; step < call->job.plan->step_count; ++step) {
+    const vox_job *job = &w->piece->steps[step].job;
+    for (int k = 1; k < job->plan->input_count; ++k) {
+      const vox_view given = vox_job_input(&w->piece->share, step, k);
+      VOX_TRY(vox_ring_upload(w->gpu, job->plan->context, call->threads, &given, &job->inputs[k], w->stream));
+      call->report.bytes_uploaded += (uint64_t)vox_staged_voxels(&job->inputs[k]) * vox_type_size(given.type);
+    }
   }
-}
-
-static _Atomic(void *) *place_of_prepared(const workspace *w, const vox_cuda_launch *step) {
-  return &step->job.plan->prepared->on_gpu[w->gpu->worker][step->method->prepares->needs_fft];
-}
-
-/* What the plans keep comes first, as only the scratch can shrink. */
-static vox_status allocate(workspace *w) {
-  VOX_TRY(choose_pieces(w));
-  for (int i = 0; i < w->step_count; ++i) {
-    vox_cuda_launch *step = &w->piece->steps[i];
-    if (!step->method->prepares || (step->prepared = *place_of_prepared(w, step)))
-      continue;
-    const size_t bytes = (size_t)vox_cuda_prepared_bytes(step->method, step->job.plan);
-    VOX_TRY(vox_cuda_status(cudaMallocFromPoolAsync(&step->prepared, bytes, w->gpu->pool, w->stream),
-                            "allocating GPU memory"));
-    w->must_prepare[i] = true;
-  }
-  VOX_TRY(allocate_scratch(w));
-  lay_out(w, w->block, w->pieces.size);
   return VOX_OK;
 }
 
-static void release(const workspace *w) {
-  for (int i = 0; i < w->step_count; ++i)
-    if (w->must_prepare[i])
-      cudaFreeAsync(w->piece->steps[i].prepared, w->stream);
-  if (w->block)
-    cudaFreeAsync(w->block, w->stream);
-}
-
-static cudaError_t run_device_pieces(vox_call *call, const workspace *w) {
-  cudaError_t error = cudaSuccess;
-  for (int64_t i = 0; i < vox_tile_count(&w->pieces) && error == cudaSuccess && !call->progress->cancelled;
-       ++i) {
-    const vox_box box = vox_tile(&w->pieces, i);
-    vox_piece_place(w->piece, &box);
-    vox_piece_launch(w->piece, &box);
-    error = cudaGetLastError();
-    vox_progress_add(call->progress, vox_volume(box.size) * call->job.plan->output_count);
-  }
-  return error;
-}
-
-static cudaError_t run_host_pieces(vox_call *call, vox_gpu *gpu, const workspace *w) {
+static vox_status run_host_pieces(vox_call *call, vox_gpu *gpu, const vox_workspace *w) {
   vox_transfer transfer = {.call = call, .gpu = gpu};
   for (int i = 0; i < call->job.plan->output_count; ++i)
     transfer.pages[i] = vox_pages_of(&call->job.outputs[i]);
-  /* The memory was allocated on the compute stream, and the other two use it as well. */
-  cudaError_t error = cudaStreamSynchronize(w->stream);
-  for (int64_t i = 0; i < vox_tile_count(&w->pieces) && error == cudaSuccess && !call->progress->cancelled;
-       ++i) {
-    const vox_box box = vox_tile(&w->pieces, i);
-    vox_piece_place(w->piece, &box);
-    error = vox_pipeline_run(&transfer, w->piece);
-  }
   call->report.host_memory = (uint64_t)VOX_SLOTS * VOX_SLOT_BYTES;
-  return error;
+  /* The memory was allocated on the compute stream, and the other two use it as well. */
+  VOX_TRY(vox_cuda_status(cudaStreamSynchronize(w->stream), "filtering"));
+  for (int64_t i = 0; i < piece_count(w) && !call->progress->cancelled; ++i) {
+    place_piece(w, i);
+    VOX_TRY(upload_further_inputs(call, w));
+    VOX_TRY(vox_cuda_status(vox_pipeline_run(&transfer, w->piece), "filtering"));
+  }
+  return VOX_OK;
 }
 
 static cudaError_t read_nan_flag(vox_call *call, const vox_cuda_launch *launch) {
@@ -146,14 +64,24 @@ static cudaError_t read_nan_flag(vox_call *call, const vox_cuda_launch *launch) 
   return error;
 }
 
-/* Our own buffers are dense, so their slices are at most as large as the image's. */
-static const vox_cuda_method *choose_method(const vox_plan *plan, const vox_view *device_input) {
-  const vox_view dense = vox_dense_view(NULL, plan->input_types[0], plan->extent[0], plan->extent[1], 1);
-  const bool narrow = vox_slice_is_narrow(device_input ? device_input : &dense);
-  return narrow || !plan->cuda->for_wide_slices ? plan->cuda : plan->cuda->for_wide_slices;
+static const vox_cuda_method *choose_method(const vox_job *call, int step) {
+  const vox_plan *plan = vox_step(call->plan, step);
+  const vox_cuda_method *own = plan->cuda, *general = own->more_general;
+  const bool interleaves = vox_view_interleaves(&call->inputs[0]),
+             takes_any = own->batching == VOX_TAKES_ANY_BATCH;
+  if (!general || (interleaves && !takes_any && general->batching == VOX_TAKES_ANY_BATCH))
+    return general ? general : own;
+  /* Our own buffers are dense, so their slices are at most as large as the image's. */
+  const int64_t lanes = interleaves && takes_any ? call->items : 1;
+  const vox_view dense =
+      vox_dense_view(NULL, plan->input_types[0], plan->extent[0] * lanes, plan->extent[1], 1);
+  const bool is_read_in_place = step == 0 && call->inputs[0].memory == VOX_MEMORY_DEVICE;
+  return vox_slice_is_narrow(&dense) && (!is_read_in_place || vox_slice_is_narrow(&call->inputs[0]))
+             ? own
+             : general;
 }
 
-static vox_status open_transforms(workspace *w, vox_cuda_launch *step, bool may_substitute) {
+static vox_status open_transforms(vox_workspace *w, vox_cuda_launch *step, bool may_substitute) {
   const vox_cuda_preparation *prepares = step->method->prepares;
   const vox_cuda_method *instead = step->job.plan->cuda_without_fft;
   const vox_status status =
@@ -164,79 +92,58 @@ static vox_status open_transforms(workspace *w, vox_cuda_launch *step, bool may_
   return VOX_OK;
 }
 
-static vox_status set_up_steps(workspace *w, const vox_call *call) {
-  const vox_view *input = &call->job.inputs[0];
-  for (int i = 0; i < w->step_count; ++i) {
+static vox_status set_up_steps(vox_workspace *w, const vox_call *call) {
+  for (int i = 0; i < call->job.plan->step_count; ++i) {
     const vox_plan *plan = vox_step(call->job.plan, i);
     vox_cuda_launch *step = &w->piece->steps[i];
-    *step = (vox_cuda_launch){
-        .method = choose_method(plan, i == 0 && input->memory == VOX_MEMORY_DEVICE ? input : NULL),
-        .job = {.plan = plan},
-        .transforms = &w->transforms,
-        .stream = w->stream,
-        .limits = w->gpu->limits};
+    *step = (vox_cuda_launch){.method = choose_method(&call->job, i),
+                              .job = {.plan = plan},
+                              .transforms = &w->transforms,
+                              .stream = w->stream,
+                              .limits = w->gpu->limits};
     VOX_TRY(open_transforms(w, step, !call->may_take_cpu));
-    w->prepared_bytes += vox_cuda_prepared_bytes(step->method, plan);
     const bool may_hold_nan = vox_type_is_float(plan->input_types[0]) || !isfinite(plan->window.value);
     w->watches_for_nan |= call->wants_report && may_hold_nan && !vox_type_is_float(plan->output_type);
   }
   return VOX_OK;
 }
 
-/* A plan's first run waits for this, so that later ones may use any stream. */
-static cudaError_t prepare(workspace *w, int index) {
-  vox_cuda_launch *step = &w->piece->steps[index];
-  _Atomic(void *) *prepared = place_of_prepared(w, step);
-  step->method->prepares->fill(step);
-  cudaError_t error = cudaGetLastError();
-  if (error == cudaSuccess)
-    error = cudaStreamSynchronize(w->stream);
-  void *none = NULL;
-  if (error != cudaSuccess || w->transforms.failure ||
-      !atomic_compare_exchange_strong(prepared, &none, step->prepared)) {
-    cudaFreeAsync(step->prepared, w->stream);
-    step->prepared = *prepared;
-  }
-  w->must_prepare[index] = false;
-  return error;
-}
-
-static vox_status run_pieces(vox_call *call, vox_gpu *gpu, workspace *w) {
+static vox_status run_pieces(vox_call *call, vox_gpu *gpu, vox_workspace *w) {
   const vox_cuda_launch *first = &w->piece->steps[0];
-  call->report = (vox_report){.backend = VOX_BACKEND_CUDA,
-                              .method = (w->step_count > 1 ? call->job.plan->cuda : first->method)->name,
-                              .threads = 1,
-                              .gpu_memory = (uint64_t)(w->bytes + w->prepared_bytes),
-                              .gpu_workers = 1};
-  cudaError_t error = cudaSuccess;
-  for (int i = 0; i < w->step_count && error == cudaSuccess; ++i)
-    if (w->must_prepare[i])
-      error = prepare(w, i);
-  if (error == cudaSuccess && w->watches_for_nan)
-    error = cudaMemsetAsync(first->saw_nan, 0, sizeof(int), w->stream);
-  if (error == cudaSuccess && !w->transforms.failure)
-    error = call->job.inputs[0].memory == VOX_MEMORY_DEVICE ? run_device_pieces(call, w)
-                                                            : run_host_pieces(call, gpu, w);
-  if (error == cudaSuccess && w->watches_for_nan)
-    error = read_nan_flag(call, first);
-  VOX_TRY(vox_cuda_status(error, "filtering"));
+  call->report =
+      (vox_report){.backend = VOX_BACKEND_CUDA,
+                   .method = (call->job.plan->step_count > 1 ? call->job.plan->cuda : first->method)->name,
+                   .threads = 1,
+                   .gpu_memory = (uint64_t)(w->bytes + w->prepared_bytes),
+                   .gpu_workers = 1};
+  VOX_TRY(vox_cuda_status(vox_workspace_prepare(w), "filtering"));
+  VOX_TRY(vox_transforms_status(&w->transforms));
+  if (w->watches_for_nan)
+    VOX_TRY(vox_cuda_status(cudaMemsetAsync(first->saw_nan, 0, sizeof(int), w->stream), "filtering"));
+  VOX_TRY(call->job.inputs[0].memory == VOX_MEMORY_DEVICE ? run_device_pieces(call, w)
+                                                          : run_host_pieces(call, gpu, w));
+  if (w->watches_for_nan)
+    VOX_TRY(vox_cuda_status(read_nan_flag(call, first), "filtering"));
   return vox_transforms_status(&w->transforms);
 }
 
 static vox_status run(vox_call *call, vox_gpu *gpu, cudaStream_t stream) {
   vox_piece piece; /* large, and mostly unused, so it is not cleared */
   piece.call = &call->job;
-  workspace w = {.piece = &piece, .gpu = gpu, .stream = stream, .step_count = call->job.plan->step_count};
+  vox_workspace w = {.piece = &piece, .gpu = gpu, .stream = stream};
   VOX_TRY(set_up_steps(&w, call));
-  vox_status status = allocate(&w);
+  vox_status status = vox_workspace_allocate(&w);
   if (status == VOX_OK)
     status = run_pieces(call, gpu, &w);
-  release(&w);
+  vox_workspace_release(&w);
   return status;
 }
 
 static vox_status execute(vox_call *call, vox_gpu *gpu) {
   VOX_TRY(vox_gpu_check_pointer(gpu, &call->job.inputs[0], "the input"));
+  for (int step = 0; step < call->job.plan->step_count; ++step)
+    for (int k = 1; k <= vox_further_inputs(vox_step(call->job.plan, step)); ++k)
+      VOX_TRY(vox_gpu_check_pointer(gpu, &call->job.step_inputs[step][k], "a further input"));
   for (int i = 0; i < call->job.plan->output_count; ++i)
     VOX_TRY(vox_gpu_check_pointer(gpu, &call->job.outputs[i], "an output"));
   if (call->job.inputs[0].memory == VOX_MEMORY_DEVICE)

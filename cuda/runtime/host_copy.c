@@ -6,22 +6,40 @@
 #include <emmintrin.h>
 #endif
 
-/* The longest run from voxel `index` of the box that is evenly spaced in the host's memory. */
-static int64_t host_run(const vox_view *host, const vox_box *box, int64_t index, char **voxel) {
-  int64_t place[3], at[3];
-  for (int axis = 0; axis < 3; ++axis) {
-    place[axis] = index % box->size[axis];
-    index /= box->size[axis];
-    at[axis] = vox_modulo(box->start[axis] + place[axis], host->extent[axis]);
+/* The staged buffer's axes, the batch among them, from the fastest. Those of one voxel come last. */
+typedef struct route {
+  struct leg {
+    int64_t start, size, extent, held_start, stride;
+  } axes[4];
+} route;
+
+static route route_of(const vox_view *host, const vox_view *staged) {
+  route made;
+  const int64_t items = vox_max(staged->batch_size, 1);
+  const int turn = vox_view_interleaves(staged) ? 3 : 0;
+  for (int i = 0, first = 0, last = 3; i < 4; ++i) {
+    const int axis = (i + turn) % 4;
+    const struct leg leg = axis == 3
+                               ? (struct leg){0, items, items, 0, host->batch_stride}
+                               : (struct leg){staged->box.start[axis], staged->box.size[axis],
+                                              host->extent[axis], host->box.start[axis], host->stride[axis]};
+    made.axes[leg.size > 1 ? first++ : last--] = leg;
   }
-  *voxel = vox_view_at(host, at[0], at[1], at[2]);
+  return made;
+}
+
+/* The longest run from a voxel of the buffer that is evenly spaced in the host's memory. */
+static int64_t host_run(const route *r, int64_t index, int64_t *offset) {
   int64_t run = 1, layer = 1;
-  for (int axis = 0; axis < 3 && host->stride[axis] == layer * host->stride[0]; ++axis) {
-    const int64_t remaining = box->size[axis] - place[axis], before_wrap = host->extent[axis] - at[axis];
-    run += (vox_min(remaining, before_wrap) - 1) * layer;
-    if (box->start[axis] < 0 || box->start[axis] + box->size[axis] > host->extent[axis])
-      break;
-    layer *= box->size[axis];
+  bool is_even = true;
+  *offset = 0;
+  for (const struct leg *axis = r->axes; axis < r->axes + 4; layer *= axis++->size) {
+    const int64_t place = index % axis->size, at = vox_modulo(axis->start + place, axis->extent);
+    index /= axis->size;
+    *offset += (at - axis->held_start) * axis->stride;
+    is_even = is_even && axis->stride == layer * r->axes[0].stride;
+    run += is_even ? (vox_min(axis->size - place, axis->extent - at) - 1) * layer : 0;
+    is_even = is_even && axis->start >= 0 && axis->start + axis->size <= axis->extent;
   }
   return run;
 }
@@ -46,20 +64,21 @@ static void copy_run(char *to, int64_t to_stride, const char *from, int64_t from
   vox_copy_row(to, to_stride, from, from_stride, count, size);
 }
 
-void vox_gather(char *dense, const vox_view *host, const vox_box *box, int64_t first, int64_t count) {
-  const size_t size = vox_type_size(host->type);
-  for (int64_t done = 0, run; done < count; done += run) {
-    char *voxel = NULL;
-    run = vox_min(host_run(host, box, first + done, &voxel), count - done);
-    copy_run(dense + (size_t)done * size, 1, voxel, host->stride[0], run, size);
+void vox_gather(char *dense, const vox_view *host, const vox_view *staged, int64_t first, int64_t count) {
+  const int64_t size = (int64_t)vox_type_size(host->type);
+  const route r = route_of(host, staged);
+  for (int64_t done = 0, run, offset; done < count; done += run) {
+    run = vox_min(host_run(&r, first + done, &offset), count - done);
+    copy_run(dense + done * size, 1, (char *)host->data + offset * size, r.axes[0].stride, run, (size_t)size);
   }
 }
 
-void vox_scatter(const char *dense, const vox_view *host, const vox_box *box, int64_t first, int64_t count) {
-  const size_t size = vox_type_size(host->type);
-  for (int64_t done = 0, run; done < count; done += run) {
-    char *voxel = NULL;
-    run = vox_min(host_run(host, box, first + done, &voxel), count - done);
-    copy_run(voxel, host->stride[0], dense + (size_t)done * size, 1, run, size);
+void vox_scatter(const char *dense, const vox_view *host, const vox_view *staged, int64_t first,
+                 int64_t count) {
+  const int64_t size = (int64_t)vox_type_size(host->type);
+  const route r = route_of(host, staged);
+  for (int64_t done = 0, run, offset; done < count; done += run) {
+    run = vox_min(host_run(&r, first + done, &offset), count - done);
+    copy_run((char *)host->data + offset * size, r.axes[0].stride, dense + done * size, 1, run, (size_t)size);
   }
 }

@@ -24,6 +24,8 @@ __device__ __forceinline__ T *shared_memory() {
 __device__ __forceinline__ int thread_index() { return static_cast<int>(threadIdx.x); }
 __device__ __forceinline__ int thread_count() { return static_cast<int>(blockDim.x); }
 
+__device__ __forceinline__ int64_t item_of_block() { return blockIdx.y; }
+
 inline int64_t no_scratch(const vox_plan * /*plan*/, const vox_device_limits * /*limits*/,
                           const int64_t * /*size*/) {
   return 0;
@@ -36,13 +38,14 @@ void allow_shared_memory(void (*kernel)(Params), const vox_cuda_launch &launch, 
     cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, launch.limits.shared_memory);
 }
 
+// The blocks are repeated for each of `items` images. A Source or a Sink then stands for the block's own.
 template <typename Params>
 void start(void (*kernel)(Params), const vox_cuda_launch &launch, int64_t blocks, int threads,
-           size_t shared_bytes, const Params &params) {
+           size_t shared_bytes, const Params &params, int64_t items = 1) {
   allow_shared_memory(kernel, launch, shared_bytes);
   cudaLaunchConfig_t config{};
   // Too many blocks become none, which CUDA reports.
-  config.gridDim = dim3(blocks > INT32_MAX ? 0 : static_cast<unsigned>(blocks));
+  config.gridDim = dim3(blocks > INT32_MAX ? 0 : static_cast<unsigned>(blocks), static_cast<unsigned>(items));
   config.blockDim = dim3(static_cast<unsigned>(threads));
   config.dynamicSmemBytes = shared_bytes;
   config.stream = static_cast<cudaStream_t>(launch.stream);

@@ -9,7 +9,8 @@
 #define VOX_CUDA_RUNTIME_MARCH_CUH
 
 #include "cuda/runtime/march_grid.cuh"
-#include "cuda/runtime/voxels.cuh"
+#include "cuda/runtime/sink.cuh"
+#include "cuda/runtime/source.cuh"
 
 namespace vox {
 
@@ -103,31 +104,23 @@ public:
   }
 
   __device__ __forceinline__ void fetch(int64_t slice_bytes) {
-    const Source &source = march_.source;
-    const char *slice = static_cast<const char *>(source.data) + slice_bytes;
-    if (source.type == VOX_FLOAT32)
-      fetch_as<int32_t>(slice);
-    else if (source.type == VOX_INT16)
-      fetch_as<int16_t>(slice);
-    else if (source.type == VOX_UINT16)
-      fetch_as<uint16_t>(slice);
-    else
-      fetch_as<uint8_t>(slice);
+    load_bits(march_.source, march_.source.origin() + slice_bytes, fetched_,
+              [&](int i) { return in_place(offsets_[i]); });
   }
 
-  // Apart from fetch, so that the filtering in between hides the memory's latency. inspect sees each float32.
+  // Apart from fetch, so that the filtering in between hides the memory's latency. inspect sees each value
+  // that may be extreme.
   template <typename Inspect>
   __device__ __forceinline__ void deposit(float *input, Inspect inspect) const {
     float *const cells = input + thread_index();
-    if (march_.source.type == VOX_FLOAT32) {
+    with_decoder<float>(march_.source.type, [&](auto decode, auto has_full_range) {
 #pragma unroll
-      for (int i = 0; i < Layout::kLoads; ++i)
-        inspect(cells[i * Layout::kThreads] = __int_as_float(fetched_[i]));
-    } else {
-#pragma unroll
-      for (int i = 0; i < Layout::kLoads; ++i)
-        cells[i * Layout::kThreads] = static_cast<float>(fetched_[i]);
-    }
+      for (int i = 0; i < Layout::kLoads; ++i) {
+        const float value = cells[i * Layout::kThreads] = decode(fetched_[i]);
+        if (decltype(has_full_range)::value)
+          inspect(value);
+      }
+    });
 #pragma unroll 1
     for (unsigned rest = outside_; rest; rest &= rest - 1)
       cells[(__ffs(static_cast<int>(rest)) - 1) * Layout::kThreads] = march_.value;
@@ -136,15 +129,9 @@ public:
 private:
   static_assert(Layout::kLoads <= 32);
 
-  template <typename Pixel>
-  __device__ __forceinline__ void fetch_as(const char *slice) {
-#pragma unroll
-    for (int i = 0; i < Layout::kLoads; ++i)
-      fetched_[i] = __ldg(reinterpret_cast<const Pixel *>(slice) + in_place(offsets_[i]));
-  }
-
   const March &march_;
-  int offsets_[Layout::kLoads], fetched_[Layout::kLoads];
+  int offsets_[Layout::kLoads];
+  uint32_t fetched_[Layout::kLoads];
   unsigned outside_ = 0;
 };
 
@@ -291,10 +278,12 @@ void start_march(const vox_cuda_launch &launch, typename Filter::Params params) 
   allow_shared_memory(kernel, launch, Layout::kSharedBytes);
   cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_sm, kernel, Layout::kThreads,
                                                 Layout::kSharedBytes);
+  params.march.grid.items = launch.job.items;
   deal_out(params.march, Layout::kWidth, Layout::kHeight,
            vox_max(blocks_per_sm, 1) * launch.limits.multiprocessors);
   params.set_output_steps();
-  start(kernel, launch, params.march.grid.blocks, Layout::kThreads, Layout::kSharedBytes, params);
+  start(kernel, launch, params.march.grid.blocks, Layout::kThreads, Layout::kSharedBytes, params,
+        launch.job.items);
 }
 
 } // namespace vox

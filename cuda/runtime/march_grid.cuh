@@ -27,7 +27,8 @@ struct MarchGrid {
 
   Group groups[kMostGroups] = {};
   int group_count = 0;
-  int64_t blocks = 0;
+  int64_t blocks = 0; // for each image
+  int64_t items = 1;
 
   void add(int64_t first_tile, int64_t tiles, int64_t begin, int64_t end, int64_t depth) {
     if (tiles == 0 || begin == end)
@@ -50,7 +51,7 @@ struct MarchGrid {
       return vox_min(vox_divide_up(length, runs), kMostSteps - warm_up);
     };
     const auto steps_for = [&](int64_t count, int64_t depth) {
-      return vox_divide_up(count * vox_divide_up(length, depth), resident_blocks) *
+      return vox_divide_up(items * count * vox_divide_up(length, depth), resident_blocks) *
              (depth + warm_up + kStartUpSteps);
     };
     struct Choice {
@@ -58,12 +59,12 @@ struct MarchGrid {
     } best = {INT64_MAX, 0, 0, 0};
     for (int64_t runs = 1; runs <= vox_min(length, vox_max(kMostRuns, resident_blocks / tiles)); ++runs) {
       const int64_t depth = depth_for(runs), each = vox_divide_up(length, depth);
-      if (tiles * each * (depth + warm_up + kStartUpSteps) / resident_blocks >= best.steps)
+      if (items * tiles * each * (depth + warm_up + kStartUpSteps) / resident_blocks >= best.steps)
         break; // more runs only add warm-ups
       if (const int64_t steps = steps_for(tiles, depth); steps < best.steps)
         best = {steps, tiles, depth, depth};
       const int64_t full = tiles * each / resident_blocks * resident_blocks / each;
-      if (full == 0 || full == tiles)
+      if (full == 0 || full == tiles || items > 1)
         continue;
       const int64_t short_depth = depth_for(vox_max(resident_blocks / (tiles - full), 1));
       // A part-filled wave runs faster than it is counted here, so a small gain is none.

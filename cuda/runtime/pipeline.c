@@ -34,8 +34,7 @@ typedef struct pipeline {
   pthread_mutex_t lock;
   lane up, down;
   slot_state states[VOX_SLOTS];
-  vox_tiling bands;
-  int64_t launched_bands, launched_voxels;
+  int64_t bands, launched_bands, launched_voxels;
   int64_t awaited_voxels; /* those whose kernels the download stream already waits for */
   atomic_int handing_back;
   cudaError_t error;
@@ -58,7 +57,7 @@ static lane make_lane(int first_slot, int slots, int buffers, const vox_view *vi
   lane made = {.first_slot = first_slot,
                .slots = slots,
                .buffers = buffers,
-               .voxels = vox_volume(view->box.size),
+               .voxels = vox_staged_voxels(view),
                .voxel_size = (int64_t)vox_type_size(view->type)};
   /* Even a small image should keep every slot busy. */
   const int64_t bytes = vox_round_up(made.voxels * made.voxel_size * buffers / slots + 1, SMALLEST_CHUNK);
@@ -95,16 +94,14 @@ static void queue_upload(pipeline *p, int64_t index) {
 
 static void queue_bands(pipeline *p) {
   const vox_ring *ring = p->ring;
-  for (; p->launched_bands < vox_tile_count(&p->bands); ++p->launched_bands) {
-    const vox_box band = vox_tile(&p->bands, p->launched_bands);
-    if (vox_piece_input_needed(p->piece, &band) > p->up.queued * p->up.chunk_voxels)
+  for (; p->launched_bands < p->bands; ++p->launched_bands) {
+    if (vox_piece_input_needed(p->piece, p->launched_bands) > p->up.queued * p->up.chunk_voxels)
       return;
     check(p, cudaEventRecord(ring->uploaded, ring->upload));
     check(p, cudaStreamWaitEvent(ring->compute, ring->uploaded, 0));
-    vox_piece_launch(p->piece, &band);
+    p->launched_voxels += vox_piece_launch(p->piece, p->launched_bands);
     check(p, cudaGetLastError());
     check(p, cudaEventRecord(ring->computed, ring->compute));
-    p->launched_voxels += vox_volume(band.size);
   }
 }
 
@@ -144,7 +141,8 @@ static bool take_chunk(pipeline *p, lane *l, int64_t limit) {
 static task take_page(pipeline *p, int64_t ahead) {
   vox_transfer *transfer = p->transfer;
   const int64_t queued = transfer->voxels_done + p->down.queued / p->down.buffers * p->down.chunk_voxels;
-  const double share = (double)queued / (double)vox_volume(transfer->call->job.box.size);
+  const double share =
+      (double)queued / (double)(vox_volume(transfer->call->job.box.size) * transfer->call->job.items);
   const int output = p->down.buffers > 1 && transfer->next_page[1] < transfer->next_page[0];
   const int64_t pages = transfer->pages[output].count;
   if (transfer->next_page[output] >= vox_min(pages, (int64_t)(share * (double)pages) + ahead))
@@ -171,10 +169,11 @@ static void perform(const pipeline *p, task t) {
     vox_pages_populate(&p->transfer->pages[t.output], t.index);
   } else if (t.kind == FILL) {
     const chunk c = chunk_at(p, &p->up, t.index);
-    vox_gather(c.pinned, &call->job.inputs[0], &vox_piece_first(p->piece)->inputs[0].box, c.first, c.count);
+    vox_gather(c.pinned, &p->piece->share.inputs[0], &vox_piece_first(p->piece)->inputs[0], c.first, c.count);
   } else {
     const chunk c = chunk_at(p, &p->down, t.index);
-    vox_scatter(c.pinned, &call->job.outputs[c.buffer], &vox_piece_last(p->piece)->box, c.first, c.count);
+    vox_scatter(c.pinned, &p->piece->share.outputs[c.buffer], &vox_piece_last(p->piece)->outputs[c.buffer],
+                c.first, c.count);
     vox_progress_add(call->progress, c.count);
   }
 }
@@ -233,7 +232,7 @@ cudaError_t vox_pipeline_run(vox_transfer *transfer, vox_piece *piece) {
       .ring = &transfer->gpu->ring,
       .up = make_lane(0, VOX_UPLOAD_SLOTS, 1, &vox_piece_first(piece)->inputs[0]),
       .down = make_lane(VOX_UPLOAD_SLOTS, VOX_DOWNLOAD_SLOTS, last->plan->output_count, &last->outputs[0]),
-      .bands = vox_piece_bands(piece)};
+      .bands = vox_piece_band_count(piece)};
   const int threads = (int)vox_min(vox_min(call->threads, VOX_SLOTS), p.down.chunks);
   pthread_mutex_init(&p.lock, NULL);
   vox_pool_run(call->pool, threads, work, &p, call->progress);

@@ -1,5 +1,5 @@
-// For kernels whose threads walk along y or z, a chunk of outputs at a time. A block takes one stretch of its
-// lines, and looks up where their elements lie once, into shared memory.
+// For kernels whose threads walk along an axis, a chunk of outputs at a time. A block takes one stretch of
+// its lines, and looks up where their elements lie once, into shared memory.
 #ifndef VOX_CUDA_RUNTIME_WALK_CUH
 #define VOX_CUDA_RUNTIME_WALK_CUH
 

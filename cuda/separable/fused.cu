@@ -12,7 +12,8 @@ struct FusedSeparableParams {
   March march;
   Sink sink;
   float weights[3][2 * kFusedSliceRadius + 1];
-  float gain, outside_slice;
+  Gain<float> gain;
+  float outside_slice;
   int64_t sink_step = 0;
 
   void set_output_steps() { sink_step = march.step_in(sink.stride); }
@@ -63,7 +64,7 @@ public:
       return;
 #pragma unroll
     for (int i = 0; i < kRows; ++i)
-      results[i] = scaled(results[i], params_.gain);
+      results[i] = params_.gain.times(results[i]);
     const Sink &sink = params_.sink;
     sink.report_nan(sink.store(offset_, sink.stride[1], results, valid_rows));
     offset_ += params_.sink_step;
@@ -99,7 +100,7 @@ using Slices16 = FusedSeparable<kFusedSliceRadius, 0, Tile<64, 32, 8, 8, 2>>;
 FusedSeparableParams make_params(const vox_cuda_launch &launch, const vox_view &input,
                                  const int64_t radius[3], double value) {
   const vox_job &job = launch.job;
-  const auto &operation = *static_cast<const vox_separable_operation *>(job.plan->operation);
+  const vox_separable_operation &operation = separable_of(*job.plan);
   vox_box centres = job.box; // of the outputs' windows, in the input
   for (int axis = 0; axis < 3; ++axis)
     centres.start[axis] += radius[axis] ? job.plan->output_origin[axis] : 0;
@@ -107,7 +108,7 @@ FusedSeparableParams make_params(const vox_cuda_launch &launch, const vox_view &
       make_march(Source(input, job.plan->window.boundary), centres, radius, value),
       Sink(job.outputs[0], job.box, launch.saw_nan),
       {},
-      static_cast<float>(operation.gain),
+      Gain<float>(operation.gain),
       static_cast<float>(value * operation.weight_sum[0] * operation.weight_sum[1])};
   for (int axis = 0; axis < 3; ++axis)
     for (int64_t i = 0; i <= 2 * radius[axis]; ++i)
@@ -143,7 +144,7 @@ bool can_fuse_slices(const vox_cuda_launch &launch, const vox_view &input) {
   const bool fits = radius <= Slices8::kRadius ||
                     (radius <= Slices16::kRadius &&
                      MarchLayout<Slices16>::kSharedBytes <= static_cast<size_t>(launch.limits.shared_memory));
-  return odd && fits && vox_slice_is_narrow(&input);
+  return odd && fits && vox_slice_is_narrow(&input) && !vox_view_interleaves(&input);
 }
 
 void fuse_slices(const vox_cuda_launch &launch, const vox_view &input, double outside) {
@@ -159,8 +160,5 @@ void fuse_slices(const vox_cuda_launch &launch, const vox_view &input, double ou
 } // namespace vox
 
 const vox_cuda_method vox_cuda_separable_fused = {
-    "fused", vox::no_scratch, vox::launch_fused, &vox_cuda_separable_float, nullptr, nullptr};
-
-const void *vox_cuda_probe_kernel(void) {
-  return reinterpret_cast<const void *>(vox::march_along_z<vox::Radius2>);
-}
+    "fused", VOX_TAKES_PLANAR_BATCH, vox::no_scratch, vox::launch_fused, &vox_cuda_separable_float, nullptr,
+    nullptr};

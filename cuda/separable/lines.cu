@@ -18,21 +18,19 @@ constexpr int kRun = 64 / sizeof(Real);
 template <typename Real>
 constexpr int kTapsAtOnce = 8 * kRun<Real>;
 
-// A short list of weights travels with the launch, and reaches the multipliers as constants.
-template <typename Real>
-using Weights =
-    std::conditional_t<std::is_same_v<Real, float>, float[VOX_SEPARABLE_FLOAT_TAPS], const double *>;
-
 template <typename Real>
 struct Pass {
   Source source;
   Sink sink;
   Lines lines;
   int count, before;
-  Real outside, gain;
+  Real outside;
+  Gain<Real> gain;
+  bool has_gain;
   unsigned stretches = 0; // of a line
   int positions = 0;      // in shared memory
-  Weights<Real> weights = {};
+  const Real *long_weights = nullptr;
+  Real weights[kShortTaps<Real>] = {};
 };
 
 template <typename Real>
@@ -43,13 +41,8 @@ struct Shared {
   __device__ __forceinline__ Real *cells() { return reinterpret_cast<Real *>(this + 1); }
 };
 
-template <typename Real, typename Pixel>
-__device__ __forceinline__ Real load_at(const Pass<Real> &pass, int64_t line, int64_t position) {
-  return position == kOutsideOffset ? pass.outside : load_bytes<Real, Pixel>(pass.source, line + position);
-}
-
-// Lanes lie along x: across the lines for a pass along y or z, and along them for a pass along x. Loads go in
-// batches, so that many are in flight.
+// Lanes follow memory: across lines that lie side by side, and along others. Loads go in batches, so that
+// many are in flight.
 template <typename Real, typename Pixel>
 __device__ __forceinline__ void load_across(const Pass<Real> &pass, Shared<Real> &shared, int positions) {
   const int lane = thread_index() % kWarp, warps = thread_count() / kWarp;
@@ -57,9 +50,8 @@ __device__ __forceinline__ void load_across(const Pass<Real> &pass, Shared<Real>
 #pragma unroll 2
   for (int first = thread_index() / kWarp * kBatch; first < positions; first += warps * kBatch) {
     Real values[kBatch];
-#pragma unroll
-    for (int i = 0; i < kBatch; ++i)
-      values[i] = load_at<Real, Pixel>(pass, line, shared.source_positions[first + i]);
+    load_or_fill<Pixel>(pass.source, line, pass.outside, values,
+                        [&](int i) { return shared.source_positions[first + i]; });
 #pragma unroll
     for (int i = 0; i < kBatch; ++i)
       shared.cells()[(first + i) * kPitch + lane] = values[i];
@@ -78,9 +70,14 @@ __device__ __forceinline__ void load_along(const Pass<Real> &pass, Shared<Real> 
       break;
     const int64_t offset = shared.source_positions[position];
     Real values[kBatch];
+    if (offset == kOutsideOffset) {
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i)
-      values[i] = load_at<Real, Pixel>(pass, shared.source_lines[first_line + i], offset);
+      for (Real &value : values)
+        value = pass.outside;
+    } else {
+      load_voxels<Pixel>(pass.source, offset, values,
+                         [&](int i) { return shared.source_lines[first_line + i]; });
+    }
 #pragma unroll
     for (int i = 0; i < kBatch; ++i)
       shared.cells()[position * kPitch + first_line + i] = values[i];
@@ -118,8 +115,19 @@ __device__ __forceinline__ void accumulate(const Real *line, const Real *weights
     add_group(taps);
 }
 
-template <typename Real, typename Pixel>
-__global__ void __launch_bounds__(kMostWarps *kWarp, sizeof(Real) == 4 ? 4 : 2)
+// Moves the sums into the totals, but for what rounding would lose there.
+template <typename Real, int N>
+__device__ __forceinline__ void carry(Real (&sums)[N], Real (&totals)[N]) {
+#pragma unroll
+  for (int i = 0; i < N; ++i) {
+    const Real total = totals[i] + sums[i];
+    sums[i] = isfinite(total) ? sums[i] - (total - totals[i]) : 0;
+    totals[i] = total;
+  }
+}
+
+template <typename Real, typename Pixel, bool Long>
+__global__ void __launch_bounds__(kMostWarps *kWarp, sizeof(Real) == 4 && !Long ? 4 : 3)
     convolve_stretch(const __grid_constant__ Pass<Real> pass) {
   constexpr int N = kRun<Real>;
   Shared<Real> &shared = *shared_memory<Shared<Real>>();
@@ -134,12 +142,12 @@ __global__ void __launch_bounds__(kMostWarps *kWarp, sizeof(Real) == 4 ? 4 : 2)
   const int lines = static_cast<int>(vox_min(pass.lines.count() - first_line, kWarp));
   if (warp == warps - 1) {
     const Line line(pass.lines, first_line + min(lane, lines - 1));
-    shared.source_lines[lane] = line.offset(pass.lines, source) * source.bytes;
-    shared.sink_lines[lane] = line.offset(pass.lines, sink.stride) + first * sink.stride[axis];
+    shared.source_lines[lane] = line.offset(pass.lines, source);
+    shared.sink_lines[lane] = line.offset(pass.lines, sink) + first * sink.stride[axis];
   }
 
   Real *const run = shared.cells() + warp * N * kPitch + lane;
-  Real sums[N] = {};
+  Real sums[N] = {}, totals[N] = {};
 #pragma unroll 1
   for (int first_tap = 0; first_tap < pass.count; first_tap += kTapsAtOnce<Real>) {
     const int taps = min(pass.count - first_tap, kTapsAtOnce<Real>), positions = length + taps - 1;
@@ -148,26 +156,30 @@ __global__ void __launch_bounds__(kMostWarps *kWarp, sizeof(Real) == 4 ? 4 : 2)
     for (int i = thread_index(); i < pass.positions; i += thread_count()) {
       const int64_t at =
           source.locate(axis, pass.lines.box.start[axis] + first - pass.before + first_tap + i);
-      shared.source_positions[i] =
-          at == VOX_OUTSIDE ? kOutsideOffset : at * source.stride[axis] * source.bytes;
+      shared.source_positions[i] = at == VOX_OUTSIDE ? kOutsideOffset : at * source.stride[axis];
     }
     __syncthreads();
-    if (axis == 0)
+    if (!pass.lines.lie_side_by_side())
       load_along<Real, Pixel>(pass, shared, positions);
     else
       load_across<Real, Pixel>(pass, shared, positions);
     __syncthreads();
     if (warp * N < length)
-      accumulate(run, pass.weights + first_tap, taps, sums);
+      accumulate(run, (Long ? pass.long_weights : pass.weights) + first_tap, taps, sums);
+    if (Long)
+      carry(sums, totals);
   }
-  if (pass.gain != 1) {
+#pragma unroll
+  for (int i = 0; i < N && Long; ++i)
+    sums[i] = totals[i];
+  if (pass.has_gain) {
 #pragma unroll
     for (int i = 0; i < N; ++i)
-      sums[i] = scaled(sums[i], pass.gain);
+      sums[i] = pass.gain.times(sums[i]);
   }
 
   const int64_t step = sink.stride[axis];
-  if (axis != 0) {
+  if (pass.lines.lie_side_by_side()) {
     if (lane < lines)
       sink.report_nan(sink.store(shared.sink_lines[lane] + warp * N * step, step, sums, length - warp * N));
     return;
@@ -190,14 +202,14 @@ __global__ void __launch_bounds__(kMostWarps *kWarp, sizeof(Real) == 4 ? 4 : 2)
   }
 }
 
-template <typename Real, typename Pixel>
+template <typename Real, typename Pixel, bool Long>
 void start_pass(const vox_cuda_launch &launch, Pass<Real> pass) {
   const int64_t runs = vox_divide_up(pass.lines.box.size[pass.lines.axis], kRun<Real>);
   const int64_t warps = vox_min(runs, kMostWarps), stretches = vox_divide_up(runs, warps);
   pass.stretches = static_cast<unsigned>(stretches);
   pass.positions =
       static_cast<int>(warps * kRun<Real> + vox_round_up(vox_min(pass.count, kTapsAtOnce<Real>), kBatch));
-  start(convolve_stretch<Real, Pixel>, launch, stretches * vox_divide_up(pass.lines.count(), kWarp),
+  start(convolve_stretch<Real, Pixel, Long>, launch, stretches * vox_divide_up(pass.lines.count(), kWarp),
         static_cast<int>(warps) * kWarp, sizeof(Shared<Real>) + pass.positions * kPitch * sizeof(Real), pass);
 }
 
@@ -209,21 +221,30 @@ Pass<Real> make_pass(const AxisPass &axis) {
           axis.count,
           axis.before,
           static_cast<Real>(axis.outside),
-          static_cast<Real>(axis.gain)};
+          Gain<Real>(axis.gain),
+          axis.gain != 1};
 }
 
 } // namespace
 
-void convolve_lines(const vox_cuda_launch &launch, const AxisPass &axis, const float *weights) {
-  Pass<float> pass = make_pass<float>(axis);
+template <typename Real>
+void convolve_lines(const vox_cuda_launch &launch, const AxisPass &axis, const Real *weights) {
+  Pass<Real> pass = make_pass<Real>(axis);
   std::copy_n(weights, axis.count, pass.weights);
-  with_tuned_type(axis.source.type, [&](auto pixel) { start_pass<float, decltype(pixel)>(launch, pass); });
+  with_common_type<Real>(axis.source.type,
+                         [&](auto pixel) { start_pass<Real, decltype(pixel), false>(launch, pass); });
 }
 
-void convolve_lines(const vox_cuda_launch &launch, const AxisPass &axis, const double *device_weights) {
-  Pass<double> pass = make_pass<double>(axis);
-  pass.weights = device_weights;
-  start_pass<double, AnyPixel>(launch, pass);
+template <typename Real>
+void convolve_long_lines(const vox_cuda_launch &launch, const AxisPass &axis, const Real *device_weights) {
+  Pass<Real> pass = make_pass<Real>(axis);
+  pass.long_weights = device_weights;
+  start_pass<Real, AnyPixel, true>(launch, pass);
 }
+
+template void convolve_lines(const vox_cuda_launch &, const AxisPass &, const float *);
+template void convolve_lines(const vox_cuda_launch &, const AxisPass &, const double *);
+template void convolve_long_lines(const vox_cuda_launch &, const AxisPass &, const float *);
+template void convolve_long_lines(const vox_cuda_launch &, const AxisPass &, const double *);
 
 } // namespace vox

@@ -16,12 +16,26 @@ struct AxisPass {
   double outside, gain;
 };
 
-void convolve_lines(const vox_cuda_launch &launch, const AxisPass &axis, const float *weights);
-void convolve_lines(const vox_cuda_launch &launch, const AxisPass &axis, const double *device_weights);
+inline const vox_separable_operation &separable_of(const vox_plan &plan) {
+  return *static_cast<const vox_separable_operation *>(plan.operation);
+}
 
-// Faster, for short and odd kernels along z.
+// Weights that travel with the launch, and reach the multipliers as constants. More would not fit, and in
+// float32 their plain sum would come too near the error bound.
+template <typename Real>
+constexpr int kShortTaps = 3200 / sizeof(Real);
+
+template <typename Real>
+void convolve_lines(const vox_cuda_launch &launch, const AxisPass &axis, const Real *weights);
+// For any number of weights, at no loss of accuracy.
+template <typename Real>
+void convolve_long_lines(const vox_cuda_launch &launch, const AxisPass &axis, const Real *device_weights);
+
+// Faster, for short and odd kernels along lines that lie side by side.
+template <typename Real>
 bool can_walk_columns(const AxisPass &pass);
-void walk_columns(const vox_cuda_launch &launch, const AxisPass &axis, const float *weights);
+template <typename Real>
+void walk_columns(const vox_cuda_launch &launch, const AxisPass &axis, const Real *weights);
 
 // The plan's x and y together, from this view into the job's output. `outside` lies beyond a constant edge.
 bool can_fuse_slices(const vox_cuda_launch &launch, const vox_view &input);
@@ -29,15 +43,15 @@ void fuse_slices(const vox_cuda_launch &launch, const vox_view &input, double ou
 
 // Adds a value to each output still waiting for it, and returns the one that this completes. Writing each sum
 // one place down moves the queue for free.
-template <int Radius>
-__device__ __forceinline__ float advance(float *unfinished, const float *weights, float value) {
+template <int Radius, typename Real>
+__device__ __forceinline__ Real advance(Real *unfinished, const Real *weights, Real value) {
   if constexpr (Radius == 0) {
     return value;
   } else {
-    const float finished = fmaf(weights[2 * Radius], value, unfinished[0]);
+    const Real finished = fma(weights[2 * Radius], value, unfinished[0]);
 #pragma unroll
     for (int k = 1; k < 2 * Radius; ++k)
-      unfinished[k - 1] = fmaf(weights[2 * Radius - k], value, unfinished[k]);
+      unfinished[k - 1] = fma(weights[2 * Radius - k], value, unfinished[k]);
     unfinished[2 * Radius - 1] = weights[0] * value;
     return finished;
   }

@@ -3,6 +3,7 @@
 #include <initializer_list>
 
 #include "cuda/separable/pass.cuh"
+#include "cuda/separable/stencil.cuh"
 
 namespace vox {
 namespace {
@@ -13,22 +14,26 @@ struct Schedule {
   struct Step {
     int axis;
     vox_box box;
-    double *weights; // float weights travel with the launch
+    bool is_long;
+    Real *long_weights;
     Real *result;
   } steps[3] = {};
   int count = 0;
 
-  Schedule(const vox_plan &plan, vox_box box, const vox_box &output, vox_arena &arena) {
+  Schedule(const vox_plan &plan, vox_box box, const vox_box &output, int64_t items, vox_arena &arena) {
+    const int64_t taps = vox_window_width(&plan.window, 0) + vox_window_width(&plan.window, 1) +
+                         vox_window_width(&plan.window, 2);
     for (const int axis : {2, 1, 0}) {
       const int64_t width = vox_window_width(&plan.window, axis);
       if (width == 1 && (axis > 0 || count > 0))
         continue;
       if (count > 0)
         steps[count - 1].result =
-            static_cast<Real *>(vox_arena_take(&arena, vox_volume(box.size), sizeof(Real)));
+            static_cast<Real *>(vox_arena_take(&arena, vox_volume(box.size) * items, sizeof(Real)));
       box = after_pass(box, output, axis);
-      void *weights = vox_arena_take(&arena, std::is_same_v<Real, double> ? width : 0, sizeof(double));
-      steps[count++] = {axis, box, static_cast<double *>(weights), nullptr};
+      const bool is_long = taps > kShortTaps<Real> && width > kShortTaps<Real> / 8;
+      void *weights = vox_arena_take(&arena, is_long ? width : 0, sizeof(Real));
+      steps[count++] = {axis, box, is_long, static_cast<Real *>(weights), nullptr};
     }
   }
 };
@@ -36,28 +41,38 @@ struct Schedule {
 template <typename Real>
 int64_t scratch(const vox_plan *plan, const vox_device_limits * /*limits*/, const int64_t size[3]) {
   vox_arena arena = {};
-  const Schedule<Real> schedule(*plan, largest_staged_box(*plan, size), box_of_size(size), arena);
+  const Schedule<Real> schedule(*plan, largest_staged_box(*plan, size), box_of_size(size), 1, arena);
   return arena.used;
 }
 
+template <typename Real>
 struct WeightBatch {
-  static constexpr int kMost = 480;
-  double *to;
-  double weights[kMost];
+  Real *to;
+  Real weights[kShortTaps<Real>];
 };
 
-__global__ void store_weights(const __grid_constant__ WeightBatch batch) {
+template <typename Real>
+__global__ void store_weights(const __grid_constant__ WeightBatch<Real> batch) {
   batch.to[thread_index()] = batch.weights[thread_index()];
 }
 
 // As a kernel's parameters, which are copied at once. A queued memcpy might outlive the plan.
-void upload_weights(const vox_cuda_launch &launch, double *to, const double *weights, int64_t count) {
-  for (int64_t done = 0; done < count; done += WeightBatch::kMost) {
-    const auto size = static_cast<int>(vox_min(count - done, WeightBatch::kMost));
-    WeightBatch batch = {to + done, {}};
+template <typename Real>
+void upload_weights(const vox_cuda_launch &launch, Real *to, const Real *weights, int64_t count) {
+  for (int64_t done = 0; done < count; done += kShortTaps<Real>) {
+    const auto size = static_cast<int>(vox_min(count - done, kShortTaps<Real>));
+    WeightBatch<Real> batch = {to + done, {}};
     std::copy_n(weights + done, size, batch.weights);
-    start(store_weights, launch, 1, size, 0, batch);
+    start(store_weights<Real>, launch, 1, size, 0, batch);
   }
+}
+
+template <typename Real>
+const Real *weights_along(const vox_separable_operation &operation, int axis) {
+  if constexpr (std::is_same_v<Real, float>)
+    return operation.float_weights[axis];
+  else
+    return operation.weights[axis];
 }
 
 template <typename Real>
@@ -65,9 +80,9 @@ void launch_passes(const vox_cuda_launch *launch) {
   constexpr bool kInFloat = std::is_same_v<Real, float>;
   const vox_job &job = launch->job;
   const vox_plan &plan = *job.plan;
-  const auto &operation = *static_cast<const vox_separable_operation *>(plan.operation);
+  const vox_separable_operation &operation = separable_of(plan);
   vox_arena arena = {static_cast<char *>(launch->scratch), 0};
-  const Schedule<Real> schedule(plan, staged_box(job), job.box, arena);
+  const Schedule<Real> schedule(plan, staged_box(job), job.box, job.items, arena);
 
   vox_view input = job.inputs[0];
   double outside = plan.window.value;
@@ -79,32 +94,63 @@ void launch_passes(const vox_cuda_launch *launch) {
 
     const int64_t width = vox_window_width(&plan.window, step.axis);
     const vox_view output =
-        step.result ? scratch_view(plan, step.result, kInFloat ? VOX_FLOAT32 : VOX_FLOAT64, step.box)
+        step.result ? scratch_view(job, step.result, kInFloat ? VOX_FLOAT32 : VOX_FLOAT64, step.box)
                     : job.outputs[0];
     const AxisPass pass = {Source(input, plan.window.boundary),
                            Sink(output, step.box, launch->saw_nan),
-                           {step.box, step.axis},
+                           lines_of(job, step.box, step.axis),
                            static_cast<int>(width),
                            static_cast<int>(plan.window.before[step.axis]),
                            outside,
                            step.result ? 1 : operation.gain};
-    if constexpr (!kInFloat) {
-      upload_weights(*launch, step.weights, operation.weights[step.axis], width);
-      convolve_lines(*launch, pass, step.weights);
-    } else if (can_walk_columns(pass)) {
-      walk_columns(*launch, pass, operation.float_weights[step.axis]);
+    const Real *const weights = weights_along<Real>(operation, step.axis);
+    if (step.is_long) {
+      upload_weights(*launch, step.long_weights, weights, width);
+      convolve_long_lines<Real>(*launch, pass, step.long_weights);
     } else {
-      convolve_lines(*launch, pass, operation.float_weights[step.axis]);
+      (can_walk_columns<Real>(pass) ? walk_columns<Real> : convolve_lines<Real>)(*launch, pass, weights);
     }
     input = output;
     outside *= operation.weight_sum[step.axis];
   }
 }
 
+template <typename Real>
+void launch_stencil(const vox_cuda_launch *launch) {
+  const vox_plan &plan = *launch->job.plan;
+  const vox_separable_operation &operation = separable_of(plan);
+  double weights[kMostStencilTaps], *weight = weights;
+  for (int z = 0; z < vox_window_width(&plan.window, 2); ++z)
+    for (int y = 0; y < vox_window_width(&plan.window, 1); ++y)
+      for (int x = 0; x < vox_window_width(&plan.window, 0); ++x)
+        *weight++ = operation.weights[0][x] * operation.weights[1][y] * operation.weights[2][z];
+  apply_stencil<Real>(*launch, weights, operation.gain);
+}
+
 } // namespace
 } // namespace vox
 
 const vox_cuda_method vox_cuda_separable_float = {
-    "separable", vox::scratch<float>, vox::launch_passes<float>, nullptr, nullptr, nullptr};
-const vox_cuda_method vox_cuda_separable_double = {
-    "separable-float64", vox::scratch<double>, vox::launch_passes<double>, nullptr, nullptr, nullptr};
+    "separable", VOX_TAKES_ANY_BATCH, vox::scratch<float>, vox::launch_passes<float>, nullptr, nullptr,
+    nullptr};
+const vox_cuda_method vox_cuda_separable_double = {"separable-float64",
+                                                   VOX_TAKES_ANY_BATCH,
+                                                   vox::scratch<double>,
+                                                   vox::launch_passes<double>,
+                                                   nullptr,
+                                                   nullptr,
+                                                   nullptr};
+const vox_cuda_method vox_cuda_separable_stencil_float = {"fused",
+                                                          VOX_TAKES_ANY_BATCH,
+                                                          vox::no_scratch,
+                                                          vox::launch_stencil<float>,
+                                                          &vox_cuda_separable_float,
+                                                          nullptr,
+                                                          nullptr};
+const vox_cuda_method vox_cuda_separable_stencil_double = {"separable-float64",
+                                                           VOX_TAKES_ANY_BATCH,
+                                                           vox::no_scratch,
+                                                           vox::launch_stencil<double>,
+                                                           &vox_cuda_separable_double,
+                                                           nullptr,
+                                                           nullptr};

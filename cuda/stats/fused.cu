@@ -88,7 +88,7 @@ __device__ __forceinline__ void visit_window(const FusedStatsParams &params, int
       const int64_t at_x = source.locate(0, centre[0] - march.radius[0] + i);
       const bool outside = at_x == VOX_OUTSIDE || at_y == VOX_OUTSIDE || at_z == VOX_OUTSIDE;
       if (!outside || !params.outputs.crops)
-        visit(outside ? march.value : load_any<float>(source, offset + at_x * source.stride[0]));
+        visit(outside ? march.value : load_one<float>(source, offset + at_x * source.stride[0]));
     }
   }
 }
@@ -316,4 +316,5 @@ void launch_fused(const vox_cuda_launch *launch) {
 } // namespace vox
 
 const vox_cuda_method vox_cuda_stats_fused = {
-    "fused", vox::no_scratch, vox::launch_fused, &vox_cuda_stats_sums, nullptr, nullptr};
+    "fused", VOX_TAKES_PLANAR_BATCH, vox::no_scratch, vox::launch_fused, &vox_cuda_stats_sums, nullptr,
+    nullptr};

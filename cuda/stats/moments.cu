@@ -21,7 +21,7 @@ struct Pass {
   vox_folded_window window;
   bool reads_voxels, is_last;
   vox_moments outside;
-  Stored *result;
+  Sink result; // of Stored
   StatsOutputs outputs;
 };
 
@@ -51,8 +51,8 @@ __global__ void __launch_bounds__(kThreads) merge_moments(const __grid_constant_
     if (at == VOX_OUTSIDE)
       return pass.outside;
     const int64_t place = offset + at * source.stride[axis];
-    return pass.reads_voxels ? vox_moments_of(load_any<double>(source, place), 1)
-                             : static_cast<const Stored *>(source.data)[place].moments;
+    return pass.reads_voxels ? vox_moments_of(load_one<double>(source, place), 1)
+                             : source.voxels<Stored>()[place].moments;
   };
   // Means are held relative to the pivot's, or a long merge would lose their last digits.
   const int64_t pivot = run + radius;
@@ -63,8 +63,8 @@ __global__ void __launch_bounds__(kThreads) merge_moments(const __grid_constant_
     return vox_moments_merge(moments, next);
   };
 
-  const int64_t strides[3] = {1, lines.box.size[0], lines.box.size[0] * lines.box.size[1]};
-  Stored *const results = pass.result + line.offset(lines, strides);
+  const int64_t *strides = pass.result.stride;
+  Stored *const results = static_cast<Stored *>(pass.result.data) + line.offset(lines, pass.result);
   vox_moments before = {};
   if (pass.window.repeats > 0) {
     for (int64_t i = 0; i < pass.window.period; ++i)
@@ -133,17 +133,18 @@ void launch_moments(const vox_cuda_launch *launch) {
     if (axis > 0 && width == 1)
       continue;
     box = after_pass(box, job.box, axis);
+    const vox_view result = scratch_view(job, buffers.results[turn++ % 2], VOX_TYPE_DEFAULT, box);
     const Pass pass = {Source(input, window.boundary),
                        {box, axis},
                        vox_fold_window(job.plan, axis),
                        axis == 0,
                        axis == last_axis,
                        vox_moments_of(window.value, samples),
-                       buffers.results[turn++ % 2],
+                       Sink(result, box, nullptr),
                        StatsOutputs(*launch)};
     const int64_t runs = runs_along(pass.lines, 2 * pass.window.radius + 1);
     start(merge_moments, *launch, vox_divide_up(runs * pass.lines.count(), kThreads), kThreads, 0, pass);
-    input = scratch_view(*job.plan, pass.result, VOX_TYPE_DEFAULT, box);
+    input = result;
     samples *= static_cast<double>(width);
   }
 }
@@ -151,5 +152,5 @@ void launch_moments(const vox_cuda_launch *launch) {
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_stats_moments = {"moments", vox::scratch, vox::launch_moments,
-                                                nullptr,   nullptr,      nullptr};
+const vox_cuda_method vox_cuda_stats_moments = {
+    "moments", VOX_TAKES_ONE_IMAGE, vox::scratch, vox::launch_moments, nullptr, nullptr, nullptr};

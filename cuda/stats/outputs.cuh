@@ -2,7 +2,8 @@
 #ifndef VOX_CUDA_STATS_OUTPUTS_CUH
 #define VOX_CUDA_STATS_OUTPUTS_CUH
 
-#include "cuda/runtime/voxels.cuh"
+#include "cuda/runtime/sink.cuh"
+#include "cuda/runtime/source.cuh"
 #include "stats/stats.h"
 
 namespace vox {

@@ -84,9 +84,10 @@ struct AnyNumbers {
 template <typename Numbers>
 struct ColumnPass {
   Walk walk;
+  Lines lines;
   int lowest;
   typename Numbers::Sample value;
-  typename Numbers::Column *result;
+  Sink result; // of columns
 };
 
 constexpr int kColumnThreads = 256, kBlocksPerSmAlongZ = 4;
@@ -96,24 +97,23 @@ __global__ void __launch_bounds__(kColumnThreads)
     sum_along_z(const __grid_constant__ ColumnPass<Numbers> pass) {
   using Column = typename Numbers::Column;
   const Walk &walk = pass.walk;
-  const Lines lines = {walk.box, 2};
+  const Lines &lines = pass.lines;
   const int64_t first = walk.first_place(blockIdx.x % walk.stretches);
   const int64_t index = int64_t{blockIdx.x / walk.stretches} * kColumnThreads + thread_index();
   int64_t *const offsets = shared_memory<int64_t>();
-  walk.list_offsets(first, walk.source.bytes, offsets);
+  walk.list_offsets(first, 1, offsets);
   if (index >= lines.count())
     return;
-  const int64_t line = Line(lines, index).offset(lines, walk.source) * walk.source.bytes;
+  const Line line(lines, index);
+  const int64_t source_line = line.offset(lines, walk.source);
   const auto read = [&](int t) {
-    const int64_t offset = offsets[t];
-    return Numbers::column_of(offset == kOutsideOffset
-                                  ? pass.value
-                                  : load_bytes<typename Numbers::Sample, Pixel>(walk.source, line + offset),
-                              pass.lowest);
+    typename Numbers::Sample sample[1];
+    load_or_fill<Pixel>(walk.source, source_line, pass.value, sample, [&](int /*i*/) { return offsets[t]; });
+    return Numbers::column_of(sample[0], pass.lowest);
   };
 
   const int begin = walk.begin(first), end = walk.end(first);
-  int64_t at = index + first * lines.count();
+  int64_t at = line.offset(lines, pass.result) + first * pass.result.stride[2];
   typename Numbers::template Walker<Column>::Memory memory;
   typename Numbers::template Walker<Column> walker(memory, read, walk.radius, walk.box.start[2] + first);
 #pragma unroll 1
@@ -121,9 +121,9 @@ __global__ void __launch_bounds__(kColumnThreads)
     Column windows[kChunk];
     walker.next(read, t, windows);
 #pragma unroll
-    for (int i = 0; i < kChunk; ++i, at += lines.count())
+    for (int i = 0; i < kChunk; ++i, at += pass.result.stride[2])
       if (t + i >= begin && t + i < end)
-        pass.result[at] = windows[i];
+        static_cast<Column *>(pass.result.data)[at] = windows[i];
   }
 }
 
@@ -162,7 +162,7 @@ __global__ void __launch_bounds__(kMostChunks *kChunk)
   const bool is_outside = column == VOX_OUTSIDE;
   const int64_t corner =
       (is_outside ? 0 : column) * source.stride[0] + source.locate(2, box.start[2] + z) * source.stride[2];
-  const auto *const line = reinterpret_cast<const char *>(static_cast<const Element *>(source.data) + corner);
+  const auto *const line = reinterpret_cast<const char *>(source.voxels<Element>() + corner);
   const auto read = [&](int t) {
     const int64_t offset = offsets[t];
     const bool is_inside = !is_outside && offset != kOutsideOffset;
@@ -217,7 +217,7 @@ __global__ void __launch_bounds__(kMostChunks *kChunk)
 
 template <typename Numbers>
 void start_columns(const vox_cuda_launch &launch, ColumnPass<Numbers> pass) {
-  const int64_t blocks = vox_divide_up(pass.walk.box.size[0] * pass.walk.box.size[1], kColumnThreads);
+  const int64_t blocks = vox_divide_up(pass.lines.count(), kColumnThreads);
   pass.walk.cut(blocks, int64_t{kBlocksPerSmAlongZ} * launch.limits.multiprocessors);
   const auto start_for = [&](auto kernel) {
     start(kernel, launch, blocks * pass.walk.stretches, kColumnThreads, kOffsets * sizeof(int64_t), pass);
@@ -225,10 +225,13 @@ void start_columns(const vox_cuda_launch &launch, ColumnPass<Numbers> pass) {
   const vox_type type = pass.walk.source.type;
   if constexpr (std::is_same_v<Numbers, WholeNumbers>)
     start_for(type == VOX_UINT8    ? sum_along_z<Numbers, uint8_t>
+              : type == VOX_INT8   ? sum_along_z<Numbers, int8_t>
               : type == VOX_UINT16 ? sum_along_z<Numbers, uint16_t>
                                    : sum_along_z<Numbers, int16_t>);
   else
-    start_for(type == VOX_FLOAT32 ? sum_along_z<Numbers, float> : sum_along_z<Numbers, AnyPixel>);
+    start_for(type == VOX_FLOAT32 ? sum_along_z<Numbers, float>
+              : type == VOX_INT32 ? sum_along_z<Numbers, int32_t>
+                                  : sum_along_z<Numbers, AnyPixel>);
 }
 
 template <typename Numbers, typename Element>
@@ -245,15 +248,26 @@ void start_slices(const vox_cuda_launch &launch, SlicePass<Numbers> pass) {
   pass.chunks = static_cast<int>(useful + halo);
   pass.tiles = static_cast<unsigned>(vox_divide_up(chunks, useful));
   const int64_t blocks = pass.tiles * box.size[2];
-  pass.walk.cut(blocks, int64_t{kBlocksPerSmAlongY} * launch.limits.multiprocessors);
+  pass.walk.cut(blocks * launch.job.items, int64_t{kBlocksPerSmAlongY} * launch.limits.multiprocessors);
   start(sum_along_y_and_x<Numbers, Element>, launch, blocks * pass.walk.stretches, pass.chunks * kChunk,
-        kTableBytes + pass.chunks * kChunkBytes, pass);
+        kTableBytes + pass.chunks * kChunkBytes, pass, launch.job.items);
 }
 
-// Integers beside a fractional edge value are too rare for kernels of their own.
+// Rarer types, and small integers beside a fractional edge value, have no kernels of their own for a slice.
 bool skips_z(const vox_plan &plan) {
+  const vox_type type = plan.input_types[0];
   return plan.window.before[2] == 0 &&
-         (stats_operation(plan).whole_numbers || plan.input_types[0] == VOX_FLOAT32);
+         (stats_operation(plan).whole_numbers ? type != VOX_INT8 : type == VOX_FLOAT32 || type == VOX_INT32);
+}
+
+template <typename Numbers>
+auto slices_of_pixels(vox_type type) {
+  if constexpr (std::is_same_v<Numbers, WholeNumbers>)
+    return type == VOX_UINT8    ? start_slices<Numbers, uint8_t>
+           : type == VOX_UINT16 ? start_slices<Numbers, uint16_t>
+                                : start_slices<Numbers, int16_t>;
+  else
+    return type == VOX_FLOAT32 ? start_slices<Numbers, float> : start_slices<Numbers, int32_t>;
 }
 
 template <typename Numbers>
@@ -268,21 +282,18 @@ void launch_passes(const vox_cuda_launch &launch) {
   const Column outside = Numbers::column_of(value, lowest) * vox_window_width(&window, 2);
 
   if (skips_z(*job.plan))
-    return with_tuned_type(job.inputs[0].type, [&](auto pixel) {
-      if constexpr (std::is_integral_v<decltype(pixel)> == std::is_same_v<Numbers, WholeNumbers>)
-        start_slices<Numbers, decltype(pixel)>(
-            launch, {{Source(job.inputs[0], window.boundary), job.box, 1, outputs.radius[1]},
-                     outputs,
-                     lowest,
-                     outside});
-    });
+    return slices_of_pixels<Numbers>(job.inputs[0].type)(
+        launch,
+        {{Source(job.inputs[0], window.boundary), job.box, 1, outputs.radius[1]}, outputs, lowest, outside});
   const vox_box columns = after_pass(staged_box(job), job.box, 2);
-  const Source summed(scratch_view(*job.plan, launch.scratch, VOX_TYPE_DEFAULT, columns), window.boundary);
+  const vox_view summed = scratch_view(job, launch.scratch, VOX_TYPE_DEFAULT, columns);
   start_columns<Numbers>(launch, {{Source(job.inputs[0], window.boundary), columns, 2, outputs.radius[2]},
+                                  lines_of(job, columns, 2),
                                   lowest,
                                   value,
-                                  static_cast<Column *>(launch.scratch)});
-  start_slices<Numbers, Column>(launch, {{summed, job.box, 1, outputs.radius[1]}, outputs, lowest, outside});
+                                  Sink(summed, columns, nullptr)});
+  start_slices<Numbers, Column>(
+      launch, {{Source(summed, window.boundary), job.box, 1, outputs.radius[1]}, outputs, lowest, outside});
 }
 
 void launch_sums(const vox_cuda_launch *launch) {
@@ -301,5 +312,5 @@ int64_t scratch(const vox_plan *plan, const vox_device_limits * /*limits*/, cons
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_stats_sums = {"sums",  vox::scratch, vox::launch_sums,
-                                             nullptr, nullptr,      nullptr};
+const vox_cuda_method vox_cuda_stats_sums = {
+    "sums", VOX_TAKES_PLANAR_BATCH, vox::scratch, vox::launch_sums, nullptr, nullptr, nullptr};

@@ -44,14 +44,22 @@ typedef struct vox_cuda_preparation {
   bool needs_fft;
 } vox_cuda_preparation;
 
+/* What one launch of a method takes. The executor repacks and repeats for the rest. */
+typedef enum vox_batching { VOX_TAKES_ONE_IMAGE, VOX_TAKES_PLANAR_BATCH, VOX_TAKES_ANY_BATCH } vox_batching;
+
+/* The height of a grid of blocks. */
+enum { VOX_MOST_ITEMS_A_LAUNCH = 65535 };
+
 struct vox_cuda_method {
   const char *name;
-  /* Bytes that a box of this size, or a smaller one, needs wherever it lies. */
+  vox_batching batching;
+  /* Bytes that a box of this size, or a smaller one, needs wherever it lies, for each image of a launch. */
   int64_t (*scratch)(const vox_plan *plan, const vox_device_limits *limits, const int64_t size[3]);
   /* Queues the kernels. Failures are left for cudaGetLastError. */
   void (*launch)(const vox_cuda_launch *launch);
-  /* Set by methods that address a slice with 32 bits: the one to use for larger slices. */
-  const vox_cuda_method *for_wide_slices;
+  /* Set by methods that address a slice with 32 bits: the one to use for larger slices, and for an
+   * interleaved batch if only it takes that. */
+  const vox_cuda_method *more_general;
   /* Set by methods that waste work on a box thinner than their blocks. */
   int64_t (*block_size)(const vox_plan *plan, const vox_device_limits *limits, int axis);
   const vox_cuda_preparation *prepares;

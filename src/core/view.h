@@ -36,6 +36,16 @@ static inline void vox_view_make_dense(vox_view *view, vox_box box) {
   view->batch_stride = view->batch_size > 1 ? vox_volume(box.size) : 0;
 }
 
+/* The same, or with the batch faster than x. */
+static inline void vox_view_make_batch(vox_view *view, vox_box box, bool interleaved) {
+  vox_view_make_dense(view, box);
+  if (!interleaved || view->batch_size <= 1)
+    return;
+  for (int axis = 0; axis < 3; ++axis)
+    view->stride[axis] *= view->batch_size;
+  view->batch_stride = 1;
+}
+
 /* Whether the batch is the fastest axis in memory, as channels or time points often are. */
 static inline bool vox_view_interleaves(const vox_view *view) {
   bool is_fastest = view->batch_size > 1 && view->batch_stride != 0 && vox_volume(view->box.size) > 1;

@@ -70,6 +70,12 @@ static vox_status find_support(vox_support *support, const vox_plan *plan, int r
   return vox_find_support(support, vox_correlation_of(plan)->weights, &plan->window, steps);
 }
 
+static const vox_cuda_method *direct_on_gpu(const vox_window *window, bool in_float) {
+  if (vox_is_stencil(window))
+    return VOX_IF_CUDA(in_float ? &vox_cuda_stencil_float : &vox_cuda_stencil_double);
+  return VOX_IF_CUDA(in_float ? &vox_cuda_direct_float : &vox_cuda_direct_double);
+}
+
 static vox_status choose_methods(vox_plan *draft, vox_correlation *kernel, vox_method asked) {
   kernel->in_float = vox_float32_is_enough(draft) && fabs(kernel->gain) > 1e-30 && fabs(kernel->gain) < 1e30;
   const vox_cpu_method *by_fft = spectra_fit_float(draft, 2) ? &vox_cpu_fft_float : &vox_cpu_fft_double;
@@ -80,7 +86,7 @@ static vox_status choose_methods(vox_plan *draft, vox_correlation *kernel, vox_m
     draft->cpu = kernel->in_float && kernel->count <= FLOAT_DIRECT_TAPS ? &vox_cpu_direct_float
                                                                         : &vox_cpu_direct_double;
   if (!kernel->separable_block || chosen.cuda == VOX_METHOD_DIRECT)
-    draft->cuda = VOX_IF_CUDA(kernel->in_float ? &vox_cuda_direct_float : &vox_cuda_direct_double);
+    draft->cuda = direct_on_gpu(&draft->window, kernel->in_float);
   if (chosen.cuda == VOX_METHOD_FFT) {
     draft->cuda_without_fft = asked == VOX_METHOD_AUTO ? draft->cuda : NULL;
     draft->cuda = VOX_IF_CUDA(spectra_fit_float(draft, kernel->cuda_tiles.along) ? &vox_cuda_fft_float

@@ -66,8 +66,9 @@ vox_status vox_correlation_finish(vox_status status, const vox_plan *draft, vox_
 
 extern const vox_cpu_method vox_cpu_direct_float, vox_cpu_direct_double, vox_cpu_fft_float,
     vox_cpu_fft_double, vox_cpu_ncc_direct, vox_cpu_ncc_fft, vox_cpu_masked_direct, vox_cpu_masked_fft;
-extern const vox_cuda_method vox_cuda_direct_float, vox_cuda_direct_double, vox_cuda_fft_float,
-    vox_cuda_fft_double, vox_cuda_ncc_direct, vox_cuda_ncc_fft, vox_cuda_masked_direct, vox_cuda_masked_fft;
+extern const vox_cuda_method vox_cuda_stencil_float, vox_cuda_stencil_double, vox_cuda_direct_float,
+    vox_cuda_direct_double, vox_cuda_fft_float, vox_cuda_fft_double, vox_cuda_ncc_direct, vox_cuda_ncc_fft,
+    vox_cuda_masked_direct, vox_cuda_masked_fft;
 
 VOX_END_C
 

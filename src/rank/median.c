@@ -90,8 +90,10 @@ static bool choose_methods(vox_plan *draft, vox_median_operation *median) {
                : cpu->compiled != VOX_NOT_COMPILED          ? &vox_cpu_median_network
                : suits_cpu                                  ? &vox_cpu_median_general_network
                                                             : &vox_cpu_median_ranks;
+  const vox_cuda_method *compiled =
+      VOX_IF_CUDA(size == 8 ? &vox_cuda_median_wide_network : &vox_cuda_median_network);
   draft->cuda = VOX_IF_CUDA(suits_strips(draft, window, sizeof(uint16_t)) ? &vox_cuda_median_strips
-                            : cuda->compiled != VOX_NOT_COMPILED          ? &vox_cuda_median_network
+                            : cuda->compiled != VOX_NOT_COMPILED          ? compiled
                             : fits_gpu                                    ? &vox_cuda_median_general_network
                                                                           : &vox_cuda_median_ranks);
   return true;

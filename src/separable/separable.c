@@ -67,8 +67,8 @@ static vox_cost cost_of(const vox_plan *draft) {
   const double precision = draft->cpu == &vox_cpu_separable_float ? 1 : 2, taps = summed_widths(draft);
   const vox_rate fused = draft->output_extent[2] > 1 ? FUSED : FUSED_SLICE;
   const vox_rate gpu = precision > 1                                           ? DOUBLE_PASSES
-                       : draft->cuda == VOX_IF_CUDA(&vox_cuda_separable_fused) ? fused
-                                                                               : PASSES;
+                       : draft->cuda == VOX_IF_CUDA(&vox_cuda_separable_float) ? PASSES
+                                                                               : fused;
   /* The GPU's idle lanes still sum, but a narrow row moves only its own sectors of memory. */
   const double sectors = (double)vox_round_up(draft->output_extent[0], GPU_SECTOR_VOXELS);
   const vox_rate narrowed = {gpu.output * fmin(sectors * precision / VOX_LANES, 1), gpu.tap};
@@ -89,12 +89,16 @@ static void choose_methods(vox_plan *draft, double gain) {
   /* Along z alone, the fused kernel would keep two idle stages. */
   fusable &= vox_window_width(&draft->window, 0) > 1 || vox_window_width(&draft->window, 1) > 1 ||
              vox_window_width(&draft->window, 2) == 1;
-  const bool in_float = vox_float32_is_enough(draft) && taps <= VOX_SEPARABLE_FLOAT_TAPS &&
-                        fabs(gain) > 1e-30 && fabs(gain) < 1e30;
-  draft->cpu = in_float ? &vox_cpu_separable_float : &vox_cpu_separable_double;
-  draft->cuda = VOX_IF_CUDA(!in_float ? &vox_cuda_separable_double
-                            : fusable ? &vox_cuda_separable_fused
-                                      : &vox_cuda_separable_float);
+  const bool in_float = vox_float32_is_enough(draft) && fabs(gain) > 1e-30 && fabs(gain) < 1e30;
+  draft->cpu =
+      in_float && taps <= VOX_SEPARABLE_FLOAT_TAPS ? &vox_cpu_separable_float : &vox_cpu_separable_double;
+  if (vox_is_stencil(&draft->window))
+    draft->cuda =
+        VOX_IF_CUDA(in_float ? &vox_cuda_separable_stencil_float : &vox_cuda_separable_stencil_double);
+  else
+    draft->cuda = VOX_IF_CUDA(!in_float ? &vox_cuda_separable_double
+                              : fusable ? &vox_cuda_separable_fused
+                                        : &vox_cuda_separable_float);
 }
 
 vox_status vox_make_separable(vox_plan *draft, const double *const taps[3], const int64_t count[3],

@@ -32,8 +32,16 @@ vox_status vox_make_separable(vox_plan *draft, const double *const taps[3], cons
 vox_status vox_plan_with_taps(vox_plan *draft, const double *const taps[3], const int64_t count[3],
                               double gain, vox_plan **plan);
 
+/* Whether the GPU has a kernel for just this window: 3 x 3, 5 x 5 or 3 x 3 x 3. */
+static inline bool vox_is_stencil(const vox_window *window) {
+  const int64_t width = vox_window_width(window, 0), depth = vox_window_width(window, 2);
+  return width == vox_window_width(window, 1) &&
+         (depth == 1 ? width == 3 || width == 5 : width == 3 && depth == 3);
+}
+
 extern const vox_cpu_method vox_cpu_separable_float, vox_cpu_separable_double;
-extern const vox_cuda_method vox_cuda_separable_fused, vox_cuda_separable_float, vox_cuda_separable_double;
+extern const vox_cuda_method vox_cuda_separable_fused, vox_cuda_separable_float, vox_cuda_separable_double,
+    vox_cuda_separable_stencil_float, vox_cuda_separable_stencil_double;
 
 VOX_END_C
 

@@ -51,9 +51,39 @@ static void choose_methods(vox_plan *draft, vox_stats_operation *stats) {
   stats->lowest = stats->whole_numbers ? lowest : 0;
   draft->cpu = fits_sums || stats->whole_numbers ? &vox_cpu_stats_sums : &vox_cpu_stats_moments;
   const bool fuses = radius > 0 && radius <= VOX_STATS_FUSED_RADIUS;
-  draft->cuda = VOX_IF_CUDA(!fits_sums ? &vox_cuda_stats_moments
-                            : fuses    ? &vox_cuda_stats_fused
-                                       : &vox_cuda_stats_sums);
+  const vox_cuda_method *in_float64 =
+      VOX_IF_CUDA(radius > 0 && radius <= VOX_STATS_VARIANCES_RADIUS ? &vox_cuda_stats_variances
+                                                                     : &vox_cuda_stats_moments);
+  draft->cuda = VOX_IF_CUDA(!fits_sums ? in_float64 : fuses ? &vox_cuda_stats_fused : &vox_cuda_stats_sums);
+}
+
+/* A mean alone is a convolution, whose kernels are the GPU's quickest. Whole numbers must be rounded from
+ * exact sums. */
+static vox_status convolve_on_gpu(vox_plan *draft, vox_stats_operation *stats) {
+  const int64_t *radius = draft->window.before;
+  if (!draft->cuda || stats->std_output != VOX_NO_OUTPUT || draft->window.boundary == VOX_BOUNDARY_CROP ||
+      !vox_type_is_float(draft->output_type) ||
+      vox_max(radius[0], vox_max(radius[1], radius[2])) > VOX_STATS_SEPARABLE_RADIUS)
+    return VOX_OK;
+  double ones[2 * VOX_STATS_SEPARABLE_RADIUS + 1];
+  for (size_t i = 0; i < sizeof ones / sizeof *ones; ++i)
+    ones[i] = 1;
+  const double *const taps[3] = {ones, ones, ones};
+  const int64_t count[3] = {2 * radius[0] + 1, 2 * radius[1] + 1, 2 * radius[2] + 1};
+  vox_plan convolution = *draft;
+  vox_separable_operation *separable = NULL;
+  VOX_TRY(vox_make_separable(&convolution, taps, count, 1 / (double)vox_volume(count), &separable));
+  stats->separable = *separable;
+  stats->separable_block = separable;
+  draft->cuda = convolution.cuda;
+  draft->cost.gpu = convolution.cost.gpu;
+  return VOX_OK;
+}
+
+static void free_operation(void *operation) {
+  vox_stats_operation *stats = operation;
+  free(stats->separable_block);
+  free(stats);
 }
 
 static vox_status make_plan(vox_context *context, const vox_view *their_image, vox_type output_type,
@@ -77,12 +107,18 @@ static vox_status make_plan(vox_context *context, const vox_view *their_image, v
   vox_stats_operation *stats = malloc(sizeof *stats);
   if (!stats)
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
-  *stats = (vox_stats_operation){mean_output, std_output, params.std_form == VOX_STD_SAMPLE, false, 0};
+  *stats = (vox_stats_operation){
+      .mean_output = mean_output, .std_output = std_output, .ddof = params.std_form == VOX_STD_SAMPLE};
   draft.operation = stats;
+  draft.free_operation = free_operation;
   draft.output_count = (mean_output != VOX_NO_OUTPUT) + (std_output != VOX_NO_OUTPUT);
   choose_methods(&draft, stats);
   draft.cost = cost_of(&draft);
-  return vox_plan_finish(&draft, plan);
+  const vox_status status = convolve_on_gpu(&draft, stats);
+  if (status == VOX_OK)
+    return vox_plan_finish(&draft, plan);
+  vox_plan_abandon(&draft);
+  return status;
 }
 
 vox_status vox_plan_mean(vox_context *context, const vox_view *image, vox_type output_type,

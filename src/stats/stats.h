@@ -3,6 +3,7 @@
 #define VOX_STATS_STATS_H
 
 #include "core/plan.h"
+#include "separable/separable.h"
 #include "voxfilt/stats.h"
 
 VOX_BEGIN_C
@@ -11,6 +12,9 @@ enum {
   VOX_NO_OUTPUT = -1,
   /* The GPU's fused kernel keeps a window's worth of slices in registers. */
   VOX_STATS_FUSED_RADIUS = 4,
+  /* Up to these, work that grows with the radius is the quicker on the GPU. */
+  VOX_STATS_SEPARABLE_RADIUS = 32,
+  VOX_STATS_VARIANCES_RADIUS = 64,
   /* Up to here, float64 sums of squares round by less than VOX_SUMS_NOISE, and a GPU block spans a window. */
   VOX_STATS_SUMS_RADIUS = 127
 };
@@ -20,6 +24,9 @@ enum {
 #define VOX_SUMS_NOISE 0x1.6p-48
 
 typedef struct vox_stats_operation {
+  vox_separable_operation
+      separable; /* for a mean that is a convolution; first, so that its methods find it */
+  void *separable_block;
   int mean_output, std_output; /* an index into the outputs, or VOX_NO_OUTPUT */
   int ddof;
   bool whole_numbers; /* every sample is an integer from lowest to lowest + 65535, so sums are exact */
@@ -35,7 +42,8 @@ typedef struct vox_folded_window {
 vox_folded_window vox_fold_window(const vox_plan *plan, int axis);
 
 extern const vox_cpu_method vox_cpu_stats_sums, vox_cpu_stats_moments;
-extern const vox_cuda_method vox_cuda_stats_fused, vox_cuda_stats_sums, vox_cuda_stats_moments;
+extern const vox_cuda_method vox_cuda_stats_fused, vox_cuda_stats_sums, vox_cuda_stats_variances,
+    vox_cuda_stats_moments;
 
 VOX_END_C
 

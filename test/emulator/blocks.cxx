@@ -122,7 +122,8 @@ void RunBlocks(const cudaLaunchConfig_t &config, const std::function<void()> &ke
   gridDim = config.gridDim;
   ASAN_POISON_MEMORY_REGION(vox_shared_memory, sizeof vox_shared_memory);
   ASAN_UNPOISON_MEMORY_REGION(vox_shared_memory, config.dynamicSmemBytes);
-  for (blockIdx.x = 0; blockIdx.x < config.gridDim.x; ++blockIdx.x) {
+  for (uint64_t block = 0; block < uint64_t{gridDim.x} * gridDim.y; ++block) {
+    blockIdx = {static_cast<unsigned>(block % gridDim.x), static_cast<unsigned>(block / gridDim.x)};
     std::memset(vox_shared_memory, 0xFF, config.dynamicSmemBytes);
     for (unsigned i = 0; i < blockDim.x; ++i)
       threads[i].finished = false;

@@ -24,8 +24,8 @@
 #define __launch_bounds__(...)
 
 struct dim3 {
-  unsigned x;
-  constexpr dim3(unsigned count = 1) noexcept : x(count) {}
+  unsigned x, y;
+  constexpr dim3(unsigned across = 1, unsigned down = 1) noexcept : x(across), y(down) {}
 };
 struct float2 {
   float x, y;

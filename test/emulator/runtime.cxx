@@ -69,8 +69,8 @@ cudaError_t QueueWork(cudaStream_t stream, const std::function<void()> &work) {
 }
 
 cudaError_t QueueKernel(const cudaLaunchConfig_t &config, const std::function<void()> &kernel) {
-  if (config.gridDim.x == 0 || config.blockDim.x == 0 || config.blockDim.x > 1024 ||
-      config.dynamicSmemBytes > kEmulatedSharedBytes)
+  if (config.gridDim.x == 0 || config.gridDim.y == 0 || config.gridDim.y > 65535 || config.blockDim.x == 0 ||
+      config.blockDim.x > 1024 || config.dynamicSmemBytes > kEmulatedSharedBytes)
     return last_error = cudaErrorInvalidValue;
   return QueueWork(config.stream, [=] { RunBlocks(config, kernel); });
 }

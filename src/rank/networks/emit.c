@@ -178,7 +178,7 @@ static bool print_for_cuda(FILE *file) {
             "  static constexpr __host__ __device__ vox_network_shape shape() {\n"
             "    return {{%d, %d, %d}, {%d, %d, %d}};\n  }\n"
             "  template <typename Cell>\n  static __device__ __forceinline__ void run(const Cell &cell) {\n"
-            "    using Key = uint32_t;\n",
+            "    using Key = typename Cell::Key;\n",
             i, network->slots, window[0], window[1], window[2], tile[0], tile[1], tile[2]);
     print_body(file, network, &(dialect){load_for_cuda, exchange_for_cuda, store_for_cuda});
     fputs("  }\n};\n\n", file);
