@@ -4,10 +4,43 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double range[][2] = {[VOX_UINT8] = {0, UINT8_MAX},        [VOX_INT8] = {INT8_MIN, INT8_MAX},
-                                  [VOX_UINT16] = {0, UINT16_MAX},      [VOX_INT16] = {INT16_MIN, INT16_MAX},
-                                  [VOX_UINT32] = {0, UINT32_MAX},      [VOX_INT32] = {INT32_MIN, INT32_MAX},
-                                  [VOX_FLOAT32] = {-FLT_MAX, FLT_MAX}, [VOX_FLOAT64] = {-DBL_MAX, DBL_MAX}};
+static const double range[][2] = {
+    [VOX_UINT8] = {0, UINT8_MAX},        [VOX_INT8] = {INT8_MIN, INT8_MAX},
+    [VOX_UINT16] = {0, UINT16_MAX},      [VOX_INT16] = {INT16_MIN, INT16_MAX},
+    [VOX_UINT32] = {0, UINT32_MAX},      [VOX_INT32] = {INT32_MIN, INT32_MAX},
+    [VOX_FLOAT32] = {-FLT_MAX, FLT_MAX}, [VOX_FLOAT64] = {-DBL_MAX, DBL_MAX},
+    [VOX_FLOAT16] = {-65504, 65504},     [VOX_BFLOAT16] = {-0x1.FEp127, 0x1.FEp127}};
+
+int ref_holds_fractions(vox_type type) {
+  return type == VOX_FLOAT32 || type == VOX_FLOAT64 || type == VOX_FLOAT16 || type == VOX_BFLOAT16;
+}
+
+/* A half is a sign, an exponent and a fraction. The lowest exponent is that of the least normal number. */
+typedef struct half_format {
+  int fraction_bits, lowest_exponent;
+} half_format;
+
+static int is_half(vox_type type) { return type == VOX_FLOAT16 || type == VOX_BFLOAT16; }
+
+static half_format format_of(vox_type half) {
+  return half == VOX_FLOAT16 ? (half_format){10, -14} : (half_format){7, -126};
+}
+
+static double half_value(int bits, half_format format) {
+  const int one = 1 << format.fraction_bits, fraction = bits % one, exponent = bits % 32768 / one;
+  const int last_place = format.lowest_exponent - format.fraction_bits;
+  const double size = exponent == 32767 / one ? (fraction ? NAN : INFINITY)
+                      : exponent == 0         ? ldexp(fraction, last_place)
+                                              : ldexp(one + fraction, last_place + exponent - 1);
+  return bits < 32768 ? size : -size;
+}
+
+/* Of a value within the format's range. Ties go to even. */
+static double nearest_half(double value, half_format format) {
+  const double size = fmax(fabs(value), ldexp(1, format.lowest_exponent));
+  const double step = ldexp(1, ilogb(size) - format.fraction_bits);
+  return rint(value / step) * step;
+}
 
 double ref_voxel(const vox_view *image, int64_t x, int64_t y, int64_t z) {
   const int64_t at = x * image->stride[0] + y * image->stride[1] + z * image->stride[2];
@@ -19,7 +52,8 @@ double ref_voxel(const vox_view *image, int64_t x, int64_t y, int64_t z) {
   case VOX_UINT32: return ((const uint32_t *)image->data)[at];
   case VOX_INT32: return ((const int32_t *)image->data)[at];
   case VOX_FLOAT32: return ((const float *)image->data)[at];
-  default: return ((const double *)image->data)[at];
+  case VOX_FLOAT64: return ((const double *)image->data)[at];
+  default: return half_value(((const uint16_t *)image->data)[at], format_of(image->type));
   }
 }
 
@@ -324,9 +358,11 @@ ref_result ref_ncc(const vox_view *image, const vox_ncc_params *params, int64_t 
 
 static double nearest_of_type(double value, vox_type type) {
   const double clamped = fmin(fmax(value, range[type][0]), range[type][1]);
-  if (type != VOX_FLOAT32 && type != VOX_FLOAT64)
+  if (!ref_holds_fractions(type))
     return isnan(value) ? 0 : rint(clamped) + 0.0;
-  return !isfinite(value) || type == VOX_FLOAT64 ? value : (float)clamped;
+  if (!isfinite(value) || type == VOX_FLOAT64)
+    return value;
+  return is_half(type) ? nearest_half(clamped, format_of(type)) : (float)clamped;
 }
 
 static int ascending(const void *first, const void *second) {
@@ -381,7 +417,7 @@ void ref_bessel_gaussian_taps(double sigma, int64_t radius, double *taps) {
 
 int ref_accepts(ref_result expected, vox_type type, double actual) {
   const double low = range[type][0], high = range[type][1];
-  const int integer = type != VOX_FLOAT32 && type != VOX_FLOAT64;
+  const int integer = !ref_holds_fractions(type);
   if (isnan(expected.value)) {
     if (integer)
       return actual == 0 || (!expected.holds_nan && (actual == low || actual == high));
@@ -390,6 +426,11 @@ int ref_accepts(ref_result expected, vox_type type, double actual) {
   if (expected.exact) {
     const double nearest = nearest_of_type(expected.value, type);
     return actual == nearest && !signbit(actual) == !signbit(nearest);
+  }
+  if (is_half(type)) {
+    const double held = fmin(fmax(expected.value, low), high);
+    return isfinite(actual) && actual >= nearest_of_type(held - expected.tolerance, type) &&
+           actual <= nearest_of_type(held + expected.tolerance, type);
   }
   const double tolerance =
       expected.tolerance * (type == VOX_FLOAT64 && !expected.same_for_float64 ? 1e-6 : 1) +

@@ -19,6 +19,7 @@ typedef struct ref_result {
   int same_for_float64; /* a float64 output is allowed the same error */
 } ref_result;
 
+int ref_holds_fractions(vox_type type);
 double ref_voxel(const vox_view *image, int64_t x, int64_t y, int64_t z);
 
 /* The radius is taken as voxels. */
@@ -50,7 +51,7 @@ void ref_sampled_gaussian_taps(double sigma, int64_t radius, double *taps);
 void ref_bessel_gaussian_taps(double sigma, int64_t radius, double *taps);
 
 /* Whether an output of this type may hold `actual`: tighter for float64, rounded and saturated for
- * integers. */
+ * integers and halves. */
 int ref_accepts(ref_result expected, vox_type type, double actual);
 
 #ifdef __cplusplus

@@ -6,6 +6,8 @@
 
 VOX_BEGIN_DECLARATIONS
 
+#define VOX_MAX_BATCH 2147483647
+
 typedef enum vox_type {
   VOX_TYPE_DEFAULT = 0, /* for an output: float32, but the input's type for float64 and for the median */
   VOX_UINT8 = 1,

@@ -34,10 +34,10 @@ vox_status vox_box_check(const vox_box *box, const int64_t extent[3], const char
 }
 
 static vox_status check_batch(vox_view *view, const char *name) {
-  if (view->batch_size < 0 || (double)view->batch_size * (double)vox_volume(view->extent) > MAX_VOXELS)
-    return VOX_REFUSE("the batch of %s has %" PRId64
-                      " images; give 0 or more, with at most 2^48 voxels in all",
-                      name, view->batch_size);
+  if (view->batch_size < 0 || view->batch_size > VOX_MAX_BATCH ||
+      (double)view->batch_size * (double)vox_volume(view->extent) > MAX_VOXELS)
+    return VOX_REFUSE("the batch of %s has %" PRId64 " images; give 0 to %d, with at most 2^48 voxels in all",
+                      name, view->batch_size, VOX_MAX_BATCH);
   view->batch_size = vox_max(view->batch_size, 1);
   view->batch_stride = view->batch_size > 1 ? view->batch_stride : 0;
   if (fabs((double)view->batch_stride) * (double)view->batch_size > MAX_VOXELS)

@@ -98,8 +98,8 @@ TEST_F(Arguments, BadViews) {
   EXPECT_TRUE(Refused(RunMean(), "not aligned"));
   in.extent[0] = 0;
   EXPECT_TRUE(Refused(RunMean(), "extent 0x5x4"));
-  in.type = static_cast<vox_type>(9);
-  EXPECT_TRUE(Refused(RunMean(), "pixel type 9"));
+  in.type = static_cast<vox_type>(11);
+  EXPECT_TRUE(Refused(RunMean(), "pixel type 11"));
 }
 
 TEST_F(Arguments, AnInputThatLacksTheHalo) {

@@ -202,25 +202,26 @@ TEST_P(Bounds, RandomCalls) {
                           : turn % 3 == 1
                               ? Gaussian(SigmaFor(radius), kEdges.at(below(5)))
                               : Separable(RandomTaps(CountFor(radius, below(8)), turn), kEdges.at(below(5)));
-    const Image input = Image(kTypes.at(below(8)), {1 + below(140), 1 + below(40), 1 + below(12)},
+    const Image input = Image(kTypes.at(below(kTypes.size())), {1 + below(140), 1 + below(40), 1 + below(12)},
                               static_cast<Layout>(below(5)))
                             .FillWithNoise(turn);
-    ASSERT_TRUE(IsRight(filter, input, static_cast<vox_type>(below(9)), static_cast<Layout>(below(5))));
+    ASSERT_TRUE(IsRight(filter, input, static_cast<vox_type>(below(kTypes.size() + 1)),
+                        static_cast<Layout>(below(5))));
   }
 }
 
-TEST_P(Bounds, TunedTypesTakeTheFastMethods) {
+TEST_P(Bounds, EveryTypeOfUpTo32BitsTakesTheFastMethods) {
   const auto method = [&](const Filter &filter, vox_type type) {
     return std::string(runner.Run(filter, Image(type, {12, 4, 4}).Fill(1)).report.method);
   };
-  for (const vox_type type : {VOX_UINT8, VOX_UINT16, VOX_INT16, VOX_FLOAT32}) {
+  for (const vox_type type : kTypes) {
+    if (type == VOX_FLOAT64)
+      continue;
     EXPECT_EQ(method(Stats({2, 2, 2}), type), OnGpu() ? "fused" : "sums");
     EXPECT_EQ(method(Stats({15, 15, 15}), type), "sums");
     EXPECT_EQ(method(Gaussian({2, 2, 2}), type), OnGpu() ? "fused" : "separable");
     EXPECT_EQ(method(Gaussian({8, 8, 8}), type), "separable");
   }
-  EXPECT_EQ(method(Stats({2, 2, 2}), VOX_INT32), "moments");
-  EXPECT_EQ(method(Gaussian({2, 2, 2}), VOX_FLOAT64), "separable-float64");
 }
 
 RUN_ON_EVERY_TARGET(Bounds);

@@ -168,6 +168,54 @@ TEST_P(Calls, AForkedChildFiltersOnTheCpu) {
 
 RUN_ON(Calls, kCpu, kCudaHost);
 
+class ThreadCounts : public testing::Test {
+protected:
+  ThreadCounts() {
+    if (const char *text = std::getenv(kVariable))
+      before_ = text;
+    unsetenv(kVariable);
+  }
+  ~ThreadCounts() override { before_ ? setenv(kVariable, before_->c_str(), 1) : unsetenv(kVariable); }
+
+  static int ThreadsOf(const Runner &runner) {
+    auto info = VOX_INIT(vox_cpu_info);
+    EXPECT_EQ(vox_context_get_cpu_info(runner.Context(), &info), VOX_OK);
+    return info.threads;
+  }
+
+  static constexpr const char *kVariable = "OMP_NUM_THREADS";
+
+private:
+  std::optional<std::string> before_;
+};
+
+TEST_F(ThreadCounts, FollowOpenMpsVariableIfItIsACountOrAList) {
+  const int processors = ThreadsOf(Runner(kCpu, 0));
+  for (const auto &[text, threads] : {std::pair{"1", 1},
+                                      {"13", 13},
+                                      {"7,2", 7},
+                                      {" 5 ", 5},
+                                      {"99999999999999999999", VOX_MAX_THREADS},
+                                      {"", processors},
+                                      {"0", processors},
+                                      {"-3", processors},
+                                      {"many", processors},
+                                      {"11x", processors},
+                                      {"9.5", processors}}) {
+    setenv(kVariable, text, 1);
+    EXPECT_EQ(ThreadsOf(Runner(kCpu, 0)), threads) << "'" << text << "'";
+  }
+}
+
+TEST_F(ThreadCounts, RunsUseThatManyUnlessTheContextSaysOtherwise) {
+  const Image input = Image(VOX_UINT8, {500, 600, 1}).Fill(1);
+  for (const int variable : {1, 5}) {
+    setenv(kVariable, std::to_string(variable).c_str(), 1);
+    EXPECT_EQ(Runner(kCpu, 0).Run(Mean({1, 1, 0}), input).report.threads, variable);
+    EXPECT_EQ(Runner(kCpu, 3).Run(Mean({1, 1, 0}), input).report.threads, 3);
+  }
+}
+
 // These change the environment, so each runs in a process of its own.
 class Environment : public testing::Test {
 protected:

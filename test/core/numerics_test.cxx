@@ -41,6 +41,8 @@ TEST_P(Numerics, StdOfAConstantImageIsExactlyZero) {
       }
       const Image whole = Image(VOX_UINT16, {6, 5, 4}).Fill(65535 - turn);
       EXPECT_EQ(CountOtherThan(Filtered(Std({radius, radius, radius}, edge), whole), 0), 0) << radius;
+      const Image wide = Image(turn % 3 ? VOX_INT32 : VOX_UINT32, {6, 5, 4}).Fill(random() >> (1 + turn));
+      EXPECT_EQ(CountOtherThan(Filtered(Std({radius, radius, radius}, edge), wide), 0), 0) << radius;
     }
 }
 
@@ -108,6 +110,15 @@ TEST_P(Numerics, FaintNoiseOnBothSidesOfAStrongEdge) {
       input.ForEach([&](Index at) { input.Set(at, input.At(at) + (at[0] + at[1] < 15 ? 65000 : 0)); });
       EXPECT_TRUE(IsRight(filter, input));
     }
+}
+
+// Float32 would round these voxels by far more than they differ.
+TEST_P(Numerics, FaintNoiseAtTheEndsOfTheWideIntegers) {
+  for (const auto &[type, low] :
+       {std::pair{VOX_INT32, -0x1p31}, {VOX_INT32, 0x1p31 - 900}, {VOX_UINT32, 0x1p32 - 900}})
+    for (const Filter &filter : Filters())
+      for (const vox_type output : {VOX_FLOAT32, type})
+        EXPECT_TRUE(IsRight(filter, Image(type, {9, 6, 5}).FillWithNoise(5, low, low + 899), output));
 }
 
 TEST_P(Numerics, AnIntegerMeanIsTheNearestInteger) {

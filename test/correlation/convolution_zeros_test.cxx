@@ -73,7 +73,7 @@ TEST_P(ConvolutionZeros, SignedValuesInEveryShapeEdgeAndType) {
           continue;
         ++turn;
         ExpectZeros(Thinned(RandomKernel(sizes.kernel, turn), turn % 3 ? 0.5 : 1, 1, turn),
-                    Thinned(Image(kTypes.at(turn % 8), sizes.image).FillWithNoise(turn), 0.1, 2, turn), shape,
+                    Thinned(Image(TypeOfTurn(turn), sizes.image).FillWithNoise(turn), 0.1, 2, turn), shape,
                     edge, false);
       }
 }

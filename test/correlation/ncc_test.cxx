@@ -43,7 +43,7 @@ TEST_P(NccBounds, Masked) {
           masking.template_mask = RandomMask(sizes.kernel, ~turn);
         masking.least_fraction = turn % 5 == 0 ? 0.4 : 0;
         ASSERT_TRUE(IsRight(MaskedNcc(RandomKernel(sizes.kernel, turn), method, shape, masking),
-                            Image(kTypes.at(turn % 8), sizes.image).FillWithNoise(turn)));
+                            Image(TypeOfTurn(turn), sizes.image).FillWithNoise(turn)));
       }
 }
 
@@ -53,7 +53,7 @@ TEST_P(NccBounds, EveryTypeAndLayout) {
     for (const vox_type input : kTypes)
       for (const vox_type output : {VOX_FLOAT32, VOX_FLOAT64, kTypes.at(input % 6)}) {
         const auto layout = static_cast<Layout>(++turn % 5);
-        const Image pattern = Image(kTypes.at(turn % 8), {4, 3, 2}, layout).FillWithNoise(1);
+        const Image pattern = Image(TypeOfTurn(turn), {4, 3, 2}, layout).FillWithNoise(1);
         ASSERT_TRUE(IsRight(Ncc(pattern, method, VOX_SHAPE_DEFAULT, turn % 4 ? kDefaultEdge : kCrop),
                             Image(input, {37, 4, 3}, layout).FillWithNoise(2), output,
                             static_cast<Layout>(turn * 3 / 4 % 5)));

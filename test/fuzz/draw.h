@@ -73,7 +73,7 @@ public:
 
   // An image's type, extent and spacing, with no voxels.
   vox_view Format(int longest) {
-    vox_view view = vox_dense_view(nullptr, static_cast<vox_type>(1 + Below(8)), 1, 1, 1);
+    vox_view view = vox_dense_view(nullptr, static_cast<vox_type>(1 + Below(10)), 1, 1, 1);
     if (Rarely())
       view.type = Choice<vox_type>(1);
     for (int axis = 0, axes = 1 + Below(3); axis < axes; ++axis) {

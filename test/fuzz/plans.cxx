@@ -77,7 +77,7 @@ vox_separable_params DrawSeparable(Draw &draw) {
 const vox_view *DrawMask(Draw &draw, vox_view masked) {
   if (draw.Below(3) != 1 || Voxels(masked.extent) > Draw::most_stored_voxels)
     return nullptr;
-  masked.type = draw.Choice<vox_type>(9);
+  masked.type = draw.Choice<vox_type>(11);
   return draw.Operand(draw.Rarely() ? draw.Format(9) : masked);
 }
 
@@ -99,7 +99,7 @@ template <typename Params>
 Plan TryPlanner(Draw &draw, Planner<Params> *planner, const vox_view &image, Params params) {
   params.boundary = draw.Choice<vox_boundary>(7);
   params.value = draw.Real(4);
-  const auto type = draw.Choice<vox_type>(9);
+  const auto type = draw.Choice<vox_type>(11);
   const vox_view *view = draw.Sized(image);
   vox_plan *plan = nullptr;
   const bool accepted = Accepted(planner(CpuContext(), view, type, draw.Sized(params), &plan));

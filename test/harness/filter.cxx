@@ -80,10 +80,16 @@ Filter NccFilter(const Image &pattern, vox_method method, vox_shape shape, Edge 
   own->params.template_mask = masking.template_mask ? own->Keep(*masking.template_mask) : nullptr;
   own->params.min_overlap = masking.least_fraction;
   own->params.min_overlap_voxels = masking.least_voxels;
+  vox_ncc_params planned = own->params;
+  if (masking.mask && masking.mask_is_input) {
+    planned.mask = nullptr;
+    planned.mask_type = masking.mask->Type();
+    planned.max_overlap = masking.max_overlap;
+  }
   return {"NCC " + DescribeKernel(pattern.Size(), method, shape, edge),
           pattern.Size(),
-          [own](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
-            return vox_plan_ncc(context, image, type, &own->params, plan);
+          [own, planned](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
+            return vox_plan_ncc(context, image, type, &planned, plan);
           },
           [own](const vox_view &image) {
             return [own, image, least = ref_least_overlap(&image, &own->params)](Index at) {

@@ -61,6 +61,8 @@ struct Masking {
   std::optional<Image> mask = {}, template_mask = {};
   double least_fraction = 0;
   int64_t least_voxels = 0;
+  bool mask_is_input = false; // the plan is then told only its type and this overlap
+  int64_t max_overlap = 0;
 };
 Filter MaskedNcc(const Image &pattern, vox_method method, vox_shape shape, const Masking &masking);
 

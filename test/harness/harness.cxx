@@ -46,24 +46,6 @@ std::vector<Index> VoxelsToCheck(const Filter &filter, const Image &image, int64
   return voxels;
 }
 
-testing::AssertionResult MeetsBoundsWithin(int64_t samples, const Filter &filter, const Image &input,
-                                           const Result &result) {
-  const Expected expected_at = filter.expected_of(input.View());
-  for (const Index at : VoxelsToCheck(filter, result.outputs.front(), samples)) {
-    const std::vector<ref_result> expected = expected_at(at);
-    for (size_t i = 0; i < expected.size(); ++i) {
-      const Image &output = result.outputs.at(i);
-      if (!ref_accepts(expected[i], output.Type(), output.At(at)))
-        return testing::AssertionFailure()
-               << filter.name << " by " << result.report.method << ", " << Describe(input.Size()) << " "
-               << vox_type_name(input.Type()) << " to " << vox_type_name(output.Type()) << ": output " << i
-               << " at " << Describe(at) << " is " << output.At(at) << ", not " << expected[i].value
-               << " within " << expected[i].tolerance;
-    }
-  }
-  return testing::AssertionSuccess();
-}
-
 // "masked-fft" and "fft-float64" are both forms of the method fft.
 bool IsFormOf(vox_method method, const std::string &name) {
   return method == VOX_METHOD_AUTO || name.find(vox_method_name(method)) != std::string::npos ||
@@ -76,6 +58,18 @@ vox_plan_info InfoOf(const Plan &plan) {
   auto info = VOX_INIT(vox_plan_info);
   EXPECT_EQ(vox_plan_get_info(plan.get(), &info), VOX_OK);
   return info;
+}
+
+std::vector<vox_box> BoxesOf(Index size, Index pieces) {
+  std::vector<vox_box> boxes;
+  Image(VOX_UINT8, pieces).ForEach([&](Index piece) {
+    vox_box &box = boxes.emplace_back();
+    for (int axis = 0; axis < 3; ++axis) {
+      box.start[axis] = size[axis] * piece[axis] / pieces[axis];
+      box.size[axis] = size[axis] * (piece[axis] + 1) / pieces[axis] - box.start[axis];
+    }
+  });
+  return boxes;
 }
 
 Runner::Runner(Target target, int threads, uint64_t gpu_memory, int gpu_workers)
@@ -124,14 +118,8 @@ Result Runner::Run(const Filter &filter, const Plan &plan, const Image &input, L
   EXPECT_EQ(AsIndex(info.output_extent), size) << filter.name;
   Result result{std::vector(static_cast<size_t>(info.output_count), Image(info.output_type, size, layout)),
                 {}};
-  Image(VOX_UINT8, pieces).ForEach([&](Index piece) {
-    vox_box box{};
-    for (int axis = 0; axis < 3; ++axis) {
-      box.start[axis] = size[axis] * piece[axis] / pieces[axis];
-      box.size[axis] = size[axis] * (piece[axis] + 1) / pieces[axis] - box.start[axis];
-    }
+  for (const vox_box &box : BoxesOf(size, pieces))
     result.report = RunBox(plan.get(), input, result.outputs, box);
-  });
 
   EXPECT_EQ(result.report.backend, target_.backend);
   EXPECT_STREQ(result.report.method,
@@ -144,6 +132,24 @@ Result Runner::Run(const Filter &filter, const Plan &plan, const Image &input, L
   for (const Image &output : result.outputs)
     EXPECT_TRUE(output.PaddingIsIntact()) << filter.name;
   return result;
+}
+
+testing::AssertionResult MeetsBoundsWithin(int64_t samples, const Filter &filter, const Image &input,
+                                           const Result &result) {
+  const Expected expected_at = filter.expected_of(input.View());
+  for (const Index at : VoxelsToCheck(filter, result.outputs.front(), samples)) {
+    const std::vector<ref_result> expected = expected_at(at);
+    for (size_t i = 0; i < expected.size(); ++i) {
+      const Image &output = result.outputs.at(i);
+      if (!ref_accepts(expected[i], output.Type(), output.At(at)))
+        return testing::AssertionFailure()
+               << filter.name << " by " << result.report.method << ", " << Describe(input.Size()) << " "
+               << vox_type_name(input.Type()) << " to " << vox_type_name(output.Type()) << ": output " << i
+               << " at " << Describe(at) << " is " << output.At(at) << ", not " << expected[i].value
+               << " within " << expected[i].tolerance;
+    }
+  }
+  return testing::AssertionSuccess();
 }
 
 testing::AssertionResult MeetsBounds(const Filter &filter, const Image &input, const Result &result) {

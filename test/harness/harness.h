@@ -49,11 +49,16 @@ private:
 };
 
 vox_plan_info InfoOf(const Plan &plan);
+// An image of this size, cut into that many boxes per axis.
+std::vector<vox_box> BoxesOf(Index size, Index pieces);
 
 // Checks every voxel where the naive reference can afford it, else the corners and a seeded sample.
 testing::AssertionResult MeetsBounds(const Filter &filter, const Image &input, const Result &result);
 testing::AssertionResult MeetsBoundsEverywhere(const Filter &filter, const Image &input,
                                                const Result &result);
+// The same, where the reference may read only this many samples.
+testing::AssertionResult MeetsBoundsWithin(int64_t samples, const Filter &filter, const Image &input,
+                                           const Result &result);
 testing::AssertionResult SameBits(const Result &a, const Result &b);
 // Whether a call was refused as wrong, with a message that holds these words.
 testing::AssertionResult Refused(vox_status status, const std::string &cause);

@@ -11,12 +11,24 @@ namespace {
 
 // Odd, so that rows start at every alignment.
 constexpr int64_t kMargin = 3;
-constexpr unsigned char kMark = 0xA5;
 
 template <typename Pixel>
 void Put(unsigned char *to, double value) {
   const auto pixel = static_cast<Pixel>(value);
   std::memcpy(to, &pixel, sizeof pixel);
+}
+
+// The halves' sizes rise with their bits, so this finds the last that is not too large.
+template <vox_type half>
+void PutHalf(unsigned char *to, double value) {
+  uint16_t bits = 0;
+  const vox_view view = vox_dense_view(&bits, half, 1, 1, 1);
+  for (int bit = 1 << 14; bit > 0; bit /= 2) {
+    bits ^= bit;
+    if (!std::isnan(value) && !(ref_voxel(&view, 0, 0, 0) <= std::abs(value)))
+      bits ^= bit;
+  }
+  Put<uint16_t>(to, bits + (std::signbit(value) ? 1 << 15 : 0));
 }
 
 Index Sum(Index a, Index b) { return {a[0] + b[0], a[1] + b[1], a[2] + b[2]}; }
@@ -69,8 +81,9 @@ double Image::At(Index at) const {
 }
 
 void Image::Set(Index at, double value) {
-  static constexpr std::array put = {Put<uint8_t>,  Put<int8_t>,  Put<uint16_t>, Put<int16_t>,
-                                     Put<uint32_t>, Put<int32_t>, Put<float>,    Put<double>};
+  static constexpr std::array put = {Put<uint8_t>,         Put<int8_t>,          Put<uint16_t>, Put<int16_t>,
+                                     Put<uint32_t>,        Put<int32_t>,         Put<float>,    Put<double>,
+                                     PutHalf<VOX_FLOAT16>, PutHalf<VOX_BFLOAT16>};
   put.at(type_ - VOX_UINT8)(&bytes_[Offset(at)], value);
 }
 
@@ -97,7 +110,7 @@ Image &Image::Paste(Index start, const Image &part) {
 }
 
 Image &Image::FillWithNoise(unsigned seed) {
-  if (type_ == VOX_FLOAT32 || type_ == VOX_FLOAT64)
+  if (ref_holds_fractions(type_))
     return FillWithNoise(seed, -1000, 1000);
   const double range = std::ldexp(1, 8 * static_cast<int>(vox_type_size(type_)));
   const double low = type_ == VOX_INT8 || type_ == VOX_INT16 || type_ == VOX_INT32 ? -range / 2 : 0;

@@ -12,8 +12,14 @@ using Index = std::array<int64_t, 3>;
 
 enum class Layout { Dense, PaddedRows, Interleaved, Reversed, Transposed };
 
-constexpr std::array<vox_type, 8> kTypes = {VOX_UINT8,  VOX_INT8,  VOX_UINT16,  VOX_INT16,
-                                            VOX_UINT32, VOX_INT32, VOX_FLOAT32, VOX_FLOAT64};
+constexpr std::array<vox_type, 10> kTypes = {VOX_UINT8, VOX_INT8,    VOX_UINT16,  VOX_INT16,   VOX_UINT32,
+                                             VOX_INT32, VOX_FLOAT32, VOX_FLOAT64, VOX_FLOAT16, VOX_BFLOAT16};
+
+// The types by turns, in rounds that shift, so that each meets every case of a shorter round.
+inline vox_type TypeOfTurn(size_t turn) { return kTypes.at((turn + turn / kTypes.size()) % kTypes.size()); }
+
+// What lies round and between an image's voxels.
+constexpr unsigned char kMark = 0xA5;
 
 class Image {
 public:
@@ -31,6 +37,8 @@ public:
   Image Cut(Index start, Index size) const;
 
   double At(Index at) const;
+  unsigned char *Address(Index at) { return &bytes_[Offset(at)]; }
+  const unsigned char *Address(Index at) const { return &bytes_[Offset(at)]; }
   void Set(Index at, double value);
   void ForEach(const std::function<void(Index)> &visit) const;
   Image &Fill(double value);

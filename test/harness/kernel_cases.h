@@ -43,7 +43,7 @@ protected:
       for (const vox_shape shape : kOutputShapes)
         for (size_t edge = 0; edge < edge_count && sizes.Allow(shape); ++edge, ++turn)
           ASSERT_TRUE(IsRight(make(sizes.kernel, shape, kEdges.at(edge), turn),
-                              Image(kTypes.at(turn % 8), sizes.image).FillWithNoise(turn)));
+                              Image(TypeOfTurn(turn), sizes.image).FillWithNoise(turn)));
   }
 
   static bool AffordsLargeCases() { return !(kGpuIsEmulated && OnGpu()); }

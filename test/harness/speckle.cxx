@@ -6,6 +6,8 @@
 
 #include "matrix3.h"
 
+#include "reference.h"
+
 namespace {
 
 constexpr int kWaveCount = 64;
@@ -65,8 +67,6 @@ std::array<double, 2> RangeOfIntegers(vox_type type) {
   return {low, low + count - 1};
 }
 
-bool HoldsFractions(vox_type type) { return type == VOX_FLOAT32 || type == VOX_FLOAT64; }
-
 } // namespace
 
 Vector Deformation::DisplacementAt(Vector position) const {
@@ -106,7 +106,7 @@ Image Speckle(Index size, const Deformation &deformation, Texture texture) {
 
 Image Rescaled(const Image &image, vox_type type, double offset, double gain, Layout layout) {
   const std::array range = RangeOfIntegers(type);
-  const bool rounded = !HoldsFractions(type);
+  const bool rounded = !ref_holds_fractions(type);
   Image rescaled(type, image.Size(), layout);
   rescaled.Fill([&](Index at) {
     const double value = offset + gain * image.At(at);
@@ -121,6 +121,6 @@ Image WithNoise(Image image, unsigned seed, double amplitude) {
 }
 
 Image InType(const Image &speckle, vox_type type, Layout layout) {
-  const auto [low, high] = HoldsFractions(type) ? std::array{-1000.0, 1000.0} : RangeOfIntegers(type);
+  const auto [low, high] = ref_holds_fractions(type) ? std::array{-1000.0, 1000.0} : RangeOfIntegers(type);
   return Rescaled(speckle, type, (low + high) / 2, (high - low) / 7, layout);
 }

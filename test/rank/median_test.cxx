@@ -63,6 +63,8 @@ TEST_P(Medians, ConstantAndTwoValuedImagesAndExtremes) {
       {VOX_INT32, {INT32_MIN, INT32_MAX}},
       {VOX_FLOAT32, {-0.0, 0.0}},
       {VOX_FLOAT64, {-0.0, 0.0}},
+      {VOX_FLOAT16, {-HUGE_VAL, -0x1p-24, -0.0, 0.0, 65504}},
+      {VOX_BFLOAT16, {-0x1.FEp127, -0.0, 0.0, 0x1p-133, HUGE_VAL}},
       {VOX_FLOAT32, {-HUGE_VAL, HUGE_VAL}},
       {VOX_FLOAT64, {-HUGE_VAL, HUGE_VAL}},
       {VOX_FLOAT32, {-FLT_MAX, -FLT_TRUE_MIN, FLT_TRUE_MIN, FLT_MAX}},
@@ -84,7 +86,7 @@ TEST_P(Medians, ANanAmongOneToEightGivesNanWhereverItSits) {
 TEST_P(Medians, NanMarksExactlyTheWindowsThatHoldIt) {
   const Index size = {41, 37, 2};
   for (const Index radius : {Index{1, 1, 1}, {2, 1, 0}, {16, 15, 0}})
-    for (const vox_type type : {VOX_FLOAT32, VOX_FLOAT64})
+    for (const vox_type type : {VOX_FLOAT32, VOX_FLOAT64, radius[0] % 2 ? VOX_FLOAT16 : VOX_BFLOAT16})
       for (const double nan : {NAN, -NAN}) {
         Image input = Image(type, size).FillWithNoise(2);
         input.Set({20, 18, 1}, nan);
@@ -103,8 +105,8 @@ TEST_P(Medians, NanMarksExactlyTheWindowsThatHoldIt) {
 
 TEST_P(Medians, TheEdgeValueIsRoundedToThePixelType) {
   for (const MedianCase &shape : kOnePerMethod)
-    for (const vox_type type : {VOX_UINT8, VOX_INT16, VOX_FLOAT32})
-      for (const double value : {-2.7, 1e200, type == VOX_FLOAT32 ? double{NAN} : 0.5})
+    for (const vox_type type : {VOX_UINT8, VOX_INT16, VOX_FLOAT32, VOX_FLOAT16})
+      for (const double value : {-2.7, 1e200, ref_holds_fractions(type) ? double{NAN} : 0.5})
         EXPECT_TRUE(IsRight(Median(shape.radius, {VOX_BOUNDARY_CONSTANT, value}),
                             Image(type, shape.size).FillWithNoise(3), VOX_FLOAT64));
 }
@@ -117,6 +119,25 @@ TEST_P(Medians, EveryOutputType) {
             IsRight(Median(radius, kEdges[4]), Image(input, {7, 2, 1}).FillWithNoise(output), output));
 }
 
+// A window of one voxel only converts it.
+TEST_P(Medians, EveryHalfIsReadAndRoundedToRightly) {
+  const Filter convert = Median({0, 0, 0});
+  for (const vox_type half : {VOX_FLOAT16, VOX_BFLOAT16}) {
+    const Image bits = Image(VOX_UINT16, {256, 256, 1}).Fill([](Index at) { return at[0] + 256 * at[1]; });
+    Image every(half, bits.Size());
+    every.Bytes() = bits.Bytes();
+    EXPECT_TRUE(MeetsBoundsEverywhere(convert, every, runner.Run(convert, every, VOX_FLOAT32)));
+    // Just under, on and just over the tie between two neighbours, and past the largest.
+    const Image ties = Image(VOX_FLOAT64, {30, 256, 1}).Fill([&](Index at) {
+      const int64_t x = std::array{0, 1, 2, 63, 126, 127, 128, 129, 253, 254}.at(at[0] / 3);
+      const double low = every.At({x, at[1], 0}), high = every.At({x + 1, at[1], 0});
+      return (std::isinf(high) ? 2 * low : (low + high) / 2) *
+             (1 + 1e-12 * static_cast<double>(at[0] % 3 - 1));
+    });
+    EXPECT_TRUE(MeetsBoundsEverywhere(convert, ties, runner.Run(convert, ties, half)));
+  }
+}
+
 TEST_P(Medians, RandomCalls) {
   std::mt19937 random(4);
   const auto below = [&](int64_t limit) {
@@ -125,7 +146,7 @@ TEST_P(Medians, RandomCalls) {
   for (unsigned turn = 0; turn < 120; ++turn) {
     const int64_t reach = 2 + below(6);
     const Index radius = {below(reach), below(reach), below(reach)};
-    const Image input = Image(kTypes.at(below(8)), {1 + below(70), 1 + below(20), 1 + below(7)},
+    const Image input = Image(kTypes.at(below(kTypes.size())), {1 + below(70), 1 + below(20), 1 + below(7)},
                               static_cast<Layout>(below(5)))
                             .FillWithNoise(turn);
     ASSERT_TRUE(
