@@ -23,7 +23,7 @@ using VoxRealImage =
  * It sits between a Vox filter and TParentImageFilter, the stock class whose interface that filter keeps.
  * What the core cannot express runs the stock code, unless the back end is CUDA.
  *
- * Each component of a pixel, and each index past the third axis, is filtered alone.
+ * The components of a pixel, and the axes past the third, are a batch of images that are each filtered alone.
  *
  * A filter with a kernel or a template keeps its plan, and so the kernel's spectrum, from one update to the next.
  *
@@ -94,7 +94,8 @@ protected:
   void
   VerifyMask(const ImageBase<TInputImage::ImageDimension> * mask,
              const ImageBase<TInputImage::ImageDimension> & image,
-             const std::string &                            imageName) const;
+             const std::string &                            imageName,
+             bool                                           mayBeLarger = false) const;
 
   void
   GenerateOutputInformation() override;

@@ -20,7 +20,8 @@ void
 VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::VerifyMask(
   const ImageBase<TInputImage::ImageDimension> * mask,
   const ImageBase<TInputImage::ImageDimension> & image,
-  const std::string &                            imageName) const
+  const std::string &                            imageName,
+  bool                                           mayBeLarger) const
 {
   if (mask == nullptr)
   {
@@ -30,7 +31,7 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::VerifyMask
   const auto & region = image.GetLargestPossibleRegion();
   const auto & maskRegion = mask->GetLargestPossibleRegion();
   const bool   sizesAgree = maskRegion.GetSize() == region.GetSize();
-  if (!sizesAgree && !maskRegion.IsInside(region))
+  if (!sizesAgree && !(mayBeLarger && maskRegion.IsInside(region)))
   {
     itkExceptionMacro("the mask has size " << maskRegion.GetSize() << ", but the " << imageName << " has "
                                            << region.GetSize());
@@ -154,11 +155,21 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateIn
     operand->Source->UpdateOutputData();
   }
 
-  const VoxPlan                    plan = this->GetPlan(this->GetOperation());
-  const ImageIORegion              needed = plan.GetInputRegion(VoxImageBuffer(*this->GetOutput()).Requested);
-  typename TInputImage::RegionType region;
-  ImageIORegionAdaptor<TInputImage::ImageDimension>::Convert(needed, region, typename TInputImage::IndexType{});
-  const_cast<TInputImage *>(this->GetInput())->SetRequestedRegion(region);
+  const VoxPlan plan = this->GetPlan(this->GetOperation());
+  const auto    request = [&](const DataObject & input, size_t index) {
+    const ImageIORegion              needed = plan.GetInputRegion(VoxImageBuffer(*this->GetOutput()).Requested, index);
+    typename TInputImage::RegionType region;
+    ImageIORegionAdaptor<TInputImage::ImageDimension>::Convert(needed, region, typename TInputImage::IndexType{});
+    dynamic_cast<ImageBase<TInputImage::ImageDimension> &>(const_cast<DataObject &>(input)).SetRequestedRegion(region);
+  };
+  for (size_t i = 0; i < operation.Inputs.size(); ++i)
+  {
+    // The masks of a chain's steps are not its inputs, so the pipeline would not update them.
+    request(*operation.Inputs[i]->Source, i + 1);
+    operation.Inputs[i]->Source->PropagateRequestedRegion();
+    operation.Inputs[i]->Source->UpdateOutputData();
+  }
+  request(*this->GetInput(), 0);
 
   // One of them may be the input itself.
   for (const auto & operand : operation.Operands)

@@ -55,7 +55,7 @@ protected:
   void
   VerifyInputInformation() const override
   {
-    this->VerifyMask(this->GetMaskImage(), *this->GetInput(), "image");
+    this->VerifyMask(this->GetMaskImage(), *this->GetInput(), "image", true);
   }
 
   void

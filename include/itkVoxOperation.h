@@ -26,7 +26,7 @@ public:
   template <typename TParameters>
   using PlanFunction = vox_status (*)(vox_context *, const vox_view *, vox_type, const TParameters *, vox_plan **);
 
-  /** An image that the plan copies whole: a kernel, a template or a mask. */
+  /** A kernel, a template or a mask. */
   struct Operand
   {
     std::string         Name;
@@ -90,21 +90,15 @@ public:
   void
   BindConvolution(const vox_convolve_params & parameters)
   {
-    this->Bind(vox_plan_convolve, parameters);
-    Shape = parameters.shape;
+    this->BindWithKernel(vox_plan_convolve, parameters, parameters.normalize);
     FlipsKernel = true;
-    this->AddSettings(parameters.shape, parameters.method, parameters.normalize, parameters.boundary, parameters.value);
-    this->ForceMethod(parameters.method);
   }
 
   void
   BindCorrelation(const vox_ncc_params & parameters)
   {
-    this->Bind(vox_plan_ncc, parameters);
-    Shape = parameters.shape;
-    this->AddSettings(parameters.shape, parameters.method, parameters.boundary, parameters.value);
-    this->AddSettings(parameters.mask != nullptr, parameters.min_overlap, parameters.min_overlap_voxels);
-    this->ForceMethod(parameters.method);
+    const int maskForm = parameters.mask ? -1 : parameters.mask_type;
+    this->BindWithKernel(vox_plan_ncc, parameters, maskForm, parameters.min_overlap, parameters.min_overlap_voxels);
   }
 
   /** A view that lives as long as the operation; null for no image. The kernel or template is taken first. */
@@ -113,6 +107,15 @@ public:
   TakeImage(const TImage * image, const std::string & name)
   {
     return image ? this->TakeImage(const_cast<TImage *>(image), VoxImageBuffer(*image), name) : nullptr;
+  }
+
+  /** Turns the operand that was taken last into an input of each run, and gives its type. */
+  vox_type
+  MakeLastOperandAnInput()
+  {
+    Inputs.push_back(Operands.back());
+    Operands.pop_back();
+    return Inputs.back()->Buffer.Type;
   }
 
   /** Sets the parameters' boundary and value. A condition that the core lacks makes the operation unsupported. */
@@ -186,8 +189,9 @@ public:
 
   std::function<vox_status(vox_context *, const vox_view *, vox_type, vox_plan **)> CreatePlan;
 
-  /** The rest is for convolution and correlation. Equal operands and settings give equal plans. */
-  std::vector<std::shared_ptr<const Operand>> Operands;
+  /** The rest is for convolution and correlation. Equal operands and settings give equal plans. The plan copies
+   * the operands whole, and a run reads only a part of the inputs. */
+  std::vector<std::shared_ptr<const Operand>> Operands, Inputs;
   std::vector<double>                         Settings;
   vox_shape                                   Shape{ VOX_SHAPE_SAME };
   bool                                        FlipsKernel{ false };
@@ -221,17 +225,18 @@ private:
     return &Operands.emplace_back(std::make_shared<Operand>(Operand{ name, source, buffer, view }))->View;
   }
 
-  template <typename... TValues>
+  template <typename TParameters, typename... TValues>
   void
-  AddSettings(TValues... values)
+  BindWithKernel(PlanFunction<TParameters> function, const TParameters & parameters, TValues... ownSettings)
   {
-    Settings.insert(Settings.end(), { static_cast<double>(values)... });
-  }
-
-  void
-  ForceMethod(vox_method method)
-  {
-    if (method != VOX_METHOD_AUTO && method != VOX_METHOD_DIRECT)
+    this->Bind(function, parameters);
+    Shape = parameters.shape;
+    Settings = { static_cast<double>(Shape),
+                 static_cast<double>(parameters.method),
+                 static_cast<double>(parameters.boundary),
+                 parameters.value,
+                 static_cast<double>(ownSettings)... };
+    if (parameters.method != VOX_METHOD_AUTO && parameters.method != VOX_METHOD_DIRECT)
     {
       UnsupportedByStockCode = "any method but direct";
     }

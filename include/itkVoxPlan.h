@@ -44,11 +44,11 @@ public:
   vox_plan_info
   GetInfo() const;
 
-  /** The part of the input that a part of the output depends on. */
+  /** The part of the image, or of a further input, that a part of the output depends on. */
   ImageIORegion
-  GetInputRegion(const ImageIORegion & outputRegion) const;
+  GetInputRegion(const ImageIORegion & outputRegion, size_t index = 0) const;
 
-  /** Fills the outputs' requested region: one run for each component, and each index past the third axis. */
+  /** Fills the outputs' requested region. The components are a batch, or else the axes past the third. */
   vox_report
   Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend) const;
 
@@ -61,10 +61,10 @@ public:
   DemandsCUDA(vox_context * context, VoxBackendEnum backend);
 
 private:
-  ProcessObject &           m_Filter;
-  VoxImageBuffer            m_Input;
-  ImageIORegion             m_OutputLargest;
-  std::shared_ptr<vox_plan> m_Plan;
+  ProcessObject &             m_Filter;
+  std::vector<VoxImageBuffer> m_Inputs;
+  ImageIORegion               m_OutputLargest;
+  std::shared_ptr<vox_plan>   m_Plan;
 };
 } // namespace itk
 

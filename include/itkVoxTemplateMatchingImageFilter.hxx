@@ -1,6 +1,8 @@
 #ifndef itkVoxTemplateMatchingImageFilter_hxx
 #define itkVoxTemplateMatchingImageFilter_hxx
 
+#include "itkImageBufferRange.h"
+
 #include <algorithm>
 
 namespace itk
@@ -21,6 +23,13 @@ VoxTemplateMatchingImageFilter<TInputImage, TOutputImage, TMaskImage>::GetOperat
   auto         parameters = VOX_INIT(vox_ncc_params);
   parameters.template_image = operation.TakeImage(this->GetTemplateImage(), "template");
   parameters.mask = operation.TakeImage(this->GetMaskImage(), "mask");
+  // A required overlap and peaks depend on the largest overlap, and so on the whole mask.
+  if (parameters.mask && m_RequiredFractionOfOverlappingPixels == 0 && m_RequiredNumberOfOverlappingPixels == 0 &&
+      m_MaximumNumberOfPeaks == 0)
+  {
+    parameters.mask = nullptr;
+    parameters.mask_type = operation.MakeLastOperandAnInput();
+  }
   parameters.template_mask = operation.TakeImage(this->GetTemplateMaskImage(), "template mask");
   parameters.shape = static_cast<vox_shape>(m_Shape);
   parameters.method = static_cast<vox_method>(m_Method);
@@ -68,6 +77,15 @@ void
 VoxTemplateMatchingImageFilter<TInputImage, TOutputImage, TMaskImage>::AfterRun(const VoxPlan & plan)
 {
   m_Peaks.clear();
+  if (const TMaskImage * const mask = this->GetMaskImage();
+      mask && mask->GetBufferedRegion() == mask->GetLargestPossibleRegion())
+  {
+    const ImageBufferRange<const TMaskImage> pixels(*mask);
+    if (std::none_of(pixels.begin(), pixels.end(), [](const auto & pixel) { return pixel > 0; }))
+    {
+      itkExceptionMacro("the mask is empty: none of its pixels is above 0, so nothing is left to compare");
+    }
+  }
   if (m_MaximumNumberOfPeaks == 0)
   {
     return;

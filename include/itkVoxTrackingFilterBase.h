@@ -115,38 +115,26 @@ public:
   itkBooleanMacro(UseImageSpacing);
 
   /** A match that scores less is Weak; -1 accepts any. The default is 0.7, or 0.5 for Cpcorr. */
-  virtual void
-  SetMinimumScore(double value)
-  {
-    this->Give(VOX_GIVEN_MIN_SCORE, m_MinimumScore, value);
-  }
+  itkSetMacro(MinimumScore, double);
 
   virtual double
   GetMinimumScore() const
   {
-    return (m_Given & VOX_GIVEN_MIN_SCORE) != 0 ? m_MinimumScore : VoxTracker::GetDefaults(m_Method).min_score;
+    return m_MinimumScore.value_or(VoxTracker::GetDefaults(m_Method).min_score);
   }
 
   /** For Cpcorr only: the fraction of a pixel, from 0.001 to 1, to which it rounds. The default is MATLAB's 0.1. */
-  virtual void
-  SetRoundingStep(double value)
-  {
-    this->Give(VOX_GIVEN_ROUND_STEP, m_RoundingStep, value);
-  }
+  itkSetMacro(RoundingStep, double);
 
   virtual double
   GetRoundingStep() const
   {
-    return (m_Given & VOX_GIVEN_ROUND_STEP) != 0 ? m_RoundingStep : VoxTracker::GetDefaults(m_Method).round_step;
+    return m_RoundingStep.value_or(VoxTracker::GetDefaults(m_Method).round_step);
   }
 
   /** Limits the search to the reach of so many passes. Each beyond the first starts from images half as large, and so
    * doubles it. Until it is set, the getter gives 1. */
-  virtual void
-  SetNumberOfPasses(unsigned int number)
-  {
-    this->Give(m_NumberOfPasses, number);
-  }
+  itkSetMacro(NumberOfPasses, unsigned int);
 
   virtual unsigned int
   GetNumberOfPasses() const
@@ -164,11 +152,7 @@ public:
   itkGetConstMacro(StrainForm, VoxStrainFormEnum);
 
   /** How many of the nearest good points a strain is fitted to, up to 1000. The default is 21, or 27 in 3D. */
-  virtual void
-  SetNumberOfStrainNeighbors(unsigned int number)
-  {
-    this->Give(m_NumberOfStrainNeighbors, number);
-  }
+  itkSetMacro(NumberOfStrainNeighbors, unsigned int);
 
   virtual unsigned int
   GetNumberOfStrainNeighbors() const
@@ -284,18 +268,7 @@ private:
   AfterTracking(const VoxTracker & tracker);
 
   void
-  Give(std::optional<unsigned int> & member, unsigned int value)
-  {
-    if (member != value)
-    {
-      member = value;
-      this->Modified();
-    }
-  }
-
-  template <typename TValue>
-  void
-  Give(vox_given setting, TValue & member, const TValue & value)
+  Give(vox_given setting, LengthsType & member, const LengthsType & value)
   {
     if ((m_Given & setting) == 0 || member != value)
     {
@@ -309,8 +282,8 @@ private:
   LengthsType                 m_BlockRadius{ LengthsType::Filled(0.0) };
   LengthsType                 m_SearchRadius{ LengthsType::Filled(0.0) };
   bool                        m_UseImageSpacing{ false };
-  double                      m_MinimumScore{ 0.0 };
-  double                      m_RoundingStep{ 0.0 };
+  std::optional<double>       m_MinimumScore;
+  std::optional<double>       m_RoundingStep;
   uint64_t                    m_Given{ 0 };
   std::optional<unsigned int> m_NumberOfPasses;
   unsigned int                m_Order{ 1 };

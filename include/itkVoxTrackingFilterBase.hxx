@@ -79,9 +79,9 @@ VoxTrackingFilterBase<TFixedImage, TMovingImage, TParentFilter, TMaskImage>::Mak
   parameters.method = static_cast<vox_track_method>(m_Method);
   parameters.radius = this->ToCoreLengths(m_BlockRadius);
   parameters.search = this->ToCoreLengths(m_SearchRadius);
-  parameters.min_score = m_MinimumScore;
-  parameters.round_step = m_RoundingStep;
-  parameters.given = m_Given;
+  parameters.min_score = m_MinimumScore.value_or(0);
+  parameters.round_step = m_RoundingStep.value_or(0);
+  parameters.given = m_Given | (m_MinimumScore ? VOX_GIVEN_MIN_SCORE : 0) | (m_RoundingStep ? VOX_GIVEN_ROUND_STEP : 0);
   parameters.passes = static_cast<int32_t>(m_NumberOfPasses.value_or(0));
   parameters.order = static_cast<int32_t>(m_Order);
   return { *this, m_Context, VoxTracker::PlacedImage(*this->GetFixedImage()), this->PlaceMask(), parameters };

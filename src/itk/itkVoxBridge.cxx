@@ -15,7 +15,7 @@ RelayProgress(void * user, double fraction) noexcept
   auto & relay = *static_cast<ProgressRelay *>(user);
   try
   {
-    const double done = (static_cast<double>(relay.item) + fraction) / static_cast<double>(relay.itemCount);
+    const double done = (static_cast<double>(relay.run) + fraction) / static_cast<double>(relay.runCount);
     relay.filter.UpdateProgress(relay.stands ? relay.filter.GetProgress() : static_cast<float>(done));
   }
   catch (...)
@@ -79,42 +79,43 @@ DescribeImage(const VoxImageBuffer & image)
 }
 
 SizeValueType
-CountItems(const VoxImageBuffer & image, const ImageIORegion & region)
+CountBatch(const VoxImageBuffer & image)
 {
   SizeValueType count = image.Components;
-  for (unsigned int axis = CoreDimension; axis < region.GetImageDimension(); ++axis)
+  bool          merges = count == 1;
+  for (unsigned int axis = CoreDimension; merges && axis < image.Requested.GetImageDimension(); ++axis)
   {
-    count *= region.GetSize(axis);
+    count *= image.Requested.GetSize(axis);
+    merges = image.Requested.GetSize(axis) == image.Buffered.GetSize(axis);
   }
   return count;
 }
 
 vox_view
-ViewItem(const VoxImageBuffer & image, const ImageIORegion & region, SizeValueType item)
+ViewItems(const VoxImageBuffer & image, const ImageIORegion & region, SizeValueType first, SizeValueType count)
 {
   vox_view view = DescribeImage(image);
   view.box = ToBox(region, image.Largest);
+  view.batch_size = static_cast<int64_t>(count);
 
-  auto    offset = static_cast<int64_t>(item % image.Components);
+  auto    offset = static_cast<int64_t>(first % image.Components);
   int64_t stride = image.Components;
-  item /= image.Components;
-  for (unsigned int axis = 0; axis < std::max(region.GetImageDimension(), CoreDimension); ++axis)
+  first /= image.Components;
+  for (unsigned int axis = 0; axis < region.GetImageDimension(); ++axis)
   {
-    if (axis < CoreDimension)
+    offset += stride * (region.GetIndex(axis) - image.Buffered.GetIndex(axis));
+    if (axis >= CoreDimension)
     {
-      view.stride[axis] = stride;
+      offset += stride * static_cast<int64_t>(first % region.GetSize(axis));
+      first /= region.GetSize(axis);
     }
-    else
-    {
-      offset += stride * static_cast<int64_t>(item % region.GetSize(axis));
-      item /= region.GetSize(axis);
-    }
-    if (axis < region.GetImageDimension())
-    {
-      offset += stride * (region.GetIndex(axis) - image.Buffered.GetIndex(axis));
-      stride *= static_cast<int64_t>(image.Buffered.GetSize(axis));
-    }
+    stride *= static_cast<int64_t>(image.Buffered.GetSize(axis));
   }
+  const vox_box buffered = ToBox(image.Buffered, image.Largest);
+  view.stride[0] = image.Components;
+  view.stride[1] = view.stride[0] * buffered.size[0];
+  view.stride[2] = view.stride[1] * buffered.size[1];
+  view.batch_stride = image.Components > 1 ? 1 : view.stride[2] * buffered.size[2];
   view.data = static_cast<char *>(image.Data) + offset * static_cast<int64_t>(vox_type_size(image.Type));
   return view;
 }

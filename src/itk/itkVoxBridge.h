@@ -37,12 +37,13 @@ ToBox(const ImageIORegion & region, const ImageIORegion & largest);
 vox_view
 DescribeImage(const VoxImageBuffer & image);
 
-/** A batch's items count through the components, then through the region's axes past the third. */
+/** How many of the requested region's items lie one stride apart, and so make one batch for the core. */
 SizeValueType
-CountItems(const VoxImageBuffer & image, const ImageIORegion & region);
+CountBatch(const VoxImageBuffer & image);
 
+/** Items count through the components, then through the region's axes past the third. */
 vox_view
-ViewItem(const VoxImageBuffer & image, const ImageIORegion & region, SizeValueType item);
+ViewItems(const VoxImageBuffer & image, const ImageIORegion & region, SizeValueType first = 0, SizeValueType count = 1);
 
 /** Throws unless the buffer holds the whole image. */
 void
@@ -72,8 +73,8 @@ struct ProgressRelay
   Finish(vox_status status) const;
 
   ProcessObject &    filter;
-  SizeValueType      itemCount{ 1 };
-  SizeValueType      item{ 0 };
+  SizeValueType      runCount{ 1 };
+  SizeValueType      run{ 0 };
   bool               stands{ false };
   std::exception_ptr thrown{};
 };

@@ -60,10 +60,6 @@ VoxChain::Add(ProcessObject * step)
   {
     Throw(m_Owner, "a filter can be in a chain only once; make another for this step");
   }
-  if (m_Steps.size() == VOX_MAX_CHAIN_STEPS)
-  {
-    Throw(m_Owner, "a chain has at most " + std::to_string(VOX_MAX_CHAIN_STEPS) + " steps");
-  }
   m_Steps.emplace_back(step);
 }
 
@@ -119,6 +115,7 @@ VoxChain::GetOperation() const
       }
     }
     chain.Operands.insert(chain.Operands.end(), operation.Operands.begin(), operation.Operands.end());
+    chain.Inputs.insert(chain.Inputs.end(), operation.Inputs.begin(), operation.Inputs.end());
     chain.Settings.insert(chain.Settings.end(), operation.Settings.begin(), operation.Settings.end());
     // Only steps with operands list their settings.
     chain.Settings.push_back(static_cast<double>(m_Steps[i]->GetMTime()));

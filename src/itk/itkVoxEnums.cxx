@@ -2,64 +2,57 @@
 
 namespace itk
 {
+namespace
+{
+template <typename TEnum, typename TCoreEnum>
+const char *
+NameOf(TEnum value, const char * (*coreName)(TCoreEnum))
+{
+  const char * const name = coreName(static_cast<TCoreEnum>(value));
+  return name ? name : "invalid";
+}
+} // namespace
+
 std::ostream &
 operator<<(std::ostream & out, VoxEnums::Backend value)
 {
-  if (value == VoxEnums::Backend::Default)
-  {
-    return out << "default";
-  }
-  if (value == VoxEnums::Backend::Stock)
-  {
-    return out << "stock";
-  }
-  const char * name = vox_backend_name(static_cast<vox_backend>(value));
-  return out << (name ? name : "invalid");
+  const char * const name = value == VoxEnums::Backend::Stock ? "stock" : NameOf(value, vox_backend_name);
+  return out << (value == VoxEnums::Backend::Default ? "default" : name);
 }
 
 std::ostream &
 operator<<(std::ostream & out, VoxEnums::Boundary value)
 {
-  if (value == VoxEnums::Boundary::Default)
-  {
-    return out << "default";
-  }
-  const char * name = vox_boundary_name(static_cast<vox_boundary>(value));
-  return out << (name ? name : "invalid");
+  return out << (value == VoxEnums::Boundary::Default ? "default" : NameOf(value, vox_boundary_name));
 }
 
 std::ostream &
 operator<<(std::ostream & out, VoxEnums::Shape value)
 {
-  const char * name = vox_shape_name(static_cast<vox_shape>(value));
-  return out << (name ? name : "invalid");
+  return out << NameOf(value, vox_shape_name);
 }
 
 std::ostream &
 operator<<(std::ostream & out, VoxEnums::Method value)
 {
-  const char * name = vox_method_name(static_cast<vox_method>(value));
-  return out << (name ? name : "invalid");
+  return out << NameOf(value, vox_method_name);
 }
 
 std::ostream &
 operator<<(std::ostream & out, VoxEnums::TrackingMethod value)
 {
-  const char * name = vox_track_method_name(static_cast<vox_track_method>(value));
-  return out << (name ? name : "invalid");
+  return out << NameOf(value, vox_track_method_name);
 }
 
 std::ostream &
 operator<<(std::ostream & out, VoxEnums::PointStatus value)
 {
-  const char * name = vox_point_status_name(static_cast<vox_point_status>(value));
-  return out << (name ? name : "invalid");
+  return out << NameOf(value, vox_point_status_name);
 }
 
 std::ostream &
 operator<<(std::ostream & out, VoxEnums::StrainForm value)
 {
-  const char * name = vox_strain_form_name(static_cast<vox_strain_form>(value));
-  return out << (name ? name : "invalid");
+  return out << NameOf(value, vox_strain_form_name);
 }
 } // namespace itk

@@ -3,41 +3,13 @@
 #include "itkVoxBridge.h"
 
 #include <algorithm>
+#include <numeric>
 #include <string_view>
 #include <utility>
 
 namespace itk
 {
 using namespace VoxBridge;
-
-namespace
-{
-std::string_view
-ViewPixels(const ProcessObject & filter, const VoxOperation::Operand & operand)
-{
-  const VoxImageBuffer & image = operand.Buffer;
-  VerifyWhole(filter, image, operand.Name);
-  return { static_cast<const char *>(image.Data), image.Largest.GetNumberOfPixels() * vox_type_size(image.Type) };
-}
-
-/** Every number but the operands' pixels that a plan with operands depends on. */
-std::vector<double>
-ListSettings(const VoxOperation & operation, const vox_view & image, vox_type outputType)
-{
-  std::vector<double> settings = operation.Settings;
-  const auto          addFormat = [&](const vox_view & view) {
-    settings.push_back(view.type);
-    settings.insert(settings.end(), std::begin(view.extent), std::end(view.extent));
-  };
-  settings.push_back(outputType);
-  addFormat(image);
-  for (const auto & operand : operation.Operands)
-  {
-    addFormat(operand->View);
-  }
-  return settings;
-}
-} // namespace
 
 VoxPlan::VoxPlan(ProcessObject &        filter,
                  vox_context *          context,
@@ -46,17 +18,27 @@ VoxPlan::VoxPlan(ProcessObject &        filter,
                  const VoxImageBuffer & output,
                  Cache &                cache)
   : m_Filter(filter)
-  , m_Input(std::move(input))
+  , m_Inputs{ std::move(input) }
   , m_OutputLargest(output.Largest)
 {
-  const vox_view      image = DescribeImage(m_Input);
-  std::vector<double> settings = ListSettings(operation, image, output.Type);
+  for (const auto & further : operation.Inputs)
+  {
+    m_Inputs.push_back(further->Buffer);
+  }
+  const vox_view      image = DescribeImage(m_Inputs.front());
+  std::vector<double> settings = operation.Settings; // The pixel types are those of the filter's class.
+  settings.insert(settings.end(), std::begin(image.extent), std::end(image.extent));
 
   // The pixels are compared, since writing to an image does not change its time stamp.
-  std::vector<std::string_view> pixels(operation.Operands.size());
-  std::transform(operation.Operands.begin(), operation.Operands.end(), pixels.begin(), [&](const auto & operand) {
-    return ViewPixels(filter, *operand);
-  });
+  std::vector<std::string_view> pixels;
+  for (const auto & operand : operation.Operands)
+  {
+    const VoxImageBuffer & buffer = operand->Buffer;
+    VerifyWhole(filter, buffer, operand->Name);
+    pixels.emplace_back(static_cast<char *>(buffer.Data),
+                        buffer.Largest.GetNumberOfPixels() * vox_type_size(buffer.Type));
+    settings.insert(settings.end(), std::begin(operand->View.extent), std::end(operand->View.extent));
+  }
   if (cache.Plan && settings == cache.Settings &&
       std::equal(pixels.begin(), pixels.end(), cache.Pixels.begin(), cache.Pixels.end()))
   {
@@ -125,7 +107,7 @@ VoxPlan::GetInfo() const
 }
 
 ImageIORegion
-VoxPlan::GetInputRegion(const ImageIORegion & outputRegion) const
+VoxPlan::GetInputRegion(const ImageIORegion & outputRegion, size_t index) const
 {
   if (outputRegion.GetNumberOfPixels() == 0)
   {
@@ -138,13 +120,15 @@ VoxPlan::GetInputRegion(const ImageIORegion & outputRegion) const
 
   const vox_box outputBox = ToBox(outputRegion, m_OutputLargest);
   vox_box       inputBox{};
-  Check(m_Filter, vox_plan_input_box(m_Plan.get(), &outputBox, &inputBox));
+  Check(m_Filter, vox_plan_box_of_input(m_Plan.get(), static_cast<int32_t>(index), &outputBox, &inputBox));
 
   ImageIORegion region = outputRegion;
-  for (unsigned int axis = 0; axis < CountCoreAxes(region); ++axis)
+  for (unsigned int axis = 0; axis < region.GetImageDimension(); ++axis)
   {
-    region.SetIndex(axis, m_Input.Largest.GetIndex(axis) + inputBox.start[axis]);
-    region.SetSize(axis, static_cast<SizeValueType>(inputBox.size[axis]));
+    const bool    isFiltered = axis < CoreDimension;
+    const int64_t start = isFiltered ? inputBox.start[axis] : region.GetIndex(axis) - m_OutputLargest.GetIndex(axis);
+    region.SetIndex(axis, m_Inputs[index].Largest.GetIndex(axis) + start);
+    region.SetSize(axis, isFiltered ? static_cast<SizeValueType>(inputBox.size[axis]) : region.GetSize(axis));
   }
   return region;
 }
@@ -152,33 +136,45 @@ VoxPlan::GetInputRegion(const ImageIORegion & outputRegion) const
 vox_report
 VoxPlan::Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend) const
 {
-  const ImageIORegion & outputRegion = outputs.front().Requested;
-  const ImageIORegion   inputRegion = this->GetInputRegion(outputRegion);
-  if (m_Input.Data == nullptr || !m_Input.Buffered.IsInside(inputRegion))
+  std::vector<VoxImageBuffer> images = m_Inputs;
+  for (size_t i = 0; i < images.size(); ++i)
   {
-    Throw(m_Filter, "the input's buffer is not allocated, or does not hold the region that the output depends on");
+    images[i].Requested = this->GetInputRegion(outputs.front().Requested, i);
+    if (images[i].Data == nullptr || !images[i].Buffered.IsInside(images[i].Requested))
+    {
+      Throw(m_Filter,
+            std::string(i == 0 ? "the input" : "the mask") +
+              "'s buffer is not allocated, or does not hold the region that the output depends on");
+    }
   }
+  images.insert(images.end(), outputs.begin(), outputs.end());
 
-  ProgressRelay   relay{ m_Filter, CountItems(m_Input, outputRegion) };
+  const auto &        size = images.back().Requested.GetSize();
+  const SizeValueType items = std::accumulate(size.begin() + CountCoreAxes(m_OutputLargest),
+                                              size.end(),
+                                              SizeValueType{ images.back().Components },
+                                              std::multiplies());
+  const SizeValueType batch =
+    std::max<SizeValueType>(std::min(CountBatch(images.front()), CountBatch(images.back())), 1);
+  ProgressRelay   relay{ m_Filter, items / batch };
   vox_run_options options = relay.MakeOptions(backend);
 
-  std::vector<vox_view>         views(outputs.size());
-  std::vector<const vox_view *> viewPointers(outputs.size());
+  const auto                    inputCount = static_cast<int32_t>(m_Inputs.size());
+  const auto                    outputCount = static_cast<int32_t>(outputs.size());
+  std::vector<vox_view>         views(images.size());
+  std::vector<const vox_view *> list(images.size());
   auto                          total = VOX_INIT(vox_report);
-  for (; relay.item < relay.itemCount; ++relay.item)
+  for (; relay.run < relay.runCount; ++relay.run)
   {
-    const vox_view input = ViewItem(m_Input, inputRegion, relay.item);
-    for (size_t i = 0; i < outputs.size(); ++i)
+    for (size_t i = 0; i < images.size(); ++i)
     {
-      views[i] = ViewItem(outputs[i], outputRegion, relay.item);
-      viewPointers[i] = &views[i];
+      views[i] = ViewItems(images[i], images[i].Requested, relay.run * batch, batch);
+      list[i] = &views[i];
     }
-
-    options.runs_to_follow = static_cast<int64_t>(relay.itemCount - relay.item - 1);
+    options.runs_to_follow = static_cast<int64_t>(relay.runCount - relay.run - 1);
     auto report = VOX_INIT(vox_report);
     relay.Finish(
-      vox_run(m_Plan.get(), &input, viewPointers.data(), static_cast<int32_t>(views.size()), &options, &report));
-
+      vox_run_inputs(m_Plan.get(), list.data(), inputCount, &list[inputCount], outputCount, &options, &report));
     report.warnings |= total.warnings;
     report.bytes_uploaded += total.bytes_uploaded;
     report.bytes_downloaded += total.bytes_downloaded;
@@ -193,8 +189,8 @@ VoxPlan::FindPeaks(const VoxImageBuffer & scores, vox_peak_params parameters) co
   ProgressRelay         relay{ m_Filter };
   const vox_run_options options = relay.MakeOptionsAfterRun();
   parameters.options = &options;
-  const vox_view        input = ViewItem(m_Input, m_Input.Largest, 0);
-  const vox_view        output = ViewItem(scores, scores.Largest, 0);
+  const vox_view        input = ViewItems(m_Inputs.front(), m_Inputs.front().Largest);
+  const vox_view        output = ViewItems(scores, scores.Largest);
   std::vector<vox_peak> peaks(static_cast<size_t>(parameters.max_count));
   int64_t               count = 0;
   relay.Finish(vox_find_peaks(m_Plan.get(), &input, &output, &parameters, peaks.data(), &count));

@@ -108,7 +108,7 @@ VoxTracker::VoxTracker(ProcessObject &                    filter,
   if (mask)
   {
     VerifyWhole(filter, *mask, "mask");
-    m_Mask = ViewItem(*mask, mask->Largest, 0);
+    m_Mask = ViewItems(*mask, mask->Largest);
   }
 
   MatrixType spacing;
@@ -220,8 +220,8 @@ VoxTracker::Track(const VoxImageBuffer & moving,
   }
   VerifyWhole(m_Filter, m_Fixed, "fixed image");
   VerifyWhole(m_Filter, moving, "moving image");
-  const vox_view reference = ViewItem(m_Fixed, m_Fixed.Largest, 0);
-  const vox_view frame = ViewItem(moving, moving.Largest, 0);
+  const vox_view reference = ViewItems(m_Fixed, m_Fixed.Largest);
+  const vox_view frame = ViewItems(moving, moving.Largest);
 
   ProgressRelay          relay{ m_Filter };
   const vox_run_options  options = relay.MakeOptions(backend);
@@ -293,7 +293,7 @@ VoxTracker::FillField(const Tracks & tracks, bool keepGaps, const VoxImageBuffer
   for (unsigned int axis = 0; axis < field.Components; ++axis)
   {
     std::copy_n(m_PixelsToPhysical[axis], CoreDimension, parameters.matrix[axis]);
-    views[axis] = ViewItem(field, field.Requested, axis);
+    views[axis] = ViewItems(field, field.Requested, axis);
     components[axis] = &views[axis];
   }
   relay.Finish(vox_track_field(m_Context,
@@ -347,7 +347,7 @@ VoxTracker::FillStrainImage(const Tracks & tracks, const VoxImageBuffer & image)
       {
         strains[n].*slots[slot] = tracks.Strains[n](row, column);
       }
-      views[slot] = ViewItem(image, image.Requested, first + slot);
+      views[slot] = ViewItems(image, image.Requested, first + slot);
       components[slot] = &views[slot];
     }
     relay.Finish(vox_track_strain_field(m_Context,

@@ -2,7 +2,9 @@
 
 #include "itkFFTNormalizedCorrelationImageFilter.h"
 #include "itkRegionOfInterestImageFilter.h"
+#include "itkVoxChainImageFilter.h"
 #include "itkVoxFFTNormalizedCorrelationImageFilter.h"
+#include "itkVoxMedianImageFilter.h"
 #include "itkVoxNormalizedCorrelationImageFilter.h"
 #include "itkVoxTemplateMatchingImageFilter.h"
 #include "itkVoxTestSupport.h"
@@ -531,24 +533,57 @@ TEST_P(VoxTemplateMatching, StreamsWithMasksAndKeepsItsPlan)
 {
   const auto source = MakeStreamingSource(m_Input);
   const auto mask = MakeMask(*m_Input, 3);
+  const auto maskSource = MakeStreamingSource(mask);
   const auto filter = Match<PlanCounter<Matching>>(source->GetOutput(), m_Even);
   const auto whole = Match(m_Input, m_Even);
-  for (Matching * each : std::array<Matching *, 2>{ filter, whole })
-  {
-    each->SetShape(VoxShapeEnum::Same);
-    each->SetMaskImage(mask);
-  }
+  filter->SetShape(VoxShapeEnum::Same);
+  filter->SetMaskImage(maskSource->GetOutput());
+  whole->SetShape(VoxShapeEnum::Same);
+  whole->SetMaskImage(mask);
+  whole->SetRequiredNumberOfOverlappingPixels(1); // The same scores, from a plan that holds the mask.
   EXPECT_TRUE(Agrees(StreamInSevenPieces(filter->GetOutput()), Updated(whole), ScoreTolerance));
   EXPECT_LT(source->GetOutput()->GetBufferedRegion().GetSize(2), 7U);
+  EXPECT_EQ(maskSource->GetOutput()->GetBufferedRegion(), source->GetOutput()->GetBufferedRegion());
   EXPECT_EQ(filter->CountNewPlans(), 1);
+  filter->SetMaskImage(MakeMask(*m_Input, 6));
+  EXPECT_EQ(filter->CountNewPlans(), 0);
 
-  filter->SetInput(MakeMask(*m_Input, 5));
   filter->SetMaximumNumberOfPeaks(1);
+  EXPECT_EQ(filter->CountNewPlans(), 1);
+  filter->SetInput(MakeMask(*m_Input, 5));
   EXPECT_EQ(filter->CountNewPlans(), 0);
   filter->SetMaskImage(MakeMask(*m_Input, 4));
   EXPECT_EQ(filter->CountNewPlans(), 1);
   filter->SetRequiredNumberOfOverlappingPixels(10);
   EXPECT_EQ(filter->CountNewPlans(), 1);
+}
+
+TEST_P(VoxTemplateMatching, StreamsAMaskThatCountsFromAnotherIndexOrIsInAChain)
+{
+  const auto mask = MakeMask(*m_Input, 3);
+  const auto whole = Match(m_Input, m_Even);
+  whole->SetMaskImage(mask);
+  whole->SetRequiredNumberOfOverlappingPixels(1);
+  whole->SetShape(VoxShapeEnum::Same);
+
+  const auto moved = MakeMask(*m_Input, 3);
+  moved->SetRegions(m_Input->GetBufferedRegion().GetSize());
+  moved->SetOrigin(m_Input->TransformIndexToPhysicalPoint<double>(m_Input->GetBufferedRegion().GetIndex()));
+  for (const bool isChained : { false, true })
+  {
+    const auto maskSource = MakeStreamingSource(moved);
+    const auto filter = Match(m_Input, m_Even);
+    filter->SetMaskImage(maskSource->GetOutput());
+    filter->SetShape(VoxShapeEnum::Same);
+    const auto chain = Create<VoxChainImageFilter<Volume>>(m_Input);
+    const auto copy = VoxMedianImageFilter<Volume>::New();
+    copy->SetRadius(0);
+    chain->AddStep(copy);
+    chain->AddStep(filter);
+    Volume * const output = isChained ? chain->GetOutput() : filter->GetOutput();
+    EXPECT_TRUE(Agrees(StreamInSevenPieces(output), Updated(whole), ScoreTolerance)) << isChained;
+    EXPECT_LT(maskSource->GetOutput()->GetBufferedRegion().GetSize(2), 7U) << isChained;
+  }
 }
 
 TEST_P(VoxTemplateMatching, NamesWhatIsWrong)
@@ -563,6 +598,14 @@ TEST_P(VoxTemplateMatching, NamesWhatIsWrong)
   filter->SetTemplateMaskImage(m_Odd);
   EXPECT_TRUE(FailsWith(filter, "mask"));
   ExpectMisplacedMasksToBeRefused(filter, *m_Even, &Matching::SetTemplateMaskImage);
+  auto larger = m_Input->GetBufferedRegion();
+  larger.PadByRadius(1);
+  filter->SetMaskImage(MakeMask(*m_Input, larger, 4));
+  EXPECT_TRUE(FailsWith(filter, "the mask has size [25, 19, 23], but the image has [23, 17, 21]"));
+  const auto empty = MakeMask(*m_Input, 4);
+  empty->FillBuffer(-1);
+  filter->SetMaskImage(empty);
+  EXPECT_TRUE(FailsWith(filter, "the mask is empty"));
   ExpectMisplacedMasksToBeRefused(filter, *m_Input, &Matching::SetMaskImage);
   filter->SetPeakSeparation(Size<3>::Filled(static_cast<SizeValueType>(-1)));
   EXPECT_TRUE(FailsWith(filter, "the peak separation along axis 0 is -1"));

@@ -54,6 +54,24 @@ TEST(VoxImageBuffer, MapsEveryScalarType)
   EXPECT_EQ(VoxImageBuffer(*Image<std::complex<float>, 1>::New()).Unsupported, "pixels of type complex");
 }
 
+/** Each run of the core reports its start, at a progress that its predecessor has already reported. */
+template <typename TFilter>
+int
+CountRuns(const SmartPointer<TFilter> & filter)
+{
+  int        runs = 1;
+  float      last = -1;
+  const auto tag = filter->AddObserver(ProgressEvent(), [&](const EventObject &) {
+    const float now = filter->GetProgress();
+    runs += now == last && now > 0 && now < 1;
+    last = now;
+  });
+  filter->Modified();
+  filter->Update();
+  filter->RemoveObserver(tag);
+  return runs;
+}
+
 class VoxBatch : public OnEachBackend
 {
 protected:
@@ -80,6 +98,7 @@ protected:
     filter->GetOutput()->SetRequestedRegion(part);
     const auto output = Updated(filter);
     EXPECT_EQ(filter->GetBackendUsed(), GetParam());
+    EXPECT_EQ(CountRuns(filter), 1);
     ASSERT_EQ(output->GetNumberOfComponentsPerPixel(), 3U);
     for (const auto & index : Indices(part))
     {
@@ -131,6 +150,48 @@ TEST_P(VoxBatch, TimePoints)
   ASSERT_GE(progress.size(), 3U);
   EXPECT_TRUE(std::is_sorted(progress.begin(), progress.end()));
   EXPECT_EQ(progress.back(), 1);
+  EXPECT_EQ(CountRuns(filter), 1);
+}
+
+TEST_P(VoxBatch, FurtherAxesMergeWhereTheyAreWhole)
+{
+  using Study = Image<float, 5>;
+  const Study::RegionType whole{ { { 1, -2, 3, -4, 2 } }, { { 7, 6, 5, 4, 3 } } };
+  const auto              filter = Create<VoxMeanImageFilter<Study, Study>>(MakeNoise<Study>(whole));
+  filter->SetRadius(Study::SizeType{ { 1, 2, 1, 0, 0 } });
+  const auto expected = StockResult(filter);
+  EXPECT_EQ(CountRuns(filter), 1);
+  EXPECT_TRUE(Agrees(Updated(filter), expected, MeanTolerance));
+
+  filter->GetOutput()->SetRequestedRegion({ { { 1, -2, 3, -3, 3 } }, { { 7, 6, 5, 3, 2 } } });
+  EXPECT_EQ(CountRuns(filter), 2);
+  EXPECT_TRUE(Agrees(Updated(filter), expected, MeanTolerance));
+}
+
+TEST_P(VoxBatch, TimePointsOfVectors)
+{
+  using VectorSeries = Image<Vector<float, 2>, 4>;
+  const Series::Pointer channels[] = { MakeNoise<Series>(SeriesRegion, 1), MakeNoise<Series>(SeriesRegion, 2) };
+  const auto            image = MakeConstant<VectorSeries>(SeriesRegion, {});
+  for (const auto & index : Indices(SeriesRegion))
+  {
+    image->GetPixel(index)[0] = channels[0]->GetPixel(index);
+    image->GetPixel(index)[1] = channels[1]->GetPixel(index);
+  }
+  const FixedArray<double, 4> sigma(std::array{ 1.0, 0.5, 2.0, 0.0 });
+  const auto                  filter = Create<VoxGaussianImageFilter<VectorSeries>>(image);
+  filter->SetSigma(sigma);
+  EXPECT_EQ(CountRuns(filter), 4);
+  for (unsigned int channel = 0; channel < 2; ++channel)
+  {
+    const auto alone = Create<VoxGaussianImageFilter<Series>>(channels[channel]);
+    alone->SetSigma(sigma);
+    const auto expected = Updated(alone);
+    for (const auto & index : Indices(SeriesRegion))
+    {
+      ASSERT_NEAR(filter->GetOutput()->GetPixel(index)[channel], expected->GetPixel(index), MeanTolerance) << index;
+    }
+  }
 }
 
 template <typename TFilter>
