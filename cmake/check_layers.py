@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-FAMILIES = {"stats", "separable", "rank", "correlation", "track"}
+FAMILIES = {file.parent.name for file in Path("src").glob("*/declared.c")}
 # The other families whose parts one is made of.
 BUILT_ON = {"stats": {"separable"}, "correlation": {"separable"}}
 # What each layer may include, besides itself and the public headers.

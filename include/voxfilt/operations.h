@@ -12,7 +12,7 @@ VOX_BEGIN_DECLARATIONS
 typedef enum vox_parameter_kind {
   VOX_KIND_LENGTHS = 1,       /* one for each axis, with their units */
   VOX_KIND_WHOLE_LENGTHS = 2, /* the same, but whole numbers if they count voxels */
-  VOX_KIND_NUMBERS = 3,       /* one for each axis */
+  VOX_KIND_NUMBERS = 3,       /* one for each axis; all three are held to the limits */
   VOX_KIND_NUMBER = 4,
   VOX_KIND_COUNT = 5,
   VOX_KIND_CHOICE = 6,
@@ -52,7 +52,7 @@ typedef struct vox_parameter {
   const char *label;         /* for a form, where the name will not do, or NULL */
   double least, most;        /* of a number or a count; both 0 for no limits */
   const vox_choice *choices; /* they end with a NULL name */
-  vox_setting needs;         /* without which this one means nothing */
+  vox_setting needs[3];      /* this one means nothing unless one of them holds */
   vox_setting excludes;      /* which cannot be given with this one */
   vox_setting implies;       /* the choice that this one makes for another */
   const char *lies_on;       /* of a mask: the parameter whose image it lies on, or "image" */
@@ -74,7 +74,9 @@ typedef struct vox_result {
 } vox_result;
 
 typedef struct vox_operation {
-  const char *name, *title, *summary;
+  const char *name;
+  const char *title; /* of its form; NULL if another operation's form offers it */
+  const char *summary;
   const vox_parameter *const *parameters;
   const vox_result *const *results; /* in the order of the plan's outputs */
 } vox_operation;
@@ -84,7 +86,8 @@ VOX_API const vox_operation *const *vox_operations(void);
 /* One of those, or "track" or "strain", which have no results and make no plan. NULL for any other name. */
 VOX_API const vox_operation *vox_operation_named(const char *name);
 
-/* A value that was given. Only the fields of its parameter's kind are read. */
+/* A value that was given, even if it equals the default; but a flag of 0 counts as left out. Only the fields
+ * of its parameter's kind are read. */
 typedef struct vox_argument {
   size_t struct_size;
   const char *name;
@@ -92,8 +95,9 @@ typedef struct vox_argument {
   double number;       /* a number, a count, or for a flag 0 or 1 */
   const char *choice;
   const double *taps[3];
-  int64_t tap_count[3]; /* 0 leaves that axis alone */
-  const vox_view *image;
+  int64_t tap_count[3];  /* 0 leaves that axis alone */
+  const vox_view *image; /* checking does not read it */
+  const char *text;      /* of any kind: as it was typed, for messages, or NULL */
 } vox_argument;
 
 /* How messages write a parameter: --min-overlap and --form itk, or min_overlap and form='itk'. */
@@ -104,13 +108,22 @@ typedef struct vox_arguments {
   const vox_operation *operation;
   const vox_argument *const *given; /* it ends with NULL; the other parameters take their defaults */
   vox_spelling spelling;
+  /* Nonzero: they come from a form, which sends every value. Those that others make idle are dropped, not
+   * refused. */
+  int32_t from_form;
+  /* In place of an operation, to check or find: a program's own parameters, and sizeof(vox_parameter). */
+  const vox_parameter *const *parameters;
+  size_t parameter_size;
 } vox_arguments;
 
 /* Holds them to all that is declared, which needs no image: names, choices, limits, and which need or exclude
  * which. */
 VOX_API vox_status vox_arguments_check(const vox_arguments *arguments);
+/* Checks them, and finds one parameter's argument, whose name is NULL if it was left out or dropped. Even
+ * then, `choice` is the one that is implied or the default, and `number` is that choice's value. */
+VOX_API vox_status vox_arguments_find(const vox_arguments *arguments, const char *name, vox_argument *found);
 /* Checks them, and fills in the operation's struct of parameters, whose struct_size is set: for "track", a
- * vox_track_params. It then points at the arguments' images. */
+ * vox_track_params. It then points at the arguments' images. What it has no field for is left out. */
 VOX_API vox_status vox_arguments_read(const vox_arguments *arguments, void *params);
 /* Checks them, and makes the plan. Its inputs after the image are the arguments of that kind, in declared
  * order. */

@@ -24,8 +24,19 @@ endif()
 add_subdirectory(../rank/networks networks)
 target_link_libraries(voxfilt_core_settings INTERFACE voxfilt_generated_networks)
 
+# A family is a folder that declares operations. The core's list of those is made of the lines that name them.
+file(GLOB declarations CONFIGURE_DEPENDS "${root}/src/*/declared.c")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${declarations})
+set(families ${declarations})
+list(TRANSFORM families REPLACE ".*/([^/]+)/declared.c" "\\1")
+execute_process(COMMAND "${CMAKE_COMMAND}" -E cat ${declarations} OUTPUT_VARIABLE declared)
+string(REGEX MATCHALL "\nVOX_DECLARE_[A-Z]+\\([a-z0-9_]+\\)" declared "${declared}")
+string(JOIN "" declared ${declared})
+file(CONFIGURE OUTPUT declarations.inc CONTENT "${declared}\n")
+set_property(SOURCE declared/operations.c PROPERTY INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")
+
 # Every C file of these folders is compiled: once, or if its name starts with "kernels", once per instruction set.
-set(sources core cpu stats separable rank correlation track)
+set(sources core cpu ${families})
 list(TRANSFORM sources REPLACE ".+" "${root}/src/\\0/*.c")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${sources})
 list(FILTER sources EXCLUDE REGEX "/networks/[^/]*$")

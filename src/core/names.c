@@ -1,3 +1,4 @@
+#include "core/declared/shared.h"
 #include "voxfilt.h"
 
 #define NAME_OF(value, names) ((size_t)(value) < sizeof(names) / sizeof *(names) ? (names)[value] : NULL)
@@ -5,9 +6,7 @@
 const char *vox_version(void) { return VOX_VERSION; }
 
 const char *vox_type_name(vox_type type) {
-  static const char *const names[] = {NULL,    "uint8",   "int8",    "uint16",  "int16",   "uint32",
-                                      "int32", "float32", "float64", "float16", "bfloat16"};
-  return NAME_OF(type, names);
+  return type >= VOX_UINT8 && type <= VOX_BFLOAT16 ? vox_type_choices[type - VOX_UINT8].name : NULL;
 }
 
 size_t vox_type_size(vox_type type) {
@@ -23,21 +22,6 @@ const char *vox_backend_name(vox_backend backend) {
 const char *vox_instruction_set_name(vox_instruction_set set) {
   static const char *const names[] = {NULL, "baseline", "avx2", "avx512"};
   return NAME_OF(set, names);
-}
-
-const char *vox_boundary_name(vox_boundary boundary) {
-  static const char *const names[] = {NULL, "nearest", "constant", "reflect", "mirror", "wrap", "crop"};
-  return NAME_OF(boundary, names);
-}
-
-const char *vox_shape_name(vox_shape shape) {
-  static const char *const names[] = {NULL, "same", "full", "valid"};
-  return NAME_OF(shape, names);
-}
-
-const char *vox_method_name(vox_method method) {
-  static const char *const names[] = {"auto", "direct", "fft", "separable"};
-  return NAME_OF(method, names);
 }
 
 const char *vox_point_status_name(vox_point_status status) {
@@ -60,21 +44,6 @@ const char *vox_point_status_cause(vox_point_status status) {
       [VOX_POINT_INCONSISTENT] = "a crack, an edge or something in front crosses their subsets",
       [VOX_POINT_MASKED] = "they, or over half of their subsets, lie outside the mask"};
   return NAME_OF(status, causes);
-}
-
-const char *vox_track_method_name(vox_track_method method) {
-  static const char *const names[] = {"refined", "quadratic", "cpcorr"};
-  return NAME_OF(method, names);
-}
-
-const char *vox_track_reference_name(vox_track_reference reference) {
-  static const char *const names[] = {"fixed", "previous"};
-  return NAME_OF(reference, names);
-}
-
-const char *vox_strain_form_name(vox_strain_form form) {
-  static const char *const names[] = {"biot", "green", "infinitesimal"};
-  return NAME_OF(form, names);
 }
 
 const char *vox_warning_text(vox_warning warning) {

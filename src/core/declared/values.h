@@ -1,0 +1,11 @@
+/* Holds one value to its parameter's kind, choices and limits. */
+#ifndef VOX_CORE_DECLARED_VALUES_H
+#define VOX_CORE_DECLARED_VALUES_H
+
+#include "core/error.h"
+#include "voxfilt/operations.h"
+
+/* Also gives a choice its value, as the argument's number. */
+vox_status vox_check_value(const vox_parameter *parameter, vox_spelling spelling, vox_argument *argument);
+
+#endif
