@@ -1,6 +1,6 @@
 // Convolution, direct or by FFT. Under the FFT, voxels that are not finite count as 0. If there were any,
 // their places are then dilated by the window, an axis at a time, and the outputs there become NaN.
-#include "cuda/correlation/correlation.cuh"
+#include "cuda/correlation/direct_part.cuh"
 #include "cuda/separable/stencil.cuh"
 
 namespace vox {
@@ -18,8 +18,20 @@ void launch_direct(const vox_cuda_launch *launch) {
 }
 
 template <typename Real>
+bool fills_direct_tiles(const vox_plan &plan) {
+  const int64_t *size = plan.output_extent;
+  return vox_round_up(size[0], direct::kWidth<Real>) * vox_round_up(size[1], direct::kHeight) * 3 <
+         size[0] * size[1] * 4;
+}
+
+template <typename Real>
 void launch_stencil(const vox_cuda_launch *launch) {
-  const vox_correlation &kernel = *vox_correlation_of(launch->job.plan);
+  const vox_job &job = launch->job;
+  const vox_correlation &kernel = *vox_correlation_of(job.plan);
+  // Past 3 x 3, staged tiles are the quicker where the image fills them.
+  if (kernel.count > 9 && !vox_view_interleaves(&job.inputs[0]) && !vox_view_interleaves(&job.outputs[0]) &&
+      fills_direct_tiles<Real>(*job.plan))
+    return launch_direct<Real>(launch);
   apply_stencil<Real>(*launch, kernel.weights, kernel.gain);
 }
 

@@ -1,5 +1,7 @@
 // The 3x3 median of 8- and 16-bit pixels. So small a network cannot repay a block's staging and barriers, so
 // here a warp takes a strip of the image straight into registers, two keys to a word.
+#include "cuda/rank/median_strips.cuh"
+
 #include "cuda/rank/median_compiled.cuh"
 
 namespace vox {
@@ -157,20 +159,20 @@ __global__ void __launch_bounds__(kWarps *kWarp, kResidentBlocks)
   Strip<Pixel>(params).run();
 }
 
-void launch_strips(const vox_cuda_launch *launch) {
-  const MedianJob job(*launch, {kWarps * kStripWidth, kRows, 1});
+} // namespace
+
+bool filter_in_strips(const vox_cuda_launch &launch) {
+  const MedianJob job(launch, {kWarps * kStripWidth, kRows, 1});
   const int64_t source_pitch = job.source.stride[1] * job.source.bytes,
                 sink_pitch = job.sink.stride[1] * job.sink.bytes;
-  if (!packs(*launch) || job.sink.stride[0] != 1 ||
+  if (!packs(launch) || job.sink.type != job.source.type || job.source.boundary == VOX_BOUNDARY_CONSTANT ||
+      job.sink.stride[0] != 1 || vox_view_interleaves(&launch.job.inputs[0]) ||
       std::max({imaxabs(source_pitch), imaxabs(sink_pitch), job.source.axis[1].size}) > INT32_MAX)
-    return vox_cuda_median_network.launch(launch);
-  start(job.source.bytes == 1 ? filter_strips<uint8_t> : filter_strips<uint16_t>, *launch,
+    return false;
+  start(job.source.bytes == 1 ? filter_strips<uint8_t> : filter_strips<uint16_t>, launch,
         vox_volume(job.blocks), kWarps * kWarp, 0,
-        Params{job, static_cast<int>(source_pitch), static_cast<int>(sink_pitch), {}}, launch->job.items);
+        Params{job, static_cast<int>(source_pitch), static_cast<int>(sink_pitch), {}}, launch.job.items);
+  return true;
 }
 
-} // namespace
 } // namespace vox
-
-const vox_cuda_method vox_cuda_median_strips = {
-    "network", VOX_TAKES_PLANAR_BATCH, vox::no_scratch, vox::launch_strips, nullptr, nullptr, nullptr};

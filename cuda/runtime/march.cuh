@@ -35,7 +35,8 @@ struct March {
   Source source;
   vox_box box;
   int radius[3];
-  float value;         // beyond a constant edge
+  float value; // beyond a constant edge
+  double exact_value;
   int rows_a_step = 0; // 0 when the steps are along z
   unsigned tiles_across = 0;
   MarchGrid grid = {};
@@ -51,7 +52,11 @@ struct BlockPlace {
 };
 
 // An odd number of 16-byte words, so that eight lanes reading eight rows meet no bank twice.
-constexpr int conflict_free_pitch(int floats) { return (floats + 3) / 8 * 8 + 4; }
+template <typename Real>
+constexpr int conflict_free_pitch(int count) {
+  constexpr int kWord = 16 / sizeof(Real);
+  return (count + kWord - 1) / (2 * kWord) * (2 * kWord) + kWord;
+}
 
 constexpr int kStepsAhead = 2;
 constexpr int64_t kRepeatedSlice = kOutsideOffset + 1;
@@ -59,15 +64,16 @@ constexpr int64_t kRepeatedSlice = kOutsideOffset + 1;
 template <typename Filter>
 struct MarchLayout : Filter::Tile {
   using T = typename Filter::Tile;
+  using Real = typename Filter::Real;
   static constexpr int kTileRows = T::kHeight + 2 * Filter::kRadius;
-  static constexpr int kInputPitch = conflict_free_pitch(T::kWidth + 2 * Filter::kRadius);
+  static constexpr int kInputPitch = conflict_free_pitch<Real>(T::kWidth + 2 * Filter::kRadius);
   static constexpr int kLoads = (kTileRows * kInputPitch + T::kThreads - 1) / T::kThreads;
-  static constexpr int kInputFloats = kLoads * T::kThreads;
-  static constexpr int kPitch = conflict_free_pitch(T::kWidth);
-  static constexpr int kChannelFloats = kTileRows * kPitch;
-  static constexpr int kBufferFloats = kInputFloats + Filter::kChannels * kChannelFloats;
+  static constexpr int kInputCells = kLoads * T::kThreads;
+  static constexpr int kPitch = conflict_free_pitch<Real>(T::kWidth);
+  static constexpr int kChannelCells = kTileRows * kPitch;
+  static constexpr int kBufferCells = kInputCells + Filter::kChannels * kChannelCells;
   static constexpr size_t kSharedBytes =
-      2 * kBufferFloats * sizeof(float) + (kMostSteps + kStepsAhead) * sizeof(int64_t);
+      2 * kBufferCells * sizeof(Real) + (kMostSteps + kStepsAhead) * sizeof(int64_t);
 };
 
 // Keeps the compiler from computing with a value ahead of the loop, where the results would take registers.
@@ -76,9 +82,13 @@ __device__ __forceinline__ int in_place(int value) {
   return value;
 }
 
-// Brings a tile and its halo into shared memory as floats. The edge rule is applied once, to the offsets.
+// Brings a tile and its halo into shared memory. The edge rule is applied once, to the offsets. A march in
+// float64 reads only that type.
 template <typename Layout>
 class TileLoader {
+  using Real = typename Layout::Real;
+  static constexpr bool kInFloat = std::is_same_v<Real, float>;
+
 public:
   // `table` is shared memory that nothing else uses before the second barrier.
   __device__ __forceinline__ TileLoader(const March &march, BlockPlace place, int *table) : march_(march) {
@@ -104,26 +114,37 @@ public:
   }
 
   __device__ __forceinline__ void fetch(int64_t slice_bytes) {
-    load_bits(march_.source, march_.source.origin() + slice_bytes, fetched_,
-              [&](int i) { return in_place(offsets_[i]); });
+    const char *slice = march_.source.origin() + slice_bytes;
+    if constexpr (kInFloat) {
+      load_bits(march_.source, slice, fetched_, [&](int i) { return in_place(offsets_[i]); });
+    } else {
+#pragma unroll
+      for (int i = 0; i < Layout::kLoads; ++i)
+        fetched_[i] = __ldg(reinterpret_cast<const double *>(slice) + in_place(offsets_[i]));
+    }
   }
 
   // Apart from fetch, so that the filtering in between hides the memory's latency. inspect sees each value
   // that may be extreme.
   template <typename Inspect>
-  __device__ __forceinline__ void deposit(float *input, Inspect inspect) const {
-    float *const cells = input + thread_index();
-    with_decoder<float>(march_.source.type, [&](auto decode, auto has_full_range) {
+  __device__ __forceinline__ void deposit(Real *input, Inspect inspect) const {
+    Real *const cells = input + thread_index();
+    const auto put = [&](auto decode, auto has_full_range) {
 #pragma unroll
       for (int i = 0; i < Layout::kLoads; ++i) {
-        const float value = cells[i * Layout::kThreads] = decode(fetched_[i]);
+        const Real value = cells[i * Layout::kThreads] = decode(fetched_[i]);
         if (decltype(has_full_range)::value)
           inspect(value);
       }
-    });
+    };
+    if constexpr (kInFloat)
+      with_decoder<float>(march_.source.type, put);
+    else
+      put([](double value) { return value; }, std::true_type{});
 #pragma unroll 1
     for (unsigned rest = outside_; rest; rest &= rest - 1)
-      cells[(__ffs(static_cast<int>(rest)) - 1) * Layout::kThreads] = march_.value;
+      cells[(__ffs(static_cast<int>(rest)) - 1) * Layout::kThreads] =
+          kInFloat ? march_.value : static_cast<Real>(march_.exact_value);
   }
 
 private:
@@ -131,30 +152,42 @@ private:
 
   const March &march_;
   int offsets_[Layout::kLoads];
-  uint32_t fetched_[Layout::kLoads];
+  std::conditional_t<kInFloat, uint32_t, double> fetched_[Layout::kLoads];
   unsigned outside_ = 0;
 };
 
-template <int N>
-__device__ __forceinline__ void read_span(float (&values)[N], const float *from) {
+template <typename Real>
+struct alignas(16) Word {
+  static constexpr int kSize = 16 / sizeof(Real);
+  Real values[kSize];
+};
+
+template <typename Real, int N>
+__device__ __forceinline__ void read_span(Real (&values)[N], const Real *from) {
 #pragma unroll
-  for (int i = 0; i < N; i += 4) {
-    const float4 four = *reinterpret_cast<const float4 *>(from + i);
-    values[i] = four.x, values[i + 1] = four.y;
-    if (i + 2 < N)
-      values[i + 2] = four.z, values[i + 3] = four.w;
+  for (int i = 0; i < N; i += Word<Real>::kSize) {
+    const Word<Real> word = *reinterpret_cast<const Word<Real> *>(from + i);
+#pragma unroll
+    for (int k = 0; k < Word<Real>::kSize && i + k < N; ++k)
+      values[i + k] = word.values[k];
   }
 }
 
-template <int N>
-__device__ __forceinline__ void write_span(float *to, const float (&values)[N]) {
+template <typename Real, int N>
+__device__ __forceinline__ void write_span(Real *to, const Real (&values)[N]) {
 #pragma unroll
-  for (int i = 0; i < N; i += 4)
-    *reinterpret_cast<float4 *>(to + i) = make_float4(values[i], values[i + 1], values[i + 2], values[i + 3]);
+  for (int i = 0; i < N; i += Word<Real>::kSize) {
+    Word<Real> word;
+#pragma unroll
+    for (int k = 0; k < Word<Real>::kSize; ++k)
+      word.values[k] = values[i + k];
+    *reinterpret_cast<Word<Real> *>(to + i) = word;
+  }
 }
 
 template <typename Filter>
-__device__ __forceinline__ void filter_rows(const Filter &filter, const March &march, float *buffer) {
+__device__ __forceinline__ void filter_rows(const Filter &filter, const March &march,
+                                            typename Filter::Real *buffer) {
   using Layout = MarchLayout<Filter>;
   constexpr unsigned kSpans = Layout::kWidth / Layout::kSpan;
   static_assert(Layout::kThreads % (8 * kSpans) == 0);
@@ -163,12 +196,12 @@ __device__ __forceinline__ void filter_rows(const Filter &filter, const March &m
 #pragma unroll 1
     for (int row = thread_index() / (8 * kSpans) * 8 + thread_index() % 8;
          row < Layout::kHeight + 2 * march.radius[1]; row += Layout::kThreads / kSpans) {
-      float values[Layout::kSpan + 2 * radius], results[Filter::kChannels][Layout::kSpan];
+      typename Filter::Real values[Layout::kSpan + 2 * radius], results[Filter::kChannels][Layout::kSpan];
       read_span(values, buffer + row * Layout::kInputPitch + column);
       filter.template along_x<radius>(values, results, column);
 #pragma unroll
       for (int channel = 0; channel < Filter::kChannels; ++channel)
-        write_span(buffer + Layout::kInputFloats + channel * Layout::kChannelFloats + row * Layout::kPitch +
+        write_span(buffer + Layout::kInputCells + channel * Layout::kChannelCells + row * Layout::kPitch +
                        column,
                    results[channel]);
     }
@@ -194,12 +227,13 @@ __device__ __forceinline__ void list_slices(const March &march, int64_t first, i
 
 enum class Slice { kRepeated, kNew, kOutside };
 
-// A Filter has kRadius (the most along x and y), kChannels (the floats that a voxel has after x),
+// A Filter has a Real, kRadius (the most along x and y), kChannels (the values that a voxel has after x),
 // kReusesSlices, a Tile, Params with `march` and set_output_steps(), and the steps used here.
 template <typename Filter>
 __global__ void __launch_bounds__(Filter::Tile::kThreads, Filter::Tile::kBlocksPerSm)
     march_along_z(const __grid_constant__ typename Filter::Params params) {
   using Layout = MarchLayout<Filter>;
+  using Real = typename Filter::Real;
   const March &march = params.march;
   const MarchGrid::Run run = march.grid.run_of(blockIdx.x);
   const int64_t across = run.tile / march.tiles_across;
@@ -212,15 +246,15 @@ __global__ void __launch_bounds__(Filter::Tile::kThreads, Filter::Tile::kBlocksP
                              : 0;
   const int warm_up = 2 * march.radius[2], steps = run.depth + warm_up;
 
-  float *const buffers = shared_memory<float>();
-  int64_t *const slices = reinterpret_cast<int64_t *>(buffers + 2 * Layout::kBufferFloats);
+  Real *const buffers = shared_memory<Real>();
+  int64_t *const slices = reinterpret_cast<int64_t *>(buffers + 2 * Layout::kBufferCells);
   list_slices<Filter::kReusesSlices>(march, march.box.start[2] + place.z - march.radius[2], steps, slices);
-  TileLoader<Layout> loader(march, place, reinterpret_cast<int *>(buffers + Layout::kInputFloats));
+  TileLoader<Layout> loader(march, place, reinterpret_cast<int *>(buffers + Layout::kInputCells));
   Filter filter(params, place, column, row);
   Slice current = Slice::kRepeated, next = Slice::kRepeated;
 #pragma unroll 1
   for (int step = -kStepsAhead; step < steps; ++step) {
-    float *const this_buffer = buffers + (step & 1) * Layout::kBufferFloats;
+    Real *const this_buffer = buffers + (step & 1) * Layout::kBufferCells;
     const int64_t slice = slices[step + kStepsAhead];
     const Slice incoming = slice > kRepeatedSlice    ? Slice::kNew
                            : slice == kRepeatedSlice ? Slice::kRepeated
@@ -228,9 +262,9 @@ __global__ void __launch_bounds__(Filter::Tile::kThreads, Filter::Tile::kBlocksP
     if (incoming == Slice::kNew)
       loader.fetch(slice);
     if (next == Slice::kNew)
-      filter_rows(filter, march, buffers + (~step & 1) * Layout::kBufferFloats);
+      filter_rows(filter, march, buffers + (~step & 1) * Layout::kBufferCells);
     if (current == Slice::kNew) {
-      const float *rows = this_buffer + Layout::kInputFloats + row * Layout::kPitch + column;
+      const Real *rows = this_buffer + Layout::kInputCells + row * Layout::kPitch + column;
       with_constant<Filter::kRadius>(march.radius[1],
                                      [&](auto radius) { filter.template along_y<radius>(rows); });
     } else if (current == Slice::kOutside || !Filter::kReusesSlices) {
@@ -238,7 +272,7 @@ __global__ void __launch_bounds__(Filter::Tile::kThreads, Filter::Tile::kBlocksP
     }
     filter.along_z(step - warm_up, step >= warm_up ? valid_rows : 0);
     if (incoming == Slice::kNew)
-      loader.deposit(this_buffer, [&](float sample) { filter.inspect(sample); });
+      loader.deposit(this_buffer, [&](Real sample) { filter.inspect(sample); });
     __syncthreads();
     current = next;
     next = incoming;
@@ -267,7 +301,8 @@ inline March make_march(const Source &source, const vox_box &box, const int64_t 
   return {source,
           box,
           {static_cast<int>(radius[0]), static_cast<int>(radius[1]), static_cast<int>(radius[2])},
-          static_cast<float>(value)};
+          static_cast<float>(value),
+          value};
 }
 
 template <typename Filter>

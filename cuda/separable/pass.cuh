@@ -20,6 +20,14 @@ inline const vox_separable_operation &separable_of(const vox_plan &plan) {
   return *static_cast<const vox_separable_operation *>(plan.operation);
 }
 
+template <typename Real>
+const Real *weights_along(const vox_separable_operation &operation, int axis) {
+  if constexpr (std::is_same_v<Real, float>)
+    return operation.float_weights[axis];
+  else
+    return operation.weights[axis];
+}
+
 // Weights that travel with the launch, and reach the multipliers as constants. More would not fit, and in
 // float32 their plain sum would come too near the error bound.
 template <typename Real>
@@ -38,8 +46,8 @@ template <typename Real>
 void walk_columns(const vox_cuda_launch &launch, const AxisPass &axis, const Real *weights);
 
 // The plan's x and y together, from this view into the job's output. `outside` lies beyond a constant edge.
-bool can_fuse_slices(const vox_cuda_launch &launch, const vox_view &input);
-void fuse_slices(const vox_cuda_launch &launch, const vox_view &input, double outside);
+// Returns false, having done nothing, where no kernel fits.
+bool fuse_slices(const vox_cuda_launch &launch, const vox_view &input, bool in_float, double outside);
 
 // Adds a value to each output still waiting for it, and returns the one that this completes. Writing each sum
 // one place down moves the queue for free.

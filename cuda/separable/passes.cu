@@ -68,11 +68,15 @@ void upload_weights(const vox_cuda_launch &launch, Real *to, const Real *weights
 }
 
 template <typename Real>
-const Real *weights_along(const vox_separable_operation &operation, int axis) {
-  if constexpr (std::is_same_v<Real, float>)
-    return operation.float_weights[axis];
-  else
-    return operation.weights[axis];
+void launch_stencil(const vox_cuda_launch *launch) {
+  const vox_plan &plan = *launch->job.plan;
+  const vox_separable_operation &operation = separable_of(plan);
+  double weights[kMostStencilTaps], *weight = weights;
+  for (int z = 0; z < vox_window_width(&plan.window, 2); ++z)
+    for (int y = 0; y < vox_window_width(&plan.window, 1); ++y)
+      for (int x = 0; x < vox_window_width(&plan.window, 0); ++x)
+        *weight++ = operation.weights[0][x] * operation.weights[1][y] * operation.weights[2][z];
+  apply_stencil<Real>(*launch, weights, operation.gain);
 }
 
 template <typename Real>
@@ -80,6 +84,8 @@ void launch_passes(const vox_cuda_launch *launch) {
   constexpr bool kInFloat = std::is_same_v<Real, float>;
   const vox_job &job = launch->job;
   const vox_plan &plan = *job.plan;
+  if (vox_is_stencil(&plan.window) && vox_slice_is_narrow(&job.inputs[0]))
+    return launch_stencil<Real>(launch);
   const vox_separable_operation &operation = separable_of(plan);
   vox_arena arena = {static_cast<char *>(launch->scratch), 0};
   const Schedule<Real> schedule(plan, staged_box(job), job.box, job.items, arena);
@@ -88,9 +94,9 @@ void launch_passes(const vox_cuda_launch *launch) {
   double outside = plan.window.value;
   for (int i = 0; i < schedule.count; ++i) {
     const auto &step = schedule.steps[i];
-    if (kInFloat && step.axis < 2 && (i == 0 || schedule.steps[i - 1].axis == 2) &&
-        can_fuse_slices(*launch, input))
-      return fuse_slices(*launch, input, outside);
+    if (step.axis < 2 && (i == 0 || schedule.steps[i - 1].axis == 2) &&
+        fuse_slices(*launch, input, kInFloat, outside))
+      return;
 
     const int64_t width = vox_window_width(&plan.window, step.axis);
     const vox_view output =
@@ -115,18 +121,6 @@ void launch_passes(const vox_cuda_launch *launch) {
   }
 }
 
-template <typename Real>
-void launch_stencil(const vox_cuda_launch *launch) {
-  const vox_plan &plan = *launch->job.plan;
-  const vox_separable_operation &operation = separable_of(plan);
-  double weights[kMostStencilTaps], *weight = weights;
-  for (int z = 0; z < vox_window_width(&plan.window, 2); ++z)
-    for (int y = 0; y < vox_window_width(&plan.window, 1); ++y)
-      for (int x = 0; x < vox_window_width(&plan.window, 0); ++x)
-        *weight++ = operation.weights[0][x] * operation.weights[1][y] * operation.weights[2][z];
-  apply_stencil<Real>(*launch, weights, operation.gain);
-}
-
 } // namespace
 } // namespace vox
 
@@ -140,17 +134,3 @@ const vox_cuda_method vox_cuda_separable_double = {"separable-float64",
                                                    nullptr,
                                                    nullptr,
                                                    nullptr};
-const vox_cuda_method vox_cuda_separable_stencil_float = {"fused",
-                                                          VOX_TAKES_ANY_BATCH,
-                                                          vox::no_scratch,
-                                                          vox::launch_stencil<float>,
-                                                          &vox_cuda_separable_float,
-                                                          nullptr,
-                                                          nullptr};
-const vox_cuda_method vox_cuda_separable_stencil_double = {"separable-float64",
-                                                           VOX_TAKES_ANY_BATCH,
-                                                           vox::no_scratch,
-                                                           vox::launch_stencil<double>,
-                                                           &vox_cuda_separable_double,
-                                                           nullptr,
-                                                           nullptr};

@@ -133,6 +133,7 @@ struct InsideRange {
 template <int Radius, bool Crops, typename TileShape>
 class FusedStats {
 public:
+  using Real = float;
   using Params = FusedStatsParams;
   using Tile = TileShape;
   static constexpr int kRadius = Radius, kChannels = 3, kRows = Tile::kRows;
@@ -174,7 +175,7 @@ public:
     Part row_parts[kRows + 2 * R];
 #pragma unroll
     for (int i = 0; i < kRows + 2 * R; ++i, rows += Layout::kPitch)
-      row_parts[i] = {rows[0], rows[Layout::kChannelFloats], rows[2 * Layout::kChannelFloats]};
+      row_parts[i] = {rows[0], rows[Layout::kChannelCells], rows[2 * Layout::kChannelCells]};
 #pragma unroll
     for (int i = 0; i < kRows; ++i)
       slice_[i] = merge_at<R, false>(row_parts + i, row_samples(), rows_, i);

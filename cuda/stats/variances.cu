@@ -1,263 +1,257 @@
-// Mean and std in float64, an axis at a time. Each pass merges the means and variances of a line's parts, as
-// steps from a mean inside the window, so that little cancels. Its cost grows with the radius, but it has no
-// division in its loop.
-#include "cuda/runtime/lines.cuh"
+// Mean and std in float64. One kernel takes x and y of a tile in shared memory, and a second z, if the window
+// has depth.
+#include "cuda/stats/variances.cuh"
+
+#include "cuda/runtime/walk.cuh"
 #include "cuda/stats/outputs.cuh"
 
 namespace vox {
 namespace {
 
-// The windows of a run all hold its middle, at any radius above 0.
-constexpr int kThreads = 256, kRun = 3, kAtOnce = 2 * (kRun - 1);
-// Between these, squares neither overflow nor lose digits that matter.
-constexpr double kTiny = 1e-130, kHuge = 1e140;
+using namespace variances;
 
-struct alignas(16) Part {
-  double mean, variance; // or minus the std, where its square would be out of range
-};
+constexpr int kThreads = 128, kAtOnce = 8, kWidestTile = 5 * kChunk, kMostChunksAlongZ = kThreads / kWarp;
 
-struct Pass {
-  Source source;
-  Lines lines;
+struct Results {
   StatsOutputs outputs;
-  double value;
-  double per_part = 0, correction = 1; // where nothing is cropped; the latter gives the sample form
-  Sink result = {};                    // of parts; with no data in the last pass
-  int64_t first_run = 0, runs = 0;
-  int side_by_side = 1; // the lines that neighbouring threads take
-};
+  double per_part[3] = {}, correction = 1; // where nothing is cropped; the latter gives the sample form
 
-struct Steps {
-  double sum = 0, squares = 0;
-  int count = 0;
-  unsigned step_bits = 0, signs = 0;
-
-  __device__ __forceinline__ void add(Part part, double pivot, bool counts) {
-    if (!counts)
-      return;
-    const double step = part.mean - pivot;
-    const auto bits = static_cast<uint64_t>(__double_as_longlong(step));
-    sum += step;
-    squares += fma(step, step, part.variance);
-    ++count;
-    step_bits |= static_cast<unsigned>(bits >> 32) << 1 | static_cast<unsigned>(bits);
-    signs |= static_cast<unsigned>(__double_as_longlong(part.variance) >> 32);
+  explicit Results(const vox_cuda_launch &launch) : outputs(launch) {
+    double samples = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      per_part[axis] = 1.0 / (2 * outputs.radius[axis] + 1);
+      samples *= 2 * outputs.radius[axis] + 1;
+    }
+    correction = std::sqrt(samples / std::max(samples - outputs.ddof, 1.0));
   }
 
-  __device__ __forceinline__ bool is_in_range(double pivot) const {
-    return signs >> 31 == 0 && !(squares > kHuge * kHuge) &&
-           (!(squares < kTiny * kTiny) || fabs(pivot) >= kTiny || step_bits == 0);
+  // For a line whose first output has this place in the box.
+  __device__ __forceinline__ Window window(int axis, int64_t place) const {
+    constexpr int kFar = 1 << 20;
+    const int64_t first = outputs.start[axis] + place - outputs.radius[axis];
+    return {outputs.radius[axis], per_part[axis], static_cast<int>(vox_max(-first, -kFar)),
+            static_cast<int>(vox_min(outputs.extent[axis] - 1 - first, kFar))};
   }
 
-  __device__ __forceinline__ Part merged(double pivot, double per_part) const {
-    const double step = sum * per_part, variance = fma(-step, step, squares * per_part);
-    return {pivot + step, variance < 0 ? 0 : variance};
-  }
-};
-
-// Pixel is Part after the first pass.
-template <typename Pixel>
-class LineReader {
-public:
-  __device__ __forceinline__ LineReader(const Pass &pass, const Line &line)
-      : pass_(pass), line_(line.offset(pass.lines, pass.source)) {}
-
-  __device__ __forceinline__ bool counts(int64_t i) const {
-    return !pass_.outputs.crops ||
-           static_cast<uint64_t>(i) < static_cast<uint64_t>(pass_.source.axis[pass_.lines.axis].extent);
-  }
-
-  template <int N, typename IndexOf>
-  __device__ __forceinline__ void read(Part (&parts)[N], IndexOf index_of) const {
-    const auto offset_of = [&](int k) { return offset_along(pass_.source, pass_.lines.axis, index_of(k)); };
-    if constexpr (std::is_same_v<Pixel, Part>) {
+  template <bool Crops>
+  __device__ __forceinline__ void store(int64_t x, int64_t y, int64_t z, int axis,
+                                        const Part (&windows)[kChunk], int end, int begin) const {
+    double means[kChunk], stds[kChunk];
 #pragma unroll
-      for (int k = 0; k < N; ++k) {
-        const int64_t offset = offset_of(k);
-        parts[k] = offset == kOutsideOffset ? Part{pass_.value, 0}
-                                            : pass_.source.template voxels<Part>()[line_ + offset];
+    for (int i = 0; i < kChunk; ++i) {
+      double factor = correction;
+      if (Crops && outputs.ddof) {
+        const double samples = max(outputs.samples(0, x) * outputs.samples(1, y + (axis == 1 ? i : 0)) *
+                                       outputs.samples(2, z + (axis == 2 ? i : 0)),
+                                   2);
+        factor = sqrt(samples / (samples - 1));
       }
-    } else {
-      double values[N];
-      load_or_fill<Pixel>(pass_.source, line_, pass_.value, values, offset_of);
+      means[i] = windows[i].mean;
+      stds[i] = outputs.std.data ? scaled(windows[i].std(), factor) : 0;
+    }
+    outputs.store(x, y, z, axis, means, stds, end, begin);
+  }
+};
+
+// Sides are whole chunks. Pitches are odd, so that lanes in neighbouring rows meet no bank twice.
+struct TileLayout {
+  int size[2], read[2];
+
+  __host__ __device__ int value_pitch() const { return read[0] | 1; }
+  __host__ __device__ int part_pitch() const { return size[0] + 1; }
+  // The parts come first, then the values, and then the offsets of the columns and rows.
+  int64_t bytes() const {
+    return read[1] * (part_pitch() * sizeof(Part) + value_pitch() * sizeof(double)) +
+           (read[0] + read[1]) * sizeof(int64_t);
+  }
+};
+
+struct SlicePass {
+  Source source;
+  Results results;
+  vox_box box;
+  double value;
+  TileLayout tile;
+  unsigned tiles[2] = {};
+  Sink parts = {}; // with no data if this is the only pass
+};
+
+// Returns whether any value is extreme.
+__device__ __forceinline__ bool load_tile(const SlicePass &pass, const int64_t (&corner)[3], double *values) {
+  const Source &source = pass.source;
+  const int width = pass.tile.read[0], cells = width * pass.tile.read[1];
+  auto *const offsets = reinterpret_cast<int64_t *>(values + pass.tile.read[1] * pass.tile.value_pitch());
+  for (int i = thread_index(); i < width + pass.tile.read[1]; i += kThreads) {
+    const int axis = i >= width, radius = pass.results.outputs.radius[axis];
+    // What no wanted output reads may still be arriving.
+    const int64_t place =
+        vox_max(vox_min(corner[axis] + i - axis * width, pass.box.size[axis] + 2 * radius - 1), 0);
+    offsets[i] = offset_along(source, axis, pass.box.start[axis] - radius + place);
+  }
+  __syncthreads();
+  const int64_t slice = offset_along(source, 2, pass.box.start[2] + corner[2]);
+  const unsigned per_width = UINT32_MAX / width + 1;
+  bool saw_extreme = false;
+#pragma unroll 1
+  for (int first = thread_index(); first < cells; first += kAtOnce * kThreads) {
+    const auto cell = [&](int i) { return min(first + i * kThreads, cells - 1); };
+    const auto row = [&](int i) { return static_cast<int>(__umulhi(cell(i), per_width)); };
+    double loaded[kAtOnce];
+    load_or_fill(source, slice, pass.value, loaded, [&](int i) {
+      return add_offsets(offsets[cell(i) - row(i) * width], offsets[width + row(i)]);
+    });
 #pragma unroll
-      for (int k = 0; k < N; ++k)
-        parts[k] = {values[k], 0};
+    for (int i = 0; i < kAtOnce; ++i) {
+      saw_extreme |= is_extreme(loaded[i]);
+      if (first + i * kThreads < cells)
+        values[cell(i) + row(i) * (pass.tile.value_pitch() - width)] = loaded[i];
     }
   }
+  return __syncthreads_or(saw_extreme);
+}
 
-  __device__ __forceinline__ Part at(int64_t i) const {
-    Part part[1];
-    read(part, [&](int /*k*/) { return i; });
-    return part[0];
+template <bool Crops>
+__global__ void __launch_bounds__(kThreads, 4) merge_along_x_and_y(const __grid_constant__ SlicePass pass) {
+  const TileLayout &tile = pass.tile;
+  const vox_box &box = pass.box;
+  const unsigned row_of_tiles = blockIdx.x / pass.tiles[0];
+  const int64_t corner[3] = {
+      chunk_start(box.start[0]) - box.start[0] + int64_t{blockIdx.x % pass.tiles[0]} * tile.size[0],
+      chunk_start(box.start[1]) - box.start[1] + int64_t{row_of_tiles % pass.tiles[1]} * tile.size[1],
+      row_of_tiles / pass.tiles[1]};
+  Part *const parts = shared_memory<Part>();
+  auto *const values = reinterpret_cast<double *>(parts + tile.read[1] * tile.part_pitch());
+  const bool saw_extreme = load_tile(pass, corner, values);
+  const int pitch = tile.part_pitch();
+
+#pragma unroll 1
+  for (int task = thread_index(); task < tile.read[1] * tile.size[0] / kChunk; task += kThreads) {
+    const int row = task % tile.read[1], x = task / tile.read[1] * kChunk;
+    const double *const line = values + row * tile.value_pitch() + x;
+    Part merged[kChunk];
+    merge_windows<Crops>(
+        [=](int t) {
+          return Part{line[t], -0.0};
+        },
+        pass.results.window(0, corner[0] + x), saw_extreme, merged);
+#pragma unroll
+    for (int i = 0; i < kChunk; ++i)
+      parts[row * pitch + x + i] = merged[i];
   }
+  __syncthreads();
+#pragma unroll 1
+  for (int task = thread_index(); task < tile.size[0] * tile.size[1] / kChunk; task += kThreads) {
+    const int column = task % tile.size[0], row = task / tile.size[0] * kChunk;
+    const int64_t x = corner[0] + column, y = corner[1] + row;
+    if (x < 0 || x >= box.size[0] || y >= box.size[1])
+      continue;
+    const Part *const line = parts + row * pitch + column;
+    Part merged[kChunk];
+    merge_windows<Crops>([=](int t) { return line[t * pitch]; }, pass.results.window(1, y), false, merged);
+    const int begin = static_cast<int>(vox_max(-y, 0)),
+              end = static_cast<int>(vox_min(box.size[1] - y, kChunk));
+    if (!pass.parts.data) {
+      pass.results.store<Crops>(x, y, corner[2], 1, merged, end, begin);
+      continue;
+    }
+#pragma unroll
+    for (int i = 0; i < kChunk; ++i)
+      if (i >= begin && i < end)
+        static_cast<Part *>(pass.parts.data)[pass.parts.offset(x, y + i, corner[2])] = merged[i];
+  }
+}
 
-private:
-  const Pass &pass_;
-  int64_t line_;
+struct ColumnPass {
+  Walk walk;
+  Results results;
+  Part outside;
 };
 
-__device__ __forceinline__ double std_of(Part part) {
-  return part.variance < 0 ? -part.variance : sqrt(part.variance);
-}
-
-// One window, in units of its own largest value.
-template <typename Pixel>
-__device__ __noinline__ Part merge_extremes(LineReader<Pixel> reader, int64_t centre, int radius) {
-  double largest = 0x1p-1000;
-  for (int64_t i = centre - radius; i <= centre + radius; ++i)
-    if (const Part part = reader.at(i); reader.counts(i))
-      largest = fmax(largest, fmax(fabs(part.mean), std_of(part)));
-  const double unit = ldexp(1.0, ilogb(fmin(largest, 0x1p1000))), per_unit = 1 / unit,
-               pivot = reader.at(centre).mean * per_unit;
-  Steps steps;
-  for (int64_t i = centre - radius; i <= centre + radius; ++i) {
-    const Part part = reader.at(i);
-    const double std = std_of(part) * per_unit;
-    steps.add({part.mean * per_unit, std * std}, pivot, reader.counts(i));
-  }
-  const Part merged = steps.merged(pivot, 1.0 / steps.count);
-  const double std = scaled(sqrt(merged.variance), unit);
-  return {scaled(merged.mean, unit), std > kHuge || (std < kTiny && std > 0) ? -std : std * std};
-}
-
-__device__ __forceinline__ void store(const Pass &pass, const Line &line, int64_t place,
-                                      const Part (&windows)[kRun], int begin, int end) {
-  const Lines &lines = pass.lines;
-  const StatsOutputs &outputs = pass.outputs;
-  const auto offset_in = [&](const Sink &sink) {
-    return line.offset(lines, sink) + place * sink.stride[lines.axis];
-  };
-  if (pass.result.data) {
-#pragma unroll
-    for (int i = 0; i < kRun; ++i)
-      if (i >= begin && i < end)
-        static_cast<Part *>(pass.result.data)[offset_in(pass.result) + i * pass.result.stride[lines.axis]] =
-            windows[i];
-    return;
-  }
-  double means[kRun], stds[kRun];
-  const int across = outputs.samples(lines.lower(), line.lower) * outputs.samples(lines.upper(), line.upper);
-#pragma unroll
-  for (int i = 0; i < kRun; ++i) {
-    const int samples = across * outputs.samples(lines.axis, place + i);
-    const double correction =
-        outputs.crops && outputs.ddof ? sqrt(samples / fmax(samples - 1.0, 1.0)) : pass.correction;
-    means[i] = windows[i].mean;
-    stds[i] = outputs.std.data ? scaled(std_of(windows[i]), correction) : 0;
-  }
-  if (const Sink &sink = outputs.mean; sink.data)
-    sink.report_nan(sink.store(offset_in(sink), sink.stride[lines.axis], means, end, begin));
-  if (const Sink &sink = outputs.std; sink.data)
-    sink.report_nan(sink.store(offset_in(sink), sink.stride[lines.axis], stds, end, begin));
-}
-
-template <typename Pixel>
-__global__ void __launch_bounds__(kThreads, 3) merge_variances(const __grid_constant__ Pass pass) {
-  const Lines &lines = pass.lines;
-  const int axis = lines.axis, radius = pass.outputs.radius[axis];
-  const int64_t thread = int64_t{blockIdx.x} * kThreads + thread_index(), task = thread / pass.side_by_side;
-  const int64_t index = task / pass.runs * pass.side_by_side + thread % pass.side_by_side;
-  if (index >= lines.count())
+// A lane takes a column, and each warp the next chunk of it, so that their windows overlap in the cache.
+template <bool Crops>
+__global__ void __launch_bounds__(kThreads, 4) merge_along_z(const __grid_constant__ ColumnPass pass) {
+  const Walk &walk = pass.walk;
+  const Lines lines = {walk.box, 2};
+  const int64_t first = walk.first_place(blockIdx.x % walk.stretches);
+  const int64_t index = int64_t{blockIdx.x / walk.stretches} * kWarp + thread_index() % kWarp;
+  const int chunk = thread_index() / kWarp * kChunk;
+  walk.list_offsets(first, 1, shared_memory<int64_t>());
+  if (index >= lines.count() || chunk >= walk.end(first))
     return;
   const Line line(lines, index);
-  const LineReader<Pixel> reader(pass, line);
-  // Runs start at multiples of their length in the image, so tiling does not change the result.
-  const int64_t first = (pass.first_run + task % pass.runs) * kRun, place = first - lines.box.start[axis];
-  const double pivot = reader.at(reader.counts(first + 1) ? first + 1 : first).mean;
-
-  const int64_t begin_of_core = first - radius + kRun - 1, last_of_core = first + radius;
-  const auto end_at = [&](int k) {
-    return k < kRun - 1 ? first - radius + k : last_of_core + 1 + k - (kRun - 1);
-  };
-  Part ends[kAtOnce];
-  reader.read(ends, end_at);
-  Steps core;
-#pragma unroll 1
-  for (int64_t i = begin_of_core; i <= last_of_core; i += kAtOnce) {
-    Part parts[kAtOnce];
-    reader.read(parts, [&](int k) { return vox_min(i + k, last_of_core); });
-#pragma unroll
-    for (int k = 0; k < kAtOnce; ++k)
-      core.add(parts[k], pivot, i + k <= last_of_core && reader.counts(i + k));
-  }
-
-  const int begin = static_cast<int>(vox_max(-place, 0)),
-            end = static_cast<int>(vox_min(lines.box.size[axis] - place, kRun));
-  Part windows[kRun];
-#pragma unroll
-  for (int i = 0; i < kRun; ++i) {
-    Steps steps = core;
-#pragma unroll
-    for (int k = i; k < i + kRun - 1; ++k)
-      steps.add(ends[k], pivot, reader.counts(end_at(k)));
-    windows[i] =
-        steps.merged(pivot, steps.count == 2 * radius + 1 ? pass.per_part : 1.0 / max(steps.count, 1));
-    if (!steps.is_in_range(pivot) && i >= begin && i < end)
-      windows[i] = merge_extremes(reader, first + i, radius);
-  }
-  store(pass, line, place, windows, begin, end);
+  const int64_t *const offsets = shared_memory<int64_t>() + chunk;
+  const Part *const column = walk.source.voxels<Part>() + line.offset(lines, walk.source);
+  Part merged[kChunk];
+  merge_windows<Crops>([=, outside = pass.outside](
+                           int t) { return offsets[t] == kOutsideOffset ? outside : column[offsets[t]]; },
+                       pass.results.window(2, first + chunk), false, merged);
+  pass.results.store<Crops>(line.lower, line.upper, first + chunk, 2, merged, walk.end(first) - chunk,
+                            walk.begin(first) - chunk);
 }
 
-// The passes before the last, and where they write.
-struct Schedule {
-  int axes[3] = {}, count = 0;
-  void *results[3] = {};
-
-  Schedule(const vox_plan &plan, vox_box box, const vox_box &output, int64_t items, vox_arena &arena) {
-    for (int axis = 0; axis < 3; ++axis) {
-      if (plan.window.before[axis] == 0)
-        continue;
-      if (count > 0)
-        results[count - 1] = vox_arena_take(&arena, vox_volume(box.size) * items, sizeof(Part));
-      box = after_pass(box, output, axis);
-      axes[count++] = axis;
+// The one that fits any card, and covers the box with the fewest rounds of its threads.
+TileLayout choose_tile(const vox_box &box, const int *radius) {
+  TileLayout best = {};
+  int64_t least = INT64_MAX;
+  for (int width = kChunk; width <= kWidestTile; width += kChunk)
+    for (int height = kChunk; height <= kWidestTile; height += kChunk) {
+      const TileLayout tile = {{width, height}, {width + 2 * radius[0], height + 2 * radius[1]}};
+      const auto rounds = [](int cells) { return vox_divide_up(cells, kChunk * kThreads); };
+      const int64_t cost =
+          vox_divide_up(box.size[0], width) * vox_divide_up(box.size[1], height) *
+          (rounds(tile.read[0] * tile.read[1]) + rounds(width * tile.read[1]) + 2 * rounds(width * height));
+      if (cost < least && tile.bytes() <= VOX_LEAST_SHARED_MEMORY)
+        best = tile, least = cost;
     }
-  }
-};
+  return best;
+}
+
+vox_box slices_for(const vox_box &staged, const vox_box &output) {
+  return after_pass(after_pass(staged, output, 0), output, 1);
+}
 
 int64_t scratch(const vox_plan *plan, const vox_device_limits * /*limits*/, const int64_t size[3]) {
-  vox_arena arena = {};
-  const Schedule schedule(*plan, largest_staged_box(*plan, size), box_of_size(size), 1, arena);
-  return arena.used;
+  return plan->window.before[2] == 0
+             ? 0
+             : int64_t{sizeof(Part)} *
+                   vox_volume(slices_for(largest_staged_box(*plan, size), box_of_size(size)).size);
 }
 
 void launch_variances(const vox_cuda_launch *launch) {
   const vox_job &job = launch->job;
   const vox_window &window = job.plan->window;
-  vox_box box = staged_box(job);
-  vox_arena arena = {static_cast<char *>(launch->scratch), 0};
-  const Schedule schedule(*job.plan, box, job.box, job.items, arena);
-  vox_view input = job.inputs[0];
-  double samples = 1;
-  for (int i = 0; i < schedule.count; ++i) {
-    const int axis = schedule.axes[i];
-    const auto width = static_cast<double>(vox_window_width(&window, axis));
-    box = after_pass(box, job.box, axis);
-    Pass pass = {Source(input, window.boundary), lines_of(job, box, axis), StatsOutputs(*launch),
-                 window.value};
-    const auto kernel = i > 0                       ? merge_variances<Part>
-                        : input.type == VOX_FLOAT64 ? merge_variances<double>
-                                                    : merge_variances<AnyPixel>;
-    input = scratch_view(job, schedule.results[i], VOX_TYPE_DEFAULT, box);
-    if (input.data)
-      pass.result = Sink(input, box, nullptr);
-    samples *= width;
-    pass.per_part = 1 / width;
-    pass.correction = std::sqrt(samples / (samples - pass.outputs.ddof));
-    pass.first_run = box.start[axis] / kRun;
-    pass.runs = vox_divide_up(box.start[axis] + box.size[axis], kRun) - pass.first_run;
-    pass.side_by_side = pass.lines.lie_side_by_side() ? kWarp
-                        : pass.lines.interleaves      ? static_cast<int>(job.items)
-                                                      : 1;
-    start(kernel, *launch,
-          vox_divide_up(vox_round_up(pass.lines.count(), pass.side_by_side) * pass.runs, kThreads), kThreads,
-          0, pass);
-  }
+  const Results results(*launch);
+  const StatsOutputs &outputs = results.outputs;
+  const vox_box box = slices_for(staged_box(job), job.box);
+  const vox_view parts = scratch_view(job, launch->scratch, VOX_TYPE_DEFAULT, box);
+  SlicePass slices = {Source(job.inputs[0], window.boundary), results, box, window.value,
+                      choose_tile(box, outputs.radius)};
+  const auto length = [&](int axis) {
+    return job.box.start[axis] + job.box.size[axis] - chunk_start(job.box.start[axis]);
+  };
+  for (int axis = 0; axis < 2; ++axis)
+    slices.tiles[axis] = static_cast<unsigned>(vox_divide_up(length(axis), slices.tile.size[axis]));
+  if (outputs.radius[2] > 0)
+    slices.parts = Sink(parts, box, nullptr);
+  start(outputs.crops ? merge_along_x_and_y<true> : merge_along_x_and_y<false>, *launch,
+        box.size[2] * slices.tiles[0] * slices.tiles[1], kThreads, slices.tile.bytes(), slices, job.items);
+  if (outputs.radius[2] == 0)
+    return;
+
+  ColumnPass columns = {{Source(parts, window.boundary), job.box, 2, outputs.radius[2]},
+                        results,
+                        {window.value, is_extreme(window.value) ? -DBL_TRUE_MIN : 0}};
+  Walk &walk = columns.walk;
+  const int64_t chunks = vox_divide_up(length(2), kChunk);
+  walk.stretches = static_cast<unsigned>(vox_divide_up(chunks, kMostChunksAlongZ));
+  walk.stretch = static_cast<int>(vox_divide_up(chunks, walk.stretches)) * kChunk;
+  start(outputs.crops ? merge_along_z<true> : merge_along_z<false>, *launch,
+        vox_divide_up(box.size[0] * box.size[1], kWarp) * walk.stretches, walk.stretch / kChunk * kWarp,
+        (walk.stretch + 2 * walk.radius + kChunk) * sizeof(int64_t), columns, job.items);
 }
 
 } // namespace
 } // namespace vox
 
 const vox_cuda_method vox_cuda_stats_variances = {
-    "variances", VOX_TAKES_ANY_BATCH, vox::scratch, vox::launch_variances, nullptr, nullptr, nullptr};
+    "variances", VOX_TAKES_PLANAR_BATCH, vox::scratch, vox::launch_variances, nullptr, nullptr, nullptr};

@@ -26,7 +26,7 @@ static vox_status send(gpu_matcher *matcher, const vox_cuda_launch *launch, cons
                        vox_plane plane) {
   const vox_track_setup *setup = matcher->setup;
   const int64_t bytes = vox_volume(image->extent) * (int64_t)vox_type_size(image->type);
-  const bool converts = !vox_type_is_float(image->type);
+  const bool converts = !vox_type_is_real(image->type);
   if (converts)
     VOX_TRY(vox_matcher_reserve(matcher, &matcher->staging, bytes));
   const vox_view sent = vox_dense_view(converts ? matcher->staging.data : plane.data, image->type,

@@ -64,9 +64,12 @@ static bool make_general(vox_chosen_network *chosen, const vox_window *window, i
   return chosen->general != NULL;
 }
 
-static bool suits_strips(const vox_plan *draft, const vox_window *window, size_t largest_pixel) {
-  return find_compiled(&vox_strip_network, 1, window) != VOX_NOT_COMPILED &&
-         vox_type_size(draft->input_types[0]) <= largest_pixel && !vox_type_is_half(draft->input_types[0]) &&
+static bool is_3x3(const vox_window *window) {
+  return find_compiled(&vox_strip_network, 1, window) != VOX_NOT_COMPILED;
+}
+
+static bool suits_strips(const vox_plan *draft, const vox_window *window) {
+  return is_3x3(window) && !vox_type_is_half(draft->input_types[0]) &&
          draft->output_type == draft->input_types[0] && window->boundary != VOX_BOUNDARY_CONSTANT;
 }
 
@@ -86,16 +89,16 @@ static bool choose_methods(vox_plan *draft, vox_median_operation *median) {
       cpu->general->step_count <= crossovers[size].cpu_steps * vox_network_outputs(&cpu->general->shape);
   const bool fits_gpu = cuda->general && cuda->general->step_count <= VOX_CUDA_NETWORK_STEPS &&
                         cuda->general->slots <= VOX_CUDA_NETWORK_SLOTS;
-  draft->cpu = suits_strips(draft, &turned, sizeof(double)) ? &vox_cpu_median_strips
-               : cpu->compiled != VOX_NOT_COMPILED          ? &vox_cpu_median_network
-               : suits_cpu                                  ? &vox_cpu_median_general_network
-                                                            : &vox_cpu_median_ranks;
+  draft->cpu = suits_strips(draft, &turned)        ? &vox_cpu_median_strips
+               : cpu->compiled != VOX_NOT_COMPILED ? &vox_cpu_median_network
+               : suits_cpu                         ? &vox_cpu_median_general_network
+                                                   : &vox_cpu_median_ranks;
   const vox_cuda_method *compiled =
       VOX_IF_CUDA(size == 8 ? &vox_cuda_median_wide_network : &vox_cuda_median_network);
-  draft->cuda = VOX_IF_CUDA(suits_strips(draft, window, sizeof(uint16_t)) ? &vox_cuda_median_strips
-                            : cuda->compiled != VOX_NOT_COMPILED          ? compiled
-                            : fits_gpu                                    ? &vox_cuda_median_general_network
-                                                                          : &vox_cuda_median_ranks);
+  draft->cuda = VOX_IF_CUDA(is_3x3(window)                       ? &vox_cuda_median_3x3
+                            : cuda->compiled != VOX_NOT_COMPILED ? compiled
+                            : fits_gpu                           ? &vox_cuda_median_general_network
+                                                                 : &vox_cuda_median_ranks);
   return true;
 }
 

@@ -37,7 +37,7 @@ typedef struct vox_median_operation {
 
 extern const vox_cpu_method vox_cpu_median_strips, vox_cpu_median_network, vox_cpu_median_general_network,
     vox_cpu_median_ranks;
-extern const vox_cuda_method vox_cuda_median_strips, vox_cuda_median_network, vox_cuda_median_wide_network,
+extern const vox_cuda_method vox_cuda_median_3x3, vox_cuda_median_network, vox_cuda_median_wide_network,
     vox_cuda_median_general_network, vox_cuda_median_ranks;
 
 VOX_END_C

@@ -80,11 +80,13 @@ static vox_cost cost_of(const vox_plan *draft) {
 
 static void choose_methods(vox_plan *draft, double gain) {
   int64_t taps = 0;
+  const bool is_wide = draft->input_types[0] == VOX_FLOAT64;
   bool fusable = true;
   for (int axis = 0; axis < 3; ++axis) {
     const int64_t width = vox_window_width(&draft->window, axis);
     taps += width;
-    fusable &= width % 2 == 1 && width / 2 <= VOX_SEPARABLE_FUSED_RADIUS;
+    fusable &= width % 2 == 1 &&
+               width / 2 <= (is_wide ? VOX_SEPARABLE_FUSED_WIDE_RADIUS : VOX_SEPARABLE_FUSED_RADIUS);
   }
   /* Along z alone, the fused kernel would keep two idle stages. */
   fusable &= vox_window_width(&draft->window, 0) > 1 || vox_window_width(&draft->window, 1) > 1 ||
@@ -92,13 +94,11 @@ static void choose_methods(vox_plan *draft, double gain) {
   const bool in_float = vox_float32_is_enough(draft) && fabs(gain) > 1e-30 && fabs(gain) < 1e30;
   draft->cpu =
       in_float && taps <= VOX_SEPARABLE_FLOAT_TAPS ? &vox_cpu_separable_float : &vox_cpu_separable_double;
-  if (vox_is_stencil(&draft->window))
-    draft->cuda =
-        VOX_IF_CUDA(in_float ? &vox_cuda_separable_stencil_float : &vox_cuda_separable_stencil_double);
+  if (in_float)
+    draft->cuda = VOX_IF_CUDA(fusable ? &vox_cuda_separable_fused : &vox_cuda_separable_float);
   else
-    draft->cuda = VOX_IF_CUDA(!in_float ? &vox_cuda_separable_double
-                              : fusable ? &vox_cuda_separable_fused
-                                        : &vox_cuda_separable_float);
+    draft->cuda =
+        VOX_IF_CUDA(fusable && is_wide ? &vox_cuda_separable_fused_double : &vox_cuda_separable_double);
 }
 
 vox_status vox_make_separable(vox_plan *draft, const double *const taps[3], const int64_t count[3],

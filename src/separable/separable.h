@@ -10,6 +10,7 @@ VOX_BEGIN_C
 enum {
   /* The GPU's fused kernel keeps a kernel's worth of slices in registers. */
   VOX_SEPARABLE_FUSED_RADIUS = 8,
+  VOX_SEPARABLE_FUSED_WIDE_RADIUS = 4, /* of float64 pixels */
   /* Past this many taps on all axes together, float32 sums come too near the error bound. */
   VOX_SEPARABLE_FLOAT_TAPS = 800
 };
@@ -41,7 +42,7 @@ static inline bool vox_is_stencil(const vox_window *window) {
 
 extern const vox_cpu_method vox_cpu_separable_float, vox_cpu_separable_double;
 extern const vox_cuda_method vox_cuda_separable_fused, vox_cuda_separable_float, vox_cuda_separable_double,
-    vox_cuda_separable_stencil_float, vox_cuda_separable_stencil_double;
+    vox_cuda_separable_fused_double;
 
 VOX_END_C
 

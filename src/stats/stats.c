@@ -52,8 +52,7 @@ static void choose_methods(vox_plan *draft, vox_stats_operation *stats) {
   draft->cpu = fits_sums || stats->whole_numbers ? &vox_cpu_stats_sums : &vox_cpu_stats_moments;
   const bool fuses = radius > 0 && radius <= VOX_STATS_FUSED_RADIUS;
   const vox_cuda_method *in_float64 =
-      VOX_IF_CUDA(radius > 0 && radius <= VOX_STATS_VARIANCES_RADIUS ? &vox_cuda_stats_variances
-                                                                     : &vox_cuda_stats_moments);
+      VOX_IF_CUDA(radius <= VOX_STATS_VARIANCES_RADIUS ? &vox_cuda_stats_variances : &vox_cuda_stats_moments);
   draft->cuda = VOX_IF_CUDA(!fits_sums ? in_float64 : fuses ? &vox_cuda_stats_fused : &vox_cuda_stats_sums);
 }
 

@@ -14,7 +14,7 @@ enum {
   VOX_STATS_FUSED_RADIUS = 4,
   /* Up to these, work that grows with the radius is the quicker on the GPU. */
   VOX_STATS_SEPARABLE_RADIUS = 32,
-  VOX_STATS_VARIANCES_RADIUS = 64,
+  VOX_STATS_VARIANCES_RADIUS = 28,
   /* Up to here, float64 sums of squares round by less than VOX_SUMS_NOISE, and a GPU block spans a window. */
   VOX_STATS_SUMS_RADIUS = 127
 };
