@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fails on an include that points up, and on a crowded folder. Run it in the checkout's root."""
+"""Fails on an include that points up, a flag's name in src/io, and a crowded folder. Run it in the checkout's root."""
 
 import re
 import sys
@@ -28,6 +28,9 @@ BELOW: dict[str, set[str]] = {
     "cli": {"io", "common", "jobs", "bench"},
 }
 MOST_FILES = 32
+STRING_OR_COMMENT = r'"(?:\\.|[^"\\\n])*"|//.*'
+# Advice may name another program's flag.
+FLAG = r"(?<!gdcmconv )--[a-z][a-z-]*"
 
 
 def layer_of(path: str) -> str:
@@ -44,6 +47,10 @@ def faults(files: list[Path]) -> Iterator[str]:
         for name in re.findall(r'^#include "(.+/.+)"', file.read_text(), re.M):
             if layer_of(name) not in {own, "voxfilt", *BELOW[own]}:
                 yield f"{file} includes {name}, which is not below it"
+        if own == "io":
+            words = " ".join(re.findall(STRING_OR_COMMENT, file.read_text()))
+            for flag in re.findall(FLAG, words):
+                yield f"{file} names the flag {flag}; see io/common/terms.h"
 
 
 if __name__ == "__main__":

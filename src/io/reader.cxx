@@ -95,7 +95,7 @@ ImageReader::ImageReader(fs::path path, Format format, const ReadOptions &option
       Respace(source_, options.spacing);
   });
   if (!options.series.empty() && !source_.has_series)
-    source_.warnings.emplace_back("it holds one image, so --series has no effect");
+    source_.warnings.push_back(Text("it holds one image, so ", terms.series, " has no effect"));
   for (std::string &warning : source_.warnings)
     warning.insert(0, Quoted(path_) + ": ");
 }

@@ -21,8 +21,8 @@ void CheckSlicesLieOnGrid(const ImageHeader &header, Format format) {
   const bool suits_dicom = header.channels == 1 || header.colour;
   throw std::runtime_error(
       Text("the input has ", header.irregularity, ", so ", FormatName(format), " would misplace its slices; ",
-           suits_dicom ? "write a DICOM series, which keeps each in its place (end OUT in /, "
-                         "or give --format dicom with --out-dir), or "
+           suits_dicom ? Text("write a DICOM series, which keeps each in its place (end OUT in /, or give ",
+                              terms.format, " dicom with ", terms.output_folder, "), or ")
                        : "",
            "resample the input first, for example with dcm2niix"));
 }
@@ -141,9 +141,10 @@ std::string ImageWriter::CheckHolds(const OutputName &output, const ImageHeader 
     // About half a degree.
     RequireRoom(Shear(header) < 0.01 || header.Size(2) == 1, format, "tilted or sheared slices");
   }
-  RequireRoom(HoldsType(static_cast<size_t>(&output - outputs_.data()), header.type), format,
-              vox_type_name(header.type),
-              "write .tif or .nrrd, or choose an --output-type that it holds and the values fit");
+  RequireRoom(
+      HoldsType(static_cast<size_t>(&output - outputs_.data()), header.type), format,
+      vox_type_name(header.type),
+      Text("write .tif or .nrrd, or choose an ", terms.output_type, " that it holds and the values fit"));
   Shortfall shortfall = CodecOf(format).check(each, options_);
   if (output.slices && format != Format::Tiff && format != Format::OmeTiff && header.Size(2) > 1 &&
       header.axes[2].spacing != 1)
@@ -160,8 +161,8 @@ std::vector<std::string> ImageWriter::Check(const std::vector<ImageHeader> &head
     if (!loss.empty())
       warnings.push_back(Quoted(output.path) + ": " + loss);
     if (options_.compress && IsNeverCompressed(output))
-      warnings.push_back(Quoted(output.path) +
-                         ": --compress has no effect on this format; write .nii.gz, .nrrd, .mha or .tif");
+      warnings.push_back(Quoted(output.path) + ": " + terms.compress +
+                         " has no effect on this format; write .nii.gz, .nrrd, .mha or .tif");
   }
   return warnings;
 }
@@ -212,7 +213,8 @@ void ImageWriter::CheckWritesInParts(const std::vector<ImageHeader> &headers) co
       throw std::runtime_error(
           Text("this ", FormatName(output.format),
                " output can only be written whole; write .mha, .nrrd or .nii, which can be "
-               "written in slabs, or raise --memory"));
+               "written in slabs, or raise ",
+               terms.memory));
   }
 }
 

@@ -2,6 +2,8 @@
 #ifndef VOXFILT_IO_ERRORS_H
 #define VOXFILT_IO_ERRORS_H
 
+#include "terms.h"
+
 #include <filesystem>
 #include <iomanip>
 #include <sstream>

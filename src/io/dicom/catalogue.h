@@ -8,7 +8,7 @@
 namespace voxfilt::dicom {
 
 struct Part {
-  // As --series takes it.
+  // As ReadOptions::series takes it.
   std::string name;
   // What sets it apart, as in "TE 4.6 ms".
   std::string label;

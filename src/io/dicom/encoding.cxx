@@ -51,8 +51,8 @@ std::vector<LookupTable> ReadTables(const Attributes &data, const Encoding &enco
   if (encoding.colour != Colour::Palette)
     return {};
   if (!data.Has(DCM_RedPaletteColorLookupTableData) && data.Has(DCM_SegmentedRedPaletteColorLookupTableData))
-    throw std::runtime_error("its palette is segmented; make it RGB first, for example with gdcmconv "
-                             "--apply-lut");
+    throw std::runtime_error("its palette is segmented; make it RGB first, for example with "
+                             "gdcmconv --apply-lut");
   const auto palette = [&](const DcmTagKey &descriptor, const DcmTagKey &values) {
     return ReadTable(data, descriptor, values, encoding.is_signed);
   };

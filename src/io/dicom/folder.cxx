@@ -88,7 +88,7 @@ Header IndexFile(const fs::path &path) {
     throw std::runtime_error("it holds the voxels of " + Quoted(owner) + "; name that");
   if (!header.file)
     throw std::runtime_error("it is not a DICOM image, and its name ends in none of " + KnownExtensions() +
-                             "; if it is raw, add --size and --input-type");
+                             "; if it is raw, add " + terms.size + " and " + terms.input_type);
   return header;
 }
 

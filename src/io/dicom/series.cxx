@@ -119,7 +119,7 @@ void OpenSeries(Series series, const Workers &workers, bool survey, ImageSource 
     for (const Part &part : series.parts)
       labels.push_back(part.label);
     source.warnings.push_back(Text("its ", labels.size(), " parts follow each other on the 4th axis (",
-                                   Join(labels, "; "), "); --series ", series.parts.front().name,
+                                   Join(labels, "; "), "); ", terms.series, " ", series.parts.front().name,
                                    " reads the first alone"));
   }
   const auto stack = std::make_shared<const Stack>(JoinParts(std::move(series.parts)));
@@ -146,8 +146,8 @@ ImageSource OpenOrList(const std::filesystem::path &path, const ReadOptions &opt
   const std::vector<std::string> everything = ListSeries(all);
   std::vector<Series> picked = Pick(std::move(all), options.series);
   if (picked.empty())
-    throw std::runtime_error(
-        Text("it holds no series '", options.series, "'; give --series one of these:", Indented(everything)));
+    throw std::runtime_error(Text("it holds no series '", options.series, "'; give ", terms.series,
+                                  " one of these:", Indented(everything)));
   const std::vector<std::string> lines = ListSeries(picked);
   for (const std::string &line : lines)
     source.facts.emplace_back(source.facts.empty() ? "series" : "", line);
@@ -164,7 +164,7 @@ ImageSource OpenOrList(const std::filesystem::path &path, const ReadOptions &opt
   const bool by_number = picked.size() > 1 && first.division.empty() &&
                          picked[1].first_file->series_number != first.first_file->series_number;
   const std::string cure =
-      Text("pick one by its number or UID, as in --series ",
+      Text("pick one by its number or UID, as in ", terms.series, " ",
            by_number || first.parts.empty() ? first.first_file->series_number : first.parts.front().name);
   if (!survey)
     throw std::runtime_error(cause + "; " + cure + ":" + Indented(lines));

@@ -11,8 +11,8 @@ namespace {
 
 void RequireByteOrder(vox_type type, const RawLayout &layout) {
   if (vox_type_size(type) > 1 && !layout.byte_order)
-    throw UsageError(Text("raw ", vox_type_name(type),
-                          " needs --byte-order: big, as ImageJ saves by default, ",
+    throw UsageError(Text("raw ", vox_type_name(type), " needs ", terms.byte_order,
+                          ": big, as ImageJ saves by default, ",
                           "or little, as NumPy, MATLAB and most other programs do"));
 }
 
@@ -48,26 +48,27 @@ std::string AdviceOnSize(const ImageHeader &header, uintmax_t found) {
   std::vector<std::string> fits;
   const uintmax_t slice_bytes = header.ByteCount() / static_cast<size_t>(header.Size(2));
   if (found % slice_bytes == 0)
-    fits.push_back(Text("--size ", header.Size(0), ",", header.Size(1), ",", found / slice_bytes));
+    fits.push_back(Text(terms.size, " ", header.Size(0), ",", header.Size(1), ",", found / slice_bytes));
   std::vector<std::string> types;
   for (int type = VOX_UINT8; type <= VOX_FLOAT64; ++type)
     if (header.ValueCount() * vox_type_size(static_cast<vox_type>(type)) == found)
       types.emplace_back(vox_type_name(static_cast<vox_type>(type)));
   if (!types.empty())
-    fits.push_back("--input-type " + Join(types, "|"));
+    fits.push_back(Text(terms.input_type, " ", Join(types, "|")));
   if (!fits.empty())
     return "that would fit " + Join(fits, ", or ");
-  return Text("check --size and --input-type", found > header.ByteCount()
-                                                   ? ", and that the file has no header"
-                                                   : ", and that the file is whole");
+  return Text("check ", terms.size, " and ", terms.input_type,
+              found > header.ByteCount() ? ", and that the file has no header"
+                                         : ", and that the file is whole");
 }
 
 } // namespace
 
 void CheckRawInput(const RawLayout &layout) {
   if (layout.size.empty())
-    throw UsageError("a raw file does not say what it holds; add --size X,Y[,Z], --input-type and "
-                     "--byte-order, or name its .mhd or .nhdr header instead");
+    throw UsageError(Text("a raw file does not say what it holds; add ", terms.size, " X,Y[,Z], ",
+                          terms.input_type, " and ", terms.byte_order,
+                          ", or name its .mhd or .nhdr header instead"));
   RequireByteOrder(layout.type, layout);
 }
 

@@ -52,7 +52,8 @@ NumberedName CommonestName(const fs::path &folder, const std::vector<fs::path> &
   }
   if (most == 0)
     throw std::runtime_error("its pictures, such as " + Quoted(pictures.front().filename()) +
-                             ", have no numbers, and so are no slices; name the files, with --out-dir");
+                             ", have no numbers, and so are no slices; name the files, with " +
+                             terms.output_folder);
   return commonest;
 }
 
@@ -88,7 +89,7 @@ ImageSource OpenSlice(const fs::path &file, const ReadOptions &options) {
   ImageSource slice = OpenFile(file, FindExtension(file)->format, {});
   if (slice.header.Size(2) * slice.header.TimePoints() > 1)
     throw std::runtime_error(Text("it is ", Join(slice.header.Sizes(), " x "),
-                                  ", and not one slice; name the files, with --out-dir"));
+                                  ", and not one slice; name the files, with ", terms.output_folder));
   ApplyPalette(slice, options.keeps_indices);
   return slice;
 }

@@ -74,7 +74,8 @@ void CheckHeading(const Headings &header, size_t column, std::vector<std::string
     Refuse(header.line, "two columns are named ", cell.name, "; keep one");
   } else if (!std::regex_match(cell.unit, in_voxels)) {
     Refuse(header.line, Excerpt(cell.text),
-           " is not in voxels; give voxel indices, counted from 0, as track writes them without --units mm");
+           " is not in voxels; give voxel indices, counted from 0, as track writes them without ",
+           terms.units, " mm");
   }
 }
 

@@ -198,9 +198,10 @@ Shortfall CheckOmeTiffHolds(const ImageHeader &header, const WriteOptions &) {
 Shortfall CheckTiffHolds(const ImageHeader &header, const WriteOptions &options) {
   Shortfall shortfall = CheckOmeTiffHolds(header, options);
   if (header.type == VOX_FLOAT64)
-    shortfall.remarks.emplace_back("ImageJ opens no float64; for it, add --output-type float32");
+    shortfall.remarks.push_back(Text("ImageJ opens no float64; for it, add ", terms.output_type, " float32"));
   if (header.type == VOX_INT8)
-    shortfall.remarks.emplace_back("ImageJ takes int8 for uint8; for it, add --output-type int16");
+    shortfall.remarks.push_back(
+        Text("ImageJ takes int8 for uint8; for it, add ", terms.output_type, " int16"));
   if (NeedsBigTiff(header))
     shortfall.remarks.emplace_back("at this size it is BigTIFF, which ImageJ opens only through Bio-Formats");
   return shortfall;

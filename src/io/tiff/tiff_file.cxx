@@ -29,7 +29,7 @@ size_t ChooseImage(const std::vector<TiffImage> &images, const ReadOptions &opti
   if (by_name.size() == 1)
     return by_name.front();
   const std::string cure =
-      Text("it holds ", images.size(), " images; pick one by its number or name, as in --series 0");
+      Text("it holds ", images.size(), " images; pick one by its number or name, as in ", terms.series, " 0");
   if (!options.survey || !options.series.empty())
     throw std::runtime_error(cure + ":\n  " + Join(lines, "\n  "));
   for (const std::string &line : lines)

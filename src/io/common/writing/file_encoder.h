@@ -45,7 +45,7 @@ struct Shortfall {
 };
 
 inline void RequireRoom(bool holds, Format format, const std::string &what,
-                        const char *cure = "write .nrrd or .mha") {
+                        const std::string &cure = "write .nrrd or .mha") {
   if (!holds)
     throw std::runtime_error(Text(FormatName(format), " cannot hold ", what, "; ", cure));
 }

@@ -151,7 +151,7 @@ bool NameIsTaken(const fs::path &file) {
 }
 
 void RefuseToReplace(const fs::path &file) {
-  throw UsageError(Quoted(file) + " exists; choose another name, or add --force to replace it");
+  throw UsageError(Quoted(file) + " exists; choose another name, or add " + terms.replace + " to replace it");
 }
 
 std::vector<fs::path> EntriesOf(const fs::path &folder) {

@@ -85,8 +85,8 @@ std::vector<ValueRange> MeasurePlanes(const Image &image, const Workers &workers
   });
   if (const size_t total = std::accumulate(non_finite.begin(), non_finite.end(), size_t{0}); total > 0)
     throw std::runtime_error(Text("DICOM cannot hold NaN or infinity, and the result has ", total,
-                                  " such voxel(s); write .nii or .nrrd to keep them, or add an integer "
-                                  "--output-type, which turns NaN into 0"));
+                                  " such voxel(s); write .nii or .nrrd to keep them, or add an integer ",
+                                  terms.output_type, ", which turns NaN into 0"));
   return planes;
 }
 
@@ -175,8 +175,8 @@ Encoding FitColour(const ValueRange &range, vox_type type) {
     return narrow;
   if (!wide.Spans(range))
     throw std::runtime_error(Text("DICOM cannot hold colour values from ", range.lowest, " to ",
-                                  range.highest,
-                                  "; add --output-type uint8, which clips them, or write .nrrd"));
+                                  range.highest, "; add ", terms.output_type,
+                                  " uint8, which clips them, or write .nrrd"));
   return wide;
 }
 

@@ -59,8 +59,8 @@ std::string WarnOfClass(DcmItem &source, const ImageHeader &header) {
     return "this is a secondary capture, without the details of the input's acquisition";
   if (NeedsSourceEncoding(sop_class) && !header.colour &&
       (header.type == VOX_FLOAT32 || header.type == VOX_FLOAT64))
-    return "the input's class of image has no rescale, so fractions make this a secondary capture; add "
-           "--output-type uint16 to keep the class";
+    return Text("the input's class of image has no rescale, so fractions make this a secondary capture; add ",
+                terms.output_type, " uint16 to keep the class");
   return "";
 }
 
