@@ -21,7 +21,7 @@ Typed ParseStepFlags(const Operation &operation, const std::string &words) {
   command.set_help_flag();
   AddParameters(command, operation.parameters, typed);
   for (const Parameter &parameter : operation.parameters)
-    if (parameter.positional)
+    if (parameter.Is(VOX_TRAIT_POSITIONAL))
       command.add_option_function<std::string>(
           parameter.Label(), [&typed, &parameter](const std::string &text) { typed[parameter.name] = text; });
   try {
@@ -37,9 +37,10 @@ Typed ParseStepFlags(const Operation &operation, const std::string &words) {
 }
 
 void CheckFitsChain(const ChainStep &step, bool is_last) {
-  if (step.operation->results.size() > 1)
-    throw UsageError("it has two results, and a chain has one; use mean or std");
-  if (step.typed.count(step.operation->peak_count) != 0)
+  if (const std::vector<vox_result> &results = step.operation->results; results.size() > 1)
+    throw UsageError(Text("it has two results, and a chain has one; use a filter that gives only ",
+                          results[0].name, " or ", results[1].name));
+  if (step.typed.count("peaks") != 0)
     throw UsageError(
         Text("a chain lists no peaks; run ", step.operation->name, " alone on the chain's output"));
   if (const auto boundary = step.typed.find("boundary");
@@ -53,7 +54,8 @@ void CheckFitsChain(const ChainStep &step, bool is_last) {
 void Inherit(ChainStep &step, const Typed &shared, bool is_last) {
   const bool has_own_boundary = step.typed.count("boundary") != 0;
   for (const Parameter &parameter : ChainParameters())
-    if (shared.count(parameter.name) != 0 && (parameter.name == "output-type" ? is_last : !has_own_boundary))
+    if (shared.count(parameter.name) != 0 &&
+        (parameter.Label() == "--output-type" ? is_last : !has_own_boundary))
       step.typed.emplace(parameter.name, shared.at(parameter.name));
 }
 
@@ -61,11 +63,10 @@ void Inherit(ChainStep &step, const Typed &shared, bool is_last) {
 
 const std::vector<Parameter> &ChainParameters() {
   static const std::vector<Parameter> parameters = {
-      {"boundary", Kind::Choice, "What lies beyond the edge, for each step that does not say", "",
-       NamedByCore(vox_boundary_name, VOX_BOUNDARY_NEAREST, VOX_BOUNDARY_MIRROR)},
-      {"value", Kind::Number, "The value beyond a constant edge, for the same steps"},
-      {"output-type", Kind::Choice, "The output's pixel type; by default the last step's", "",
-       NamedByCore(vox_type_name, VOX_UINT8, VOX_FLOAT64)}};
+      {"boundary", NamedChoices<vox_boundary_name, VOX_BOUNDARY_NEAREST, VOX_BOUNDARY_MIRROR>(),
+       "What lies beyond the edge, for each step that does not say"},
+      {"value", VOX_KIND_NUMBER, "The value beyond a constant edge, for the same steps"},
+      {"output-type", FileTypes(), "The output's pixel type; by default the last step's"}};
   return parameters;
 }
 

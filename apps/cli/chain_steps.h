@@ -2,7 +2,7 @@
 #ifndef VOXFILT_APPS_CHAIN_STEPS_H
 #define VOXFILT_APPS_CHAIN_STEPS_H
 
-#include "jobs/filter/operations.h"
+#include "jobs/arguments.h"
 
 namespace voxfilt {
 

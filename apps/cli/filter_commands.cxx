@@ -27,20 +27,20 @@ bool HoldsText(const std::filesystem::path &file) {
 
 // Moves KERNEL or TEMPLATE from the files, where it follows the inputs, to what was typed.
 void TakePositional(const Parameter &parameter, FilterCall &call) {
-  const std::string label = parameter.Label();
+  const std::string label = parameter.Label(),
+                    rival = parameter.excludes.parameter != nullptr ? parameter.excludes.parameter : "";
   const ptrdiff_t outputs = call.out_dir ? 0 : 1,
                   others = static_cast<ptrdiff_t>(call.files.size()) - outputs;
-  if (call.typed.count(parameter.excludes) != 0) {
+  if (call.typed.count(rival) != 0) {
     // OUT has been left out if the second name is a text matrix.
     if (!call.out_dir && (others == 2 || (others == 1 && HoldsText(call.files[1]))))
-      throw UsageError(Text("give either ", label, " or --", parameter.excludes,
+      throw UsageError(Text("give either ", label, " or --", rival,
                             ", not both; to filter several inputs, add --out-dir DIR"));
     return;
   }
   if (others < 2)
-    throw UsageError(Text(
-        call.out_dir ? "name each IN, and then " + label : "name IN, " + label + " and OUT",
-        parameter.excludes.empty() ? "" : "; or give --" + parameter.excludes + " in place of " + label));
+    throw UsageError(Text(call.out_dir ? "name each IN, and then " + label : "name IN, " + label + " and OUT",
+                          rival.empty() ? "" : "; or give --" + rival + " in place of " + label));
   if (!call.out_dir && others > 2)
     throw UsageError(Text(call.files.size(), " files were named, for IN, ", label,
                           " and OUT; to filter several inputs, add --out-dir DIR and end with ", label));
@@ -60,7 +60,8 @@ JobFiles NameOneJob(const Recipe &recipe, const FilterCall &call) {
     return {call.files[0], {call.files[1]}};
   for (size_t index = 0; index < recipe.Results().size(); ++index)
     if (call.named_outputs[index].empty())
-      throw UsageError("--" + recipe.Results()[index].name + " OUT is required, unless --out-dir is given");
+      throw UsageError(
+          Text("--", recipe.Results()[index].name, " OUT is required, unless --out-dir is given"));
   return {call.files[0], {call.named_outputs.begin(), call.named_outputs.end()}};
 }
 
@@ -126,9 +127,10 @@ void AddFileOptions(CLI::App &command, const Operation &operation, FilterCall &c
   const bool positional = operation.results.size() == 1;
   std::string names = "IN", help = Text("IN: ", input_help);
   for (const Parameter &parameter : operation.parameters)
-    if (parameter.positional) {
+    if (parameter.Is(VOX_TRAIT_POSITIONAL)) {
       names += " " + parameter.Label();
-      help += Text(". ", parameter.Label(), ": ", parameter.help);
+      help += Text(". ", parameter.Label(), ": ", parameter.help,
+                   ", as an image or a text matrix whose rows are y and columns x");
     }
   if (positional)
     help = Text(names, " OUT. ", help, ". OUT: ", operation.results[0].help);
@@ -138,8 +140,8 @@ void AddFileOptions(CLI::App &command, const Operation &operation, FilterCall &c
   CLI::Option *out_dir = AddOutputFlags(command, call);
   call.named_outputs.resize(positional ? 0 : operation.results.size());
   for (size_t index = 0; index < call.named_outputs.size(); ++index) {
-    const Result &result = operation.results[index];
-    command.add_option("--" + result.name, call.named_outputs[index], result.help)
+    const vox_result &result = operation.results[index];
+    command.add_option(Text("--", result.name), call.named_outputs[index], result.help)
         ->type_name("OUT")
         ->excludes(out_dir);
   }
@@ -147,13 +149,13 @@ void AddFileOptions(CLI::App &command, const Operation &operation, FilterCall &c
 
 void AddFilter(CLI::App &app, const Operation &operation) {
   const auto call = std::make_shared<FilterCall>();
-  CLI::App &command = AddCommand(app, operation.name, operation.summary);
+  CLI::App &command = AddCommand(app, operation.name, operation.declared->summary);
   AddFileOptions(command, operation, *call);
   AddParameters(command, operation.parameters, call->typed);
   AddSharedFlags(command, *call);
   command.callback([call, &operation] {
     for (const Parameter &parameter : operation.parameters)
-      if (parameter.positional)
+      if (parameter.Is(VOX_TRAIT_POSITIONAL))
         TakePositional(parameter, *call);
     RunRecipe(Recipe(operation, call->typed, call->log), *call);
   });

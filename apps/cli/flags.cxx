@@ -11,35 +11,32 @@ namespace {
 
 std::string ValueName(const Parameter &parameter) {
   switch (parameter.kind) {
-  case Kind::Lengths:
-  case Kind::WholeLengths: return "LENGTH";
-  case Kind::Size: return "X,Y[,Z]";
-  case Kind::Count: return "N";
-  case Kind::Choice: return Join(parameter.ChoiceNames(), "|");
-  case Kind::Taps: return "TAPS";
-  case Kind::Image: return parameter.output ? "OUT" : "FILE";
-  case Kind::Table: return "CSV";
-  case Kind::Picture: return "PNG";
+  case VOX_KIND_LENGTHS:
+  case VOX_KIND_WHOLE_LENGTHS: return "LENGTH";
+  case VOX_KIND_COUNT: return "N";
+  case VOX_KIND_CHOICE: return Join(parameter.ChoiceNames(), "|");
+  case VOX_KIND_TAPS: return "TAPS";
+  case VOX_KIND_IMAGE:
+  case VOX_KIND_INPUT: return parameter.placeholder;
   default: return "NUMBER";
   }
 }
 
 void AddParameter(CLI::App &command, const Parameter &parameter, Typed &typed) {
   const auto keep = [&typed, name = parameter.name](const std::string &text) { typed[name] = text; };
-  if (parameter.kind == Kind::Flag)
+  if (parameter.kind == VOX_KIND_FLAG)
     command.add_flag_callback(
         parameter.Label(), [keep] { keep(""); }, parameter.help);
   // Were CLI11 to insist on a flag, it would call one that is misspelt missing.
-  else if (!parameter.positional)
+  else if (!parameter.Is(VOX_TRAIT_POSITIONAL))
     command.add_option_function<std::string>(parameter.Label(), keep, parameter.help)
-        ->type_name(ValueName(parameter) +
-                    (parameter.required && parameter.excludes.empty() ? " REQUIRED" : ""))
-        ->default_str(parameter.default_text);
+        ->type_name(ValueName(parameter) + (parameter.IsAlwaysRequired() ? " REQUIRED" : ""))
+        ->default_str(parameter.default_text != nullptr ? parameter.default_text : "");
 }
 
 const Parameter &SpacingParameter() {
   static const Parameter spacing{
-      "spacing", Kind::Lengths,
+      "spacing", VOX_KIND_LENGTHS,
       "The size of IN's voxels, in place of what its file says: 0.4um or 0.4,0.4,2um"};
   return spacing;
 }
@@ -66,6 +63,11 @@ void ParseDevices(const std::string &text, vox_context_options &options) {
 }
 
 } // namespace
+
+void UseFlagsInMessages() {
+  terms = {"--series",  "--size",     "--input-type", "--byte-order", "--output-type", "--format",
+           "--out-dir", "--compress", "--force",      "--memory",     "--units"};
+}
 
 CLI::App &AddCommand(CLI::App &app, const std::string &name, const std::string &summary) {
   CLI::App &command = *app.add_subcommand(name, summary);
@@ -132,9 +134,9 @@ CLI::Option *AddForceFlag(CLI::App &command, Call &call) {
 }
 
 void AddSharedFlags(CLI::App &command, Call &call) {
-  command.footer(
-      "Formats, by extension: " + KnownExtensions() +
-      ", .dcm. An OUT that ends in / is a DICOM series, and one with {} in it a picture for each slice");
+  command.footer("Formats, by extension: " + KnownExtensions() +
+                 ", .dcm. An OUT that ends in / is a DICOM series, and one with {} in it a picture for each "
+                 "slice. A filtered PNG, BMP or JPEG keeps the input's type by default");
   AddInputFlags(command, call.typed);
   AddParameter(command, BackendParameter(), call.typed);
   AddResourceFlags(command, call.options);

@@ -21,6 +21,8 @@ struct Call {
   bool force = false;
 };
 
+// So that what the readers and writers advise can be typed.
+void UseFlagsInMessages();
 CLI::App &AddCommand(CLI::App &app, const std::string &name, const std::string &summary);
 void AddParameters(CLI::App &command, const std::vector<Parameter> &parameters, Typed &typed);
 void AddLogFlags(CLI::App &command, Log &log);

@@ -30,8 +30,7 @@ void RunTrack(const Call &call) {
 
 void AddTrack(CLI::App &app) {
   const auto call = std::make_shared<Call>();
-  CLI::App &command =
-      AddCommand(app, "track", "Follows points through a series of images, to a fraction of a voxel");
+  CLI::App &command = AddCommand(app, "track", vox_operation_named("track")->summary);
   command
       .add_option(
           "FILE", call->files,
@@ -81,6 +80,7 @@ void AddBench(CLI::App &app) {
 }
 
 void DefineProgram(CLI::App &app) {
+  UseFlagsInMessages();
   app.description(
       "Fast neighbourhood filters and point tracking for 2D and 3D images, on the CPU or a CUDA GPU");
   AddFilterCommands(app);

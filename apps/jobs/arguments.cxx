@@ -1,6 +1,6 @@
 #include "arguments.h"
 
-#include "io/common/errors.h"
+#include "common/core.h"
 #include "io/common/units.h"
 #include "io/text/text_numbers.h"
 
@@ -17,164 +17,144 @@ struct Quantity {
   std::string unit;
 };
 
-Quantity ParseQuantity(const std::string &text, const char *advice) {
+// Without a number, the unit is one that nothing has.
+Quantity ParseQuantity(const std::string &text) {
   char *end = nullptr;
   const double number = std::strtod(text.c_str(), &end);
   // strtod would read 0x2 as hexadecimal.
-  if (end == text.c_str() || text.find_first_of("xX") != std::string::npos)
-    throw UsageError(advice);
-  return {number, Folded(end)};
-}
-
-double ParsePlainNumber(const Parameter &parameter, const std::string &text) {
-  const std::string advice = parameter.kind == Kind::Count
-                                 ? Text("write a whole number from 1 to ", parameter.most)
-                             : parameter.kind == Kind::Fraction ? "write a fraction from 0 to 1, such as 0.3"
-                                                                : "write a plain number, such as 2.5";
-  const auto [number, unit] = ParseQuantity(text, advice.c_str());
-  const bool counts =
-      number >= 1 && number <= static_cast<double>(parameter.most) && number == std::floor(number);
-  if (!unit.empty() || (parameter.kind == Kind::Count && !counts) ||
-      (parameter.kind == Kind::Fraction && !(number >= 0 && number <= 1)))
-    throw UsageError(advice);
-  if (parameter.kind == Kind::PositiveNumber && !(number > 0 && std::isfinite(number)))
-    throw UsageError("it must be a finite number above 0");
-  return number;
-}
-
-// Adds the choices that other parameters make, and then the defaults.
-Typed Completed(const std::vector<Parameter> &parameters, Typed typed) {
-  for (const Parameter &parameter : parameters) {
-    const auto &[other, choice] = parameter.implies;
-    if (!other.empty() && typed.count(parameter.name) != 0 &&
-        Folded(typed.emplace(other, choice).first->second) != choice)
-      throw UsageError(
-          Text(parameter.Label(), " works only with --", other, " ", choice, "; leave --", other, " out"));
-  }
-  for (const Parameter &parameter : parameters)
-    if (!parameter.default_text.empty())
-      typed.emplace(parameter.name, parameter.default_text);
-  return typed;
+  return {number, end == text.c_str() || text.find_first_of("xX") != std::string::npos ? "?" : Folded(end)};
 }
 
 } // namespace
 
-std::string WhyIdle(const Parameter &parameter, const std::vector<Parameter> &parameters,
-                    const Typed &typed) {
-  Typed texts = Completed(parameters, typed);
-  std::vector<std::string> missing;
-  for (const auto &[other, choice] : parameter.needs)
-    if (texts.count(other) == 0 || (!choice.empty() && Folded(texts[other]) != choice))
-      missing.push_back(Text("--", other, choice.empty() ? "" : " ", choice));
-  if (!missing.empty() && missing.size() == parameter.needs.size())
-    return "without " + Join(missing, " or ");
-  if (const auto &[rival, choice] = parameter.not_with; !rival.empty() && Folded(texts[rival]) == choice)
-    return Text("with --", rival, " ", choice);
-  return "";
+std::string Folded(const std::string &text) { return Lowered(std::string(Strip(text, " \t\r\n"))); }
+
+vox_argument &ArgumentList::operator[](const std::string &name) {
+  auto &[key, argument] = *given.try_emplace(name, VOX_INIT(vox_argument)).first;
+  argument.name = key.c_str();
+  return argument;
 }
 
-Arguments::Value Arguments::ParseLengths(const std::string &text, bool whole) {
-  const char *const advice = "write voxels as 2 or 2,2,1 (x, y, z), and lengths as 1.5mm, 0.4um or 50nm";
-  Value value;
+const vox_arguments *ArgumentList::Get() {
+  pointers.assign(given.size() + 1, nullptr);
+  std::transform(given.begin(), given.end(), pointers.begin(),
+                 [](const auto &entry) { return &entry.second; });
+  call.given = pointers.data();
+  return &call;
+}
+
+void Arguments::Value::ParseLengths() {
   // Of each item's unit; 0 for none.
   std::vector<double> millimetres;
   std::istringstream list(text + ",");
   for (std::string item; std::getline(list, item, ',');) {
-    const Quantity length = ParseQuantity(item, advice);
+    const Quantity length = ParseQuantity(item);
     // A lone m is more likely a slip than metres.
-    millimetres.push_back(MillimetresIn(length.unit));
-    if (!length.unit.empty() && millimetres.back() != 1 && millimetres.back() != 1e-3 &&
-        millimetres.back() != 1e-6)
-      throw UsageError(advice);
-    if (!std::isfinite(length.number))
-      throw UsageError("a length must be a finite number");
-    if (length.number < 0)
-      throw UsageError("a length cannot be negative; 0 leaves an axis alone");
-    value.numbers.push_back(length.number);
+    const double unit = millimetres.emplace_back(MillimetresIn(length.unit));
+    if (!length.unit.empty() && kind == VOX_KIND_NUMBERS)
+      throw UsageError("write one plain number, or one for each axis as in 2,2,1 (x, y, z)");
+    if (!length.unit.empty() && unit != 1 && unit != 1e-3 && unit != 1e-6)
+      throw UsageError("write voxels as 2 or 2,2,1 (x, y, z), and lengths as 1.5mm, 0.4um or 50nm");
+    numbers.push_back(length.number);
   }
-  if (value.numbers.size() > 3)
+  if (numbers.size() > 3)
     throw UsageError("give at most three lengths: x, y, z");
   // A last unit serves the whole list, unless another shows that the rest were meant as voxels.
   const bool each_marked =
       std::any_of(millimetres.begin(), millimetres.end() - 1, [](double unit) { return unit > 0; });
   if (each_marked || millimetres.back() > 0)
-    value.units = VOX_UNITS_MM;
-  for (size_t axis = 0; axis < value.numbers.size(); ++axis) {
-    double &number = value.numbers[axis];
+    units = VOX_UNITS_MM;
+  for (size_t axis = 0; axis < numbers.size(); ++axis) {
+    double &number = numbers[axis];
     const double unit = each_marked ? millimetres[axis] : millimetres.back();
     if (each_marked && unit == 0 && number != 0)
       throw UsageError(
           "voxels and millimetres cannot be mixed; write 1,1,2mm for three lengths in millimetres");
-    if (whole && value.units != VOX_UNITS_MM && number != std::floor(number))
-      throw UsageError("a radius in voxels is a whole number; add mm for millimetres");
     if (unit > 0 && unit != 1)
       number = Tidied(number * unit);
   }
-  return value;
 }
 
-Arguments::Value Arguments::ParseSize(const std::string &text) {
+std::vector<int64_t> ParseSize(const std::string &text) {
   static const std::regex pattern(R"(([1-9]\d{0,11}) *[,x] *([1-9]\d{0,11})(?: *[,x] *([1-9]\d{0,11}))?)");
   const std::string plain = Folded(text);
   std::smatch counts;
   // std::regex recurses for each letter, so a long text would overflow the stack.
   if (plain.size() > 100 || !std::regex_match(plain, counts, pattern))
     throw UsageError("write the width, the height and any number of slices, as in 1580,1050 or 512,512,100");
-  Value value;
+  std::vector<int64_t> size;
   for (size_t axis = 1; axis < counts.size() && counts[axis].matched; ++axis)
-    value.numbers.push_back(std::stod(counts[axis]));
-  return value;
+    size.push_back(std::stoll(counts[axis]));
+  return size;
 }
 
-Arguments::Value Arguments::ParseTaps(const std::string &text) {
-  Value value;
+void Arguments::Value::ParseTaps() {
   try {
-    value.taps = ParseVectors(text);
+    taps = ParseVectors(text);
   } catch (const std::runtime_error &error) {
     throw UsageError(error.what());
   }
-  if (value.taps.size() > 3)
+  if (taps.size() > 3)
     throw UsageError("give at most three vectors: x, y, z; a matrix goes in a file, as KERNEL");
-  for (size_t axis = 0; axis < value.taps.size(); ++axis)
-    if (value.taps[axis].empty())
+  for (size_t axis = 0; axis < taps.size(); ++axis)
+    if (taps[axis].empty())
       throw UsageError(Text("the vector for ", "xyz"[axis], " is empty; write 1 to leave that axis alone"));
-  return value;
 }
 
-Arguments::Value Arguments::Parse(const Parameter &parameter, const std::string &text) {
-  switch (parameter.kind) {
-  case Kind::Lengths: return ParseLengths(text, false);
-  case Kind::WholeLengths: return ParseLengths(text, true);
-  case Kind::Size: return ParseSize(text);
-  case Kind::Choice: return {{static_cast<double>(parameter.Choose(text))}};
-  case Kind::Taps: return ParseTaps(text);
-  case Kind::Flag:
-  case Kind::Image:
-  case Kind::Table:
-  case Kind::Picture: return {};
-  default: return {{ParsePlainNumber(parameter, text)}};
+void Arguments::Value::Parse(const Parameter &parameter) {
+  switch (kind) {
+  case VOX_KIND_LENGTHS:
+  case VOX_KIND_WHOLE_LENGTHS:
+  case VOX_KIND_NUMBERS: return ParseLengths();
+  case VOX_KIND_TAPS: return ParseTaps();
+  case VOX_KIND_CHOICE: text = Folded(text); return;
+  case VOX_KIND_NUMBER:
+  case VOX_KIND_COUNT: {
+    const auto [number, unit] = ParseQuantity(text);
+    if (!unit.empty() && parameter.least == parameter.most)
+      throw UsageError("write a plain number, such as 2.5");
+    // The library then tells the limits.
+    return numbers.push_back(unit.empty() ? number : NAN);
+  }
+  default: return;
   }
 }
 
-Arguments::Arguments(const std::vector<Parameter> &parameters, const Typed &typed) {
-  const Typed texts = Completed(parameters, typed);
+void Arguments::Value::Fill(vox_argument &argument) const {
+  argument.text = argument.choice = text.c_str();
+  argument.number = numbers.empty() ? 1 : numbers.front();
+  argument.lengths.units = units;
+  for (size_t axis = 0; axis < 3 && !numbers.empty(); ++axis)
+    argument.lengths.along[axis] = numbers[std::min(axis, numbers.size() - 1)];
+  for (size_t axis = 0; axis < taps.size(); ++axis) {
+    argument.taps[axis] = taps[axis].data();
+    argument.tap_count[axis] = static_cast<int64_t>(taps[axis].size());
+  }
+}
+
+Arguments::Arguments(const std::vector<Parameter> &parameters, const Typed &typed, bool from_form) {
+  std::map<std::string, Value> parsed;
+  std::vector<const vox_parameter *> rules;
+  ArgumentList list;
   for (const Parameter &parameter : parameters) {
-    if (const auto text = texts.find(parameter.name); text != texts.end()) {
-      Value &value = values_[parameter.name] = Explained(parameter.Label() + " '" + text->second + "'",
-                                                         [&] { return Parse(parameter, text->second); });
-      value.text = text->second;
-    } else if (parameter.required && typed.count(parameter.excludes) == 0) {
-      throw UsageError(Text(parameter.Label(),
-                            parameter.excludes.empty() ? "" : " or --" + parameter.excludes, " is required"));
+    rules.push_back(&parameter);
+    if (const auto text = typed.find(parameter.name); text != typed.end()) {
+      Value &value = parsed[parameter.name] = {parameter.kind, text->second};
+      Explained(parameter.Label() + " '" + text->second + "'", [&] { value.Parse(parameter); });
+      value.Fill(list[parameter.name]);
     }
   }
+  rules.push_back(nullptr);
+  list.call.parameters = rules.data();
+  list.call.parameter_size = sizeof(vox_parameter);
+  list.call.from_form = from_form;
   for (const Parameter &parameter : parameters) {
-    if (typed.count(parameter.name) == 0)
-      continue;
-    if (const std::string reason = WhyIdle(parameter, parameters, typed); !reason.empty())
-      throw UsageError(Text("--", parameter.name, " has no effect ", reason));
-    if (typed.count(parameter.excludes) != 0)
-      throw UsageError(Text("give either ", parameter.Label(), " or --", parameter.excludes, ", not both"));
+    auto found = VOX_INIT(vox_argument);
+    Check(vox_arguments_find(list.Get(), parameter.name, &found));
+    if (found.choice != nullptr)
+      values_[parameter.name] = {parameter.kind, found.choice, {found.number}, {}, {}, found.name != nullptr};
+    else if (found.name != nullptr)
+      values_[parameter.name] = parsed[parameter.name];
   }
 }
 
@@ -188,11 +168,6 @@ std::string Arguments::MillimetresAlongZ() const {
     if (value.units == VOX_UNITS_MM && value.numbers.size() != 2 && value.numbers.back() != 0)
       return name;
   return "";
-}
-
-bool Arguments::Differs(const Parameter &parameter) const {
-  return Has(parameter.name) &&
-         (parameter.kind == Kind::Flag || AsTyped(parameter.name) != parameter.default_text);
 }
 
 vox_lengths Arguments::Lengths(const std::string &name, const std::vector<int64_t> &image_size) const {
@@ -213,20 +188,23 @@ vox_lengths Arguments::Lengths(const std::string &name, const std::vector<int64_
   return lengths;
 }
 
-std::vector<int64_t> Arguments::Size(const std::string &name) const {
-  const std::vector<double> &counts = values_.at(name).numbers;
-  return {counts.begin(), counts.end()};
-}
-
-std::vector<std::vector<double>> Arguments::Taps(const std::string &name,
-                                                 const std::vector<int64_t> &image_size) const {
-  const std::vector<std::vector<double>> &taps = values_.at(name).taps;
-  for (size_t axis = image_size.size(); axis < taps.size(); ++axis)
-    if (taps[axis] != std::vector<double>{1})
-      throw UsageError(Text("--", name, " has a vector for ", "xyz"[axis], ", but the image is ",
-                            image_size.size(),
-                            "D; give one vector per axis, or put a matrix in a file, as KERNEL"));
-  return taps;
+ArgumentList Arguments::ListFor(const vox_operation *operation,
+                                const std::vector<int64_t> &image_size) const {
+  ArgumentList list;
+  list.call.operation = operation;
+  for (const auto &[name, value] : values_) {
+    if (!value.is_given || !Declares(operation, name))
+      continue;
+    value.Fill(list[name]);
+    if (value.kind == VOX_KIND_LENGTHS || value.kind == VOX_KIND_WHOLE_LENGTHS)
+      list[name].lengths = Lengths(name, image_size);
+    for (size_t axis = image_size.size(); axis < value.taps.size(); ++axis)
+      if (value.taps[axis] != std::vector<double>{1})
+        throw UsageError(Text("--", name, " has a vector for ", "xyz"[axis], ", but the image is ",
+                              image_size.size(),
+                              "D; give one vector per axis, or put a matrix in a file, as KERNEL"));
+  }
+  return list;
 }
 
 } // namespace voxfilt

@@ -9,10 +9,10 @@
 
 namespace voxfilt {
 
-inline const Parameter &BackendParameter() {
-  static const Parameter backend{"backend", Kind::Choice,
-                                 "Where to run; by default VOXFILT_BACKEND, else auto", "",
-                                 NamedByCore(vox_backend_name, VOX_BACKEND_AUTO, VOX_BACKEND_CUDA)};
+inline Parameter BackendParameter() {
+  Parameter backend("backend", NamedChoices<vox_backend_name, VOX_BACKEND_AUTO, VOX_BACKEND_CUDA>(),
+                    "Where to run; by default VOXFILT_BACKEND, else auto");
+  backend.traits = VOX_TRAIT_ADVANCED;
   return backend;
 }
 

@@ -1,92 +1,68 @@
-// The parameters of an operation, as data.
+// Parameters as the programs offer them: those that the library declares, and their own in the same form.
 #ifndef VOXFILT_APPS_PARAMETERS_H
 #define VOXFILT_APPS_PARAMETERS_H
 
 #include "voxfilt.h"
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace voxfilt {
 
-enum class Kind : uint8_t {
-  Lengths,
-  WholeLengths, // whole numbers, unless in millimetres
-  Size,         // two or three counts of voxels
-  Number,
-  PositiveNumber,
-  Fraction, // from 0 to 1
-  Count,    // from 1 to the parameter's `most`
-  Choice,
-  Flag,
-  Taps,   // a vector of numbers for each axis
-  Image,  // the name of an image or of a text matrix
-  Table,  // the name of a CSV file
-  Picture // the name of a PNG file
-};
+struct Parameter : vox_parameter {
+  explicit Parameter(const vox_parameter &declared) : vox_parameter(declared) {}
+  Parameter(const char *flag, vox_parameter_kind its_kind, const char *its_help, uint32_t its_traits = 0);
+  Parameter(const char *flag, const vox_choice *its_choices, const char *its_help,
+            const char *usual = nullptr);
+  // Text that its reader makes sense of, such as the name of a file.
+  Parameter(const char *flag, const char *its_placeholder, const char *its_help, uint32_t its_traits = 0);
 
-// In lower case and with no space around it, as choices and units are compared.
-std::string Folded(const std::string &text);
+  // It means nothing without one of these.
+  Parameter &Needs(std::initializer_list<const char *> others);
 
-struct Choice {
-  std::string name;
-  int value;
-};
-
-template <typename Enum>
-std::vector<Choice> NamedByCore(const char *(*name)(Enum), Enum first, Enum last) {
-  std::vector<Choice> choices;
-  for (int value = first; value <= last; ++value)
-    choices.push_back({name(static_cast<Enum>(value)), value});
-  return choices;
-}
-
-struct Parameter {
-  // The flag, without its dashes.
-  std::string name;
-  Kind kind;
-  std::string help;
-  // As it would be typed; "" for none.
-  std::string default_text{};
-  std::vector<Choice> choices{};
-  // Where a form must start with a value, and there is no default.
-  std::string suggestion{};
-  // Unless the parameter that it excludes is given.
-  bool required = false;
-  // Named between IN and OUT, in place of a flag.
-  bool positional = false;
-  // Names a file that is written, not read.
-  bool output = false;
-  int64_t most = 0;
-  // Other parameters, one of which must be given for this one to mean anything, each with the choice, if any,
-  // that it must have.
-  std::vector<std::pair<std::string, std::string>> needs{};
-  // Another parameter, and the choice with which this one means nothing.
-  std::pair<std::string, std::string> not_with{};
-  // Another parameter, and the choice that this one makes for it.
-  std::pair<std::string, std::string> implies{};
-  // A parameter that cannot be given together with this one.
-  std::string excludes{};
-  // For a mask, the parameter whose image it lies on, or "image" for the input.
-  std::string mask_of{};
-
-  Parameter Required() &&;
-  Parameter Positional() &&;
-  Parameter Output() &&;
-  Parameter Suggests(std::string text) &&;
-  Parameter AtMost(int64_t count) &&;
-  Parameter Implies(std::string other, std::string choice) &&;
-  Parameter Needs(std::string other, std::string choice = "") &&;
-  Parameter NotWith(std::string other, std::string choice) &&;
-  Parameter Excludes(std::string other) &&;
-  Parameter MaskOf(std::string image) &&;
+  bool Is(vox_parameter_trait trait) const { return (traits & trait) != 0; }
+  bool IsAlwaysRequired() const { return Is(VOX_TRAIT_REQUIRED) && excludes.parameter == nullptr; }
+  bool IsImage() const { return kind == VOX_KIND_IMAGE || kind == VOX_KIND_INPUT; }
   // --radius, or KERNEL.
   std::string Label() const;
   std::vector<std::string> ChoiceNames() const;
-  // Throws UsageError if there is no such choice.
-  int Choose(const std::string &text) const;
+
+  // What stands for an image's name, or other text, in the help.
+  const char *placeholder = "FILE";
 };
+
+template <auto name, auto first, auto last>
+const vox_choice *NamedChoices() {
+  static const std::vector<vox_choice> choices = [] {
+    std::vector<vox_choice> named;
+    for (int value = static_cast<int>(first); value <= static_cast<int>(last); ++value)
+      named.push_back({name(static_cast<decltype(first)>(value)), value});
+    named.emplace_back();
+    return named;
+  }();
+  return choices.data();
+}
+
+// No file holds a half type.
+inline const vox_choice *FileTypes() { return NamedChoices<vox_type_name, VOX_UINT8, VOX_FLOAT64>(); }
+
+// A filter, or tracking.
+struct Operation {
+  explicit Operation(const vox_operation *its_declaration);
+
+  const vox_operation *declared;
+  std::string name;
+  // Less those that are only for programs.
+  std::vector<Parameter> parameters;
+  // A single result is named by position, and several by flags.
+  std::vector<vox_result> results;
+};
+
+// The filters.
+const std::vector<Operation> &Operations();
+// Null if there is none of that name.
+const Operation *FindOperation(const std::string &name);
+bool Declares(const vox_operation *operation, const std::string &parameter);
 
 } // namespace voxfilt
 

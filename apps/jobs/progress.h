@@ -30,10 +30,11 @@ inline Workers Begin(const Stage &stage, const Progress &progress, int threads) 
   return whole.Part(stage.from, stage.to);
 }
 
-// As vox_run, with what the workers's callback throws carried around the C library. The report keeps the
-// warnings that it had.
-inline void RunPlan(const Plan &plan, const vox_view &input, const std::vector<vox_view> &outputs,
-                    int64_t runs_to_follow, const Workers &workers, vox_report &report) {
+// As vox_run_inputs, with what the workers's callback throws carried around the C library. The report keeps
+// the warnings that it had.
+inline void RunPlan(const Plan &plan, const std::vector<vox_view> &inputs,
+                    const std::vector<vox_view> &outputs, int64_t runs_to_follow, const Workers &workers,
+                    vox_report &report) {
   struct Listener {
     const Workers &workers;
     std::exception_ptr thrown;
@@ -50,12 +51,14 @@ inline void RunPlan(const Plan &plan, const vox_view &input, const std::vector<v
     }
     return told.thrown ? 1 : 0;
   };
-  std::vector<const vox_view *> pointers(outputs.size());
-  for (size_t index = 0; index < outputs.size(); ++index)
-    pointers[index] = &outputs[index];
+  std::vector<const vox_view *> pointers;
+  for (const std::vector<vox_view> *views : {&inputs, &outputs})
+    for (const vox_view &view : *views)
+      pointers.push_back(&view);
   const uint32_t earlier_warnings = report.warnings;
   const vox_status status =
-      vox_run(plan.get(), &input, pointers.data(), static_cast<int32_t>(pointers.size()), &options, &report);
+      vox_run_inputs(plan.get(), pointers.data(), static_cast<int32_t>(inputs.size()),
+                     &pointers[inputs.size()], static_cast<int32_t>(outputs.size()), &options, &report);
   report.warnings |= earlier_warnings;
   if (listener.thrown)
     std::rethrow_exception(listener.thrown);

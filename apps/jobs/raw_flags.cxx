@@ -17,15 +17,12 @@ bool WritesRaw(const JobFiles &job) {
 } // namespace
 
 const std::vector<Parameter> &RawParameters() {
+  static const vox_choice orders[] = {
+      {"big", static_cast<int>(ByteOrder::Big)}, {"little", static_cast<int>(ByteOrder::Little)}, {}};
   static const std::vector<Parameter> parameters = {
-      {"size", Kind::Size, "A raw input's width, height and slices"},
-      {"input-type", Kind::Choice, "A raw input's pixel type", "",
-       NamedByCore(vox_type_name, VOX_UINT8, VOX_FLOAT64)},
-      {"byte-order",
-       Kind::Choice,
-       "Of raw inputs and outputs; ImageJ saves big by default",
-       "",
-       {{"big", static_cast<int>(ByteOrder::Big)}, {"little", static_cast<int>(ByteOrder::Little)}}}};
+      {"size", "X,Y[,Z]", "A raw input's width, height and slices"},
+      {"input-type", FileTypes(), "A raw input's pixel type"},
+      {"byte-order", orders, "Of raw inputs and outputs; ImageJ saves big by default"}};
   return parameters;
 }
 
@@ -35,7 +32,8 @@ RawLayout ReadRawFlags(const Typed &typed) {
     throw UsageError("--size and --input-type describe a raw input together; give both, or neither");
   RawLayout raw;
   if (flags.Has("size")) {
-    raw.size = flags.Size("size");
+    const std::string &size = flags.AsTyped("size");
+    raw.size = Explained("--size '" + size + "'", [&] { return ParseSize(size); });
     raw.type = flags.Chosen<vox_type>("input-type");
   }
   if (flags.Has("byte-order"))

@@ -45,7 +45,9 @@ bool IsSkipped(const JobSettings &settings, const JobFiles &job) {
 }
 
 void CheckReplacements(const JobSettings &settings, const std::vector<JobFiles> &jobs) {
-  std::vector<std::filesystem::path> inputs = settings.recipe.OperandPaths();
+  std::vector<std::filesystem::path> inputs;
+  for (const Operand *operand : settings.recipe.Operands())
+    inputs.push_back(operand->path);
   for (const JobFiles &job : jobs)
     inputs.push_back(job.input);
   InputGuard guard(inputs, settings.reading.raw);

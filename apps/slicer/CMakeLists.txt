@@ -1,4 +1,4 @@
-# The modules are six thin programs over one library. Slicer would follow a link to one program, and see one module.
+# The modules are thin programs over one library. Slicer would follow a link to one program, and see one module.
 set(module_folder "${CMAKE_INSTALL_LIBDIR}/voxfilt/slicer")
 
 # Slicer's LD_LIBRARY_PATH holds its own ITK and DCMTK, and only DT_RPATH comes before that. CMake would leave out
@@ -18,7 +18,12 @@ target_link_libraries(voxfilt_slicer PRIVATE voxfilt_jobs)
 install(TARGETS voxfilt_slicer)
 
 add_custom_target(voxfilt_slicer_modules)
-foreach(name LocalStatistics Gaussian Median Convolution TemplateMatching Tracking)
+# One for each operation that declares a title.
+file(GLOB declarations "${PROJECT_SOURCE_DIR}/src/*/declared.c")
+execute_process(COMMAND "${CMAKE_COMMAND}" -E cat ${declarations} OUTPUT_VARIABLE declared)
+string(REGEX MATCHALL "\\.title = \"[^\"]+" names "${declared}")
+list(TRANSFORM names REPLACE ".*\"| " "")
+foreach(name IN LISTS names)
   add_executable(Voxfilt${name} main.c)
   target_compile_definitions(Voxfilt${name} PRIVATE MODULE_NAME="Voxfilt${name}")
   target_link_libraries(Voxfilt${name} PRIVATE voxfilt_slicer)

@@ -1,5 +1,7 @@
 #include "call.h"
 
+#include "io/common/errors.h"
+
 #include <getopt.h>
 
 namespace voxfilt {
@@ -37,24 +39,25 @@ Typed ReadFlags(const Module &module, int argc, char **argv) {
   return typed;
 }
 
-bool LeavesOut(const Parameter &parameter, const std::string &text) {
-  if (parameter.kind == Kind::Count)
-    return text == no_count && parameter.default_text.empty() && parameter.suggestion.empty();
-  return parameter.kind == Kind::Choice && (text == no_choice || text == parameter.default_text);
-}
-
 // A form sends every value, also those that the user left alone and those that other choices make idle.
-void DropIdleValues(const std::vector<Parameter> &parameters, Typed &typed) {
-  for (const Parameter &parameter : parameters)
-    if (const auto text = typed.find(parameter.name);
-        text != typed.end() && LeavesOut(parameter, text->second))
+void KeepWhatCounts(const Module &module, Typed &typed) {
+  for (const Field &field : module.fields)
+    if (const auto text = typed.find(field.name);
+        text != typed.end() && text->second == field.initial &&
+        (field.initial == no_choice || (field.most > 0 && field.initial == no_count)))
       typed.erase(text);
-  for (const Parameter &parameter : parameters) {
-    const bool always_sent = !parameter.default_text.empty() || !parameter.suggestion.empty();
-    if (!WhyIdle(parameter, parameters, typed).empty() ||
-        (always_sent && typed.count(parameter.excludes) != 0))
-      typed.erase(parameter.name);
+  for (const Parameter &parameter : module.parameters) {
+    if (auto file = typed.extract(Text(parameter.name, file_suffix));
+        file && !typed.emplace(parameter.name, file.mapped()).second)
+      throw UsageError(Text("give either a ", parameter.name, " or a ", parameter.name, " file, not both"));
+    // A script may leave out what the form starts with.
+    if (parameter.suggestion != nullptr)
+      typed.emplace(parameter.name, parameter.suggestion);
   }
+  const Arguments form(module.parameters, typed, true);
+  for (const Parameter &parameter : module.parameters)
+    if (!form.IsGiven(parameter.name))
+      typed.erase(parameter.name);
 }
 
 } // namespace
@@ -73,13 +76,7 @@ Typed ReadCall(const Module &module, int argc, char **argv) {
     }
   if (next < argc)
     throw UsageError(Text(Quoted(argv[next]), " is one file too many; see '", module.name, " --help'"));
-  if (auto file = typed.extract("kernel-file"); file && !typed.emplace("kernel", file.mapped()).second)
-    throw UsageError("give either a kernel or a kernel file, not both");
-  // A script may leave out what the form starts with.
-  for (const Parameter &parameter : module.parameters)
-    if (!parameter.suggestion.empty())
-      typed.emplace(parameter.name, parameter.suggestion);
-  DropIdleValues(module.parameters, typed);
+  KeepWhatCounts(module, typed);
   return typed;
 }
 

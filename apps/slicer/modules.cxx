@@ -10,10 +10,11 @@
 namespace voxfilt {
 namespace {
 
-std::string LabelFor(std::string name) {
+// A declared label, which may be null, or else one made of the name.
+std::string LabelFor(std::string name, const char *label = nullptr) {
   std::replace(name.begin(), name.end(), '-', ' ');
   name.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(name.front())));
-  return name;
+  return label != nullptr ? label : name;
 }
 
 Field InputVolume(const std::string &name, const std::string &help, bool positional) {
@@ -32,150 +33,108 @@ Field ReturnValue(const char *tag, const std::string &name, const std::string &h
 }
 
 Field FieldFor(const Parameter &parameter) {
-  static const std::set<std::string> advanced = {
-      "backend",     "boundary",          "ddof",     "form", "method", "order", "output-type", "round",
-      "strain-form", "strain-neighbours", "truncate", "value"};
+  if (parameter.IsImage())
+    return InputVolume(parameter.name, parameter.help, parameter.IsAlwaysRequired());
   // Lengths may have a unit. Slicer always sends a number, but leaves out an empty string.
   Field field{"string",       "",
-              parameter.name, LabelFor(parameter.name),
-              parameter.help, advanced.count(parameter.name) != 0 ? Group::Advanced : Group::Settings};
-  field.initial = parameter.default_text.empty() ? parameter.suggestion : parameter.default_text;
+              parameter.name, LabelFor(parameter.name, parameter.label),
+              parameter.help, parameter.Is(VOX_TRAIT_ADVANCED) ? Group::Advanced : Group::Settings};
+  for (const char *initial : {parameter.suggestion, parameter.default_text})
+    field.initial = initial != nullptr ? initial : field.initial;
   switch (parameter.kind) {
-  case Kind::Number:
-  case Kind::PositiveNumber:
-  case Kind::Fraction: field.tag = field.initial.empty() ? "string" : "double"; break;
-  case Kind::Count:
-    field.most = parameter.most <= 100 ? parameter.most : 0;
-    if (field.most > 0 && field.initial.empty())
+  case VOX_KIND_NUMBER: field.tag = field.initial.empty() ? "string" : "double"; break;
+  case VOX_KIND_COUNT:
+    field.most = parameter.least == 1 && parameter.most <= 100 ? static_cast<int64_t>(parameter.most) : 0;
+    if (field.most > 0 && field.initial.empty()) {
       field.initial = no_count;
+      field.help += ". 0 leaves it to the default";
+    }
     field.tag = field.initial.empty() ? "string" : "integer";
     break;
-  case Kind::Choice:
+  case VOX_KIND_CHOICE:
     field.tag = "string-enumeration";
     field.choices = parameter.ChoiceNames();
     if (field.initial.empty())
       field.choices.insert(field.choices.begin(), field.initial = no_choice);
     break;
-  case Kind::Flag:
+  case VOX_KIND_FLAG:
     field.tag = "boolean";
     field.initial = "false";
     break;
-  case Kind::Image:
-    if (!parameter.output)
-      return InputVolume(parameter.name, parameter.help, parameter.required && parameter.excludes.empty());
-    return {"transform", R"(type="nonlinear" fileExtensions=".nrrd")",
-            field.name,  field.label,
-            field.help,  Group::Data,
-            "output"};
-  case Kind::Table:
-    if (!parameter.output)
-      return PointList(parameter.name, parameter.help, "input");
-    return {"table", R"(fileExtensions=".csv")", field.name, field.label, field.help, Group::Data, "output"};
   default: break;
   }
   return field;
 }
 
-// Where the command line's words are about a terminal or about files. "" keeps them.
-void Reword(Field &field) {
-  static const std::map<std::string, std::pair<std::string, std::string>> words = {
-      {"ddof", {"Divide by n minus", ""}},
-      {"field",
-       {"Displacement field", "A grid transform that warps the deformed volume back onto the reference"}},
-      {"kernel", {"", "The kernel as a volume; or give a kernel file, or taps"}},
-      {"out", {"Table", "Each point's place and displacement, with its score and status"}},
-      {"passes",
-       {"", "Search in this many passes, each of which doubles the reach. With 0 and no search, refined "
-            "finds any motion"}},
-      {"peaks", {"Number of matches", "How many of the best separate matches to find"}},
-      {"points", {"", "Track these points, in place of the grid"}},
-      {"std", {"Standard deviation", ""}},
-      {"strain-field",
-       {"Strain images",
-        "A volume with a component for each of the table's strains, NaN where nothing was measured"}},
-      {"template", {"", "The pattern to look for"}},
-      {"value", {"Boundary value", ""}}};
-  if (const auto found = words.find(field.name); found != words.end()) {
-    const auto &[label, help] = found->second;
-    field.label = label.empty() ? field.label : label;
-    field.help = help.empty() ? field.help : help;
+// For each parameter that has no field yet.
+void AddFields(Module &module, std::set<std::string> left_out) {
+  module.parameters.push_back(BackendParameter());
+  for (const Field &field : module.fields)
+    left_out.insert(field.name);
+  for (const Parameter &parameter : module.parameters) {
+    if (left_out.count(parameter.name) != 0)
+      continue;
+    module.fields.push_back(FieldFor(parameter));
+    if (parameter.IsImage() && parameter.Is(VOX_TRAIT_POSITIONAL) && !parameter.IsAlwaysRequired())
+      module.fields.push_back(
+          {"file", "", Text(parameter.name, file_suffix), LabelFor(Text(parameter.name, file_suffix)),
+           "The same as a file: an image, or a text matrix whose rows are y and columns x", Group::Data,
+           "input"});
   }
 }
 
-void AddFields(Module &module, const std::set<std::string> &left_out) {
-  module.parameters.push_back(BackendParameter());
-  for (const Parameter &parameter : module.parameters)
-    if (left_out.count(parameter.name) == 0)
-      module.fields.push_back(FieldFor(parameter));
-}
-
-Module FilterModule(const std::string &title, const std::string &command, const std::vector<Field> &more = {},
-                    const std::set<std::string> &left_out = {}) {
-  const Operation &operation = *FindOperation(command);
-  Module module{"",
-                title,
-                operation.summary,
-                &operation,
-                operation.parameters,
-                {InputVolume("input", "The volume to filter", true)}};
-  AddFields(module, left_out);
-  for (const Result &result : operation.results)
+Module FilterModule(const Operation &operation) {
+  const std::vector<vox_result> &results = operation.results;
+  Module module{"",         operation.declared->title, operation.declared->summary,
+                &operation, operation.parameters,      {InputVolume("input", "The volume to filter", true)}};
+  // Scores need a float.
+  AddFields(module, {results.front().quantity == VOX_QUANTITY_SCORE ? "output-type" : ""});
+  // One of several results may be left out if each is a filter too.
+  const bool optional =
+      results.size() > 1 && std::all_of(results.begin(), results.end(), [](const vox_result &each) {
+        return FindOperation(each.name) != nullptr;
+      });
+  for (const vox_result &result : results)
     module.fields.push_back({"image", R"(type="scalar" reference="input")", result.name,
-                             LabelFor(result.name), result.help, Group::Data, "output",
-                             operation.results.size() == 1});
-  module.fields.insert(module.fields.end(), more.begin(), more.end());
+                             LabelFor(result.name, result.label), result.help, Group::Data, "output",
+                             !optional});
+  if (Declares(operation.declared, "peaks"))
+    module.fields.insert(
+        module.fields.end(),
+        {PointList("matches", "Where the template's centre lies in each match, best first", "output"),
+         ReturnValue("integer", "matches-found",
+                     "How many matches score above 0, up to the number asked for"),
+         ReturnValue("double", "best-score", "The best match's score; 0 if there is none")});
   return module;
 }
 
 Module TrackingModule() {
-  Module module{"",
-                "Tracking",
-                "Follows points from one volume to another, to a fraction of a voxel",
-                nullptr,
-                TrackParameters(),
-                {InputVolume("reference-volume", "The volume that the points lie in", true),
-                 InputVolume("deformed-volume", "The volume to find them in, of the same size", true)}};
+  Module module{
+      "",
+      vox_operation_named("track")->title,
+      "Follows points from one volume to another, to a fraction of a voxel",
+      nullptr,
+      TrackParameters(),
+      {InputVolume("reference-volume", "The volume that the points lie in", true),
+       InputVolume("deformed-volume", "The volume to find them in, of the same size", true),
+       PointList("points", "Track these points, in place of the grid", "input"),
+       {"image", R"(type="label")", "mask", "Mask",
+        "The specimen, on the reference volume's grid: only voxels above 0 count", Group::Data, "input"},
+       {"table", R"(fileExtensions=".csv")", "out", "Table",
+        "Each point's place and displacement, with its score and status", Group::Data, "output"},
+       {"transform", R"(type="nonlinear" fileExtensions=".nrrd")", "field", "Displacement field",
+        "A grid transform that warps the deformed volume back onto the reference", Group::Data, "output"},
+       {"image", R"(type="vector" reference="reference_volume")", "strain-field", "Strain images",
+        "A volume with a component for each of the table's strains, NaN where nothing was measured",
+        Group::Data, "output"},
+       PointList("moved-points", "Where the points that were found lie in the deformed volume", "output"),
+       ReturnValue("integer", "points-found", "How many points were found"),
+       ReturnValue("integer", "points-failed", "How many were not; the table says why")}};
   // There is one frame, and a transform is float64 and filled in.
   AddFields(module, {"keep-gaps", "output-type", "preview", "reference", "show"});
-  for (Field &field : module.fields)
-    if (field.name == "mask") {
-      field.attributes = R"(type="label")";
-      field.help = "The specimen, on the reference volume's grid: only voxels above 0 count";
-    } else if (field.name == "strain-field") {
-      field.tag = "image";
-      field.attributes = R"(type="vector" reference="reference_volume")";
-    }
-  module.fields.insert(
-      module.fields.end(),
-      {PointList("moved-points", "Where the points that were found lie in the deformed volume", "output"),
-       ReturnValue("integer", "points-found", "How many points were found"),
-       ReturnValue("integer", "points-failed", "How many were not; the table says why")});
+  // The table need not be asked for.
+  module.parameters.front().suggestion = "/dev/null";
   return module;
-}
-
-Module Undecorated(const std::string &name) {
-  if (name == "VoxfiltLocalStatistics")
-    return FilterModule("Local Statistics", "stats");
-  if (name == "VoxfiltGaussian")
-    return FilterModule("Gaussian", "gaussian");
-  if (name == "VoxfiltMedian")
-    return FilterModule("Median", "median");
-  if (name == "VoxfiltConvolution")
-    return FilterModule("Convolution", "convolve",
-                        {{"file", "", "kernel-file", "Kernel file",
-                          FindOperation("convolve")->parameters.front().help, Group::Data, "input"}});
-  // Scores need a float.
-  if (name == "VoxfiltTemplateMatching")
-    return FilterModule(
-        "Template Matching", "ncc",
-        {PointList("matches", "Where the template's centre lies in each match, best first", "output"),
-         ReturnValue("integer", "matches-found",
-                     "How many matches score above 0, up to the number asked for"),
-         ReturnValue("double", "best-score", "The best match's score; 0 if there is none")},
-        {"output-type"});
-  if (name == "VoxfiltTracking")
-    return TrackingModule();
-  throw std::logic_error("there is no module " + name);
 }
 
 } // namespace
@@ -187,14 +146,20 @@ std::string Field::Identifier() const {
 }
 
 Module ModuleNamed(const std::string &name) {
-  Module module = Undecorated(name);
-  module.name = name;
-  module.title.insert(0, "Voxfilt ");
-  std::for_each(module.fields.begin(), module.fields.end(), Reword);
-  // Inputs come first, in the form and in the call.
-  std::stable_partition(module.fields.begin(), module.fields.end(),
-                        [](const Field &field) { return field.channel == "input"; });
-  return module;
+  std::vector<Module> modules = {TrackingModule()};
+  for (const Operation &operation : Operations())
+    if (operation.declared->title != nullptr)
+      modules.push_back(FilterModule(operation));
+  for (Module &module : modules) {
+    module.name = module.title.insert(0, "Voxfilt ");
+    module.name.erase(std::remove(module.name.begin(), module.name.end(), ' '), module.name.end());
+    // Inputs come first, in the form and in the call.
+    std::stable_partition(module.fields.begin(), module.fields.end(),
+                          [](const Field &field) { return field.channel == "input"; });
+    if (module.name == name)
+      return module;
+  }
+  throw std::logic_error("there is no module " + name);
 }
 
 } // namespace voxfilt

@@ -1,8 +1,8 @@
-// The Slicer modules, as forms over the command line's parameters.
+// The Slicer modules, as forms over the parameters that the library declares.
 #ifndef VOXFILT_APPS_SLICER_MODULES_H
 #define VOXFILT_APPS_SLICER_MODULES_H
 
-#include "jobs/filter/operations.h"
+#include "jobs/arguments.h"
 
 namespace voxfilt {
 
@@ -31,6 +31,8 @@ struct Field {
 
 // The choice, and the place on a slider, that leave a parameter out.
 constexpr const char *no_choice = "default", *no_count = "0";
+// Ends the name of a field that gives an image as a file, in place of a volume.
+constexpr const char *file_suffix = "-file";
 
 struct Module {
   std::string name, title, summary;

@@ -86,9 +86,9 @@ private:
   // Each result of stats is a filter too, so only what is asked for is computed.
   const Operation &OperationAskedFor() const {
     std::vector<std::string> names;
-    for (const Result &result : module_.operation->results)
+    for (const vox_result &result : module_.operation->results)
       if (typed_.count(result.name) != 0)
-        names.push_back(result.name);
+        names.emplace_back(result.name);
     if (names.empty())
       throw UsageError("choose a volume for at least one of the outputs");
     return names.size() == module_.operation->results.size() ? *module_.operation
@@ -101,7 +101,7 @@ private:
     PlanCache plans(recipe.UsesMillimetres());
     const JobSettings settings{recipe, reading_, {{}, false, replaces}, context_.get(), plans, false};
     JobFiles files{typed_.at("input"), {}};
-    for (const Result &result : operation.results)
+    for (const vox_result &result : operation.results)
       files.outputs.emplace_back(typed_.at(result.name));
     CheckReplacements(settings, {files});
     const Interruption interruption;
@@ -128,7 +128,6 @@ private:
   }
 
   void Track() {
-    typed_.emplace("out", "/dev/null");
     const Arguments arguments(module_.parameters, typed_);
     const TrackResult result = TrackSeries({{typed_.at("reference-volume"), typed_.at("deformed-volume")},
                                             arguments,

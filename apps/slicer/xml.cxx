@@ -1,5 +1,7 @@
 #include "xml.h"
 
+#include "io/common/errors.h"
+
 namespace voxfilt {
 namespace {
 

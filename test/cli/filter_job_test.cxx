@@ -6,15 +6,10 @@
 namespace voxfilt {
 namespace {
 
-const Operation &FilterNamed(const std::string &name) {
-  return *std::find_if(Operations().begin(), Operations().end(),
-                       [&](const Operation &operation) { return operation.name == name; });
-}
-
 class CliFilterJob : public ProgramTest {
 protected:
   void RunStats(const Progress &progress) const {
-    const Recipe recipe(FilterNamed("stats"), {{"radius", "1"}}, {});
+    const Recipe recipe(*FindOperation("stats"), {{"radius", "1"}}, {});
     const Context context = ContextFor({{"backend", "cpu"}}, VOX_INIT(vox_context_options));
     PlanCache plans(false);
     const JobSettings settings{recipe, {}, Replacing(), context.get(), plans, false};
@@ -25,7 +20,11 @@ protected:
   }
 
   std::vector<std::string> Described(const std::string &filter, const Typed &typed) const {
-    return Recipe(FilterNamed(filter), typed, {}).Descriptions();
+    const Recipe recipe(*FindOperation(filter), typed, {});
+    Words descriptions;
+    for (const vox_result &result : recipe.Results())
+      descriptions.push_back(recipe.Describe(result));
+    return descriptions;
   }
 };
 

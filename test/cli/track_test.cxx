@@ -200,9 +200,9 @@ TEST_F(CliTrack, WrongCallsLeaveAnOldTable) {
   const std::map<std::string, std::string> causes = {
       {"", "--grid or --points is required"},
       {"--grid 9 --points points.csv", "not both"},
-      {"--grid 0", "--grid must be above 0"},
-      {"--grid 9 --radius 0", "--radius must be above 0"},
-      {"--grid 9 --search 3,0", "--search must be above 0"},
+      {"--grid 0", "grid's step along x is 0"},
+      {"--grid 9 --radius 0", "radius along x is 0"},
+      {"--grid 9 --search 3,0", "search along y is 0"},
       {"--grid 9 --radius 200", Text(VOX_MAX_SUBSET_RADIUS)},
       {"--grid 9 --min-score 2", "score"},
       {"--grid 9 --passes 0", "from 1 to"},

@@ -1,4 +1,5 @@
 #include "backends.h"
+#include "jobs/parameters.h"
 #include "program_test.h"
 
 namespace voxfilt {
@@ -26,6 +27,25 @@ TEST_F(CliUsage, HelpAndVersion) {
     EXPECT_TRUE(Contains(help.out, command));
     EXPECT_TRUE(Contains(Voxfilt(command + " --help").out, "voxfilt " + command));
   }
+}
+
+TEST_F(CliUsage, OffersWhatTheLibraryDeclares) {
+  std::map<const vox_operation *, std::string> commands = {{vox_operation_named("track"), "track"},
+                                                           {vox_operation_named("strain"), "track"}};
+  for (const vox_operation *const *each = vox_operations(); *each != nullptr; ++each)
+    commands[*each] = (*each)->name;
+  for (const auto &[operation, command] : commands) {
+    const std::string help = Voxfilt(command + " --help").out;
+    for (const vox_parameter *const *each = operation->parameters; *each != nullptr; ++each) {
+      const Parameter parameter(**each);
+      EXPECT_NE(static_cast<bool>(
+                    Contains(help, parameter.Label() + (parameter.Is(VOX_TRAIT_POSITIONAL) ? ":" : " "))),
+                parameter.Is(VOX_TRAIT_PROGRAMS_ONLY))
+          << command << " " << parameter.name;
+    }
+    EXPECT_FALSE(Contains(help, "float16")) << command;
+  }
+  ExpectRefusal(2, "float32, float64\n", mean_ + "--radius 1 --output-type float16");
 }
 
 TEST_F(CliUsage, ASuccessIsSilent) {
@@ -62,7 +82,7 @@ TEST_F(CliUsage, WrongLengths) {
       {"1,5mm", "image is 3D"}, {"inf", "finite"},      {"1e9", "radius"}};
   for (const auto &[typed, cause] : causes)
     ExpectRefusal(2, cause, mean_ + "--radius", {typed});
-  ExpectRefusal(2, "--sigma 'nan': a length must be a finite number", gaussian_ + "--sigma nan");
+  ExpectRefusal(2, "--sigma 'nan': the sigma along x is NaN", gaussian_ + "--sigma nan");
   Save("in.nrrd", Noise(VOX_UINT8, {8, 7}));
   ExpectRefusal(2, "along z, but the image is 2D", mean_ + "--radius 1,1,1");
 }

@@ -1,5 +1,6 @@
 #include "program_test.h"
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <thread>
@@ -64,6 +65,86 @@ TEST_F(CliStreaming, TransformsAndCorrelationsAgreeClosely) {
     for (size_t index = 0; index < whole.size(); ++index)
       ASSERT_NEAR(streamed[index], whole[index], call[0] == 'n' ? 1e-5 : 127e-5) << call;
   }
+}
+
+TEST_F(CliStreaming, ChannelsAndTimePointsRunInBatches) {
+  const auto expect_runs = [&](int64_t channels, int64_t time_points, const std::string &flags,
+                               const std::string &runs) {
+    ImageHeader header = ImageHeader::Plain(VOX_UINT8, {16, 8, 8, time_points});
+    header.channels = channels;
+    const Image input = Noise(header);
+    Save("in.nrrd", input);
+    EXPECT_TRUE(Contains(Voxfilt("median in.nrrd out.nrrd --radius 1 --verbose " + flags).err, runs));
+    const Image output = Load("out.nrrd"), alone(header);
+    auto median = VOX_INIT(vox_median_params);
+    median.radius = {{1, 1, 1}, VOX_UNITS_VOXELS};
+    for (int64_t volume = 0; volume < header.VolumeCount(); ++volume) {
+      const vox_view from = input.Volume(volume), to = alone.Volume(volume);
+      ASSERT_EQ(vox_median(&from, &to, &median, nullptr), VOX_OK);
+    }
+    EXPECT_EQ(ValuesOf(output), ValuesOf(alone)) << runs;
+  };
+  expect_runs(1, 10, "", "10 channels and time points in 1 run\n");
+  expect_runs(5, 1, "", "5 channels and time points in 1 run\n");
+  expect_runs(5, 2, "", "in 2 runs");
+  expect_runs(3, 7, "", "in 3 runs");
+  // A time point takes 1K in, and 1K out.
+  expect_runs(1, 10, "--memory 8K", "in 3 runs");
+  expect_runs(3, 7, "--memory 30K", "slabs of 5 time points");
+  expect_runs(5, 1, "--memory 8K", "in 2 runs");
+}
+
+// It lets in more and more towards its last slices, so the largest overlap lies there.
+TEST_F(CliStreaming, MasksGoInSlabsToo) {
+  const auto save_mask = [&](const std::string &name, int64_t channels, const std::vector<int64_t> &size) {
+    ImageHeader header = ImageHeader::Plain(VOX_FLOAT64, size);
+    header.channels = channels;
+    const Image mask = Noise(header);
+    for (size_t index = 0, count = header.ValueCount(); index < count; ++index)
+      reinterpret_cast<double *>(mask.Data())[index] -= 110 - 80 * Fraction(index, count);
+    Save(name, mask);
+  };
+  ImageHeader series = ImageHeader::Plain(VOX_INT16, {32, 24, 61, 2});
+  series.channels = 2;
+  Save("series.nrrd", Noise(series));
+  save_mask("mask.nii.gz", 1, {32, 24, 61});
+  save_mask("pair.nrrd", 2, {32, 24, 61});
+  save_mask("inner.tif", 1, {30, 23, 58});
+  const std::string ncc = "ncc kernel.nrrd --method direct --min-overlap 0.7 --mask ";
+  const std::vector<Words> chains = {
+      {ncc + "mask.nii.gz --shape full"},
+      {ncc + "pair.nrrd"},
+      {ncc + "mask.nii.gz", "mean --radius 1", ncc + "inner.tif --shape same"}};
+  for (const Words &steps : chains) {
+    ExpectSuccess("chain series.nrrd out.nrrd", steps);
+    const std::vector<double> whole = ValuesOf(Load("out.nrrd"));
+    EXPECT_LT(static_cast<size_t>(std::count(whole.begin(), whole.end(), 0)), whole.size() * 9 / 10);
+    // The last has room for one time point, and its masks.
+    for (const std::string budget : {"100K", "400K", "1050K"}) {
+      EXPECT_TRUE(Contains(Voxfilt("chain series.nrrd out.nrrd --verbose --memory " + budget, steps).err,
+                           "slabs of"));
+      const std::vector<double> streamed = ValuesOf(Load("out.nrrd"));
+      ASSERT_EQ(streamed.size(), whole.size());
+      for (size_t index = 0; index < whole.size(); ++index)
+        ASSERT_NEAR(streamed[index], whole[index], steps.size() == 1 ? 1e-5 : 1e-3)
+            << steps.back() << " in " << budget;
+    }
+  }
+  // The images alone would fit.
+  ExpectSlabs("ncc in.mhd kernel.nrrd out.mha --mask mask.nii.gz", "400K");
+  ExpectSuccess("ncc in.mhd kernel.nrrd out.mha --mask mask.nii.gz --peaks 1 --memory 400K");
+}
+
+TEST_F(CliStreaming, AMaskThatCannotStreamIsHeldWhole) {
+  Save("in.tif", Noise(VOX_UINT8, {200, 300}));
+  Save("mask.png", Noise(VOX_UINT8, {200, 300}));
+  Save("mask.tif", Load("mask.png"));
+  SaveBytes("t.txt", "1 2 7\n3 9 4\n");
+  ExpectSlabs("ncc in.tif t.txt held.mha --method direct --mask mask.png", "40K");
+  ExpectSlabs("ncc in.tif t.txt streamed.mha --method direct --mask mask.tif", "40K");
+  const std::vector<double> held = ValuesOf(Load("held.mha")), streamed = ValuesOf(Load("streamed.mha"));
+  for (size_t index = 0; index < held.size(); ++index)
+    ASSERT_NEAR(streamed.at(index), held[index], 1e-5);
 }
 
 TEST_F(CliStreaming, EveryFormatInAndOut) {
@@ -146,6 +227,26 @@ TEST_F(CliLongStreaming, HoldsOnlyItsBudget) {
   const size_t allowed = Voxfilt(median + "in.mhd out.mha").peak_bytes + (size_t{24} << 20);
   SaveLarge(256);
   const Outcome outcome = Voxfilt(median + "large.mhd out.nii.gz");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_LT(outcome.peak_bytes, allowed);
+}
+
+TEST_F(CliLongStreaming, NeverHoldsTheWholeMask) {
+  SaveBytes("t.txt", "1 2\n");
+  const std::string ncc = "ncc t.txt --method direct --min-overlap 0.5 --mask ";
+  const std::string flags = " out.mha --threads 2 --memory 4M";
+  const size_t allowed = Voxfilt("chain in.mhd" + flags, {ncc + "in.mhd"}).peak_bytes + (size_t{24} << 20);
+  SaveLarge(32);
+  // It takes 64 MiB, and only its first voxels are above 0.
+  SaveBytes("mask.mhd",
+            "NDims = 3\nDimSize = 512 512 32\nElementType = MET_DOUBLE\nElementDataFile = mask.raw\n");
+  SaveBytes("mask.raw", "");
+  std::filesystem::resize_file(folder_ / "mask.raw", size_t{64} << 20);
+  const Outcome empty = Voxfilt("chain large.mhd" + flags, {ncc + "mask.mhd"});
+  EXPECT_TRUE(Contains(empty.err, "the mask 'mask.mhd' is empty"));
+  SaveBytes("mask.raw", BytesOf<double>({1, 1, 1}));
+  std::filesystem::resize_file(folder_ / "mask.raw", size_t{64} << 20);
+  const Outcome outcome = Voxfilt("chain large.mhd" + flags, {ncc + "mask.mhd"});
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_LT(outcome.peak_bytes, allowed);
 }

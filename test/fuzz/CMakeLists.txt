@@ -23,7 +23,7 @@ include_directories("${root}/apps" "${root}/src")
 
 # These files also call the image readers, and so ITK, but only from functions that the linker drops.
 set(parsers
-  apps/jobs/arguments.cxx apps/cli/chain_steps.cxx apps/cli/flags.cxx apps/jobs/filter/operands.cxx apps/jobs/filter/operations.cxx
+  apps/jobs/arguments.cxx apps/cli/chain_steps.cxx apps/cli/flags.cxx
   apps/jobs/parameters.cxx src/io/common/image.cxx src/io/common/letters.cxx src/io/common/units.cxx
   src/io/text/markups_file.cxx src/io/text/point_columns.cxx src/io/text/points_file.cxx
   src/io/text/text_file.cxx src/io/text/text_matrix.cxx src/io/text/text_numbers.cxx src/io/text/text_table.cxx)

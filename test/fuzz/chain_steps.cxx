@@ -1,6 +1,7 @@
 // Reads the bytes as a chain's steps, with | between them. A part that starts with the name of one of the
 // chain's own parameters, and =, is typed for that.
 #include "cli/chain_steps.h"
+#include "io/common/errors.h"
 #include "parsing.h"
 
 namespace voxfilt::fuzz {

@@ -8,13 +8,14 @@
 namespace voxfilt::fuzz {
 namespace {
 
-void CheckLengths(const Arguments &arguments, Kind kind, const std::vector<int64_t> &image_size) {
+void CheckLengths(const Arguments &arguments, vox_parameter_kind kind,
+                  const std::vector<int64_t> &image_size) {
   const vox_lengths lengths = arguments.Lengths("flag", image_size);
   Require(arguments.UseMillimetres() == (lengths.units == VOX_UNITS_MM), "the units agree");
   Require(arguments.MillimetresAlongZ().empty() || arguments.UseMillimetres(), "z has the others' units");
   for (const double length : lengths.along) {
     Require(std::isfinite(length) && length >= 0, "a length is finite, and not negative");
-    Require(kind == Kind::Lengths || lengths.units == VOX_UNITS_MM || length == std::floor(length),
+    Require(kind == VOX_KIND_LENGTHS || lengths.units == VOX_UNITS_MM || length == std::floor(length),
             "a radius in voxels is whole");
   }
 }
@@ -28,16 +29,11 @@ void CheckTaps(const std::vector<std::vector<double>> &vectors) {
   }
 }
 
-void CheckValue(const Arguments &arguments, Kind kind, const std::vector<int64_t> &image_size) {
+void CheckValue(const Arguments &arguments, vox_parameter_kind kind, const std::vector<int64_t> &image_size) {
   switch (kind) {
-  case Kind::Lengths:
-  case Kind::WholeLengths: return CheckLengths(arguments, kind, image_size);
-  case Kind::Taps: return CheckTaps(arguments.Taps("flag", image_size));
-  case Kind::Size:
-    for (const int64_t count : arguments.Size("flag"))
-      Require(count > 0, "a size is positive");
-    return;
-  case Kind::Number: return;
+  case VOX_KIND_LENGTHS:
+  case VOX_KIND_WHOLE_LENGTHS: return CheckLengths(arguments, kind, image_size);
+  case VOX_KIND_TAPS: return CheckTaps(arguments.Taps("flag"));
   default: return Require(std::isfinite(arguments.Number("flag")), "a number with bounds is finite");
   }
 }
@@ -48,10 +44,17 @@ void FuzzLengths(const std::string &bytes) {
   static const std::vector<int64_t> image_sizes[] = {{9}, {9, 9}, {9, 9, 1}, {9, 9, 9}, {9, 9, 9, 9}};
   // A program's arguments hold no NUL.
   const Typed typed = {{"flag", bytes.substr(0, bytes.find('\0'))}};
-  for (const Kind kind : {Kind::Lengths, Kind::WholeLengths, Kind::Size, Kind::Number, Kind::PositiveNumber,
-                          Kind::Fraction, Kind::Count, Kind::Choice, Kind::Taps})
+  MayRefuse<UsageError>([&] {
+    for (const int64_t count : ParseSize(typed.at("flag")))
+      Require(count > 0, "a size is positive");
+  });
+  for (const vox_parameter_kind kind : {VOX_KIND_LENGTHS, VOX_KIND_WHOLE_LENGTHS, VOX_KIND_NUMBERS,
+                                        VOX_KIND_NUMBER, VOX_KIND_COUNT, VOX_KIND_CHOICE, VOX_KIND_TAPS})
     MayRefuse<UsageError>([&] {
-      const Arguments arguments({Parameter{"flag", kind, "", "", {{"same", 1}}}.AtMost(1000)}, typed);
+      Parameter flag("flag", kind, "");
+      flag.choices = FileTypes();
+      flag.most = 1000;
+      const Arguments arguments({flag}, typed);
       for (const std::vector<int64_t> &image_size : image_sizes)
         MayRefuse<UsageError>([&] { CheckValue(arguments, kind, image_size); });
     });

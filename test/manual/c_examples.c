@@ -63,11 +63,23 @@ static int tracking(void) {
   return count == 1 && is_near(motions[0].displacement[0], 2);
 }
 
+static int declared_parameters(void) {
+  vox_context *context = NULL;
+  const vox_view input = frame(0);
+  vox_plan *plan = NULL;
+#include "declared_parameters.inc"
+  vox_plan_info info = VOX_INIT(vox_plan_info);
+  vox_plan_get_info(plan, &info);
+  vox_plan_destroy(plan);
+  return info.radius[1] == 8;
+}
+
 #define FAILS(example) (example() ? 0 : fprintf(stderr, #example " failed: %s\n", vox_last_error()))
 
 int main(void) {
   uint32_t state = 1;
   for (size_t i = 0; i < sizeof noise / sizeof *noise; ++i)
     noise[i] = (float)((state = state * 1664525 + 1013904223) >> 24);
-  return FAILS(plans_and_pieces) || FAILS(chains) || FAILS(kernels_and_templates) || FAILS(tracking);
+  return FAILS(plans_and_pieces) || FAILS(chains) || FAILS(kernels_and_templates) || FAILS(tracking) ||
+         FAILS(declared_parameters);
 }

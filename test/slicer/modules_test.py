@@ -331,6 +331,11 @@ class Runs(unittest.TestCase):
         write_markups("p.fcsv", "LPS", {"not placed": (0, 0, 0)}, status=0)
         self.refuse("no points", "Tracking", **values)
 
+    def test_advice_names_no_flag(self):
+        save("in.nrrd", self.voxels[:1])
+        files = {"input": "in.nrrd", "median": "out.png"}
+        self.refuse("choose an output type", "Median", **files, output_type="int32")
+
     def test_a_failure_names_its_cause(self):
         self.refuse("'absent.nrrd'", "Median", input="absent.nrrd", median="out.nrrd")
         self.refuse("negative", "Median", input="in.nrrd", median="out.nrrd", radius=-1)

@@ -134,7 +134,7 @@ std::vector<JobFiles> NameBatch(const JobSettings &settings, const std::vector<f
   if (folder.empty())
     throw UsageError("--out-dir is empty; name a folder");
   const std::string chosen_extension = format ? ExtensionNamed(*format) : "";
-  const std::vector<Result> &results = settings.recipe.Results();
+  const std::vector<vox_result> &results = settings.recipe.Results();
   CheckNoSlicesOfOneVolume(inputs, settings.reading);
   std::vector<JobFiles> jobs;
   for (const fs::path &input : inputs) {
@@ -145,8 +145,9 @@ std::vector<JobFiles> NameBatch(const JobSettings &settings, const std::vector<f
     if (extension == dicom_file && !IsOneSlice(input, settings.reading))
       extension = dicom_series;
     JobFiles &job = jobs.emplace_back(JobFiles{input, {}});
-    for (const Result &result : results)
-      job.outputs.push_back(folder / Text(name.stem, results.size() > 1 ? "_" + result.name : "", extension));
+    for (const vox_result &result : results)
+      job.outputs.push_back(folder /
+                            Text(name.stem, results.size() > 1 ? Text("_", result.name) : "", extension));
   }
   if (!FindClash(jobs).empty())
     KeepFolders(folder, settings.reading.raw, jobs);

@@ -49,22 +49,43 @@ void CopyAlpha(const vox_view &input, const vox_view &output, const int64_t (&or
     }
 }
 
+template <typename Pick>
+std::vector<vox_view> ViewsOf(const std::vector<Volumes> &images, Pick pick) {
+  std::vector<vox_view> views(images.size());
+  std::transform(images.begin(), images.end(), views.begin(), pick);
+  return views;
+}
+
 } // namespace
 
-void ChannelFilter::Run(int64_t channel, const vox_view &input, const std::vector<vox_view> &outputs,
-                        int64_t runs_to_follow, const Workers &workers) {
-  if (channel == alpha_) {
-    for (const vox_view &output : outputs)
-      CopyAlpha(input, output, InfoOf(plans_.Of(0)).output_origin);
-    return workers.Report(1);
+void ChannelFilter::Run(const std::vector<Volumes> &inputs, const std::vector<Volumes> &outputs,
+                        int64_t calls, const Workers &workers) {
+  const Volumes &image = inputs.front();
+  // A batch has one stride, and one plan.
+  const bool of_channels = plans_.typed.size() == 1 && image.channels > image.time_points;
+  const int64_t runs = of_channels ? image.time_points : image.channels;
+  const double share = plans_.exact.empty() ? 1 : 0.5;
+  for (int64_t run = 0; run < runs; ++run, ++runs_) {
+    const auto batch = [&](const Volumes &each) { return each.Batch(of_channels, run); };
+    RunPlan(plans_.Of(run), ViewsOf(inputs, batch), ViewsOf(outputs, batch), calls * runs - 1,
+            workers.Part(0, share).Step(run, runs), report_);
   }
-  if (plans_.exact.empty())
-    return RunPlan(plans_.Of(channel), input, outputs, runs_to_follow, workers, report_);
-  RunPlan(plans_.Of(channel), input, outputs, runs_to_follow, workers.Part(0, 0.5), report_);
-  const std::vector<int64_t> counts = CountSaturated(
-      plans_.exact[static_cast<size_t>(channel) % plans_.exact.size()], input, outputs, workers.Part(0.5, 1));
-  saturated_.resize(counts.size());
-  std::transform(counts.begin(), counts.end(), saturated_.begin(), saturated_.begin(), std::plus());
+  for (int64_t time = 0; has_alpha_ && time < image.time_points; ++time)
+    for (const Volumes &output : outputs)
+      CopyAlpha(image.At(time, image.channels), output.At(time, image.channels),
+                InfoOf(plans_.Of(0)).output_origin);
+  saturated_.resize(outputs.size());
+  for (int64_t volume = 0, count = image.time_points * image.channels; share < 1 && volume < count;
+       ++volume) {
+    const int64_t time = volume / image.channels, channel = volume % image.channels;
+    const auto one = [&](const Volumes &each) {
+      return each.At(time % each.time_points, channel % each.channels);
+    };
+    const std::vector<int64_t> counts =
+        CountSaturated(plans_.exact[static_cast<size_t>(channel) % plans_.exact.size()], ViewsOf(inputs, one),
+                       ViewsOf(outputs, one), workers.Part(share, 1).Step(volume, count));
+    std::transform(counts.begin(), counts.end(), saturated_.begin(), saturated_.begin(), std::plus());
+  }
 }
 
 } // namespace voxfilt

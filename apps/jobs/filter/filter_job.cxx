@@ -22,6 +22,8 @@ FilterJob::FilterJob(const JobSettings &settings, JobFiles files, Progress progr
     Explained(Text("cannot filter ", Quoted(files_.input), " within --memory, as its images take ",
                    MemorySize(ByteCount())),
               [&] { PlanSlabs(); });
+  else if (settings.memory != 0)
+    PlanSlabsForMasks();
   open_ms_ = stopwatch_.Lap();
 }
 
@@ -41,8 +43,9 @@ PlanCache::Found FilterJob::FindPlans() const {
   const ImageHeader &header = reader_.Header();
   const Recipe &recipe = settings_.recipe;
   const auto find = [&](vox_type type) {
-    return settings_.plans.Find(header, type,
-                                [&] { return recipe.MakePlans(settings_.context, header, type); });
+    return settings_.plans.Find(header, type, [&] {
+      return recipe.MakePlans(settings_.context, header, type, settings_.memory != 0);
+    });
   };
   return Explained("cannot filter " + Quoted(files_.input), [&] {
     recipe.CheckLengthsFit(header);
@@ -53,29 +56,23 @@ PlanCache::Found FilterJob::FindPlans() const {
     for (size_t index = 0; index < files_.outputs.size(); ++index)
       rounds = rounds && !writer_.HoldsType(index, InfoOf(found.plans->Of(0)).output_type) &&
                writer_.HoldsType(index, header.type) &&
-               recipe.UnitsOf(recipe.Results()[index]) != Units::Score;
+               recipe.QuantityOf(recipe.Results()[index]) != VOX_QUANTITY_SCORE;
     return rounds ? find(header.type) : found;
   });
 }
 
 std::vector<ImageHeader> FilterJob::MakeOutputHeaders() const {
   const vox_plan_info info = InfoOf(found_.plans->Of(0));
-  const std::vector<std::string> descriptions = settings_.recipe.Descriptions();
   std::vector<ImageHeader> headers;
-  for (const Result &result : settings_.recipe.Results()) {
+  for (const vox_result &result : settings_.recipe.Results()) {
     ImageHeader &header =
         headers.emplace_back(reader_.Header().Region(info.output_origin, info.output_extent));
     header.type = info.output_type;
     header.change = settings_.recipe.ChangeOf(result);
-    header.derivation = descriptions[headers.size() - 1];
+    header.derivation = settings_.recipe.Describe(result);
     header.inverted &= header.StillTrue(Lasts::WhileUnitsStay);
   }
   return headers;
-}
-
-// The same for every run, so that all take one back end.
-int64_t FilterJob::RunsToFollow() const {
-  return reader_.Header().VolumeCount() * static_cast<int64_t>(settings_.job_count) - 1;
 }
 
 void FilterJob::PlanSlabs() {
@@ -83,7 +80,19 @@ void FilterJob::PlanSlabs() {
     throw std::runtime_error(Text("--", settings_.ListsPeaks() ? "peaks" : "preview",
                                   " needs them whole; leave it out, or raise --memory"));
   writer_.CheckWritesInParts(output_headers_);
-  slabs_.emplace(reader_, *found_.plans, output_headers_, settings_.memory);
+  slabs_.emplace(reader_, settings_.recipe.Inputs(), *found_.plans, output_headers_, settings_.memory);
+}
+
+void FilterJob::PlanSlabsForMasks() {
+  size_t bytes = ByteCount();
+  for (const Operand *mask : settings_.recipe.Inputs())
+    bytes += mask->reader.ReadsInParts() ? mask->Header().ByteCount() : 0;
+  try {
+    if (bytes > settings_.memory)
+      PlanSlabs();
+  } catch (const std::runtime_error &) {
+    return; // The images fit whole, and the masks then come on top.
+  }
 }
 
 size_t FilterJob::ByteCount() const {
@@ -101,8 +110,9 @@ void FilterJob::Announce(const Log &log) const {
   const auto reaches = [&](size_t axis) { return info.radius[axis] > 0 && reader_.Header().Size(axis) > 1; };
   if (settings_.recipe.UsesMillimetres() && !reaches(0) && !reaches(1) && !reaches(2))
     log.Warn(name + "at its spacing the window is a single voxel; give a larger length");
-  for (const std::string &warning : settings_.recipe.CompareGrids(reader_))
-    log.Warn(name + warning);
+  for (const Operand *operand : settings_.recipe.Operands())
+    if (const std::string difference = operand->CompareGrid(reader_); !difference.empty())
+      log.Warn(name + difference + "; they are laid voxel on voxel, with no resampling");
   log.WarnOfEach(losses_);
   const std::vector<int64_t> sizes = reader_.Header().Sizes(), output_sizes = OutputHeader().Sizes();
   log.Detail(Text(name, settings_.recipe.Name(), " of ", Join(sizes, " x "), " ",
@@ -123,6 +133,10 @@ void FilterJob::TellOf(const ChannelFilter &filter, const Log &log) const {
                     " values saturated, as ", vox_type_name(OutputHeader().type),
                     " does not hold them; choose a wider --output-type, in a format that has it"));
   log.Detail(DescribeRun(filter.Report()));
+  if (const int64_t volumes = reader_.Header().TimePoints() * reader_.Header().FilteredChannels();
+      volumes > 1)
+    log.Detail(Text(volumes, " channels and time points in ", filter.RunCount(),
+                    filter.RunCount() == 1 ? " run" : " runs"));
 }
 
 std::string FilterJob::PeakText() const {
@@ -141,37 +155,37 @@ std::string FilterJob::PeakText() const {
 std::vector<Image> FilterJob::Filter(const Image &input, const Log &log) {
   const Workers workers = Begin(stages::filtering);
   std::vector<Image> results;
-  results.reserve(output_headers_.size());
+  std::vector<Volumes> inputs = {Volumes::Of(input)}, outputs;
+  for (const Operand *mask : settings_.recipe.Inputs())
+    inputs.push_back(mask->Whole());
+  outputs.reserve(output_headers_.size());
   for (const ImageHeader &header : output_headers_)
-    results.emplace_back(header);
+    outputs.push_back(Volumes::Of(results.emplace_back(header)));
   const ImageHeader &header = input.Header();
   ChannelFilter filter(*found_.plans, header);
-  std::vector<vox_view> views(results.size());
-  for (int64_t volume = 0, count = header.VolumeCount(); volume < count; ++volume) {
-    const int64_t channel = volume % header.channels;
-    std::transform(results.begin(), results.end(), views.begin(),
-                   [volume](const Image &result) { return result.Volume(volume); });
-    filter.Run(channel, input.Volume(volume), views, RunsToFollow(), workers.Step(volume, count));
-    if (settings_.ListsPeaks())
-      peaks_.push_back(channel < header.FilteredChannels()
-                           ? FindPeaks(found_.plans->Of(channel), input.Volume(volume), views.front(),
-                                       settings_.recipe.PeakCount())
-                           : std::vector<vox_peak>());
-  }
+  filter.Run(inputs, outputs, static_cast<int64_t>(settings_.job_count), workers);
+  peaks_.resize(settings_.ListsPeaks() ? static_cast<size_t>(header.VolumeCount()) : 0);
+  for (int64_t volume = 0; volume < static_cast<int64_t>(peaks_.size()); ++volume)
+    if (const int64_t channel = volume % header.channels; channel < header.FilteredChannels()) {
+      const vox_view mask = inputs.back().Batch(false, channel);
+      peaks_[static_cast<size_t>(volume)] =
+          FindPeaks(found_.plans->Of(channel), input.Volume(volume), inputs.size() > 1 ? &mask : nullptr,
+                    results.front().Volume(volume), settings_.recipe.PeakCount());
+    }
   TellOf(filter, log);
   return results;
 }
 
 Image FilterJob::Preview(const Image &input, const std::vector<Image> &results) const {
   std::vector<ShownResult> shown;
-  for (const Result &result : settings_.recipe.Results())
-    shown.push_back({result.name, settings_.recipe.UnitsOf(result), results[shown.size()]});
+  for (const vox_result &result : settings_.recipe.Results())
+    shown.push_back({result.name, settings_.recipe.QuantityOf(result), results[shown.size()]});
   return DrawPreview(reader_, input, shown, InfoOf(found_.plans->Of(0)).output_origin);
 }
 
 void FilterJob::RunSlabs(const Log &log) {
   ChannelFilter filter(*found_.plans, reader_.Header());
-  slabs_->Run(writer_, filter, RunsToFollow(), Begin(stages::streaming),
+  slabs_->Run(writer_, filter, static_cast<int64_t>(settings_.job_count), Begin(stages::streaming),
               "cannot filter " + Quoted(files_.input));
   TellOf(filter, log);
   log.Detail(

@@ -62,8 +62,8 @@ private:
   ImageReader Open() const;
   PlanCache::Found FindPlans() const;
   std::vector<ImageHeader> MakeOutputHeaders() const;
-  int64_t RunsToFollow() const;
   void PlanSlabs();
+  void PlanSlabsForMasks();
   void RunSlabs(const Log &log);
   void Announce(const Log &log) const;
   void TellOf(const ChannelFilter &filter, const Log &log) const;

@@ -10,10 +10,11 @@
 
 namespace voxfilt {
 
-inline std::vector<vox_peak> FindPeaks(const Plan &plan, const vox_view &input, const vox_view &scores,
-                                       int64_t most) {
+inline std::vector<vox_peak> FindPeaks(const Plan &plan, const vox_view &input, const vox_view *mask,
+                                       const vox_view &scores, int64_t most) {
   auto params = VOX_INIT(vox_peak_params);
   params.max_count = most;
+  params.mask = mask;
   params.options = UntilInterrupted();
   std::vector<vox_peak> peaks(static_cast<size_t>(most));
   int64_t count = 0;

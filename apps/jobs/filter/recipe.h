@@ -2,10 +2,8 @@
 #ifndef VOXFILT_APPS_RECIPE_H
 #define VOXFILT_APPS_RECIPE_H
 
-#include "operations.h"
 #include "plan_cache.h"
-
-#include <list>
+#include "step.h"
 
 namespace voxfilt {
 
@@ -15,39 +13,38 @@ public:
   Recipe(const Operation &operation, const Typed &typed, const Log &log) { Add(operation, typed, log); }
 
   // Reads the step's kernel or template.
-  void Add(const Operation &operation, const Typed &typed, const Log &log);
+  void Add(const Operation &operation, const Typed &typed, const Log &log) {
+    steps_.emplace_back(operation, typed, log);
+  }
 
   std::string Name() const;
-  const std::vector<Result> &Results() const { return steps_.back().operation.results; }
-  // Never Units::OfKernel.
-  Units UnitsOf(const Result &result) const;
-  Change ChangeOf(const Result &result) const;
+  const std::vector<vox_result> &Results() const { return steps_.back().operation.results; }
+  vox_quantity QuantityOf(const vox_result &result) const;
+  Change ChangeOf(const vox_result &result) const;
   // VOX_TYPE_DEFAULT unless one was chosen.
-  vox_type OutputType() const;
-  // For each result. They name no file.
-  std::vector<std::string> Descriptions() const;
+  vox_type OutputType() const { return steps_.back().arguments.Chosen<vox_type>("output-type"); }
+  std::string Describe(const vox_result &result) const;
   bool UsesMillimetres() const;
   bool KeepsSize() const;
   // 0 unless the result's highest peaks are asked for.
-  int64_t PeakCount() const;
+  int64_t PeakCount() const { return static_cast<int64_t>(steps_.back().arguments.Number("peaks")); }
+  // Of every step, or only those that a run takes after the image, in its order.
+  std::vector<const Operand *> Operands(bool only_inputs = false) const;
+  std::vector<const Operand *> Inputs() const { return Operands(true); }
 
   // Throws if a length in millimetres means nothing in this image.
   void CheckLengthsFit(const ImageHeader &image) const;
-  Plans MakePlans(vox_context *context, const ImageHeader &image, vox_type output_type) const;
-
-  // These are those of Operands, for every step.
-  std::vector<std::filesystem::path> OperandPaths() const;
+  Plans MakePlans(vox_context *context, const ImageHeader &image, vox_type output_type,
+                  bool spares_memory) const;
+  // Throws if a mask does not lie where its image does.
   void CheckMasksFit(const ImageHeader &input, const Plans &plans) const;
-  std::vector<std::string> CompareGrids(const ImageReader &input) const;
 
 private:
-  struct Step {
-    const Operation &operation;
-    Arguments arguments;
-    Operands operands;
-  };
+  const vox_result &OwnResult(const Step &step, const vox_result &last) const {
+    return &step == &steps_.back() ? last : step.operation.results.front();
+  }
   Plan MakePlan(vox_context *context, ImageHeader image, int64_t channel, vox_type output_type,
-                std::vector<std::array<int64_t, 3>> &step_starts) const;
+                bool spares_memory, std::vector<std::array<int64_t, 3>> &step_starts) const;
   // Whether no result can lie outside the range of the input's type.
   bool StaysInRange() const;
 

@@ -42,7 +42,7 @@ bool RangeHolds(vox_type type, vox_type other) {
   return LimitsOf(type).first <= LimitsOf(other).first && LimitsOf(type).second >= LimitsOf(other).second;
 }
 
-std::vector<int64_t> CountSaturated(const Plan &exact, const vox_view &input,
+std::vector<int64_t> CountSaturated(const Plan &exact, const std::vector<vox_view> &inputs,
                                     const std::vector<vox_view> &outputs, const Workers &workers) {
   constexpr int64_t voxels_in_band = int64_t{4} << 20;
   const vox_view &first = outputs.front();
@@ -76,7 +76,7 @@ std::vector<int64_t> CountSaturated(const Plan &exact, const vox_view &input,
       std::copy_n(first.extent, 3, view.extent);
       view.box = band;
     }
-    RunPlan(exact, input, views, 0,
+    RunPlan(exact, inputs, views, 0,
             workers.Part(Fraction(done, layers), Fraction(done + band.size[axis], layers)), report);
     for (size_t index = 0; index < views.size(); ++index)
       counts[index] += CountIn(views[index], band, beyond);

@@ -11,7 +11,7 @@ namespace voxfilt {
 bool RangeHolds(vox_type type, vox_type other);
 // For each output, how many of its values were cut to its type's range. Only where one lies at an end of that
 // range does this run `exact`, the outputs' plan with the default type.
-std::vector<int64_t> CountSaturated(const Plan &exact, const vox_view &input,
+std::vector<int64_t> CountSaturated(const Plan &exact, const std::vector<vox_view> &inputs,
                                     const std::vector<vox_view> &outputs, const Workers &workers);
 
 } // namespace voxfilt

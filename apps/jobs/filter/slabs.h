@@ -3,34 +3,42 @@
 #define VOXFILT_APPS_SLABS_H
 
 #include "channel_filter.h"
-#include "io/reader.h"
 #include "io/writer.h"
+#include "operand.h"
 
 namespace voxfilt {
 
-// A slab is a run of layers of one time point, with all their channels. A layer is a slice, or a row if the
-// images have one slice.
+// A slab is a run of layers of one time point, or several whole time points. A layer is a slice, or a row if
+// the images have one slice. A mask that can only be read whole is held so.
 class Slabs {
 public:
   // Throws if the input cannot be read in parts, or if not even one layer fits in `budget` bytes.
-  Slabs(const ImageReader &reader, const Plans &plans, std::vector<ImageHeader> outputs, size_t budget);
+  Slabs(const ImageReader &reader, std::vector<const Operand *> masks, const Plans &plans,
+        std::vector<ImageHeader> outputs, size_t budget);
   Slabs(const Slabs &) = delete;
 
-  size_t ByteCount() const { return BytesFor(thickness_); }
+  size_t ByteCount() const {
+    return static_cast<size_t>(time_points_) * ImageBytes(thickness_) + MaskBytes(thickness_);
+  }
   // As in "slabs of 12 slices".
   std::string Describe() const;
   // `context` leads the message of a failed filter.
-  void Run(const ImageWriter &writer, ChannelFilter &filter, int64_t runs_to_follow, const Workers &workers,
+  void Run(const ImageWriter &writer, ChannelFilter &filter, int64_t job_count, const Workers &workers,
            const std::string &context) const;
 
 private:
   vox_box OutputBox(int64_t first, int64_t count) const;
-  vox_box InputBox(const vox_box &output) const;
-  int64_t InputLayersFor(int64_t thickness) const;
-  size_t BytesFor(int64_t thickness) const;
+  vox_box InputBox(size_t input, const vox_box &output) const;
+  int64_t InputLayersFor(size_t input, int64_t thickness) const;
+  bool Streams(const Operand &mask) const;
+  // At one time point.
+  size_t ImageBytes(int64_t thickness) const;
+  size_t MaskBytes(int64_t thickness) const;
   int64_t Thickest(size_t budget) const;
 
   const ImageReader &reader_;
+  // The plans' inputs after the first.
+  std::vector<const Operand *> masks_;
   const Plans &plans_;
   // They have one grid and type.
   std::vector<ImageHeader> outputs_;
@@ -39,6 +47,7 @@ private:
   size_t axis_;
   // In layers of the outputs.
   int64_t thickness_;
+  int64_t time_points_ = 1;
 };
 
 // Rounded up, as --memory takes it.

@@ -48,11 +48,11 @@ Window WindowPastPadding(const std::vector<Panel> &panels) {
   return levels.size() > most_labels ? FitWindow(rest) : RangeOf(values);
 }
 
-Window WindowFor(Units units, const std::vector<Panel> &panels, const Window &of_input) {
-  if (units == Units::OfInput && of_input.white > of_input.black)
+Window WindowFor(vox_quantity quantity, const std::vector<Panel> &panels, const Window &of_input) {
+  if (KeepsUnits(quantity) && of_input.white > of_input.black)
     return of_input;
   // A match is a few voxels, which percentiles would take for outliers.
-  return units == Units::Score ? RangeOf(ValuesShown(panels)) : WindowPastPadding(panels);
+  return quantity == VOX_QUANTITY_SCORE ? RangeOf(ValuesShown(panels)) : WindowPastPadding(panels);
 }
 
 // ---- Where to cut ----
@@ -165,7 +165,7 @@ std::string PartShown(const ImageHeader &header) {
 Image DrawPreview(const ImageReader &reader, const Image &input, const std::vector<ShownResult> &results,
                   const int64_t (&origin)[3]) {
   const ImageHeader &header = input.Header();
-  const bool through_match = results.front().units == Units::Score;
+  const bool through_match = results.front().quantity == VOX_QUANTITY_SCORE;
   const Voxel match = through_match ? HighestVoxel(results.front().image.Volume(0)) : Voxel{};
   Voxel in_input{}, in_result{};
   for (size_t axis = 0; axis < 3; ++axis) {
@@ -177,7 +177,7 @@ Image DrawPreview(const ImageReader &reader, const Image &input, const std::vect
   bands.front().window = WindowPastPadding(bands.front().panels);
   for (const ShownResult &result : results) {
     Band &band = bands.emplace_back(Band{result.name, viewpoint.Panels(result.image, in_result), {}});
-    band.window = WindowFor(result.units, band.panels, bands.front().window);
+    band.window = WindowFor(result.quantity, band.panels, bands.front().window);
   }
   return Compose(bands);
 }

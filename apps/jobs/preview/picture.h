@@ -2,14 +2,13 @@
 #ifndef VOXFILT_APPS_PREVIEW_PICTURE_H
 #define VOXFILT_APPS_PREVIEW_PICTURE_H
 
-#include "jobs/filter/operations.h"
+#include "jobs/filter/step.h"
 
 namespace voxfilt {
 
 struct ShownResult {
   std::string name;
-  // Not Units::OfKernel.
-  Units units;
+  vox_quantity quantity;
   const Image &image;
 };
 

@@ -1,7 +1,7 @@
 #include "planes.h"
 
 #include "io/common/errors.h"
-#include "jobs/filter/operands.h"
+#include "jobs/filter/operand.h"
 
 namespace voxfilt {
 namespace {

@@ -6,25 +6,18 @@
 #include <limits>
 
 namespace voxfilt {
-namespace {
 
-constexpr const char *shown_names[] = {"dx",  "dy",  "dz",  "magnitude", "exx",  "eyy",
-                                       "ezz", "exy", "exz", "eyz",       "score"};
-
-} // namespace
-
-std::vector<Choice> ShownChoices() {
-  std::vector<Choice> choices;
-  for (const char *name : shown_names)
-    choices.push_back({name, static_cast<int>(choices.size())});
-  return choices;
+const char *ShownName(Shown shown) {
+  constexpr const char *names[] = {"dx",  "dy",  "dz",  "magnitude", "exx",  "eyy",
+                                   "ezz", "exy", "exz", "eyz",       "score"};
+  return names[static_cast<size_t>(shown)];
 }
 
 std::optional<Shown> ShownFor(const Arguments &arguments, const TrackSpace &space) {
   if (!arguments.Has("show"))
     return {};
   const auto shown = arguments.Chosen<Shown>("show");
-  const std::string name = shown_names[static_cast<size_t>(shown)];
+  const std::string name = ShownName(shown);
   if (name.back() == 'z' && space.Axes() == 2)
     throw UsageError("--show " + name + " is for volumes, but the image is 2D");
   return shown;
@@ -45,7 +38,7 @@ ShownValues ValuesOf(Shown shown, const Measured &measured, const TrackSpace &sp
     return shown == Shown::Magnitude ? std::hypot(vector[0], vector[1], vector[2]) : vector[choice];
   };
   const char *const unit = shown > Shown::Magnitude ? "" : space.InMillimetres() ? ", mm" : ", px";
-  ShownValues result{Text(shown_names[choice], unit), std::vector<double>(measured.motions.size())};
+  ShownValues result{Text(ShownName(shown), unit), std::vector<double>(measured.motions.size())};
   for (size_t index = 0; index < result.values.size(); ++index)
     result.values[index] = value_at(index);
   return result;

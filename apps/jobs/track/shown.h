@@ -15,7 +15,7 @@ enum class Shown : uint8_t { Dx, Dy, Dz, Magnitude, Exx, Eyy, Ezz, Exy, Exz, Eyz
 
 inline bool IsStrain(Shown shown) { return shown >= Shown::Exx && shown <= Shown::Eyz; }
 
-std::vector<Choice> ShownChoices();
+const char *ShownName(Shown shown);
 // Nothing without --show. Refuses what has no column in the table, as dz in a picture.
 std::optional<Shown> ShownFor(const Arguments &arguments, const TrackSpace &space);
 

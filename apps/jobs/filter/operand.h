@@ -1,0 +1,49 @@
+// An image that a filter takes beside each of its inputs: a kernel, a template or a mask.
+#ifndef VOXFILT_APPS_OPERAND_H
+#define VOXFILT_APPS_OPERAND_H
+
+#include "common/log.h"
+#include "io/reader.h"
+#include "jobs/arguments.h"
+#include "volumes.h"
+
+#include <mutex>
+
+namespace voxfilt {
+
+// Whether its format says where the voxels lie in space.
+bool HoldsGeometry(const ImageReader &reader);
+
+class Operand {
+public:
+  // Reads one that plans copy. One that runs take is only opened.
+  Operand(const Parameter &its_parameter, std::filesystem::path its_path, const Log &log);
+
+  // "the kernel 'k.txt'"
+  std::string Title() const;
+  const ImageHeader &Header() const { return reader.Header(); }
+  // Reads it on the first call, from any thread.
+  Volumes Whole() const;
+  // For a job that reads it in parts, as others may be doing.
+  ImageReader Reopen() const;
+
+  // 1 if the same voxels serve every channel of the input, else its count of channels. Throws UsageError if
+  // it has other channels, or more axes.
+  int64_t ChannelsFor(const ImageHeader &input) const;
+  // For a mask. Throws unless it lies where the image does.
+  void CheckLiesOn(const ImageHeader &image) const;
+  // How its voxels plainly differ from the input's in size or direction, or "".
+  std::string CompareGrid(const ImageReader &input) const;
+
+  const Parameter &parameter;
+  const std::filesystem::path path;
+  const ImageReader reader = Reopen();
+
+private:
+  mutable std::mutex mutex_;
+  mutable std::optional<Image> image_;
+};
+
+} // namespace voxfilt
+
+#endif
