@@ -35,8 +35,8 @@ const char *vox_point_status_cause(vox_point_status status) {
   static const char *const causes[] = {
       [VOX_POINT_OUTSIDE] = "they lie or have moved beyond the image, or too near its edge",
       [VOX_POINT_FLAT] = "there is no texture around them, or only an edge or stripes, as on a background",
-      [VOX_POINT_WEAK] = "nothing matches them surely: they are background, hidden, blurred, noisy or much "
-                         "changed, or the speckle is too coarse for their subsets",
+      [VOX_POINT_WEAK] = ("nothing matches them surely: they are background, hidden, blurred, noisy or much "
+                          "changed, or the speckle is too coarse for their subsets"),
       [VOX_POINT_EDGE_OF_SEARCH] = "they moved further than the search reaches",
       [VOX_POINT_NOT_CONVERGED] = "their subsets do not deform as one piece, or are too noisy",
       [VOX_POINT_NON_FINITE] = "a NaN or an infinity lies in the point or near it",
