@@ -219,11 +219,11 @@ TEST_P(VoxTracking, StandardErrorsAreThePhysicalSpread)
     EXPECT_TRUE(std::isnan(DataOf(filter->GetDisplacementGradients(), count)(axis, 0)));
   }
 
-  const PictureTracker::StandardErrorsType::Pointer kept = filter->GetStandardErrors();
-  kept->DisconnectPipeline();
+  const PictureTracker::StandardErrorsType::Pointer detached = filter->GetStandardErrors();
+  detached->DisconnectPipeline();
   filter->SetMethod(VoxTrackingMethodEnum::Quadratic);
   EXPECT_TRUE(FailsWith(filter, "ComputeDetails is only for the method refined"));
-  EXPECT_EQ(kept->GetNumberOfPoints(), count + 1);
+  EXPECT_EQ(detached->GetNumberOfPoints(), count + 1);
 }
 
 TEST_P(VoxTracking, AStrainImageIsPhysicalAndKeepsItsGaps)

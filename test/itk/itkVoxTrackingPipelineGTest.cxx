@@ -27,13 +27,13 @@ TEST_P(VoxTracking, ThePipelineTracksWhenSomethingChanges)
   EXPECT_EQ(runs, 1);
   EXPECT_LE(filter->GetReport().threads, 1);
 
-  const VolumeTracker::DisplacementsType::Pointer kept = filter->GetDisplacements();
-  kept->DisconnectPipeline();
-  filter->SetInitialDisplacements(kept);
+  const VolumeTracker::DisplacementsType::Pointer detached = filter->GetDisplacements();
+  detached->DisconnectPipeline();
+  filter->SetInitialDisplacements(detached);
   ExpectFound(filter, ShiftedVolume());
   EXPECT_EQ(runs, 2);
-  EXPECT_NE(filter->GetDisplacements(), kept);
-  EXPECT_EQ(kept->GetNumberOfPoints(), 27U);
+  EXPECT_NE(filter->GetDisplacements(), detached);
+  EXPECT_EQ(detached->GetNumberOfPoints(), 27U);
 }
 
 TEST_P(VoxTracking, AnObserverCanAbortOrThrow)

@@ -1,5 +1,7 @@
 """Test images, and the comparison that the error bounds call for."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy import ndimage
 
@@ -11,7 +13,7 @@ def noise(rng, shape=(9, 14, 23), dtype="float32"):
     return rng.uniform(0, 120, shape).astype(dtype)
 
 
-# A type that the core lacks, the values' offset and step, and the type that it is treated as.
+# A further type, the values' offset and step, and the type that it is treated as.
 MORE_TYPES = {
     "bool": ("bool", 0, 1, "uint8"),
     "float16": ("float16", -7, 0.25, "float32"),
@@ -41,3 +43,23 @@ def shifted(image, shift):
 def assert_close(result, expected, bound):
     assert result.shape == expected.shape
     np.testing.assert_allclose(result, expected, rtol=0, atol=bound)
+
+
+# A shape, and the axes to filter.
+LAYOUTS_OF_BATCHES = {
+    "colours last": ((20, 23, 3), (0, 1)),
+    "stack": ((5, 20, 23), (1, 2)),
+    "pictures with colours last": ((5, 20, 23, 3), (1, 2)),
+    "time first": ((11, 8, 9, 10), (1, 2, 3)),
+    "time last": ((8, 9, 10, 21), (0, 1, 2)),
+    "time and channels last": ((8, 9, 10, 4, 2), (0, 1, 2)),
+    "training batch": ((3, 2, 8, 9, 10), (2, 3, 4)),
+}
+
+
+def count_runs(function, *arguments, **keywords):
+    """Each run of the core tells its start, at the fraction where the one before ended."""
+    told = []
+    result = function(*arguments, **keywords, progress=told.append)
+    starts = {a for a, b in pairwise(told) if a == b and 0 < a < 1}
+    return result, 1 + len(starts)

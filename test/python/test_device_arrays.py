@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 from conftest import skip_or_fail
 from images import (
+    LAYOUTS_OF_BATCHES,
     MORE_TYPES,
     TYPES,
     assert_close,
+    count_runs,
     noise,
     of_more_type,
     shifted,
@@ -46,6 +48,12 @@ class Cupy:
         with self.module.cuda.Stream(non_blocking=True) as stream:
             yield lambda: kernel((1,), (1,), ()), lambda: stream.done
 
+    @contextmanager
+    def counting_allocations(self):
+        pool = self.module.cuda.MemoryPool()
+        with self.module.cuda.using_allocator(pool.malloc):
+            yield pool.total_bytes
+
 
 class Torch:
     def __init__(self):
@@ -67,6 +75,14 @@ class Torch:
         stream = cuda.Stream()
         with cuda.stream(stream):
             yield lambda: cuda._sleep(1_000_000_000), stream.query
+
+    @contextmanager
+    def counting_allocations(self):
+        def total():
+            return self.module.cuda.memory_stats()["allocation.all.allocated"]
+
+        before = total()
+        yield lambda: total() - before
 
 
 @pytest.fixture(params=[Cupy, Torch])
@@ -137,6 +153,83 @@ def test_a_batch_of_channels_is_filtered(rng, arrays):
     expected = voxfilt.local_stats(image, (0, 0, 1, 3, 2), backend="cpu")
     for result, each in zip(results, expected, strict=True):
         assert_close(arrays.download(result), each, 2e-5 * 120)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS_OF_BATCHES)
+@pytest.mark.parametrize("dtype", ["uint8", "int32", "float16", "float64"])
+def test_any_batch_is_one_run_with_no_copy(rng, arrays, layout, dtype):
+    shape, axes = LAYOUTS_OF_BATCHES[layout]
+    image = noise(rng, shape, dtype)
+    there, kernel = arrays.upload(image), rng.random([3] * len(axes)) / 20
+    for function, second in [
+        (voxfilt.median, 1),
+        (voxfilt.mean, 2),
+        (voxfilt.std, 2),
+        (voxfilt.gaussian, 1.3),
+        (voxfilt.convolve, kernel),
+    ]:
+        expected = function(image, second, axes=axes, backend="cpu")
+        counted, runs = count_runs(function, there, second, axes=axes)
+        assert runs == 1
+        # The second of these is a repeat.
+        for result in (counted, *[function(there, second, axes=axes) for _ in "12"]):
+            assert arrays.is_on_gpu(result)
+            result = arrays.download(result)
+            assert (result.dtype, result.strides) == (expected.dtype, expected.strides)
+            assert_close(
+                result, expected, 0 if function is voxfilt.median else 2e-5 * 120
+            )
+        assert voxfilt.last_report().bytes_uploaded == 0
+
+
+def test_halves_are_read_and_written_where_they_lie(rng, arrays):
+    image = noise(rng, (40, 50, 60), "float16")
+    there, out = arrays.upload(image), arrays.upload(np.zeros_like(image))
+    with arrays.counting_allocations() as count:
+        voxfilt.median(there, 1, out=out)
+        assert count() == 0
+    np.testing.assert_array_equal(
+        arrays.download(out), voxfilt.median(image, 1, backend="cpu"), strict=True
+    )
+
+
+@pytest.mark.parametrize("method", ["direct", "fft"])
+@pytest.mark.parametrize("dtype", ["bool", "float32"])
+def test_a_mask_on_the_gpu_is_read_there_without_a_wait(rng, arrays, method, dtype):
+    image, mask = noise(rng), (noise(rng) > 30).astype(dtype)
+    with arrays.busy_stream() as (hold_up, is_idle):
+        there, source, late = map(arrays.upload, (image, mask, mask))
+        # Loading a kernel and allocating may wait for the GPU, so they come first.
+        late[...] = arrays.upload(np.ones_like(mask))
+        out = voxfilt.ncc(there, KERNEL, mask=late, method=method)
+        hold_up()
+        late[...] = source
+        voxfilt.ncc(there, KERNEL, mask=late, method=method, out=out)
+        assert not is_idle()
+        expected = voxfilt.ncc(image, KERNEL, mask=mask, backend="cpu")
+        assert_close(arrays.download(out), expected, 4e-5)
+
+
+@pytest.mark.parametrize("fraction", [0, 0.7])
+def test_a_mask_follows_its_image_to_either_memory(rng, arrays, fraction):
+    image, mask, template = (
+        noise(rng, (20, 23, 3)),
+        noise(rng, (20, 23)) - 30,
+        KERNEL[0],
+    )
+    how = {"min_overlap": fraction, "shape": "same"}
+    clean = voxfilt.median(image, 1, axes=(0, 1), backend="cpu")
+    expected = voxfilt.ncc(
+        clean, template, mask=mask, **how, axes=(0, 1), backend="cpu"
+    )
+    for each in (mask, arrays.upload(mask)):
+        chain = voxfilt.Chain().median(1).ncc(template, mask=each, **how)
+        for result in (
+            voxfilt.ncc(arrays.upload(clean), template, mask=each, **how, axes=(0, 1)),
+            chain(arrays.upload(image), axes=(0, 1)),
+        ):
+            assert_close(arrays.download(result), expected, 4e-5)
+        assert_close(chain(image, axes=(0, 1)), expected, 4e-5)
 
 
 @pytest.mark.parametrize("name", FILTERS)
@@ -236,6 +329,16 @@ def test_bfloat16_tensors(rng, device, request):
     ):
         assert result.dtype == torch.bfloat16
         assert torch.equal(result.float(), voxfilt.median(wide, 2))
+    blurred = voxfilt.gaussian(image, 1.5)
+    assert blurred.dtype == torch.float32
+    assert (
+        blurred - voxfilt.gaussian(wide, 1.5)
+    ).abs().max() <= 4e-6 * wide.abs().max()
+    assert torch.equal(
+        voxfilt.median(wide, 2, output_type=torch.bfloat16), voxfilt.median(image, 2)
+    )
+    _, peaks = voxfilt.ncc(image, image[7:16, 21:32], mask=image, peaks=1)
+    assert peaks.position.round().tolist() == [[7, 21]]
     scores = voxfilt.ncc(image, image[:5, :6], mask=image)
     assert torch.equal(scores, voxfilt.ncc(wide, wide[:5, :6], mask=wide))
     tracks = voxfilt.track(image, image.roll(1, 1), grid=9, radius=6, search=2)

@@ -229,7 +229,7 @@ def test_metadata_that_is_no_longer_true_is_left_out(kind, voxels):
         image[key] = "1002"
     mean, std = voxfilt.local_stats(image, 1)
     blurred = every - labels - {stored}
-    for result, kept in [
+    for result, remaining in [
         (voxfilt.median(image, 1), every),
         (voxfilt.gaussian(image, 1, output_type="int16"), every - labels),
         (mean, blurred),
@@ -239,7 +239,7 @@ def test_metadata_that_is_no_longer_true_is_left_out(kind, voxels):
         (voxfilt.convolve(image, [1, -1]), {"patient", place}),
         (voxfilt.ncc(image, [1, 2, 4]), {"patient"}),
     ]:
-        assert set(kind.keys(result)) == kept
+        assert set(kind.keys(result)) == remaining
     assert len(kind.keys(image)) == len(every) + 2
 
 

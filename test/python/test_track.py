@@ -116,7 +116,7 @@ def test_a_zero_is_not_the_default(rng, backend):
             image, noisy, method="quadratic", min_score=least, **shared
         )
         assert tracks.status[0] == status
-    with pytest.raises(ValueError, match="rounding step is 0;"):
+    with pytest.raises(ValueError, match="round is 0;"):
         voxfilt.track(image, image, grid=10, method="cpcorr", round=0)
 
 

@@ -161,7 +161,7 @@ def test_a_wrong_mask_is_named(plate):
     image, after, mask = plate
     for wrong, cause in [
         (np.zeros_like(mask), "the mask is empty"),
-        (mask.T, r"mask has shape \(200, 170\), but the reference \(170, 200\)"),
+        (mask.T, r"mask has shape \(200, 170\), but the image \(170, 200\)"),
         (mask[0], r"mask has shape \(200,\), but"),
     ]:
         for where in ({"grid": 20}, {"points": [40, 40]}):
@@ -327,8 +327,8 @@ def test_an_exception_keeps_the_frames_before_it(rng):
         with pytest.raises(kind, match=cause) as raised:
             voxfilt.track(image, frames, points=[40, 45])
         assert "`tracks`" in raised.value.__notes__[0]
-        kept = raised.value.tracks.displacement[:, 0]
-        assert_close(kept, np.array([[0, 1], [0, 2]]), 1e-3)
+        earlier = raised.value.tracks.displacement[:, 0]
+        assert_close(earlier, np.array([[0, 1], [0, 2]]), 1e-3)
 
 
 @pytest.mark.parametrize(
@@ -353,8 +353,11 @@ def test_physical_results_refuse_a_frame_on_another_grid(rng, asked):
     ("cause", "settings"),
     [
         ("order is 3", {"order": 3}),
-        ("order 2 is only for the method refined", {"order": 2, "method": "cpcorr"}),
-        ("details are only for", {"details": True, "method": "quadratic"}),
+        (
+            "order has no effect without method='refined'",
+            {"order": 2, "method": "cpcorr"},
+        ),
+        ("details has no effect without", {"details": True, "method": "quadratic"}),
         ("passes is 0", {"passes": 0}),
         ("output_units is 'cm'", {"output_units": "cm"}),
         ("no spacing; output_units='mm' needs spacing=", {"output_units": "mm"}),

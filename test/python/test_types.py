@@ -1,4 +1,4 @@
-"""bool, half floats and 64-bit integers, which the core lacks."""
+"""Half floats, and bool and 64-bit integers, which the core lacks."""
 
 import numpy as np
 import pytest
@@ -106,6 +106,17 @@ def test_bfloat16_arrays(rng):
     assert result.dtype == image.dtype
     assert_array_equal(result.astype(np.float32), voxfilt.median(wide, 1))
     assert_array_equal(voxfilt.ncc(image, image[:3]), voxfilt.ncc(wide, wide[:3]))
+
+
+def test_a_half_is_an_output_type_where_the_library_has_it(rng, backend):
+    image = rng.random((12, 15))
+    result = voxfilt.median(image, 1, output_type=np.float16, backend=backend)
+    assert_array_equal(result, voxfilt.median(image, 1).astype("e"), strict=True)
+    with pytest.raises(TypeError, match="bfloat16, which a NumPy array lacks"):
+        voxfilt.mean(image, 1, output_type="bfloat16")
+    picture = pytest.importorskip("SimpleITK").GetImageFromArray(image)
+    with pytest.raises(TypeError, match="float16, which a SimpleITK image lacks"):
+        voxfilt.mean(picture, 1, output_type="float16")
 
 
 @pytest.mark.parametrize("dtype", ["bool", "float16", "int64", "uint64"])

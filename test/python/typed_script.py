@@ -20,5 +20,10 @@ def arrays(ct: NDArray[np.int16], out: NDArray[np.float32], tensor: Tensor) -> N
     assert_type(voxfilt.median(tensor, 1, out=tensor), Tensor)
 
 
+def chains(ct: NDArray[np.int16]) -> None:
+    assert_type(voxfilt.Chain().median(1).ncc(ct, shape="same"), voxfilt.Chain)
+    voxfilt.Chain().gaussian(1, form="other")  # type: ignore[arg-type]
+
+
 def classes(median: sitk.MedianImageFilter) -> None:
     assert_type(median.GetBackend() == "cpu", bool)

@@ -2,7 +2,8 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
 Python_add_library(voxfilt_python MODULE
-  native/array.c native/machine.c native/module.c native/plan.c native/run.c native/tracker.c native/watch.c)
+  native/arguments.c native/array.c native/batch.c native/fingerprint.c native/machine.c native/module.c
+  native/plan.c native/run.c native/tracker.c native/watch.c)
 target_link_libraries(voxfilt_python PRIVATE voxfilt_core)
 set(package "${PROJECT_BINARY_DIR}/python/voxfilt")
 set_target_properties(voxfilt_python PROPERTIES

@@ -1,4 +1,4 @@
-/* Arrays of any library, read through the buffer protocol or DLPack, as the core's views. */
+/* Arrays of any library, as the core's views. */
 #ifndef VOX_PYTHON_ARRAY_H
 #define VOX_PYTHON_ARRAY_H
 
@@ -13,23 +13,22 @@ typedef struct py_place {
 /* A converter for PyArg_ParseTuple's "O&". */
 int py_read_place(PyObject *object, void *place);
 
-/* A batch of views, which differ in their data alone: one for each index along the array's other axes. */
+/* Views that differ in their data alone: one for each index along the array's other axes. */
 typedef struct py_array {
   vox_view view;
-  int batch_axes;
-  int64_t batch_size[PyBUF_MAX_NDIM], batch_bytes[PyBUF_MAX_NDIM];
+  int other_axes;
+  int64_t size[PyBUF_MAX_NDIM], stride[PyBUF_MAX_NDIM]; /* of those axes, in voxels */
   Py_buffer buffer;
 } py_array;
 
-/* `source` has a buffer, or is a DLPack capsule, and must outlive the array. Close the array even if this
- * fails. */
-bool py_array_open(py_array *array, PyObject *source, const py_place *place, bool writable);
+/* `voxels` is a _Voxels of _native.pyi, and must outlive the array. Close the array even if this fails. */
+bool py_array_open(py_array *array, PyObject *voxels, const py_place *place);
 void py_array_close(py_array *array);
 
 int64_t py_array_count(const py_array *array);
 vox_view py_array_view(const py_array *array, int64_t index);
 
 /* A whole image in host memory, from an array of three axes, z first; NULL for None. */
-bool py_array_open_whole(py_array *array, PyObject *source, const vox_view **view);
+bool py_array_open_whole(py_array *array, PyObject *voxels, const vox_view **view);
 
 #endif

@@ -40,13 +40,7 @@ static const char *name_of(int table, int value) {
   switch (table) {
   case 0: return vox_type_name((vox_type)value);
   case 1: return vox_backend_name((vox_backend)value);
-  case 2: return vox_boundary_name((vox_boundary)value);
-  case 3: return vox_shape_name((vox_shape)value);
-  case 4: return vox_method_name((vox_method)value);
-  case 5: return vox_track_method_name((vox_track_method)value);
-  case 6: return vox_track_reference_name((vox_track_reference)value);
-  case 7: return vox_strain_form_name((vox_strain_form)value);
-  case 8: return vox_point_status_name((vox_point_status)value);
+  case 2: return vox_point_status_name((vox_point_status)value);
   default: return vox_warning_text((vox_warning)value);
   }
 }
@@ -59,8 +53,7 @@ static bool add_object(PyObject *module, const char *name, PyObject *stolen) {
 
 /* A dict from name to value for each enumeration, so that Python repeats none of the header's numbers. */
 static bool add_names(PyObject *module) {
-  static const char *const tables[] = {"TYPES",         "BACKENDS",   "BOUNDARIES",   "SHAPES",   "METHODS",
-                                       "TRACK_METHODS", "REFERENCES", "STRAIN_FORMS", "STATUSES", "WARNINGS"};
+  static const char *const tables[] = {"TYPES", "BACKENDS", "STATUSES", "WARNINGS"};
   enum { TABLE_COUNT = sizeof tables / sizeof *tables, LARGEST_VALUE = 256 };
   for (int table = 0; table < TABLE_COUNT; ++table) {
     PyObject *names = PyDict_New();
@@ -94,8 +87,8 @@ PyMODINIT_FUNC PyInit__native(void) {
   PyObject *module = PyModule_Create(&definition);
   if (module && add_errors(module) && add_names(module) &&
       PyModule_AddStringConstant(module, "VERSION", vox_version()) == 0 &&
-      PyModule_AddIntConstant(module, "MAX_KERNEL_VOXELS", VOX_MAX_KERNEL_VOXELS) == 0 &&
-      PyModule_AddIntConstant(module, "MAX_PEAKS", VOX_MAX_PEAKS) == 0 &&
+      PyModule_AddFunctions(module, py_argument_functions) == 0 &&
+      PyModule_AddFunctions(module, py_fingerprint_functions) == 0 &&
       PyModule_AddFunctions(module, py_machine_functions) == 0 &&
       PyModule_AddFunctions(module, py_plan_functions) == 0 &&
       PyModule_AddFunctions(module, py_run_functions) == 0 &&

@@ -27,6 +27,7 @@ int py_read_lengths(PyObject *object, void *lengths); /* vox_lengths, from (alon
 
 PyObject *py_report(const vox_report *report);
 
-extern PyMethodDef py_machine_functions[], py_plan_functions[], py_run_functions[], py_tracker_functions[];
+extern PyMethodDef py_argument_functions[], py_fingerprint_functions[], py_machine_functions[],
+    py_plan_functions[], py_run_functions[], py_tracker_functions[];
 
 #endif

@@ -1,5 +1,7 @@
 /* Tracking. Points, motions, details and strains cross as the bytes of their structs. */
-#include "array.h"
+#include <string.h>
+
+#include "arguments.h"
 #include "watch.h"
 
 static const char TRACKER[] = "voxfilt.tracker";
@@ -10,25 +12,6 @@ typedef struct py_tracker {
   py_place place;
   py_watch watch;
 } py_tracker;
-
-/* None leaves the core its default. */
-static bool read_optional(PyObject *object, double *value, vox_given bit, uint64_t *given) {
-  if (object == Py_None)
-    return true;
-  *given |= bit;
-  return PyArg_Parse(object, "d", value);
-}
-
-static int read_params(PyObject *object, void *address) {
-  vox_track_params *params = address;
-  *params = (vox_track_params)VOX_INIT(vox_track_params);
-  PyObject *min_score = NULL, *round_step = NULL;
-  return PyArg_ParseTuple(object, "iiO&O&OOiiL", &params->method, &params->reference, py_read_lengths,
-                          &params->radius, py_read_lengths, &params->search, &min_score, &round_step,
-                          &params->passes, &params->order, &params->frame_count) &&
-         read_optional(min_score, &params->min_score, VOX_GIVEN_MIN_SCORE, &params->given) &&
-         read_optional(round_step, &params->round_step, VOX_GIVEN_ROUND_STEP, &params->given);
-}
 
 static int read_matrix(PyObject *object, void *address) {
   double(*m)[3] = address;
@@ -48,21 +31,20 @@ static PyObject *filled(PyObject *table, vox_status status) {
 
 static PyObject *grid(PyObject *Py_UNUSED(module), PyObject *arguments) {
   vox_view image;
-  vox_track_params params;
+  vox_track_params params = VOX_INIT(vox_track_params);
   vox_lengths step;
-  PyObject *mask_source = NULL, *points = NULL;
-  if (!PyArg_ParseTuple(arguments, "O&O&OO&", py_read_format, &image, read_params, &params, &mask_source,
-                        py_read_lengths, &step))
+  PyObject *tracking = NULL, *points = NULL;
+  if (!PyArg_ParseTuple(arguments, "O&OO&", py_read_format, &image, &tracking, py_read_lengths, &step))
     return NULL;
-  py_array mask;
+  py_arguments given;
   int64_t count = 0;
-  if (py_array_open_whole(&mask, mask_source, &params.mask) &&
+  if (py_arguments_read(&given, tracking, &params) &&
       py_check(vox_track_grid(&image, &params, &step, NULL, &count)))
     points = new_table(count, sizeof(vox_point));
   if (points)
     points =
         filled(points, vox_track_grid(&image, &params, &step, (vox_point *)PyBytes_AsString(points), &count));
-  py_array_close(&mask);
+  py_arguments_close(&given);
   return points;
 }
 
@@ -78,30 +60,32 @@ static void destroy(PyObject *capsule) {
 static bool start(py_tracker *own, PyObject *arguments) {
   vox_context *context = NULL;
   vox_view format;
-  vox_track_params params;
-  PyObject *source = NULL, *mask_source = NULL, *watch = NULL;
+  vox_track_params params = VOX_INIT(vox_track_params);
+  int64_t frame_count = 0;
+  PyObject *source = NULL, *tracking = NULL, *watch = NULL;
   const char *points = NULL;
   Py_ssize_t bytes = 0;
-  if (!PyArg_ParseTuple(arguments, "O&O&OO&y#O&OO", py_read_context, &context, py_read_format, &format,
-                        &source, py_read_place, &own->place, &points, &bytes, read_params, &params,
-                        &mask_source, &watch))
+  if (!PyArg_ParseTuple(arguments, "O&O&OO&y#OLO", py_read_context, &context, py_read_format, &format,
+                        &source, py_read_place, &own->place, &points, &bytes, &tracking, &frame_count,
+                        &watch))
     return false;
   const bool watches = py_read_watch(watch, &own->watch);
   Py_XINCREF(own->watch.progress);
   if (!watches)
     return false;
   own->count = bytes / (Py_ssize_t)sizeof(vox_point);
-  py_array reference = {0}, mask;
+  py_array reference = {0};
+  py_arguments given;
   vox_status status = VOX_OK;
-  if (py_array_open_whole(&mask, mask_source, &params.mask) &&
-      py_array_open(&reference, source, &own->place, false)) {
+  if (py_arguments_read(&given, tracking, &params) && py_array_open(&reference, source, &own->place)) {
+    params.frame_count = frame_count;
     for (int axis = 0; axis < 3; ++axis)
       reference.view.spacing[axis] = format.spacing[axis];
     PY_RELEASED(status, vox_tracker_create(context, &reference.view, (const vox_point *)points, own->count,
                                            &params, &own->watch.options, &own->tracker));
   }
   py_array_close(&reference);
-  py_array_close(&mask);
+  py_arguments_close(&given);
   return py_check(status);
 }
 
@@ -135,7 +119,7 @@ static PyObject *track_frame(PyObject *Py_UNUSED(module), PyObject *arguments) {
   py_array frame;
   vox_report report = VOX_INIT(vox_report);
   vox_status status = VOX_OK;
-  if (py_array_open(&frame, source, &own->place, false))
+  if (py_array_open(&frame, source, &own->place))
     PY_RELEASED(status, load_and_run(own->tracker, &frame.view, rows, &report));
   py_array_close(&frame);
   return filled(motions, status) ? Py_BuildValue("NN", motions, py_report(&report)) : NULL;
@@ -171,23 +155,30 @@ static PyObject *strain(PyObject *Py_UNUSED(module), PyObject *arguments) {
   vox_context *context = NULL;
   vox_view image;
   tracked t;
-  PyObject *mask_source = NULL;
+  PyObject *mask_source = NULL, *settings = NULL;
+  double direction[3][3];
+  int physical_axes = 0;
   py_watch watch;
-  vox_strain_params params = VOX_INIT(vox_strain_params);
-  params.options = &watch.options;
-  if (!PyArg_ParseTuple(arguments, "O&O&O&pO&OiiO&", py_read_context, &context, py_read_format, &image,
-                        read_matrix, params.direction, &params.physical_axes, read_tracked, &t, &mask_source,
-                        &params.form, &params.neighbours, py_read_silent_watch, &watch))
+  if (!PyArg_ParseTuple(arguments, "O&O&O&pO&OOO&", py_read_context, &context, py_read_format, &image,
+                        read_matrix, direction, &physical_axes, read_tracked, &t, &mask_source, &settings,
+                        py_read_silent_watch, &watch))
     return NULL;
-  py_array mask;
+  vox_strain_params params = VOX_INIT(vox_strain_params);
+  py_arguments given;
+  py_array mask = {0};
   vox_status status = VOX_OK;
-  PyObject *strains =
-      py_array_open_whole(&mask, mask_source, &params.mask) ? new_table(t.count, sizeof(vox_strain)) : NULL;
+  const bool opened =
+      py_arguments_read(&given, settings, &params) && py_array_open_whole(&mask, mask_source, &params.mask);
+  PyObject *strains = opened ? new_table(t.count, sizeof(vox_strain)) : NULL;
   if (strains) {
+    params.options = &watch.options;
+    params.physical_axes = physical_axes;
+    memcpy(params.direction, direction, sizeof direction);
     vox_strain *rows = (vox_strain *)PyBytes_AsString(strains);
     PY_RELEASED(status, vox_track_strain(context, &image, t.points, t.motions, t.count, &params, rows));
   }
   py_array_close(&mask);
+  py_arguments_close(&given);
   return filled(strains, status);
 }
 
@@ -206,8 +197,7 @@ static PyObject *field(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return NULL;
   py_array vectors = {0}, mask;
   vox_status status = VOX_OK;
-  if (py_array_open_whole(&mask, mask_source, &params.mask) &&
-      py_array_open(&vectors, source, &place, true)) {
+  if (py_array_open_whole(&mask, mask_source, &params.mask) && py_array_open(&vectors, source, &place)) {
     const int32_t count = (int32_t)Py_MIN(py_array_count(&vectors), 3);
     vox_view views[3];
     for (int i = 0; i < count; ++i)
@@ -241,7 +231,7 @@ static PyObject *strain_field(PyObject *Py_UNUSED(module), PyObject *arguments) 
   int32_t count = 0;
   bool opened = py_array_open_whole(&mask, mask_source, &params.mask);
   for (; opened && count < Py_MIN(PyTuple_Size(sources), MOST_COMPONENTS); ++count) {
-    opened = py_array_open(&images[count], PyTuple_GetItem(sources, count), &place, true);
+    opened = py_array_open(&images[count], PyTuple_GetItem(sources, count), &place);
     components[count] = &images[count].view;
   }
   vox_status status = VOX_OK;

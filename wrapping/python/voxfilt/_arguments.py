@@ -1,6 +1,7 @@
 """Checks callers' arguments, and turns them into plain values that can key a cache."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from operator import index
 from typing import Any, Literal, TypeAlias
 
@@ -20,15 +21,15 @@ Shape: TypeAlias = Literal["same", "full", "valid"]
 Units: TypeAlias = Literal["voxels", "mm", "um", "nm"]
 _Length: TypeAlias = float | np.integer[Any] | np.floating[Any]
 Lengths: TypeAlias = _Length | Iterable[_Length]
+Ints: TypeAlias = tuple[int, ...]
 PerAxis: TypeAlias = float | tuple[float, ...]
 
-# The core's units, and how many of each unit of length make a millimetre.
-IN_VOXELS, IN_MILLIMETRES = 0, 1
+# How many of each unit of length make a millimetre.
 PER_MILLIMETRE = {"mm": 1, "um": 1000, "nm": 1_000_000}
 # NumPy has no such type, so this stands for PyTorch's.
 BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
-DTYPES = {code: np.dtype(name) for name, code in _native.TYPES.items()}
-TYPE_CODES = {dtype: code for code, dtype in DTYPES.items()}
+_BY_NAME = {"bfloat16": BFLOAT16}
+DTYPES = {code: np.dtype(_BY_NAME.get(n, n)) for n, code in _native.TYPES.items()}
 # These iterate, but not over a value for each axis in turn.
 _NOT_PER_AXIS = (str, bytes, dict, set, frozenset)
 
@@ -57,7 +58,7 @@ def number(name: str, value: Any) -> float:
     raise TypeError(f"{name} is {value!r}; give a number")
 
 
-def whole(name: str, value: Any, least: int, most: int = 2**31 - 1) -> int:
+def whole(name: str, value: Any, least: float, most: float = 2**31 - 1) -> int:
     try:
         read = index(value)
     except TypeError:
@@ -88,6 +89,7 @@ def per_axis(name: str, value: Any) -> PerAxis:
     return tuple([number(f"a value of {name}", each) for each in values])
 
 
+@cache
 def type_name(dtype: np.dtype[Any]) -> str:
     return "bfloat16" if dtype == BFLOAT16 else dtype.name
 
@@ -98,15 +100,20 @@ def unsupported_type(name: str, given: object, others: Iterable[str] = ()) -> Ty
     )
 
 
-def type_code(name: str, dtype: DTypeLike) -> int:
-    """Also reads PyTorch's types, by their names."""
+@cache
+def core_type(dtype: np.dtype[Any]) -> int:
+    """0 if the core lacks it. The name leaves out the order of the bytes, and who defined bfloat16."""
+    return _native.TYPES.get(type_name(dtype), 0)
+
+
+def dtype_of(name: str, dtype: DTypeLike) -> np.dtype[Any]:
+    """One of the core's. It also reads PyTorch's types, by their names."""
     if type(dtype).__module__ == "torch":
         dtype = str(dtype).removeprefix("torch.")
     try:
-        read = np.dtype(dtype)
+        read = np.dtype(_BY_NAME.get(dtype, dtype) if type(dtype) is str else dtype)
     except (TypeError, ValueError):
         raise unsupported_type(name, repr(dtype)) from None
-    code = TYPE_CODES.get(read) or TYPE_CODES.get(read.newbyteorder("="))
-    if code is None:
+    if not core_type(read):
         raise unsupported_type(name, read)
-    return code
+    return DTYPES[core_type(read)]

@@ -5,16 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from math import inf
 from typing import NamedTuple, TypeVar
 
-from ._arguments import (
-    IN_MILLIMETRES,
-    IN_VOXELS,
-    PER_MILLIMETRE,
-    Axes,
-    Lengths,
-    PerAxis,
-    per_axis,
-    whole,
-)
+from ._arguments import PER_MILLIMETRE, Axes, Ints, Lengths, PerAxis, per_axis, whole
 from ._kinds import Operand
 from ._samples import Samples
 
@@ -35,21 +26,21 @@ def narrowness(size: int) -> int:
 class Frame(NamedTuple):
     """All that a plan depends on, of an image."""
 
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
+    shape: Ints
+    strides: Ints
     # The image's own in millimetres, and the caller's in the units of the lengths.
     own_spacing: tuple[float, ...] | None
     given_spacing: PerAxis | None
-    image_axes: tuple[int, ...] | None
-    spatial_axes: tuple[int, ...] | None
-    chosen_axes: tuple[int, ...] | None
+    image_axes: Ints | None
+    spatial_axes: Ints | None
+    chosen_axes: Ints | None
     is_x_first: bool | None
     names: tuple[Hashable, ...]
     # An axis that may hold a picture's colours, if the caller has not said.
     colour_axis: int | None
 
     @property
-    def listed(self) -> tuple[int, ...]:
+    def listed(self) -> Ints:
         """The array's axes that per-axis values are given for, in their order."""
         own = self.image_axes or tuple(range(len(self.shape)))
         if self.chosen_axes is None:
@@ -63,7 +54,7 @@ class Frame(NamedTuple):
             raise ValueError(f"axes is {self.chosen_axes}; name one or more, each once")
         return listed
 
-    def _listed_for(self, count: int | None) -> tuple[int, ...]:
+    def _listed_for(self, count: int | None) -> Ints:
         """With an affine, an array's other axes are filtered only if they are given values."""
         spatial = self.spatial_axes
         if spatial and self.chosen_axes is None and count in (None, len(spatial)):
@@ -102,21 +93,17 @@ class Frame(NamedTuple):
 
     def for_core(
         self, name: str, lengths: PerAxis, units: str | None
-    ) -> tuple[dict[int, float], int]:
-        """The lengths by axis, in voxels or in the units of `spacings`, and which of the two."""
-        if not isinstance(lengths, tuple) and not 0 <= lengths < inf:
-            raise ValueError(
-                f"{name} is {lengths:g}; it must be a finite number, 0 or more"
-            )
+    ) -> tuple[dict[int, float], bool]:
+        """The lengths by axis, and whether they are in the units of `spacings`, not in voxels."""
         spread = self.spread(name, lengths)
         if units not in PER_MILLIMETRE:
-            return spread, IN_VOXELS
+            return spread, False
         if self.given_spacing is not None:
-            return spread, IN_MILLIMETRES
+            return spread, True
         if self.own_spacing is None:
             raise ValueError(f"units={units!r} needs the array's spacing=, in {units}")
         scale = PER_MILLIMETRE[units]
-        return {axis: each / scale for axis, each in spread.items()}, IN_MILLIMETRES
+        return {axis: each / scale for axis, each in spread.items()}, True
 
     def check_spacing_is_used(self, units: Iterable[str | None]) -> None:
         """`units` are those of each filter that takes lengths."""
@@ -139,7 +126,7 @@ class Frame(NamedTuple):
         own = self.is_x_first if samples.is_x_first is None else samples.is_x_first
         return bool(self.image_axes and own)
 
-    def _axes_by_position(self, name: str, samples: Samples) -> tuple[int, ...]:
+    def _axes_by_position(self, name: str, samples: Samples) -> Ints:
         shape = samples.shape
         listed = self._listed_for(len(shape))
         if self.image_axes and 0 < len(shape) <= len(listed):
@@ -158,12 +145,12 @@ class Frame(NamedTuple):
     def _named(self) -> dict[Hashable, int]:
         return {name: axis for axis, name in enumerate(self.names)}
 
-    def axes_of_kernel(self, name: str, samples: Samples) -> tuple[int, ...]:
+    def axes_of_kernel(self, name: str, samples: Samples) -> Ints:
         """The image's axis along which each of the kernel's lies."""
         axes = self._axes_by_position(name, samples)
         return samples.matched(name, axes, self._named())
 
-    def axes_of_mask(self, mask: Samples) -> tuple[int, ...]:
+    def axes_of_mask(self, mask: Samples) -> Ints:
         """A mask lies on the image, whatever the order of axes=."""
         axes = self._axes_by_position("mask", mask)
         axes = tuple(sorted(axes, reverse=self._is_x_first(mask)))
@@ -173,22 +160,30 @@ class Frame(NamedTuple):
         """The stride of an axis of one voxel is arbitrary, so nothing may depend on it."""
         return (self.shape[axis] > 1 and abs(self.strides[axis])) or inf
 
-    def xyz(self, filtered: set[int]) -> tuple[int, ...]:
+    def _interleaved(self, filtered: set[int]) -> set[int]:
+        """Channels or time points that lie between the voxels. Beside one filtered axis, long ones make better rows."""
+        steps = [self._slowness(axis) for axis in filtered if self.shape[axis] > 1]
+        limit, fastest = inf if len(steps) > 1 else _NARROW, min(steps, default=0)
+        short = [axis for axis, size in enumerate(self.shape) if size < limit]
+        return {axis for axis in short if self._slowness(axis) < fastest}
+
+    def xyz(self, filtered: set[int], is_one_image: bool) -> Ints:
         """The array's axes that become x, y and z, or -1. Any others are a batch."""
         if len(filtered) > 3:
             raise ValueError(
                 f"an image of shape {self.shape} would be filtered along {len(filtered)} axes, and the most is 3; "
-                "say which with axes=, and the others are filtered one by one"
+                "say which with axes=, and the others are a batch"
             )
         ranked = sorted(
             reversed(range(len(self.shape))),
             key=lambda axis: (narrowness(self.shape[axis]), self._slowness(axis)),
         )
-        fillers = [axis for axis in ranked if axis not in filtered][: 3 - len(filtered)]
+        left_out = filtered if is_one_image else filtered | self._interleaved(filtered)
+        fillers = [axis for axis in ranked if axis not in left_out][: 3 - len(filtered)]
         taken = [axis for axis in ranked if axis in filtered or axis in fillers]
         return (*taken, -1, -1)[:3]
 
-    def memory_order(self) -> tuple[int, ...] | None:
+    def memory_order(self) -> Ints | None:
         axes = range(len(self.shape))
         order = sorted(axes, key=lambda axis: -self._slowness(axis))
         long_axes = [axis for axis in order if self.shape[axis] > 1]
@@ -249,3 +244,8 @@ def along(
     xyz: Sequence[int], values: Mapping[int, Value], otherwise: Value
 ) -> tuple[Value, ...]:
     return tuple(values.get(axis, otherwise) for axis in xyz)
+
+
+def in_xyz(xyz: Sequence[int], values: Sequence[int], otherwise: int) -> Ints:
+    """From the array's order."""
+    return along(xyz, dict(enumerate(values)), otherwise)

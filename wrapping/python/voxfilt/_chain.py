@@ -1,36 +1,36 @@
 """Filters in a row."""
 
-from collections.abc import Iterable
-from typing import Any, Unpack
+from collections.abc import Callable
+from copy import deepcopy
+from inspect import Parameter, Signature, signature
+from typing import Any, Concatenate, ParamSpec, Unpack
 
-from numpy.typing import DTypeLike
+from . import _filters
+from ._calls import chained
+from ._run import Options
+from ._steps import Step, step_of
 
-from . import _steps
-from ._arguments import PER_MILLIMETRE, Boundary, Form, Lengths, Method, Shape, Units
-from ._run import Call, Options
-from ._steps import Box, Gaussian, Step, common
-
-
-def _for_part(steps: tuple[Step, ...], options: Options, start: float) -> Options:
-    """For one of a chain's two parts, whose progress goes half the way from `start`."""
-    own = options.copy()
-    if progress := options.get("progress"):
-        own["progress"] = lambda fraction: progress(start + fraction / 2)
-    if not any(
-        isinstance(step, Box | Gaussian) and step.units in PER_MILLIMETRE
-        for step in steps
-    ):
-        own["spacing"] = None
-    return own
+_Own = ParamSpec("_Own")
 
 
-def _run(steps: tuple[Step, ...], image: Any, out: Any, options: Options) -> Any:
-    """The order of x, y and z decides the last bits, so a chain is cut where it changes."""
-    call = Call(steps, image, options)
-    if not (cut := call.plan.turning_step):
-        return call.run(out)
-    between = _run(steps[:cut], image, None, _for_part(steps[:cut], options, 0))
-    return _run(steps[cut:], between, out, _for_part(steps[cut:], options, 0.5))
+def _adding(
+    function: Callable[Concatenate[Any, _Own], Any],
+) -> Callable[Concatenate["Chain", _Own], "Chain"]:
+    """The method that adds a filter. It lacks the parameters that belong to a call."""
+    of_call = ("image", "out", "options", "peaks")
+    own = [p for p in signature(function).parameters.values() if p.name not in of_call]
+    form = Signature([Parameter("self", Parameter.POSITIONAL_ONLY), *own])
+
+    def add(chain: "Chain", /, *values: _Own.args, **named: _Own.kwargs) -> "Chain":
+        step = step_of(function, form.bind(chain, *values, **named).arguments)
+        longer = Chain()
+        longer._steps = (*chain._steps, step._replace(masks=deepcopy(step.masks)))
+        return longer
+
+    name = add.__name__ = function.__name__
+    add.__doc__ = f"Adds `voxfilt.{name}`, with a copy of any kernel, template or mask."
+    vars(add)["__signature__"] = form
+    return add
 
 
 class Chain:
@@ -56,152 +56,15 @@ class Chain:
             raise ValueError(
                 "the chain has no steps; its methods return a longer chain, and leave it as it is"
             )
-        return _run(self._steps, image, out, options)
+        return chained(self._steps, image, out, options)
 
     def __repr__(self) -> str:
-        return "Chain()" + "".join(f".{step.operation}(...)" for step in self._steps)
+        return "Chain()" + "".join(f".{step.name}(...)" for step in self._steps)
 
-    def _then(self, step: Step) -> "Chain":
-        longer = Chain()
-        longer._steps = (*self._steps, step)
-        return longer
-
-    def mean(
-        self,
-        radius: Lengths,
-        *,
-        units: Units | None = None,
-        boundary: Boundary = "nearest",
-        value: float = 0,
-        output_type: DTypeLike | None = None,
-    ) -> "Chain":
-        """Adds `voxfilt.mean`."""
-        return self._then(
-            _steps.box("mean", common(boundary, value, output_type), radius, units)
-        )
-
-    def std(
-        self,
-        radius: Lengths,
-        *,
-        ddof: int = 1,
-        units: Units | None = None,
-        boundary: Boundary = "nearest",
-        value: float = 0,
-        output_type: DTypeLike | None = None,
-    ) -> "Chain":
-        """Adds `voxfilt.std`."""
-        return self._then(
-            _steps.box("std", common(boundary, value, output_type), radius, units, ddof)
-        )
-
-    def local_stats(
-        self,
-        radius: Lengths,
-        *,
-        ddof: int = 1,
-        units: Units | None = None,
-        boundary: Boundary = "nearest",
-        value: float = 0,
-        output_type: DTypeLike | None = None,
-    ) -> "Chain":
-        """Adds `voxfilt.local_stats`, as the last step."""
-        return self._then(
-            _steps.box(
-                "local_stats", common(boundary, value, output_type), radius, units, ddof
-            )
-        )
-
-    def median(
-        self,
-        radius: Lengths,
-        *,
-        units: Units | None = None,
-        boundary: Boundary = "nearest",
-        value: float = 0,
-        output_type: DTypeLike | None = None,
-    ) -> "Chain":
-        """Adds `voxfilt.median`."""
-        return self._then(
-            _steps.box("median", common(boundary, value, output_type), radius, units)
-        )
-
-    def gaussian(
-        self,
-        sigma: Lengths,
-        *,
-        truncate: float | None = None,
-        radius: Lengths | None = None,
-        form: Form = "sampled",
-        max_error: Lengths | None = None,
-        max_kernel_width: int | None = None,
-        units: Units | None = None,
-        boundary: Boundary = "nearest",
-        value: float = 0,
-        output_type: DTypeLike | None = None,
-    ) -> "Chain":
-        """Adds `voxfilt.gaussian`."""
-        return self._then(
-            _steps.gaussian(
-                common(boundary, value, output_type),
-                sigma,
-                units,
-                form,
-                truncate,
-                radius,
-                max_error,
-                max_kernel_width,
-            )
-        )
-
-    def convolve(
-        self,
-        kernel: Any = None,
-        *,
-        taps: Iterable[Any] | None = None,
-        shape: Shape = "same",
-        method: Method = "auto",
-        normalize: bool = False,
-        boundary: Boundary = "constant",
-        value: float = 0,
-        output_type: DTypeLike | None = None,
-    ) -> "Chain":
-        """Adds `voxfilt.convolve`, with a copy of the kernel."""
-        return self._then(
-            _steps.convolution(
-                common(boundary, value, output_type),
-                kernel,
-                taps,
-                shape,
-                method,
-                normalize,
-            )
-        )
-
-    def ncc(
-        self,
-        template: Any,
-        *,
-        shape: Shape = "valid",
-        method: Method = "auto",
-        mask: Any = None,
-        template_mask: Any = None,
-        min_overlap: float = 0,
-        min_overlap_voxels: int = 0,
-        boundary: Boundary | None = None,
-        value: float = 0,
-        output_type: DTypeLike | None = None,
-    ) -> "Chain":
-        """Adds `voxfilt.ncc`, with copies of the template and the masks."""
-        return self._then(
-            _steps.correlation(
-                common(boundary, value, output_type, "constant"),
-                template,
-                shape,
-                method,
-                mask,
-                template_mask,
-                min_overlap,
-                min_overlap_voxels,
-            )
-        )
+    mean = _adding(_filters.mean)
+    std = _adding(_filters.std)
+    local_stats = _adding(_filters.local_stats)
+    median = _adding(_filters.median)
+    gaussian = _adding(_filters.gaussian)
+    convolve = _adding(_filters.convolve)
+    ncc = _adding(_filters.ncc)

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Unpack, overload
 
 from numpy.typing import DTypeLike, NDArray
 
-from . import _steps
 from ._arguments import Boundary, Form, Lengths, Method, Shape, Units
+from ._calls import filtered
 from ._peaks import Peaks, scores_and_peaks
 from ._run import Call, Options
-from ._steps import common
+from ._steps import step_of
 
 # A NumPy array leaves Image at its default, so that a result is not given the input's dtype.
 if TYPE_CHECKING:
@@ -43,8 +43,7 @@ def mean(
     out: receives the result. It has the result's kind, shape and type, and shares no memory with the image.
     options: see `Options`.
     """
-    step = _steps.box("mean", common(boundary, value, output_type), radius, units)
-    result: Image = Call((step,), image, options).run(out)
+    result: Image = filtered(mean, locals())
     return result
 
 
@@ -64,8 +63,7 @@ def std(
 
     The variance of n voxels is divided by n - ddof, and ddof is 1 or 0. The rest is as for `mean`.
     """
-    step = _steps.box("std", common(boundary, value, output_type), radius, units, ddof)
-    result: Image = Call((step,), image, options).run(out)
+    result: Image = filtered(std, locals())
     return result
 
 
@@ -82,10 +80,7 @@ def local_stats(
     **options: Unpack[Options],
 ) -> tuple[Image, Image]:
     """The pair of `mean` and `std`, from one pass. `out` is a pair too."""
-    step = _steps.box(
-        "local_stats", common(boundary, value, output_type), radius, units, ddof
-    )
-    result: tuple[Image, Image] = Call((step,), image, options).run(out)
+    result: tuple[Image, Image] = filtered(local_stats, locals())
     return result
 
 
@@ -104,8 +99,7 @@ def median(
 
     The result has the image's type by default. The rest is as for `mean`, without "crop".
     """
-    step = _steps.box("median", common(boundary, value, output_type), radius, units)
-    result: Image = Call((step,), image, options).run(out)
+    result: Image = filtered(median, locals())
     return result
 
 
@@ -136,17 +130,7 @@ def gaussian(
 
     The rest is as for `mean`, without "crop".
     """
-    step = _steps.gaussian(
-        common(boundary, value, output_type),
-        sigma,
-        units,
-        form,
-        truncate,
-        radius,
-        max_error,
-        max_kernel_width,
-    )
-    result: Image = Call((step,), image, options).run(out)
+    result: Image = filtered(gaussian, locals())
     return result
 
 
@@ -176,10 +160,7 @@ def convolve(
 
     The rest is as for `mean`, without "crop".
     """
-    step = _steps.convolution(
-        common(boundary, value, output_type), kernel, taps, shape, method, normalize
-    )
-    result: Image = Call((step,), image, options).run(out)
+    result: Image = filtered(convolve, locals())
     return result
 
 
@@ -247,6 +228,7 @@ def ncc(
     method: "auto", "direct" or "fft".
     mask, template_mask: only voxels where both are above 0 count. The mask's axes are in
         the image's order, and it serves each image of a batch. Each lies on its image's grid.
+        The mask may lie on the GPU beside the image, and is cut into chunks with a Dask array.
     min_overlap: the score is 0 where the overlap is under this fraction of the largest.
     min_overlap_voxels: or where it is under this many voxels.
     peaks: also list up to this many separate matches, and return (scores, `Peaks`).
@@ -255,15 +237,6 @@ def ncc(
 
     The rest is as for `mean`.
     """
-    step = _steps.correlation(
-        common(boundary, value, output_type, "constant"),
-        template,
-        shape,
-        method,
-        mask,
-        template_mask,
-        min_overlap,
-        min_overlap_voxels,
-    )
-    call = Call((step,), image, options)
-    return call.run(out) if peaks is None else scores_and_peaks(call, out, peaks)
+    if peaks is None:
+        return filtered(ncc, locals())
+    return scores_and_peaks(Call((step_of(ncc, locals()),), image, options), out)

@@ -9,19 +9,21 @@ from functools import partial
 from itertools import accumulate, pairwise, product
 from typing import Any, NamedTuple
 
+import dask
 import dask.array as da
 import numpy as np
 from dask.array.chunk import getitem
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-from . import _machine, _native
-from ._axes import Frame, along
+from . import _machine, _masks
+from ._axes import Frame, in_xyz
 from ._kinds import Operand, read
+from ._kinds.arrays import DaskArray
 from ._kinds.operand import Result
 from ._plans import Plan, plan_for
 from ._run import Call, execute, in_core_type
-from ._steps import Step
+from ._steps import Steps
 
 
 class _Span(NamedTuple):
@@ -33,15 +35,11 @@ class _Span(NamedTuple):
     input_size: int
 
 
-def _span(plan: Plan, axis: int, start: int, end: int) -> _Span:
-    size = end - start
-    if axis not in plan.xyz:
-        return _Span(start, size, start, size)
-    starts, sizes = _native.input_box(
-        plan.handle, along(plan.xyz, {axis: start}, 0), along(plan.xyz, {axis: size}, 1)
-    )
-    place = plan.xyz.index(axis)
-    return _Span(start, size, starts[place], sizes[place])
+def _span(plan: Plan, axis: int, start: int, end: int, index: int = 0) -> _Span:
+    first, shape = [0] * len(plan.result.shape), [1] * len(plan.result.shape)
+    first[axis], shape[axis] = start, end - start
+    input_starts, input_shape = plan.input_box(index, (*first,), (*shape,))
+    return _Span(start, end - start, input_starts[axis], input_shape[axis])
 
 
 def _cuts(plan: Plan, axis: int, sizes: Sequence[int]) -> list[int]:
@@ -111,6 +109,29 @@ def _overlapped(array: Any, axis: int, spans: Sequence[_Span]) -> Any:
     return da.Array(graph, name, chunks, meta=array)
 
 
+def chunked_like(image: Operand, mask: Operand) -> Operand:
+    """A mask in memory is cut too, so that no task needs all of it."""
+    if type(mask) is DaskArray:
+        return mask
+    sizes = image.value.chunksize
+    chunks = sizes if len(sizes) == len(mask.shape) else max(sizes)
+    return read(da.from_array(mask.on_host(), chunks), "the mask")
+
+
+def _overlap_in_chunk(index: int, planned: tuple[Any, ...], block: Any) -> int:
+    return _masks.overlap_in(plan_for(*planned).masks[index], block)
+
+
+def largest_overlap(call: Call, index: int) -> int:
+    """Every window lies within some chunk and its margin, and these are counted one by one."""
+    place, mask = call.plan.masks[index], call.masks[index].value
+    planned = call.steps, call.frame, call.source.dtype, _machine.DEFAULT_GPUS
+    margins = tuple(place.window[axis] // 2 for axis in place.axes)
+    blocks = da.overlap.overlap(mask, margins, "none").to_delayed().flat
+    count = dask.delayed(partial(_overlap_in_chunk, index, planned))
+    return int(max(dask.compute(*map(count, blocks))))
+
+
 def _threads_of_worker() -> int | None:
     """A cluster's worker may share its machine. Within a process, all calls share one pool."""
     try:
@@ -123,7 +144,7 @@ def _threads_of_worker() -> int | None:
 class _ChunkFilter:
     """Holds plain values, from which each worker makes its own plan."""
 
-    steps: tuple[Step, ...]
+    steps: Steps
     frame: Frame
     dtype: np.dtype[Any]
     result_type: np.dtype[Any]
@@ -132,7 +153,7 @@ class _ChunkFilter:
     devices: tuple[int, ...] | None
     gpu_memory: int | str | None
 
-    def __call__(self, spans: Sequence[_Span], block: Any) -> Any:
+    def __call__(self, spans: Sequence[_Span], block: Any, *mask_blocks: Any) -> Any:
         """Gives one array, or a pair of them."""
         chunk = _read_chunk(block)
         starts, shape, input_starts, input_shape = zip(*spans, strict=True)
@@ -147,14 +168,26 @@ class _ChunkFilter:
         result = Result(shape, self.result_type, plan.result.origin)
         outputs = [chunk.new(result) for _ in plan.results]
         threads = self.threads or _threads_of_worker()
-        places = (
-            (*plan.of_input[:2], along(plan.xyz, dict(enumerate(input_starts)), 0)),
-            (*plan.of_outputs[:2], along(plan.xyz, dict(enumerate(starts)), 0)),
+        masks = [_masks.beside(each, chunk) for each in mask_blocks]
+        boxes = [plan.input_box(i, starts, shape) for i in range(1 + len(masks))]
+        voxels = map(_masks.spread, masks, plan.masks, [box[1] for box in boxes[1:]])
+        firsts = [box[0] for box in boxes] + [starts] * len(outputs)
+        places = tuple(
+            (xyz, extent, in_xyz(xyz, first, 0))
+            for (xyz, extent, _), first in zip(plan.places, firsts, strict=True)
         )
         watch = _machine.watch(self.backend, threads, chunk.stream(), None)
-        _machine.record(execute(plan, source, outputs, places, watch))
+        _machine.record(execute(plan, source, voxels, outputs, places, watch))
         values = tuple(chunk.wrapped(each.value, result) for each in outputs)
         return values if len(values) > 1 else values[0]
+
+
+def _overlapped_mask(call: Call, index: int, spans: Sequence[Sequence[_Span]]) -> Any:
+    mask, span = call.masks[index].value, partial(_span, call.plan, index=index + 1)
+    for own, axis in enumerate(call.plan.masks[index].axes):
+        reaches = [span(axis, s.start, s.start + s.size) for s in spans[axis]]
+        mask = _overlapped(mask, own, reaches)
+    return mask
 
 
 def _filtered(call: Call, array: Any, spans: Sequence[Sequence[_Span]]) -> list[Any]:
@@ -170,26 +203,33 @@ def _filtered(call: Call, array: Any, spans: Sequence[Sequence[_Span]]) -> list[
         None if options.get("devices") is None else call.gpus[0],
         options.get("gpu_memory"),
     )
-    token = tokenize(array.name, spans, vars(chunk_filter))
-    name = f"voxfilt-{call.steps[-1].operation}-{token}"
+    inputs = [
+        array,
+        *[_overlapped_mask(call, i, spans) for i in range(len(call.masks))],
+    ]
+    axes = [range(array.ndim), *[each.axes for each in call.plan.masks]]
+    token = tokenize([each.name for each in inputs], spans, vars(chunk_filter))
+    name = f"voxfilt-{call.steps[-1].name}-{token}"
     blocks = list(product(*map(range, array.numblocks)))
-    tasks = {
-        (name, *block): (partial(chunk_filter, place), (array.name, *block))
-        for block, place in zip(blocks, product(*spans), strict=True)
-    }
-    graph = HighLevelGraph.from_collections(name, tasks, [array])
+    tasks = {}
+    for block, place in zip(blocks, product(*spans), strict=True):
+        keys = [
+            (inputs[i].name, *[block[a] for a in own]) for i, own in enumerate(axes)
+        ]
+        tasks[name, *block] = (partial(chunk_filter, place), *keys)
+    graph = HighLevelGraph.from_collections(name, tasks, inputs)
     chunks = [tuple(span.size for span in each) for each in spans]
     as_array = partial(da.Array, chunks=chunks, dtype=call.results[0].dtype, meta=array)
     whole = as_array(graph, name)
     if len(call.results) == 1:
         return [whole]
 
-    def output(index: int, label: str) -> Any:
-        own = f"voxfilt-{label}-{token}"
+    def output(index: int) -> Any:
+        own = f"voxfilt-result{index}-{token}"
         picks = {(own, *at): (operator.itemgetter(index), (name, *at)) for at in blocks}
         return as_array(HighLevelGraph.from_collections(own, picks, [whole]), own)
 
-    return [output(0, "mean"), output(1, "std")]
+    return list(map(output, range(len(call.results))))
 
 
 def filter_lazily(call: Call) -> list[Any]:

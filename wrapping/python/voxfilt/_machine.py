@@ -133,5 +133,9 @@ def watch(
         0 if threads is None else whole("threads", threads, 1),
         stream,
         progress,
-        threading.get_ident() == threading.main_thread().ident,
+        is_main_thread(),
     )
+
+
+def is_main_thread() -> bool:
+    return threading.get_ident() == threading.main_thread().ident

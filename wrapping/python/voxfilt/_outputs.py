@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
-from ._arguments import type_name
+from ._arguments import Ints, type_name
 from ._kinds import Operand, read
 from ._kinds.arrays import DaskArray
 from ._kinds.masked import MaskedArray
@@ -13,7 +13,7 @@ from ._overlap import overlap, overlap_in_file
 
 
 def given_outputs(
-    out: Any, image: Operand, source: Operand, results: Sequence[Result]
+    out: Any, image: Operand, source: Operand, results: Sequence[Result], xyz: Ints
 ) -> list[Operand]:
     """`source` holds the image's voxels as the core will read them."""
     if type(image) is DaskArray:
@@ -22,11 +22,12 @@ def given_outputs(
         )
     if len(results) == 1:
         out = [out]
-    elif not isinstance(out, tuple | list) or len(out) != 2:
-        raise TypeError("out must be a pair: one for the mean, and one for the std")
+    elif not isinstance(out, tuple | list) or len(out) != len(results):
+        raise TypeError(f"out must be a tuple of {len(results)}, one for each result")
     outputs = [_checked(read(each, "out"), image, results[0]) for each in out]
-    # The core compares one image of a batch at a time, and a SimpleITK out may change its buffer.
-    is_checked_by_core = len(image.shape) <= 3 and not image.image_axes
+    # The core compares one batch at a time, and a SimpleITK out may change its buffer.
+    is_one_batch = len(image.shape) + xyz.count(-1) <= 4
+    is_checked_by_core = is_one_batch and not image.image_axes
     for first, second in combinations([source, *outputs], 2):
         if second.value is image.value or (
             not is_checked_by_core and overlap(first, second)
@@ -67,7 +68,7 @@ def _checked(output: Operand, image: Operand, result: Result) -> Operand:
         raise TypeError(
             f"out is {type_name(output.dtype)}, but the result is {type_name(result.dtype)}; output_type= changes that"
         )
-    if len(output.shape) > 3 and any(
+    if 0 in output.strides and any(
         size > 1 and not stride
         for size, stride in zip(output.shape, output.strides, strict=True)
     ):

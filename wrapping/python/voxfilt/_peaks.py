@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _native
-from ._arguments import whole
+from . import _masks, _native
 from ._kinds import read
 from ._kinds.arrays import DaskArray
+from ._kinds.operand import host_voxels
 from ._run import Call
 
 
@@ -22,9 +22,8 @@ class Peaks(NamedTuple):
     score: Any
 
 
-def scores_and_peaks(call: Call, out: Any, count: int) -> tuple[Any, Peaks]:
+def scores_and_peaks(call: Call, out: Any) -> tuple[Any, Peaks]:
     image, plan = call.image, call.plan
-    count = whole("peaks", count, 1, _native.MAX_PEAKS)
     own_order = image.image_axes or range(len(image.shape))
     if isinstance(image, DaskArray):
         raise TypeError(
@@ -36,16 +35,15 @@ def scores_and_peaks(call: Call, out: Any, count: int) -> tuple[Any, Peaks]:
         )
     if image.mask is not None:
         raise TypeError("peaks cannot rank masked scores; give mask= and a plain array")
-    if plan.result.dtype.kind != "f":
+    if plan.result.dtype not in (np.float32, np.float64):
         raise TypeError("peaks needs output_type float32 or float64")
     scores = call.run(out)
-    on_host = (call.source.on_host(), read(scores, "the scores").on_host())
-    rows = np.reshape(
-        _native.find_peaks(
-            plan.handle, on_host, plan.of_input, plan.of_outputs, count, call.watch
-        ),
-        (-1, 4),
-    )
+    masks = [read(each.on_host(), "") for each in call.masks]
+    given, found = (host_voxels(x.on_host()) for x in (call.source, read(scores, "")))
+    arrays = given, *map(_masks.spread, masks, plan.masks), found
+    count = int(call.steps[0].get("peaks"))
+    peaks = _native.find_peaks(plan.handle, arrays, plan.places, count, call.watch)
+    rows = np.reshape(peaks, (-1, 4))
     position = np.ascontiguousarray(
         rows[:, [plan.xyz.index(axis) for axis in own_order]]
     )

@@ -1,4 +1,4 @@
-"""Plans for whole calls, kept so that a repeated call prepares nothing."""
+"""Plans for whole calls, cached so that a repeated call prepares nothing."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,25 +8,44 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _native
-from ._arguments import DTYPES, PER_MILLIMETRE, type_code
-from ._axes import Frame, along, narrowness
+from ._alignment import core_arguments, filtered_axes
+from ._arguments import DTYPES, Ints, core_type
+from ._axes import Frame, along, in_xyz, narrowness
 from ._kinds.metadata import Change
 from ._kinds.operand import Result
+from ._kinds.placement import Placement
 from ._machine import Gpus, context, trim_contexts
-from ._steps import Box, Gaussian, Site, Step, changes_of, sample_bytes
+from ._steps import Steps
 
-_LARGEST_KEPT_SAMPLES = 16 << 20
+_LARGEST_CACHED_SAMPLES = 16 << 20
+_MOST_REPEATS = 64
+
+
+class MaskInput(NamedTuple):
+    """Where a mask enters a plan."""
+
+    # Its step's number, and that step's own plan.
+    step: int
+    handle: "_native._Handle"
+    whole: "_native._Place"
+    # The image's axis along which each of its own lies.
+    axes: Ints
+    placement: Placement | None
+    # Of the image that enters the step: its first index, its shape, and that of a part that holds the window.
+    start: Ints
+    shape: Ints
+    window: Ints
+    overlaps: dict[object, int]
 
 
 class Plan(NamedTuple):
     handle: "_native._Handle"
-    xyz: tuple[int, ...]
-    of_input: "_native._Place"
-    of_outputs: "_native._Place"
+    xyz: Ints
+    # Of the whole image, the masks and the outputs.
+    places: "tuple[_native._Place, ...]"
+    masks: tuple[MaskInput, ...]
     # They differ only in their changes.
     results: tuple[Result, ...]
-    # For each step, the image's index on which its input starts.
-    starts: tuple[tuple[int, ...], ...]
     warnings: tuple[str, ...]
     # The first step that would take other axes for x, y and z if it ran alone, or 0.
     turning_step: int
@@ -35,16 +54,15 @@ class Plan(NamedTuple):
     def result(self) -> Result:
         return self.results[0]
 
-    def by_axis(
-        self, triple: Sequence[int], otherwise: Sequence[int]
-    ) -> tuple[int, ...]:
-        """From x, y, z to the array's order."""
-        return _by_axis(self.xyz, triple, otherwise)
+    def input_box(self, index: int, start: Ints, shape: Ints) -> tuple[Ints, Ints]:
+        """The start and shape of the part of an input that a part of the output depends on."""
+        box = in_xyz(self.xyz, start, 0), in_xyz(self.xyz, shape, 1)
+        first, size = _native.input_box(self.handle, index, *box)
+        return _by_axis(self.xyz, first, start), _by_axis(self.xyz, size, shape)
 
 
-def _by_axis(
-    xyz: Sequence[int], triple: Sequence[int], otherwise: Sequence[int]
-) -> tuple[int, ...]:
+def _by_axis(xyz: Ints, triple: Sequence[int], otherwise: Ints) -> Ints:
+    """From x, y, z to the array's order."""
     values = dict(zip(xyz, triple, strict=True))
     return tuple(values.get(axis, other) for axis, other in enumerate(otherwise))
 
@@ -61,7 +79,7 @@ def name_axes(error: ValueError, frame: Frame, xyz: Sequence[int]) -> ValueError
 
 
 def _results(
-    steps: tuple[Step, ...], frame: Frame, dtype: np.dtype[Any], grid: Result
+    steps: Steps, frame: Frame, dtype: np.dtype[Any], grid: Result
 ) -> tuple[Result, ...]:
     shared = Change.VOXELS
     if grid.dtype != dtype.newbyteorder("="):
@@ -69,78 +87,87 @@ def _results(
     if grid.shape != frame.shape or any(grid.origin):
         shared |= Change.GRID
     for step in steps[:-1]:
-        shared |= changes_of(step)[0]
-    return tuple(grid._replace(changes=shared | own) for own in changes_of(steps[-1]))
+        shared |= step.changes()[0]
+    return tuple(grid._replace(changes=shared | own) for own in steps[-1].changes())
 
 
-def _make(
-    steps: tuple[Step, ...], frame: Frame, dtype: np.dtype[Any], gpus: Gpus
-) -> Plan:
-    pixel = type_code("the image's type", dtype)
-    filtered = [step.filtered_axes(frame) for step in steps]
-    xyz = frame.xyz(set().union(*filtered))
-    input_extent: Sequence[int] = along(xyz, dict(enumerate(frame.shape)), 1)
+def _make(steps: Steps, frame: Frame, dtype: np.dtype[Any], gpus: Gpus) -> Plan:
+    repeats.clear()
+    filtered = [filtered_axes(frame, step) for step in steps]
+    is_one_image = bool(steps[-1].get("peaks"))
+    alone = [frame.xyz(axes, is_one_image) for axes in filtered]
+    together = frame.xyz(set().union(*filtered), is_one_image)
+    xyz = alone[0] if len(set(alone)) == 1 else together
     spacing = along(xyz, frame.spacings(), 1.0)
-    units = {
-        number: step.units
-        for number, step in enumerate(steps)
-        if isinstance(step, Box | Gaussian)
-    }
-    frame.check_spacing_is_used(units.values())
-    extent, zeros = input_extent, (0,) * len(frame.shape)
-    handles, starts, warnings = [], [zeros], []
-    turning_step, at_first = 0, list(map(narrowness, extent))
+    frame.check_spacing_is_used(step.units for step in steps if step.given("lengths"))
+    pixel, shape, zeros = core_type(dtype), frame.shape, (0,) * len(frame.shape)
+    extent: Sequence[int] = in_xyz(xyz, shape, 1)
+    places: list[_native._Place] = [(xyz, extent, (0, 0, 0))]
+    handles, start, warnings, masks = [], zeros, [], []
+    turning_step, at_first = 0, (alone[0], *map(narrowness, extent))
     for number, step in enumerate(steps):
-        if not turning_step and list(map(narrowness, extent)) != at_first:
+        if not turning_step and (alone[number], *map(narrowness, extent)) != at_first:
             turning_step = number
-        subject = (context(gpus), (pixel, extent, spacing), step.common.output_type)
-        where = f"step {number + 1}, {step.operation}: " if len(steps) > 1 else ""
+        where = f"step {number + 1}, {step.name}: " if len(steps) > 1 else ""
         try:
-            handles.append(step.plan(Site(frame, xyz, subject)))
+            arguments = core_arguments(step, frame, xyz, shape)
+            image = pixel, extent, spacing
+            handle = _native.plan_operation(context(gpus), image, arguments)
         except ValueError as error:
             raise ValueError(f"{where}{name_axes(error, frame, xyz)}") from None
-        pixel, extent, origin, radius = _native.plan_info(handles[-1])
-        starts.append(tuple(map(add, starts[-1], _by_axis(xyz, origin, zeros))))
+        handles.append(handle)
+        whole = (xyz, extent, (0, 0, 0))
+        pixel, extent, origin, radius = _native.plan_info(handle)
+        for _, mask in step.given("input"):
+            widths = [2 * each + 1 for each in _by_axis(xyz, radius, zeros)]
+            lies = whole, frame.axes_of_mask(mask), mask.placement, start, shape
+            masks.append(
+                MaskInput(number, handle, *lies, (*map(min, shape, widths),), {})
+            )
+        shape = _by_axis(xyz, extent, shape)
+        start = tuple(map(add, start, _by_axis(xyz, origin, zeros)))
         reaches = any(r and size > 1 for r, size in zip(radius, extent, strict=True))
-        if units.get(number) in PER_MILLIMETRE and filtered[number] and not reaches:
+        if step.is_physical() and filtered[number] and not reaches:
             warnings.append(
                 f"{where}at the image's spacing the window is a single voxel; give a larger length"
             )
+    # Only the image tells which library's bfloat16 it is.
+    own = dtype.newbyteorder("=") if pixel == core_type(dtype) else DTYPES[pixel]
+    grid = Result(shape, own, start, frame.memory_order())
+    results = _results(steps, frame, dtype, grid)
+    places += [each.whole for each in masks] + [(xyz, extent, (0, 0, 0))] * len(results)
     handle = handles[0] if len(handles) == 1 else _native.plan_chain(*handles)
-    grid = Result(
-        _by_axis(xyz, extent, frame.shape),
-        DTYPES[pixel],
-        starts.pop(),
-        frame.memory_order(),
-    )
-    return Plan(
-        handle,
-        xyz,
-        (xyz, input_extent, (0, 0, 0)),
-        (xyz, extent, (0, 0, 0)),
-        _results(steps, frame, dtype, grid),
-        tuple(starts),
-        tuple(warnings),
-        turning_step,
-    )
+    return Plan(handle, xyz, (*places,), (*masks,), results, (*warnings,), turning_step)
 
 
-_kept = lru_cache(64)(_make)
+_cached = lru_cache(64)(_make)
 # These may each hold a large spectrum on the GPU.
-_kept_with_samples = lru_cache(4)(_make)
+_cached_with_samples = lru_cache(4)(_make)
+# The plan, back end and threads of recent calls. A new plan empties it, so it holds none that those have dropped.
+repeats: dict[object, tuple[Plan, int, int]] = {}
 
 
-def plan_for(
-    steps: tuple[Step, ...], frame: Frame, dtype: np.dtype[Any], gpus: Gpus
-) -> Plan:
-    size = sum(map(sample_bytes, steps))
-    if size > _LARGEST_KEPT_SAMPLES:
+def _sample_bytes(steps: Steps) -> int:
+    return sum(len(each.data) for step in steps for each in step.samples())
+
+
+def plan_for(steps: Steps, frame: Frame, dtype: np.dtype[Any], gpus: Gpus) -> Plan:
+    size = _sample_bytes(steps)
+    if size > _LARGEST_CACHED_SAMPLES:
         return _make(steps, frame, dtype, gpus)
-    return (_kept_with_samples if size else _kept)(steps, frame, dtype, gpus)
+    return (_cached_with_samples if size else _cached)(steps, frame, dtype, gpus)
+
+
+def remember(key: object, steps: Steps, plan: Plan, watch: "_native._Watch") -> None:
+    if len(repeats) >= _MOST_REPEATS:
+        repeats.clear()
+    if _sample_bytes(steps) <= _LARGEST_CACHED_SAMPLES:
+        repeats[key] = plan, watch[0], watch[1]
 
 
 def trim() -> None:
-    """Gives back the plans, GPU memory and pinned memory that are kept between calls."""
-    _kept.cache_clear()
-    _kept_with_samples.cache_clear()
+    """Gives back the plans, GPU memory and pinned memory that are held between calls."""
+    repeats.clear()
+    _cached.cache_clear()
+    _cached_with_samples.cache_clear()
     trim_contexts()

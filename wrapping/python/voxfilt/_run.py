@@ -7,18 +7,20 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from . import _machine, _native
-from ._arguments import TYPE_CODES, Axes, Backend, Lengths
+from . import _machine, _masks, _native
+from ._arguments import Axes, Backend, Lengths, core_type, type_name
 from ._axes import Frame, frame_of
 from ._kinds import Operand, read
 from ._kinds.arrays import DaskArray
 from ._kinds.metadata import Change
 from ._kinds.operand import Result
+from ._kinds.placement import check_mask_grid
 from ._machine import Gpus, Progress
 from ._outputs import given_outputs
 from ._plans import Plan, plan_for
-from ._steps import Correlation, Step
-from ._types import for_core, is_core_type, is_narrowed_by_chunk, rounded_to
+from ._samples import EMPTY_MASK
+from ._steps import Step, Steps
+from ._types import for_core, is_narrowed_by_chunk, rounded_to
 
 
 class Options(TypedDict, total=False):
@@ -31,7 +33,7 @@ class Options(TypedDict, total=False):
     spacing: the size of an array's voxels, in the `units` of the radius or sigma.
     backend: "auto", "cpu" or "cuda". The default is VOXFILT_BACKEND, or else "auto".
     devices: the GPUs that share a host image. The default is GPU 0, or the image's own.
-    threads: the most CPU threads. The default is one for each processor.
+    threads: the most CPU threads. The default is OMP_NUM_THREADS, or else one for each processor.
     gpu_memory: the most to use on each GPU, in bytes or as "512M".
     progress: is called with a fraction from 0 to 1. An exception from it ends the call.
     """
@@ -46,59 +48,47 @@ class Options(TypedDict, total=False):
 
 
 def _keeps_type(step: Step) -> bool:
-    return step.operation == "median" and not step.common.output_type
+    return step.picks_voxels() and not step.get("output-type")
 
 
-def _with_edge(step: Step, value: float, output_type: int) -> Step:
-    common = step.common._replace(value=value, output_type=output_type)
-    return step._replace(common=common)
-
-
-def _in_float64(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+def _in_float64(steps: Steps) -> Steps:
     """The first step that leaves the image's type gives float64, unless it names another."""
     for number, step in enumerate(steps):
         if not _keeps_type(step):
-            code = step.common.output_type or TYPE_CODES[np.dtype(np.float64)]
-            typed = _with_edge(step, step.common.value, code)
+            typed = step.having({"output-type": step.get("output-type") or "float64"})
             return (*steps[:number], typed, *steps[number + 1 :])
     return steps
 
 
-def in_core_type(
-    steps: tuple[Step, ...], image: Operand, name: str
-) -> tuple[tuple[Step, ...], Operand]:
+def in_core_type(steps: Steps, image: Operand, name: str) -> tuple[Steps, Operand]:
     """The first medians give voxels of the image's type, so their edges are rounded to it, and must fit the core's."""
-    if is_core_type(image.dtype):
+    if core_type(image.dtype):
         return steps, image
     count = len(list(takewhile(_keeps_type, steps)))
-    count += count < len(steps) and steps[count].operation == "median"
-    medians = [
-        _with_edge(
-            step, rounded_to(image.dtype, step.common.value), step.common.output_type
-        )
-        for step in steps[:count]
-    ]
-    edges = [step.common.value for step in medians]
+    count += count < len(steps) and steps[count].picks_voxels()
+    edges = [rounded_to(image.dtype, each.get("value") or 0) for each in steps[:count]]
+    medians = [steps[i].having({"value": edge or None}) for i, edge in enumerate(edges)]
     return (*medians, *steps[count:]), for_core(image, name, edges)
 
 
 def execute(
     plan: Plan,
     source: Operand,
+    masks: "Iterable[_native._Voxels]",
     outputs: Sequence[Operand],
-    places: "tuple[_native._Place, _native._Place]",
+    places: "tuple[_native._Place, ...]",
     watch: "_native._Watch",
 ) -> "_native._Report":
     """An output that is not of the plan's type is converted from one that is."""
-    dtype = plan.results[0].dtype
+    pixel = core_type(plan.result.dtype)
     written = [
         each
-        if each.dtype == dtype or each.dtype.newbyteorder("=") == dtype
+        if core_type(each.dtype) == pixel
         else source.new(plan.result._replace(shape=each.shape))
         for each in outputs
     ]
-    arrays = (source.for_reading(), *[each.for_writing() for each in written])
-    report = _native.run(plan.handle, arrays, *places, watch)
+    arrays = (source.voxels(), *masks, *[each.voxels(True) for each in written])
+    report = _native.run(plan.handle, arrays, places, 1 + len(plan.masks), watch)
     if written != outputs:
         for output, stand_in in zip(outputs, written, strict=True):
             output.assign(stand_in)
@@ -108,11 +98,10 @@ def execute(
 class Call:
     """An image, with the options checked and the plan made."""
 
-    def __init__(self, steps: tuple[Step, ...], value: Any, options: Options) -> None:
+    def __init__(self, steps: Steps, value: Any, options: Options) -> None:
         if not options.keys() <= Options.__optional_keys__:
             unknown = min(options.keys() - Options.__optional_keys__)
             raise TypeError(f"unexpected keyword argument {unknown!r}")
-        self.steps = steps
         self.options = options
         image = self.image = read(value, "the image")
         self.frame: Frame = frame_of(image, options.get("axes"), options.get("spacing"))
@@ -133,17 +122,23 @@ class Call:
             self.voxels = self.source = read(
                 np.where(image.mask, zero, image.value), ""
             )
-        if image.dtype not in TYPE_CODES:
-            if is_narrowed_by_chunk(image):
-                # Its values are not known yet, so the result's type must serve any.
-                steps = self.steps = _in_float64(steps)
-            steps, self.source = in_core_type(steps, self.voxels, "the image")
-        self.plan: Plan = plan_for(steps, self.frame, self.source.dtype, self.gpus)
+        self.masks = [self._placed(mask) for step in steps for mask in step.masks]
+        if self.masks:
+            # Any overlap will do for the plan that counts the real ones.
+            steps = tuple(_masks.with_overlap(s._replace(masks=()), 1) for s in steps)
+        if is_narrowed_by_chunk(image):
+            # Its values are not known yet, so the result's type must serve any.
+            steps = _in_float64(steps)
+        self.steps, self.source = in_core_type(steps, self.voxels, "the image")
+        self.plan: Plan = plan_for(self.steps, self.frame, self.source.dtype, self.gpus)
+        for index in range(len(self.masks)):
+            self._settle_mask(index)
+        name = type_name(self.plan.result.dtype)
+        if name.endswith("float16") and name not in (*image.halves, image.dtype.name):
+            raise TypeError(f"output_type is {name}, which {image.description} lacks")
         self.results: Sequence[Result] = self.plan.results
         if self.source is not self.voxels:
             self.results = [self._in_callers_type(each) for each in self.results]
-        if image.image_axes or image.wrappers:
-            self._check_masks()
         for text in () if self.plan.turning_step else self.plan.warnings:
             _machine.warn(text)
 
@@ -152,18 +147,39 @@ class Call:
             return result._replace(dtype=self.image.dtype.newbyteorder("="))
         return result._replace(changes=result.changes | Change.TYPE)
 
-    def _check_masks(self) -> None:
-        for step, start in zip(self.steps, self.plan.starts, strict=True):
-            if isinstance(step, Correlation) and step.mask:
-                if placement := self.image.placement():
-                    step.check_mask(self.frame, placement.starting_at(start))
+    def _placed(self, mask: Any) -> Operand:
+        if type(self.image) is DaskArray:
+            from ._lazy import chunked_like
+
+            return chunked_like(self.image, read(mask, "the mask"))
+        return _masks.beside(mask, self.image)
+
+    def _settle_mask(self, index: int) -> None:
+        """Checks where it lies, and plans again if its step needs the largest overlap."""
+        place, mask, steps = self.plan.masks[index], self.masks[index], [*self.steps]
+        if place.placement and (image := self.image.placement()):
+            under = image.starting_at(place.start).along(place.axes)
+            check_mask_grid("the mask", place.placement, "the image", under)
+        if not steps[place.step].get("max-overlap"):
+            return
+        if type(mask) is DaskArray:
+            from ._lazy import largest_overlap
+
+            count = largest_overlap(self, index)
+        else:
+            count = _masks.overlap_in(place, mask.value)
+        if not count:
+            raise ValueError(EMPTY_MASK)
+        steps[place.step] = _masks.with_overlap(steps[place.step], count)
+        self.steps = tuple(steps)
+        self.plan = plan_for(self.steps, self.frame, self.source.dtype, self.gpus)
 
     def run(self, out: Any) -> Any:
         """Gives one result, or a pair of them."""
         image, results = self.image, self.results
         outputs = None
         if out is not None:
-            outputs = given_outputs(out, image, self.source, results)
+            outputs = given_outputs(out, image, self.source, results, self.plan.xyz)
         if image.mask is not None:
             mask = self._reach_of_mask()
             results = [each._replace(mask=mask.copy()) for each in results]
@@ -178,7 +194,8 @@ class Call:
         """A masked voxel spoils the windows that a NaN would."""
         marks = np.where(self.image.mask, np.float32(np.nan), np.float32(0))
         call = copy(self)
-        call.steps = tuple(_with_edge(step, 0, 0) for step in self.steps)
+        plain = {"value": None, "output-type": None}
+        call.steps = tuple(step.having(plain) for step in self.steps)
         call.image = call.voxels = call.source = read(marks, "the mask")
         call.plan = plan_for(call.steps, self.frame, marks.dtype, self.gpus)
         call.results = call.plan.results
@@ -194,8 +211,8 @@ class Call:
 
             return filter_lazily(self)
         outputs = given or [image.new(each) for each in results]
-        places = (plan.of_input, plan.of_outputs)
-        report = execute(plan, self.source, outputs, places, self.watch)
+        masks = map(_masks.spread, self.masks, plan.masks)
+        report = execute(plan, self.source, masks, outputs, plan.places, self.watch)
         if given:
             for output, result in zip(given, results, strict=True):
                 self._complete(output, result)

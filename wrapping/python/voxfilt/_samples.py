@@ -1,21 +1,25 @@
 """Kernels, templates and masks, as values that can key a cache and travel to a worker."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import TYPE_CODES, type_name
-from ._kinds import Operand, kind_of, read_whole
-from ._kinds.arrays import NumpyArray
+from ._arguments import DTYPES, core_type
+from ._kinds import Operand, kind_of, read, read_whole
+from ._kinds.arrays import CupyArray, DaskArray, NumpyArray
 from ._kinds.placement import Placement
 from ._types import for_core
 
+EMPTY_MASK = "the mask is empty: none of its voxels is above 0"
+
 
 class Samples(NamedTuple):
+    # Empty for a mask that each run is given.
     data: bytes
-    dtype: str
+    type: int
     shape: tuple[int, ...]
     # As for an operand.
     is_x_first: bool | None
@@ -23,7 +27,7 @@ class Samples(NamedTuple):
     names: tuple[Hashable, ...]
 
     def array(self) -> NDArray[Any]:
-        return np.frombuffer(self.data, self.dtype).reshape(self.shape)
+        return np.frombuffer(self.data, DTYPES[self.type]).reshape(self.shape)
 
     def sizes(self, axes: Sequence[int]) -> dict[int, int]:
         return dict(zip(axes, self.shape, strict=True))
@@ -56,10 +60,10 @@ class Samples(NamedTuple):
         return turned.reshape([sizes.get(axis, 1) for axis in reversed(xyz)])
 
 
-def _operand(name: str, value: Any) -> Operand:
+def _operand(name: str, value: Any, may_be_lazy: bool = False) -> Operand:
     """From any kind of image, or from lists."""
     if kind_of(value):
-        operand = read_whole(value, name)
+        operand = read_whole(value, name, may_be_lazy)
         if operand.image_axes and len(operand.shape) > len(operand.image_axes):
             raise ValueError(f"{name} has {operand.shape[-1]} channels; give one")
     else:
@@ -67,7 +71,7 @@ def _operand(name: str, value: Any) -> Operand:
             operand = NumpyArray(np.asarray(value), name)
         except ValueError:
             raise ValueError(f"the rows of {name} differ in length") from None
-    if operand.dtype.kind not in "biuf" and type_name(operand.dtype) != "bfloat16":
+    if operand.dtype.kind not in "biuf" and not core_type(operand.dtype):
         held = operand.dtype if operand.shape else type(value).__name__
         raise TypeError(f"{name} is of type {held}; give an array of real numbers")
     return operand
@@ -84,25 +88,41 @@ def numbers_of(name: str, value: Any) -> NDArray[Any]:
     return _numbers(_operand(name, value))
 
 
-def samples_of(name: str, value: Any, is_mask: bool = False) -> Samples:
-    operand = _operand(name, value)
+def _described(name: str, operand: Operand, data: bytes, pixel: int) -> Samples:
     if 0 in operand.shape:
         raise ValueError(f"{name} is empty: its shape is {operand.shape}")
-    array, placement = _numbers(operand), operand.placement()
+    shape, placement = operand.shape, operand.placement()
+    if operand.is_x_first:
+        shape = shape[::-1]
+        placement = placement and placement.along(reversed(range(len(shape))))
+    return Samples(data, pixel, shape, operand.is_x_first, placement, operand.names)
+
+
+def samples_of(name: str, value: Any, is_mask: bool = False) -> Samples:
+    operand = _operand(name, value)
+    array = _numbers(operand)
     if is_mask:
         array = np.asarray(array > 0)
-    if array.dtype not in TYPE_CODES:
+    if array.size and not core_type(array.dtype):
         if array.dtype.type is np.longdouble:
             array = array.astype(np.float64)
         array = for_core(NumpyArray(array, name), name).on_host()
-    if operand.is_x_first:
-        array = array.T
-        placement = placement and placement.along(reversed(range(array.ndim)))
-    return Samples(
-        array.tobytes(),
-        array.dtype.char,
-        array.shape,
-        operand.is_x_first,
-        placement,
-        operand.names,
-    )
+    data = array.tobytes("F" if operand.is_x_first else "C")
+    return _described(name, operand, data, core_type(array.dtype))
+
+
+def run_input(name: str, value: Any) -> tuple[Samples, Any]:
+    """Describes a mask, and gives it as a plain array of bool that stays where it is, or lazy."""
+    operand = _operand(name, value, may_be_lazy=True)
+    described = _described(name, operand, b"", core_type(np.dtype(np.uint8)))
+    array: Any = operand.on_host() if operand.image_axes else operand.value
+    if operand.dtype.kind == "u":
+        # PyTorch cannot order most of these.
+        array = read(array, name).converted(np.dtype(bool)).value
+    elif operand.dtype.kind != "b":
+        with array.device if type(operand) is CupyArray else nullcontext():
+            array = array > 0
+    # A mask on a GPU or in chunks would have to be waited for.
+    if operand.device is None and type(operand) is not DaskArray and not array.any():
+        raise ValueError(EMPTY_MASK)
+    return described, array.T if operand.is_x_first else array

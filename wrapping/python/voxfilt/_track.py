@@ -6,39 +6,37 @@ from dataclasses import replace
 from operator import length_hint
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _machine, _native
 from ._arguments import (
-    DTYPES,
     Backend,
     Lengths,
     Units,
-    choice,
     class_name,
-    number,
-    type_code,
+    dtype_of,
     units_of,
-    whole,
 )
 from ._kinds import kind_of, read
 from ._kinds.nibabel_image import NibabelImage
 from ._machine import Progress
+from ._steps import step_of
+from ._track_reference import ReferenceImage, in_memory
 from ._track_results import FrameTables, TrackResults
-from ._track_site import TrackSite, in_memory
 from ._tracks import Tracks
 
 
-def _frames(site: TrackSite, deformed: Any) -> tuple[Iterator[Any], bool]:
+def _frames(fixed: ReferenceImage, deformed: Any) -> tuple[Iterator[Any], bool]:
     """Also tells whether they are a series."""
     if kind_of(deformed):
         stack = read(deformed, "the deformed image")
         if isinstance(stack, NibabelImage) and len(stack.shape) == 4:
             return stack.time_points(), True
-        if stack.image_axes or len(stack.shape) != len(site.image.shape) + 1:
+        if stack.image_axes or len(stack.shape) != len(fixed.image.shape) + 1:
             return iter([deformed]), False
-        if site.image.names and set(site.image.names) < set(stack.names):
-            deformed = deformed.transpose(..., *site.image.names)
+        if fixed.image.names and set(fixed.image.names) < set(stack.names):
+            deformed = deformed.transpose(..., *fixed.image.names)
     elif isinstance(deformed, str | bytes) or not isinstance(deformed, Iterable):
         raise TypeError(
             f"the deformed image is of type {class_name(deformed)}; give an image or an array, or a series of them"
@@ -126,71 +124,56 @@ def track(
 
     The rest is as in `Options`.
     """
+    given = dict(locals())
     if (grid is None) == (points is None):
         raise TypeError("give either grid or points")
     if isinstance(strain, str):
         raise TypeError(f"strain is {strain!r}; give True, and a form as strain_form=")
     strain = strain or strain_field
-    site = TrackSite(
+    fixed = ReferenceImage(
         in_memory(image, "the reference"),
         spacing,
         units_of(units),
         units_of(output_units, "output_units") or "voxels",
     )
-    if not (strain or site.is_physical):
-        site.check_spacing_is_used()
-    space, inside = site.space(), site.mask(mask)
-    frames, is_series = _frames(site, deformed)
-    tracking = (
-        choice("method", method, _native.TRACK_METHODS),
-        choice("reference", reference, _native.REFERENCES),
-        site.lengths("radius", radius),
-        site.lengths("search", search),
-        None if min_score is None else number("min_score", min_score),
-        None if round is None else number("round", round),
-        0 if passes is None else whole("passes", passes, 1),
-        whole("order", order, 1, 2),
-        length_hint(deformed) if is_series else 1,
-    )
-    if details and method != "refined":
-        raise ValueError(f"details are only for the method 'refined', not {method!r}")
-    form = choice("strain_form", strain_form, _native.STRAIN_FORMS)
-    neighbours = (
-        0
-        if strain_neighbours is None
-        else whole("strain_neighbours", strain_neighbours, 1)
-    )
-    field_type = DTYPES[type_code("output_type", output_type)]
-    if field_type.kind != "f":
+    if not (strain or fixed.is_physical):
+        fixed.check_spacing_is_used()
+    space = fixed.space()
+    frames, is_series = _frames(fixed, deformed)
+    tracking = fixed.arguments(step_of(track, given))
+    inside = dict(tracking[1]).get("mask")
+    strain_settings = fixed.arguments(step_of(track, given, "strain"))
+    field_type = dtype_of("output_type", output_type)
+    if field_type not in (np.float32, np.float64):
         raise TypeError(f"output_type is {field_type}; a field is float32 or float64")
-    context = _machine.context(_machine.gpus(devices, gpu_memory, site.image.device))
-    watch = _machine.watch(backend, threads, site.image.stream(), progress)
+    context = _machine.context(_machine.gpus(devices, gpu_memory, fixed.image.device))
+    watch = _machine.watch(backend, threads, fixed.image.stream(), progress)
 
-    with site.own_axis_names():
-        starts = site.starts(tracking, inside, grid, points, guesses)
+    with fixed.own_axis_names():
+        starts = fixed.starts(tracking, grid, points, guesses)
         tracker = _native.tracker(
             context,
-            site.format,
-            site.voxels.for_reading(),
-            site.place,
+            fixed.format,
+            fixed.source.voxels(),
+            fixed.place,
             starts,
             tracking,
-            inside,
+            length_hint(deformed) if is_series else 1,
             watch,
         )
-    results = TrackResults(site, space, starts, inside, context, watch)
+    results = TrackResults(fixed, space, starts, inside, context, watch)
     done: list[FrameTables] = []
-    with _keeping(results, done, is_series), site.own_axis_names():
+    with _keeping(results, done, is_series), fixed.own_axis_names():
         for count, each in enumerate(frames, 1):
             name = f"frame {count}" if is_series else "the deformed image"
-            frame = site.checked(each, name, strain or field or site.is_physical)
-            motions, report = _native.track_frame(tracker, frame.for_reading())
+            frame = fixed.checked(each, name, strain or field or fixed.is_physical)
+            motions, report = _native.track_frame(tracker, frame.voxels())
             _machine.record(report, name)
             done.append(
                 FrameTables(
                     motions,
                     _native.details(tracker) if details else None,
-                    results.strains(motions, form, neighbours) if strain else None,
+                    results.strains(motions, strain_settings) if strain else None,
                 )
             )
         if not done:

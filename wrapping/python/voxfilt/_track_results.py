@@ -11,8 +11,8 @@ from . import _native
 from ._kinds import Operand
 from ._kinds.arrays import NumpyArray
 from ._kinds.metadata import Change
-from ._kinds.operand import Result
-from ._track_site import POINT, Space, TrackSite
+from ._kinds.operand import Result, host_voxels
+from ._track_reference import POINT, ReferenceImage, Space
 from ._tracks import Tracks
 
 # The structs of voxfilt.h.
@@ -35,23 +35,22 @@ class FrameTables(NamedTuple):
 class TrackResults(NamedTuple):
     """All that the frames of one call share."""
 
-    site: TrackSite
+    fixed: ReferenceImage
     space: Space
     starts: bytes
-    mask: NDArray[Any] | None
+    mask: "_native._Voxels | None"
     context: "_native._Handle | None"
     watch: "_native._Watch"
 
-    def strains(self, motions: bytes, form: int, neighbours: int) -> bytes:
+    def strains(self, motions: bytes, settings: "_native._Arguments") -> bytes:
         return _native.strain(
             self.context,
-            self.site.format,
-            self.site.direction().tolist(),
-            self.site.is_physical,
+            self.fixed.format,
+            self.fixed.direction().tolist(),
+            self.fixed.is_physical,
             (self.starts, motions),
             self.mask,
-            form,
-            neighbours,
+            settings,
             self.watch,
         )
 
@@ -61,13 +60,13 @@ class TrackResults(NamedTuple):
             return rows if is_series else rows[0]
 
         # Only the image's own axes: a picture has no z.
-        own, table = self.site.columns, self.site.image.table
+        own, table = self.fixed.columns, self.fixed.image.table
         both = np.ix_(own, own)
         steps = self.space.steps[both]
 
         def vectors(xyz: NDArray[np.float64]) -> NDArray[np.float64]:
             taken = xyz.take(own, axis=-1)
-            return taken @ steps.T if self.site.is_physical else taken
+            return taken @ steps.T if self.fixed.is_physical else taken
 
         motions = stacked([each.motions for each in frames], _MOTION)
         positions = np.frombuffer(self.starts, POINT)["position"]
@@ -87,24 +86,24 @@ class TrackResults(NamedTuple):
             table(vectors(motions["displacement"])),
             table(np.ascontiguousarray(motions["score"])),
             _STATUS_NAMES[motions["status"]],
-            units=self.site.output_units,
+            units=self.fixed.output_units,
             **more,
         )
 
     def field(self, motions: bytes, dtype: np.dtype[Any], keep_gaps: bool) -> Any:
-        def fill(vectors: object, matrix: NDArray[np.float64]) -> None:
+        def fill(vectors: NDArray[Any], matrix: NDArray[np.float64]) -> None:
             _native.field(
                 self.context,
                 (self.starts, motions),
                 self.mask,
-                vectors,
-                self.site.place,
+                host_voxels(vectors),
+                self.fixed.place,
                 matrix.tolist(),
                 keep_gaps,
                 self.watch,
             )
 
-        image, count = self.site.image, len(self.site.columns)
+        image, count = self.fixed.image, len(self.fixed.columns)
         steps = image.steps()
         if steps is None:
             array = np.empty((*image.shape, count), dtype)
@@ -117,7 +116,7 @@ class TrackResults(NamedTuple):
         return vectors.value
 
     def _scalar_image(self, dtype: np.dtype[Any]) -> Operand:
-        image = self.site.image
+        image = self.fixed.image
         if not image.image_axes:
             return NumpyArray(np.empty(image.shape, dtype), "")
         origin = (0,) * len(image.shape)
@@ -126,7 +125,7 @@ class TrackResults(NamedTuple):
     def strain_field(
         self, strains: bytes, dtype: np.dtype[Any]
     ) -> dict[tuple[int, int], Any]:
-        site, own = self.site, self.site.columns
+        fixed, own = self.fixed, self.fixed.columns
         pairs = list(combinations_with_replacement(range(len(own)), 2))
         places = [_STRAIN_PLACES[own[i], own[j]] for i, j in pairs]
         values = np.frombuffer(strains, _STRAIN)[:, places]
@@ -136,7 +135,7 @@ class TrackResults(NamedTuple):
             )
         images = [self._scalar_image(dtype) for _ in pairs]
         # The core spreads each component alone. In a single slice it takes three at a time, as xx, yy and xy.
-        slots = [0, 1, 3] if site.format[1][2] == 1 else list(range(6))
+        slots = [0, 1, 3] if fixed.format[1][2] == 1 else list(range(6))
         for first in range(0, len(pairs), len(slots)):
             group = slice(first, first + len(slots))
             packed = np.zeros((len(values), 6))
@@ -146,12 +145,12 @@ class TrackResults(NamedTuple):
                 self.starts,
                 packed.tobytes(),
                 self.mask,
-                tuple(each.for_writing() for each in images[group]),
-                site.place,
+                tuple(each.voxels(True) for each in images[group]),
+                fixed.place,
                 self.watch,
             )
         made = {
-            pair: site.image.table(each.value)
+            pair: fixed.image.table(each.value)
             for pair, each in zip(pairs, images, strict=True)
         }
         return made | {(j, i): each for (i, j), each in made.items()}

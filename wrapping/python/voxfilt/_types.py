@@ -1,24 +1,17 @@
 """Takes voxels of the types that the core lacks to the types that it has."""
 
 from collections.abc import Sequence
-from math import frexp, isfinite, isnan, ldexp
+from math import isfinite, isnan
 from typing import Any
 
 import numpy as np
 
-from ._arguments import TYPE_CODES, type_name, unsupported_type
+from ._arguments import DTYPES, core_type, type_name, unsupported_type
 from ._kinds import Operand
 from ._kinds.arrays import DaskArray
 
-_WIDENED = {"bool": "uint8", "float16": "float32", "bfloat16": "float32"}
 _NARROWED = ("int64", "uint64")
-_INTEGERS = [each for each in TYPE_CODES if each.kind != "f"]
-# The bits of the significand, and the largest value.
-_HALVES = {"float16": (11, 65504.0), "bfloat16": (8, ldexp(255, 120))}
-
-
-def is_core_type(dtype: np.dtype[Any]) -> bool:
-    return dtype in TYPE_CODES or dtype.newbyteorder("=") in TYPE_CODES
+_INTEGERS = [each for each in DTYPES.values() if each.kind in "iu"]
 
 
 def is_narrowed_by_chunk(image: Operand) -> bool:
@@ -27,13 +20,8 @@ def is_narrowed_by_chunk(image: Operand) -> bool:
 
 def rounded_to(dtype: np.dtype[Any], value: float) -> float:
     """A median's edge, as the core would round it if it had this type."""
-    name = type_name(dtype)
-    if name in _HALVES and isfinite(value):
-        bits, largest = _HALVES[name]
-        fraction, exponent = frexp(min(max(value, -largest), largest))
-        return ldexp(round(ldexp(fraction, bits)), exponent - bits)
     if dtype.kind in "biu" and not isnan(value):
-        bounds = (0, 1) if name == "bool" else _bounds(dtype)
+        bounds = (0, 1) if dtype.kind == "b" else _bounds(dtype)
         return float(round(min(max(value, bounds[0]), bounds[1])))
     return value
 
@@ -69,13 +57,13 @@ def _narrowed(image: Operand, name: str, edges: Sequence[float]) -> Operand:
 
 def for_core(image: Operand, name: str, edges: Sequence[float] = ()) -> Operand:
     """The image, or an array of its voxels on its device in a type that also holds a median's `edges`."""
-    if is_core_type(image.dtype):
+    if core_type(image.dtype):
         return image
     own = type_name(image.dtype)
-    if own in _WIDENED:
-        return image.converted(np.dtype(_WIDENED[own]))
+    if own == "bool":
+        return image.converted(np.dtype(np.uint8))
     if own not in _NARROWED:
-        raise unsupported_type(f"the type of {name}", own, [*_WIDENED, *_NARROWED])
+        raise unsupported_type(f"the type of {name}", own, ["bool", *_NARROWED])
     if is_narrowed_by_chunk(image):
         # Each chunk is narrowed when its turn comes. Any type of integers gives the same windows and outputs.
         return image.converted(np.dtype(np.int32))

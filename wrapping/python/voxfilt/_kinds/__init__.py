@@ -73,10 +73,10 @@ def read(value: Any, name: str) -> Operand:
     return operand
 
 
-def read_whole(value: Any, name: str) -> Operand:
-    """For a use that needs every voxel at once."""
+def read_whole(value: Any, name: str, may_be_lazy: bool = False) -> Operand:
+    """For a use that needs every voxel."""
     operand = read(value, name)
-    if type(operand) is DaskArray:
+    if type(operand) is DaskArray and not (may_be_lazy and operand.mask is None):
         operand = read(value.compute(), name)
     if operand.mask is not None:
         raise TypeError(

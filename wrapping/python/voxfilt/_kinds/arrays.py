@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import BFLOAT16, type_name, unsupported_type
+from .. import _native
+from .._arguments import BFLOAT16, core_type, type_name, unsupported_type
 from .operand import Operand, Result, host_span, span_of
-
-# Tells DLPack's producer to add no wait: our work goes on the producer's own stream.
-_NO_SYNCHRONISATION = -1
 
 
 def empty(library: Any, result: Result) -> Any:
@@ -23,6 +21,7 @@ def empty(library: Any, result: Result) -> Any:
 
 class NumpyArray(Operand):
     description = "a NumPy array"
+    value: NDArray[Any]
     _stand_in: NDArray[Any] | None = None
 
     def __init__(self, value: Any, name: str) -> None:
@@ -33,10 +32,10 @@ class NumpyArray(Operand):
         self._is_direct = self.dtype.isnative and value.flags.aligned
 
     def on_host(self) -> NDArray[Any]:
-        array: NDArray[Any] = self.value
+        array = self.value
         return array if self._is_direct else array.astype(self.dtype.newbyteorder("="))
 
-    def for_writing(self) -> object:
+    def for_writing(self) -> NDArray[Any]:
         if not self.value.flags.writeable:
             raise ValueError("out is read-only")
         if self._is_direct:
@@ -55,7 +54,7 @@ class NumpyArray(Operand):
         return host_span(self.value)
 
     def may_be_mapped(self) -> bool:
-        owner = self.value
+        owner: object = self.value
         while isinstance(owner, np.ndarray):
             if owner.flags.owndata:
                 return False
@@ -80,10 +79,9 @@ class CupyArray(Operand):
     def on_host(self) -> NDArray[Any]:
         return np.asarray(self.value.get())
 
-    def for_reading(self) -> object:
-        return self.value.__dlpack__(stream=_NO_SYNCHRONISATION)
-
-    for_writing = for_reading
+    def voxels(self, writes: bool = False) -> "_native._Voxels":
+        address, dtype = self.value.data.ptr, self.dtype
+        return address, core_type(dtype), True, self.shape, self.strides, dtype.itemsize
 
     def new(self, result: Result) -> Operand:
         with self.value.device:
@@ -117,6 +115,7 @@ class CupyArray(Operand):
 
 class TorchTensor(Operand):
     description = "a PyTorch tensor"
+    halves = ("float16", "bfloat16")
     colour_axes = {-1: (3, 4), 0: (3,)}
     _dtypes: dict[object, np.dtype[Any]] = {}
     _torch_types: dict[np.dtype[Any], object] = {}
@@ -159,12 +158,14 @@ class TorchTensor(Operand):
             raise unsupported_type(f"the type of {name}", dtype) from None
 
     def on_host(self) -> NDArray[Any]:
-        return np.asarray(self.value.detach().cpu().numpy())
+        tensor = self.value.detach().cpu()
+        if self.dtype == BFLOAT16:
+            return np.asarray(tensor.view(self._torch.int16).numpy()).view(BFLOAT16)
+        return np.asarray(tensor.numpy())
 
-    def for_reading(self) -> object:
-        return self._torch.utils.dlpack.to_dlpack(self.value)
-
-    for_writing = for_reading
+    def voxels(self, writes: bool = False) -> "_native._Voxels":
+        address, is_on_device = self.value.data_ptr(), self.device is not None
+        return address, core_type(self.dtype), is_on_device, self.shape, self.strides, 1
 
     def finish_writing(self, like: Operand, result: Result) -> None:
         # Autograd then notices if a tensor that it saved has been overwritten.
@@ -245,9 +246,6 @@ class DaskArray(Operand):
         return DaskArray(self.value.astype(dtype), "")
 
     def on_host(self) -> NDArray[Any]:
-        raise NotImplementedError
-
-    def for_writing(self) -> object:
         raise NotImplementedError
 
     def new(self, result: Result) -> Operand:

@@ -28,6 +28,7 @@ def _is_wrapped(template: Any, *arguments: object) -> bool:
 
 class ItkImage(Operand):
     description = "an itk image"
+    halves = ()
     is_x_first = False
 
     def __init__(self, value: Any, name: str) -> None:
@@ -66,7 +67,7 @@ class ItkImage(Operand):
     def on_host(self) -> NDArray[Any]:
         return self._view
 
-    def for_writing(self) -> object:
+    def for_writing(self) -> NDArray[Any]:
         return self._view
 
     def finish_writing(self, like: Operand, result: Result) -> None:

@@ -63,7 +63,7 @@ class NibabelImage(Operand):
     def on_host(self) -> NDArray[Any]:
         return self._voxels.on_host()
 
-    def for_writing(self) -> object:
+    def for_writing(self) -> NDArray[Any]:
         return self._voxels.for_writing()
 
     def span(self) -> tuple[int, int]:

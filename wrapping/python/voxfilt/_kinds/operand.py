@@ -7,6 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _native
+from .._arguments import core_type
 from .metadata import Change
 from .placement import PATIENT, PLANE, Placement, placement_of
 from .wrapper import Wrapper
@@ -31,6 +33,8 @@ class Operand(ABC):
 
     description: ClassVar[str]
     can_be_out: ClassVar[bool] = True
+    # The types of 16 bits that its library has for floats.
+    halves: ClassVar[tuple[str, ...]] = ("float16",)
     # For an image, whether its library shows it to the caller as an array of x, y, z.
     is_x_first: ClassVar[bool | None] = None
     # For an image, the array's axes that are x, y, z and time.
@@ -70,12 +74,13 @@ class Operand(ABC):
         """On a GPU, its library's current stream."""
         return 0
 
-    def for_reading(self) -> object:
-        """An object with a buffer, or a DLPack capsule."""
-        return self.on_host()
+    def voxels(self, writes: bool = False) -> "_native._Voxels":
+        """As the core reads or writes them."""
+        return host_voxels(self.for_writing() if writes else self.on_host())
 
-    @abstractmethod
-    def for_writing(self) -> object: ...
+    def for_writing(self) -> NDArray[Any]:
+        """For a kind that lies on the host."""
+        raise NotImplementedError
 
     def finish_writing(self, like: "Operand", result: Result) -> None:  # noqa: B027
         """Completes an `out` of the caller's, once its voxels are written."""
@@ -100,7 +105,7 @@ class Operand(ABC):
 
     def assign(self, source: "Operand") -> None:
         """Converts the voxels of an array like those from `converted`."""
-        np.asarray(self.for_writing())[...] = source.on_host()
+        self.for_writing()[...] = source.on_host()
 
     def extremes(self) -> tuple[int, int]:
         """Of integers."""
@@ -147,6 +152,17 @@ class Operand(ABC):
     def vectors(self, dtype: np.dtype[Any]) -> "Operand":
         """For an image, a new one on the same grid, with a component for each axis."""
         raise NotImplementedError
+
+
+def host_voxels(array: NDArray[Any]) -> "_native._Voxels":
+    return (
+        array,
+        core_type(array.dtype),
+        False,
+        array.shape,
+        array.strides,
+        array.itemsize,
+    )
 
 
 def span_of(

@@ -19,6 +19,7 @@ def pixel_name(dtype: np.dtype[Any]) -> str:
 
 class SitkImage(Operand):
     description = "a SimpleITK image"
+    halves = ()
     is_x_first = False
     hands_on_metadata = True
 
@@ -49,7 +50,7 @@ class SitkImage(Operand):
     def on_host(self) -> NDArray[Any]:
         return self._view
 
-    def for_writing(self) -> object:
+    def for_writing(self) -> NDArray[Any]:
         # Copies of an Image share its buffer until one of them is written.
         self.value.MakeUnique()
         return self._array(self.value, read_only=False)

@@ -8,10 +8,10 @@ import numpy as np
 import SimpleITK
 from SimpleITK import Image
 
-from .. import _steps
+from .. import _filters
 from .._kinds.sitk_image import SitkImage
-from .._steps import Step, common
-from ._filter import Filter, check_mask, component_type, for_each_axis
+from .._steps import Step
+from ._filter import Filter, check_mask, component_type, for_each_axis, step
 
 __all__ = [
     "BoxMeanImageFilter",
@@ -39,11 +39,11 @@ class _Box(Filter):
 
     def _step(self, images: Sequence[Image]) -> Step:
         (image,) = images
-        return _steps.box(
-            self._operation,
-            common(self._boundary, 0, component_type(image)),
-            for_each_axis("Radius", self.GetRadius(), image),
-            "voxels",
+        return step(
+            getattr(_filters, self._operation),
+            radius=for_each_axis("Radius", self.GetRadius(), image),
+            boundary=self._boundary,
+            output_type=component_type(image),
         )
 
 
@@ -95,16 +95,15 @@ class DiscreteGaussianImageFilter(Filter, SimpleITK.DiscreteGaussianImageFilter)
             raise RuntimeError(
                 f"Variance is {variance}; each must be finite, and 0 or more"
             )
-        return _steps.gaussian(
-            common("nearest", 0, component_type(image)),
+        return step(
+            _filters.gaussian,
+            output_type=component_type(image),
             sigma=map(sqrt, variance),
             units="mm" if self.GetUseImageSpacing() else "voxels",
             form="itk",
-            truncate=None,
-            radius=None,
             max_error=for_each_axis("MaximumError", self.GetMaximumError(), image),
             # The stock kernel has reached radius 2 when it first looks at this limit.
-            max_kernel_width=min(max(self.GetMaximumKernelWidth(), 2), 2**31 - 1),
+            max_kernel_width=max(self.GetMaximumKernelWidth(), 2),
         )
 
 
@@ -117,12 +116,12 @@ class _Convolution(Filter):
         image, kernel = images
         boundaries = {self.ZERO_PAD: "constant", self.PERIODIC_PAD: "wrap"}
         boundary = boundaries.get(self.GetBoundaryCondition(), "nearest")
-        return _steps.convolution(
-            common(boundary, 0, component_type(image)),
-            kernel,
-            taps=None,
+        return step(
+            _filters.convolve,
+            kernel=kernel,
+            boundary=boundary,
+            output_type=component_type(image),
             shape="valid" if self.GetOutputRegionMode() == self.VALID else "same",
-            method="auto",
             normalize=self.GetNormalize(),
         )
 
@@ -149,21 +148,18 @@ class NormalizedCorrelationImageFilter(
         image, mask, template = images
         check_mask(mask, image)
         values = SitkImage(template, "the template").on_host()
-        return _steps.correlation(
-            common("nearest", 0, np.float64),
+        return step(
+            _filters.ncc,
+            boundary="nearest",
+            output_type=np.float64,
             # SimpleITK makes each side odd with leading zeros, which then count as the template's.
-            np.pad(values, [(1 - size % 2, 0) for size in values.shape]),
+            template=np.pad(values, [(1 - size % 2, 0) for size in values.shape]),
             shape="same",
-            method="auto",
-            mask=None,
-            template_mask=None,
-            min_overlap=0,
-            min_overlap_voxels=0,
         )
 
     def _finish(self, result: Image, images: Sequence[Image]) -> None:
         mask = SitkImage(images[1], "the mask").on_host()
-        scores = np.asarray(SitkImage(result, "the result").for_writing())
+        scores = SitkImage(result, "the result").for_writing()
         for inside, part in zip(mask, scores, strict=True):
             np.copyto(part, 0, where=inside == 0)
 
@@ -174,11 +170,12 @@ class _OverlapCorrelation(Filter):
         for mask, image in zip(masks, images, strict=False):
             check_mask(mask, image)
         mask, moving_mask = masks or (None, None)
-        return _steps.correlation(
-            common("crop", 0, np.float64),
-            moving,
+        return step(
+            _filters.ncc,
+            template=moving,
+            boundary="crop",
+            output_type=np.float64,
             shape="full",
-            method="auto",
             mask=mask,
             template_mask=moving_mask,
             min_overlap=min(max(self.GetRequiredFractionOfOverlappingPixels(), 0), 1),

@@ -1,7 +1,7 @@
 """Runs a filter in the core where it can, and otherwise leaves it to SimpleITK."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -9,21 +9,26 @@ import SimpleITK
 from SimpleITK import Image
 
 from .. import _machine, _native
-from .._arguments import TYPE_CODES, Backend, choice
+from .._arguments import DTYPES, Backend, choice
 from .._kinds.sitk_image import SitkImage, pixel_name
 from .._run import Call
-from .._steps import Step
+from .._steps import Step, step_of
 from ._commands import Commands
 
 Value = TypeVar("Value")
 
-_SCALARS = {getattr(SimpleITK, f"sitk{pixel_name(t)}"): t for t in TYPE_CODES}
-_VECTORS = {getattr(SimpleITK, f"sitkVector{pixel_name(t)}"): t for t in TYPE_CODES}
+_TYPES = [t for t in DTYPES.values() if hasattr(SimpleITK, f"sitk{pixel_name(t)}")]
+_SCALARS = {getattr(SimpleITK, f"sitk{pixel_name(t)}"): t for t in _TYPES}
+_VECTORS = {getattr(SimpleITK, f"sitkVector{pixel_name(t)}"): t for t in _TYPES}
 _COMPONENTS = _SCALARS | _VECTORS
 
 
 def component_type(image: Image) -> np.dtype[Any]:
     return _COMPONENTS[image.GetPixelID()]
+
+
+def step(function: Callable[..., Any], **given: Any) -> Step:
+    return step_of(function, given)
 
 
 def for_each_axis(name: str, values: Sequence[Value], image: Image) -> Sequence[Value]:

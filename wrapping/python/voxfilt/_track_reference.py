@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arguments import IN_VOXELS, PER_MILLIMETRE, Lengths, per_axis, type_code
-from ._axes import along, frame_of
+from ._alignment import core_arguments
+from ._arguments import PER_MILLIMETRE, Lengths, core_type, per_axis
+from ._axes import along, frame_of, in_xyz
 from ._kinds import Operand, read_whole
 from ._kinds.placement import check_mask_grid, in_own_space
 from ._machine import warn
 from ._plans import name_axes
-from ._samples import numbers_of, samples_of
+from ._samples import numbers_of
+from ._steps import Step
 from ._types import for_core
 
 # The struct of voxfilt.h.
@@ -38,9 +40,7 @@ def in_memory(value: Any, name: str) -> Operand:
     return image
 
 
-class TrackSite:
-    """The reference image."""
-
+class ReferenceImage:
     def __init__(
         self,
         image: Operand,
@@ -62,15 +62,15 @@ class TrackSite:
                 f"the reference has shape {image.shape}; tracking needs 2 or 3 axes"
             )
         self.image = image
-        self.voxels = for_core(image, "the reference")
+        self.source = for_core(image, "the reference")
         self._placement = image.placement()
         self._units = units
         self._xyz = (*reversed(range(count)), -1)[:3]
         # Which of x, y and z each of the caller's axes is.
         self.columns = [self._xyz.index(axis) for axis in self._frame.listed]
-        extent = along(self._xyz, dict(enumerate(image.shape)), 1)
+        extent = in_xyz(self._xyz, image.shape, 1)
         self.format = (
-            type_code("", self.voxels.dtype),
+            core_type(self.source.dtype),
             extent,
             along(self._xyz, self._frame.spacings(), 1.0),
         )
@@ -88,14 +88,11 @@ class TrackSite:
                 error.args = name_axes(error, self._frame, self._xyz).args
             raise
 
-    def lengths(self, name: str, values: Lengths | None) -> "_native._Lengths":
-        if values is None:
-            return (0.0, 0.0, 0.0), IN_VOXELS
-        lengths, units = self._frame.for_core(name, per_axis(name, values), self._units)
-        triple = along(self._xyz, lengths, 0.0)
-        if not any(triple):
-            raise ValueError(f"{name} is {values!r}; it must be at least 1 voxel")
-        return triple, units
+    def arguments(self, step: Step) -> "_native._Arguments":
+        if (mask := step.get("mask")) and mask.placement and self._placement:
+            under = self._placement.along(self._frame.axes_of_mask(mask))
+            check_mask_grid("the mask", mask.placement, "the reference", under)
+        return core_arguments(step, self._frame, self._xyz, self.image.shape)
 
     def checked(self, value: Any, name: str, needs_one_grid: bool) -> Operand:
         frame, image = in_memory(value, name), self.image
@@ -124,22 +121,6 @@ class TrackSite:
             )
         return for_core(frame, name)
 
-    def mask(self, value: Any) -> NDArray[Any] | None:
-        """With the axes z, y and x."""
-        if value is None:
-            return None
-        mask, shape = samples_of("the mask", value, is_mask=True), self.image.shape
-        axes = self._frame.axes_of_mask(mask) if len(mask.shape) == len(shape) else ()
-        expected = tuple(shape[axis] for axis in axes) or shape
-        if mask.shape != expected:
-            raise ValueError(
-                f"the mask has shape {mask.shape}, but the reference {expected}"
-            )
-        if mask.placement and self._placement:
-            under = self._placement.along(axes)
-            check_mask_grid("the mask", mask.placement, "the reference", under)
-        return mask.as_zyx(axes, self._xyz)
-
     def _rows(self, name: str, value: Any) -> NDArray[Any]:
         rows = numbers_of(name, value)
         width = len(self.columns)
@@ -151,14 +132,18 @@ class TrackSite:
 
     def starts(
         self,
-        tracking: "_native._Tracking",
-        mask: NDArray[Any] | None,
+        tracking: "_native._Arguments",
         grid: Lengths | None,
         points: Any,
         guesses: Any,
     ) -> bytes:
-        if points is None:
-            made = _native.grid(self.format, tracking, mask, self.lengths("grid", grid))
+        if grid is not None:
+            step, units = self._frame.for_core(
+                "grid", per_axis("grid", grid), self._units
+            )
+            made = _native.grid(
+                self.format, tracking, (along(self._xyz, step, 0.0), units)
+            )
             table = np.frombuffer(made, POINT).copy()
         else:
             positions = self._rows("points", points)
