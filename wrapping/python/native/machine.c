@@ -12,7 +12,7 @@ int py_read_context(PyObject *object, void *context) {
 static PyObject *context(PyObject *Py_UNUSED(module), PyObject *arguments) {
   vox_context_options options = VOX_INIT(vox_context_options);
   PyObject *devices = NULL;
-  if (!PyArg_ParseTuple(arguments, "O!K", &PyTuple_Type, &devices, &options.gpu_memory))
+  if (!PyArg_ParseTuple(arguments, "O!Ki", &PyTuple_Type, &devices, &options.gpu_memory, &options.threads))
     return NULL;
   options.device_count = (int32_t)Py_MIN(PyTuple_Size(devices), INT32_MAX);
   for (int i = 0; i < Py_MIN(options.device_count, VOX_MAX_DEVICES); ++i)

@@ -16,7 +16,7 @@ from ._steps import Step, Steps, step_of
 
 # Their shape, strides, type and device are all that a call depends on.
 _PLAIN_KINDS = {NumpyArray, CupyArray, TorchTensor}
-_NUMPY_TYPES = {np.ndarray, *np.sctypeDict.values()}
+_NUMPY_TYPES: set[type] = {np.ndarray, *np.sctypeDict.values()}
 
 
 def _repeat(what: object, given: object, value: Any, out: Any) -> tuple[object, Any]:

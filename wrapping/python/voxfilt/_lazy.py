@@ -1,6 +1,7 @@
 """Filters a Dask array chunk by chunk. Each chunk knows its place in the whole image, so no edge is padded."""
 
 import operator
+import os
 import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -125,7 +126,7 @@ def _overlap_in_chunk(index: int, planned: tuple[Any, ...], block: Any) -> int:
 def largest_overlap(call: Call, index: int) -> int:
     """Every window lies within some chunk and its margin, and these are counted one by one."""
     place, mask = call.plan.masks[index], call.masks[index].value
-    planned = call.steps, call.frame, call.source.dtype, _machine.DEFAULT_GPUS
+    planned = call.steps, call.frame, call.source.dtype, _machine.DEFAULT_HARDWARE
     margins = tuple(place.window[axis] // 2 for axis in place.axes)
     blocks = da.overlap.overlap(mask, margins, "none").to_delayed().flat
     count = dask.delayed(partial(_overlap_in_chunk, index, planned))
@@ -163,11 +164,15 @@ class _ChunkFilter:
                 f"but its Dask array says {self.dtype.name} of shape {input_shape}"
             )
         gpus = _machine.gpus(self.devices, self.gpu_memory, chunk.device)
+        threads = self.threads
+        if share := _threads_of_worker():
+            # Dask sets OMP_NUM_THREADS to 1 for libraries whose tasks each start threads. Ours share a pool.
+            threads = threads or share
+            gpus = (*gpus[:2], min(max(threads, share), os.cpu_count() or 1))
         steps, source = in_core_type(self.steps, chunk, "a chunk")
         plan = plan_for(steps, self.frame, source.dtype, gpus)
         result = Result(shape, self.result_type, plan.result.origin)
         outputs = [chunk.new(result) for _ in plan.results]
-        threads = self.threads or _threads_of_worker()
         masks = [_masks.beside(each, chunk) for each in mask_blocks]
         boxes = [plan.input_box(i, starts, shape) for i in range(1 + len(masks))]
         voxels = map(_masks.spread, masks, plan.masks, [box[1] for box in boxes[1:]])

@@ -11,9 +11,9 @@ from . import _native
 from ._arguments import choice, whole
 
 Progress: TypeAlias = Callable[[float], object]
-# The GPUs' numbers, and the budget of each in bytes.
-Gpus: TypeAlias = tuple[tuple[int, ...], int]
-DEFAULT_GPUS: Gpus = ((0,), 0)
+# The GPUs' numbers, the budget of each in bytes, and the threads of the pool, or 0 for the usual.
+Hardware: TypeAlias = tuple[tuple[int, ...], int, int]
+DEFAULT_HARDWARE: Hardware = ((0,), 0, 0)
 
 
 class VoxfiltWarning(UserWarning):
@@ -46,7 +46,7 @@ class Report(NamedTuple):
     bytes_downloaded: int
 
 
-_contexts: dict[Gpus, "_native._Handle | None"] = {DEFAULT_GPUS: None}
+_contexts: dict[Hardware, "_native._Handle | None"] = {DEFAULT_HARDWARE: None}
 _this_thread = threading.local()
 
 
@@ -96,7 +96,7 @@ def _bytes(size: int | str) -> int:
 
 def gpus(
     numbers: int | Iterable[int] | None, memory: int | str | None, holder: int | None
-) -> Gpus:
+) -> Hardware:
     """`holder` is the GPU that the image is on, if any."""
     if numbers is None:
         named: tuple[int, ...] = (holder or 0,)
@@ -109,10 +109,10 @@ def gpus(
             raise ValueError(
                 f"the image is on GPU {holder}, which devices does not name"
             )
-    return named, 0 if memory is None else _bytes(memory)
+    return named, 0 if memory is None else _bytes(memory), 0
 
 
-def context(wanted: Gpus) -> "_native._Handle | None":
+def context(wanted: Hardware) -> "_native._Handle | None":
     if wanted not in _contexts:
         _contexts.setdefault(wanted, _native.context(*wanted))
     return _contexts[wanted]

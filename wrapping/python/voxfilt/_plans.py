@@ -14,7 +14,7 @@ from ._axes import Frame, along, in_xyz, narrowness
 from ._kinds.metadata import Change
 from ._kinds.operand import Result
 from ._kinds.placement import Placement
-from ._machine import Gpus, context, trim_contexts
+from ._machine import Hardware, context, trim_contexts
 from ._steps import Steps
 
 _LARGEST_CACHED_SAMPLES = 16 << 20
@@ -91,7 +91,7 @@ def _results(
     return tuple(grid._replace(changes=shared | own) for own in steps[-1].changes())
 
 
-def _make(steps: Steps, frame: Frame, dtype: np.dtype[Any], gpus: Gpus) -> Plan:
+def _make(steps: Steps, frame: Frame, dtype: np.dtype[Any], gpus: Hardware) -> Plan:
     repeats.clear()
     filtered = [filtered_axes(frame, step) for step in steps]
     is_one_image = bool(steps[-1].get("peaks"))
@@ -151,7 +151,7 @@ def _sample_bytes(steps: Steps) -> int:
     return sum(len(each.data) for step in steps for each in step.samples())
 
 
-def plan_for(steps: Steps, frame: Frame, dtype: np.dtype[Any], gpus: Gpus) -> Plan:
+def plan_for(steps: Steps, frame: Frame, dtype: np.dtype[Any], gpus: Hardware) -> Plan:
     size = _sample_bytes(steps)
     if size > _LARGEST_CACHED_SAMPLES:
         return _make(steps, frame, dtype, gpus)

@@ -15,7 +15,7 @@ from ._kinds.arrays import DaskArray
 from ._kinds.metadata import Change
 from ._kinds.operand import Result
 from ._kinds.placement import check_mask_grid
-from ._machine import Gpus, Progress
+from ._machine import Hardware, Progress
 from ._outputs import given_outputs
 from ._plans import Plan, plan_for
 from ._samples import EMPTY_MASK
@@ -105,7 +105,7 @@ class Call:
         self.options = options
         image = self.image = read(value, "the image")
         self.frame: Frame = frame_of(image, options.get("axes"), options.get("spacing"))
-        self.gpus: Gpus = _machine.gpus(
+        self.gpus: Hardware = _machine.gpus(
             options.get("devices"), options.get("gpu_memory"), image.device
         )
         self.watch = _machine.watch(

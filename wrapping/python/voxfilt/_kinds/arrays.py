@@ -244,12 +244,3 @@ class DaskArray(Operand):
 
     def converted(self, dtype: np.dtype[Any]) -> Operand:
         return DaskArray(self.value.astype(dtype), "")
-
-    def on_host(self) -> NDArray[Any]:
-        raise NotImplementedError
-
-    def new(self, result: Result) -> Operand:
-        raise NotImplementedError
-
-    def span(self) -> tuple[int, int]:
-        raise NotImplementedError

@@ -66,9 +66,9 @@ class Operand(ABC):
     @abstractmethod
     def __init__(self, value: Any, name: str) -> None: ...
 
-    @abstractmethod
     def on_host(self) -> NDArray[Any]:
-        """The voxels, copied only if they are elsewhere."""
+        """The voxels, copied only if they are elsewhere. A lazy array has none."""
+        raise NotImplementedError
 
     def stream(self) -> int:
         """On a GPU, its library's current stream."""
@@ -85,13 +85,13 @@ class Operand(ABC):
     def finish_writing(self, like: "Operand", result: Result) -> None:  # noqa: B027
         """Completes an `out` of the caller's, once its voxels are written."""
 
-    @abstractmethod
     def new(self, result: Result) -> "Operand":
         """An object like this one, whose voxels are not yet set."""
+        raise NotImplementedError
 
-    @abstractmethod
     def span(self) -> tuple[int, int]:
         """The addresses of the first byte and of the one past the last."""
+        raise NotImplementedError
 
     def may_be_mapped(self) -> bool:
         """Whether its voxels might be a file's, or in shared memory."""
