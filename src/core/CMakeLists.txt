@@ -43,6 +43,11 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   target_link_options(voxfilt_core PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
 endif()
 
+# Its only floats are keys, which it takes minima and maxima of. GCC would first make a branch of each, and take three
+# times as long. A key is never -0, and the medians that a NaN reaches are overwritten.
+set_property(SOURCE "${root}/src/rank/cpu/kernels.c" PROPERTY COMPILE_OPTIONS
+  "$<$<C_COMPILER_ID:GNU>:-ffinite-math-only$<SEMICOLON>-fno-signed-zeros>")
+
 function(voxfilt_add_cpu_kernels set)
   add_library(voxfilt_kernels_${set} OBJECT ${row_kernels})
   string(TOUPPER ${set} capitals)

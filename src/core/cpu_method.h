@@ -16,6 +16,9 @@ struct vox_cpu_method {
   /* Set by methods that keep data from run to run. The first run fills it, with a tile's scratch. */
   int64_t (*prepared_bytes)(const vox_plan *plan);
   void (*prepare)(vox_cpu_tile *tile);
+  /* Set by methods that can take a job of several images whose voxels lie side by side: whether that is quick
+   * for so many. Their rows then hold a value for each image at each place. */
+  bool (*takes_items)(const vox_plan *plan, int64_t items);
 };
 
 #endif

@@ -1,3 +1,4 @@
+#include "core/view.h"
 #include "voxfilt.h"
 
 #define NAME_OF(value, names) ((size_t)(value) < sizeof(names) / sizeof *(names) ? (names)[value] : NULL)
@@ -10,10 +11,7 @@ const char *vox_type_name(vox_type type) {
   return NAME_OF(type, names);
 }
 
-size_t vox_type_size(vox_type type) {
-  static const size_t sizes[] = {0, 1, 1, 2, 2, 4, 4, 4, 8, 2, 2};
-  return vox_type_name(type) ? sizes[type] : 0;
-}
+size_t vox_type_size(vox_type type) { return vox_type_name(type) ? (size_t)vox_voxel_bytes(type) : 0; }
 
 const char *vox_backend_name(vox_backend backend) {
   static const char *const names[] = {NULL, "auto", "cpu", "cuda"};

@@ -21,6 +21,7 @@ vox_status vox_plan_begin(vox_plan *draft, vox_view *image, vox_context *context
   *draft = (vox_plan){.context = vox_context_or_shared(context),
                       .input_types = {image->type},
                       .output_type = output_type,
+                      .row_items = 1,
                       .input_count = 1,
                       .output_count = 1,
                       .step_count = 1,

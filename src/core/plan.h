@@ -24,6 +24,8 @@ struct vox_plan {
   vox_view own_input; /* if it has data, the plan's copy of its last input, which runs are then not given */
   int64_t extent[3], output_extent[3];
   vox_window window;
+  int64_t row_items; /* 1, but a CPU method may be shown more: the most images that lie side by side in its
+                        rows */
   int64_t output_origin[3], max_overlap; /* as in vox_plan_info */
   uint32_t warnings;
   bool keeps_rows_along_x; /* its CPU method cannot take a turned image */

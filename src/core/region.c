@@ -44,11 +44,6 @@ int64_t vox_staged_size(const vox_window *window, const int64_t extent[3], int a
   return vox_min(size + vox_window_width(window, axis) - 1, extent[axis]);
 }
 
-int64_t vox_input_size(const vox_window *window, const int64_t extent[3], int axis, int64_t size) {
-  const bool wraps = window->boundary == VOX_BOUNDARY_WRAP && vox_window_width(window, axis) > 1;
-  return wraps ? extent[axis] : vox_staged_size(window, extent, axis, size);
-}
-
 void vox_grow_to_staged(const vox_window *window, const int64_t extent[3], int64_t size[3]) {
   for (int axis = 0; axis < 3; ++axis)
     size[axis] = vox_staged_size(window, extent, axis, size[axis]);

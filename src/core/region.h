@@ -40,8 +40,6 @@ VOX_INLINE vox_box vox_covered_box(const vox_window *window, const vox_box *outp
 vox_box vox_input_box(const vox_window *window, const int64_t extent[3], const vox_box *output);
 /* The same for a buffer of our own: under wrap it runs past the edges, if that is shorter than the axis. */
 vox_box vox_staged_box(const vox_window *window, const int64_t extent[3], const vox_box *output);
-/* The largest size of the input box of an output box of this size, wherever it lies. */
-int64_t vox_input_size(const vox_window *window, const int64_t extent[3], int axis, int64_t size);
 /* The largest staged size of an output box of this size, wherever it lies. */
 int64_t vox_staged_size(const vox_window *window, const int64_t extent[3], int axis, int64_t size);
 /* The same along every axis, in place. */

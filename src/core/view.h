@@ -13,6 +13,12 @@ static inline char vox_axis_name(int axis) { return (char)('x' + axis); }
 
 enum { VOX_TYPE_LIMIT = VOX_BFLOAT16 + 1 };
 
+/* The size of a type that has been checked. Code that runs for each row cannot afford a call. */
+static inline int64_t vox_voxel_bytes(vox_type type) {
+  static const int8_t bytes[VOX_TYPE_LIMIT] = {0, 1, 1, 2, 2, 4, 4, 4, 8, 2, 2};
+  return bytes[type];
+}
+
 VOX_INLINE bool vox_type_is_half(vox_type type) { return type == VOX_FLOAT16 || type == VOX_BFLOAT16; }
 /* Those that hold a NaN. */
 VOX_INLINE bool vox_type_is_float(vox_type type) { return type >= VOX_FLOAT32; }
@@ -24,7 +30,7 @@ static inline char *vox_view_at(const vox_view *view, int64_t x, int64_t y, int6
   const int64_t offset = (x - view->box.start[0]) * view->stride[0] +
                          (y - view->box.start[1]) * view->stride[1] +
                          (z - view->box.start[2]) * view->stride[2];
-  return (char *)view->data + offset * (int64_t)vox_type_size(view->type);
+  return (char *)view->data + offset * vox_voxel_bytes(view->type);
 }
 
 /* Makes the view hold the box with no gaps, x fastest, and the images of its batch one after the other. */
@@ -49,7 +55,7 @@ static inline bool vox_view_interleaves(const vox_view *view) {
 static inline vox_view vox_view_items(vox_view view, int64_t first, int64_t count) {
   if (view.batch_size <= 1)
     return view;
-  view.data = (char *)view.data + first * view.batch_stride * (int64_t)vox_type_size(view.type);
+  view.data = (char *)view.data + first * view.batch_stride * vox_voxel_bytes(view.type);
   view.batch_size = count;
   view.batch_stride = count > 1 ? view.batch_stride : 0;
   return view;

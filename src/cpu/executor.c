@@ -16,6 +16,8 @@ enum {
   FRESH_BYTES = 32 << 20,  /* a block this large comes zeroed from the system, as its pages are used */
   SMALLEST_TILE = 1 << 15, /* voxels that repay waking a thread */
   ROW_OVERHEAD = 200       /* the calls and cache misses that start a row, in voxels */
+  ,
+  MOST_ROW_ITEMS = 256
 };
 
 /* A task is one tile of one group of images. */
@@ -42,7 +44,7 @@ static vox_tiling tiling_for(const vox_job *job, int64_t groups, int threads) {
   const int threads_each = (int)vox_divide_up(threads, groups);
   const double budget = (double)VOX_CPU_BUDGET / threads,
                smallest = (double)SMALLEST_TILE / (double)vox_group_size(job);
-  vox_tiling tiling = vox_tiling_start(&job->box, &plan->window, ROW_OVERHEAD);
+  vox_tiling tiling = vox_tiling_start(&job->box, &plan->window, (double)ROW_OVERHEAD / (double)plan->row_items);
   if (plan->cpu->tile_size) {
     plan->cpu->tile_size(plan, &job->box, threads_each, tiling.size);
     return tiling;
@@ -71,12 +73,29 @@ static schedule schedule_for(const vox_job *job, int threads) {
   return s;
 }
 
+static double time_of(const schedule *s) { return vox_tiling_work(&s->tiling) / s->threads; }
+
+/* More images in a row make longer runs in memory, but leave room for fewer places. Under a wide window such tiles
+ * repeat more work than copying the images apart costs. */
+static void choose_row_items(vox_plan *plan, const vox_job *job, int threads) {
+  if (vox_items_side_by_side(job, MOST_ROW_ITEMS) == 1)
+    return;
+  const schedule apart = schedule_for(job, threads);
+  for (int64_t most = MOST_ROW_ITEMS; most > VOX_INTERLEAVED_ITEMS; most /= 2) {
+    plan->row_items = vox_items_side_by_side(job, most);
+    const schedule together = schedule_for(job, threads);
+    if (together.scratch <= 4 * GROUP_BYTES && time_of(&together) <= 1.5 * time_of(&apart))
+      return;
+  }
+  plan->row_items = 1;
+}
+
 /* Under a large window, fewer threads with larger tiles can finish first. */
 static schedule best_schedule(const vox_job *job, int threads) {
   schedule best = schedule_for(job, threads);
   while (!job->plan->cpu->tile_size && (threads /= 2) > 0 && vox_tiling_work(&best.tiling) > 2) {
     const schedule fewer = schedule_for(job, threads);
-    if (vox_tiling_work(&fewer.tiling) / fewer.threads < vox_tiling_work(&best.tiling) / best.threads)
+    if (time_of(&fewer) < time_of(&best))
       best = fewer;
   }
   return best;
@@ -170,10 +189,11 @@ static void run_tiles(void *user, int worker) {
 }
 
 vox_status vox_cpu_execute(vox_call *call, vox_instruction_set limit) {
-  const vox_plan turned = vox_turned_plan(call->job.plan), *plan = &turned;
+  vox_plan turned = vox_turned_plan(call->job.plan), *plan = &turned;
   const vox_instruction_set set = vox_cpu_instruction_set(limit);
   shared_work work = {
       .call = call, .job = vox_turned_job(&call->job, plan), .kernels = vox_cpu_kernels_for(set)};
+  choose_row_items(plan, &work.job, call->threads);
   work.schedule = best_schedule(&work.job, call->threads);
   const int64_t scratch = (work.schedule.scratch + work.schedule.group_scratch) * work.schedule.threads,
                 bytes = scratch + prepared_bytes(plan);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/loops.h"
+#include "cpu/prefetch.h"
 #include "cpu/row_kernels.h"
 
 enum { PLACES_AT_ONCE = 32 };
@@ -41,6 +42,11 @@ VOX_ALWAYS_INLINE void move_row(const vox_interleaved_row *row, int size, int wi
     const int64_t count = vox_min(row->count - x, PLACES_AT_ONCE);
     char *voxels = row->interleaved + x * step, *images = row->separate + x * size;
     const bool is_packed = count == PLACES_AT_ONCE && step == place && run == place;
+    /* The processor does not foresee places that lie far apart. */
+    for (int64_t i = PLACES_AT_ONCE; !is_packed && i < vox_min(2 * PLACES_AT_ONCE, row->count - x); ++i) {
+      prefetch(voxels + i * step);
+      prefetch(voxels + i * step + run - 1);
+    }
     if (parts && !is_packed)
       copy_runs(together, place, voxels, step, count, run, place);
     if (!parts)

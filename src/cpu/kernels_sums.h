@@ -13,8 +13,9 @@ enum { ROW_SUM_BYTES = 256 };
 enum { ROW_SUM_BYTES = 128 };
 #endif
 
-/* Long kernels are summed in groups, which bounds both the rounding and the rows being read at once. */
-enum { TERMS_PER_GROUP = 20, PASSES_PER_GROUP = 16 };
+/* Long kernels are summed in groups, which bounds both the rounding and the rows being read at once. Several
+ * groups or passes make a section. Sections are added in float64, so a longer kernel rounds no more. */
+enum { TERMS_PER_GROUP = 20, TERMS_PER_SECTION = 8 * TERMS_PER_GROUP, PASSES_PER_SECTION = 16 };
 
 /* A pass keeps its weights in registers. */
 enum { HIGHEST_PASS = 9, STRETCH_BYTES = 512 };
@@ -22,7 +23,7 @@ enum { HIGHEST_PASS = 9, STRETCH_BYTES = 512 };
 typedef struct band_pass {
   const void *const *rows;
   const void *weights;
-  int64_t offset, column_step, weight_step, count;
+  int64_t offset, offset_step, column_step, weight_step, count;
 } band_pass;
 
 /* Asks for the voxels `first` to `end` - 1 of some of the rows. */

@@ -33,8 +33,8 @@ VOX_ALWAYS_INLINE void NAMED(sum_lanes)(Real *sum, const void *const *rows, int6
   NAMED(put_lanes)(sum, lanes, count, adds);
 }
 
-static void NAMED(weighted_sum)(void *sum, const void *const *rows, int64_t offset, const void *weights,
-                                int64_t terms, int64_t count, const vox_upcoming *upcoming) {
+static void NAMED(sum_section)(void *sum, const void *const *rows, int64_t offset, const void *weights,
+                               int64_t terms, int64_t count, const vox_upcoming *upcoming) {
   for (int64_t k = 0, group; k < terms; k += group) {
     const Real *first = (const Real *)weights + k;
     group = vox_min(terms - k, TERMS_PER_GROUP);
@@ -49,10 +49,41 @@ static void NAMED(weighted_sum)(void *sum, const void *const *rows, int64_t offs
   }
 }
 
+static void NAMED(add_section)(double *restrict total, const Real *restrict sum, int64_t count,
+                               bool is_first) {
+  for (int64_t x = 0; x < count; ++x)
+    total[x] = is_first ? sum[x] : total[x] + sum[x];
+}
+
+static void NAMED(round_total)(Real *restrict sum, const double *restrict total, int64_t count) {
+  for (int64_t x = 0; x < count; ++x)
+    sum[x] = (Real)total[x];
+}
+
+static void NAMED(weighted_sum)(void *sum, const void *const *rows, int64_t offset, const void *weights,
+                                int64_t terms, int64_t count, const vox_upcoming *upcoming) {
+  static const vox_upcoming NOTHING = {0};
+  if (terms <= TERMS_PER_SECTION) {
+    NAMED(sum_section)(sum, rows, offset, weights, terms, count, upcoming);
+    return;
+  }
+  _Alignas(VOX_CACHE_LINE) double total[4 * STRETCH];
+  for (int64_t x = 0; x < count; x += 4 * STRETCH) {
+    const int64_t length = vox_min(count - x, 4 * STRETCH);
+    for (int64_t k = 0; k < terms; k += TERMS_PER_SECTION) {
+      NAMED(sum_section)
+      ((Real *)sum + x, rows + k, offset + x, (const Real *)weights + k,
+       vox_min(terms - k, TERMS_PER_SECTION), length, &NOTHING);
+      NAMED(add_section)(total, (Real *)sum + x, length, k == 0);
+    }
+    NAMED(round_total)((Real *)sum + x, total, length);
+  }
+}
+
 /* A pass takes a few neighbouring weights of one column, or all of a 3x3 slice. The sums are separate
  * arguments, so that the compiler knows that they overlap nothing. */
 VOX_ALWAYS_INLINE void NAMED(pass)(Real *restrict a, Real *restrict b, Real *restrict c, Real *restrict d,
-                                   const band_pass *pass, int width, int height, bool adds) {
+                                   const band_pass *pass, int width, int height, int64_t step, bool adds) {
   const Real *rows[HIGHEST_PASS + VOX_BAND - 1];
   Real weights[HIGHEST_PASS];
   VOX_UNROLLED
@@ -69,7 +100,7 @@ VOX_ALWAYS_INLINE void NAMED(pass)(Real *restrict a, Real *restrict b, Real *res
     for (int j = 0; j < width * height; ++j) {
       VOX_UNROLLED
       for (int r = 0; r < VOX_BAND; ++r)
-        sums[r] = NAMED(multiply_add)(weights[j], rows[r + j % height][x + j / height], sums[r]);
+        sums[r] = NAMED(multiply_add)(weights[j], rows[r + j % height][x + j / height * step], sums[r]);
     }
     a[x] = adds ? a[x] + sums[0] : sums[0];
     b[x] = adds ? b[x] + sums[1] : sums[1];
@@ -78,22 +109,23 @@ VOX_ALWAYS_INLINE void NAMED(pass)(Real *restrict a, Real *restrict b, Real *res
   }
 }
 
-#define DEFINE_PASS(width, height)                                                                           \
-  static void NAMED(pass_##width##x##height)(Real *restrict a, Real *restrict b, Real *restrict c,           \
-                                             Real *restrict d, const band_pass *pass, bool adds) {           \
+#define DEFINE_PASS(name, width, height, step)                                                               \
+  static void NAMED(name)(Real *restrict a, Real *restrict b, Real *restrict c, Real *restrict d,            \
+                          const band_pass *pass, bool adds) {                                                \
     if (adds)                                                                                                \
-      NAMED(pass)(a, b, c, d, pass, width, height, true);                                                    \
+      NAMED(pass)(a, b, c, d, pass, width, height, step, true);                                              \
     else                                                                                                     \
-      NAMED(pass)(a, b, c, d, pass, width, height, false);                                                   \
+      NAMED(pass)(a, b, c, d, pass, width, height, step, false);                                             \
   }
-DEFINE_PASS(1, 3)
-DEFINE_PASS(1, 4)
-DEFINE_PASS(1, 5)
-DEFINE_PASS(1, 6)
-DEFINE_PASS(1, 7)
-DEFINE_PASS(1, 8)
-DEFINE_PASS(1, 9)
-DEFINE_PASS(3, 3)
+DEFINE_PASS(pass_1x3, 1, 3, 0)
+DEFINE_PASS(pass_1x4, 1, 4, 0)
+DEFINE_PASS(pass_1x5, 1, 5, 0)
+DEFINE_PASS(pass_1x6, 1, 6, 0)
+DEFINE_PASS(pass_1x7, 1, 7, 0)
+DEFINE_PASS(pass_1x8, 1, 8, 0)
+DEFINE_PASS(pass_1x9, 1, 9, 0)
+DEFINE_PASS(pass_3x3, 3, 3, 1)
+DEFINE_PASS(pass_3x3_spaced, 3, 3, pass->offset_step)
 #undef DEFINE_PASS
 
 static void (*const NAMED(passes)[HIGHEST_PASS + 1])(Real *, Real *, Real *, Real *, const band_pass *,
@@ -105,20 +137,10 @@ static void (*const NAMED(passes)[HIGHEST_PASS + 1])(Real *, Real *, Real *, Rea
                                                               NAMED(pass_1x8),
                                                               NAMED(pass_1x9)};
 
-static void NAMED(add_band)(Real *const *totals, Real *const *sums, int64_t count) {
-  for (int r = 0; r < VOX_BAND; ++r) {
-    Real *restrict total = totals[r];
-    const Real *restrict sum = sums[r];
-    for (int64_t x = 0; x < count; ++x)
-      total[x] += sum[x];
-  }
-}
-
 /* All passes take one stretch of the rows before the next, so that its sums stay in the nearest cache. */
 static void NAMED(sum_band)(void *const *results, const vox_band *band, int64_t count,
                             const vox_upcoming *upcoming) {
-  _Alignas(VOX_CACHE_LINE) Real spare[VOX_BAND][STRETCH];
-  Real *const later[VOX_BAND] = {spare[0], spare[1], spare[2], spare[3]};
+  _Alignas(VOX_CACHE_LINE) double totals[VOX_BAND][STRETCH];
   const int64_t width = band->height == 3 && band->width == 3 ? 3 : 1;
   const int64_t per_column = vox_divide_up(band->height, HIGHEST_PASS),
                 passes = per_column * band->column_count / width;
@@ -126,9 +148,10 @@ static void NAMED(sum_band)(void *const *results, const vox_band *band, int64_t 
   const int64_t fetched = vox_divide_up(upcoming->count, passes);
   for (int64_t x = 0; x < count; x += STRETCH) {
     const int64_t end = vox_min(x + STRETCH, count);
-    Real *const totals[VOX_BAND] = {(Real *)results[0] + x, (Real *)results[1] + x, (Real *)results[2] + x,
-                                    (Real *)results[3] + x};
-    band_pass pass = {.column_step = band->columns[width > 1].first_weight - band->columns[0].first_weight,
+    Real *const sums[VOX_BAND] = {(Real *)results[0] + x, (Real *)results[1] + x, (Real *)results[2] + x,
+                                  (Real *)results[3] + x};
+    band_pass pass = {.offset_step = band->columns[width > 1].offset - band->columns[0].offset,
+                      .column_step = band->columns[width > 1].first_weight - band->columns[0].first_weight,
                       .weight_step = band->weight_step,
                       .count = vox_round_up(end - x, LINE_LANES)};
     for (int64_t part = 0, j = 0, done = 0; part < per_column; ++part) {
@@ -136,17 +159,21 @@ static void NAMED(sum_band)(void *const *results, const vox_band *band, int64_t 
       pass.rows = band->rows + j;
       for (const vox_column *column = band->columns; column < band->columns + band->column_count;
            column += width) {
-        Real *const *sums = done < PASSES_PER_GROUP ? totals : later;
         pass.offset = column->offset + x;
         pass.weights = (const Real *)band->weights + column->first_weight + j * band->weight_step;
         fetch_upcoming(upcoming, done * fetched, fetched, x, end);
-        (width > 1 ? NAMED(pass_3x3) : NAMED(passes)[height])(sums[0], sums[1], sums[2], sums[3], &pass,
-                                                              done % PASSES_PER_GROUP > 0);
-        if ((++done % PASSES_PER_GROUP == 0 || done == passes) && sums == later)
-          NAMED(add_band)(totals, later, pass.count);
+        (width == 1              ? NAMED(passes)[height]
+         : pass.offset_step == 1 ? NAMED(pass_3x3)
+                                 : NAMED(pass_3x3_spaced))(sums[0], sums[1], sums[2], sums[3], &pass,
+                                                           done % PASSES_PER_SECTION > 0);
+        if ((++done % PASSES_PER_SECTION == 0 || done == passes) && passes > PASSES_PER_SECTION)
+          for (int r = 0; r < VOX_BAND; ++r)
+            NAMED(add_section)(totals[r], sums[r], pass.count, done == PASSES_PER_SECTION);
       }
       j += height;
     }
+    for (int r = 0; r < VOX_BAND && passes > PASSES_PER_SECTION; ++r)
+      NAMED(round_total)(sums[r], totals[r], pass.count);
   }
 }
 

@@ -1,4 +1,3 @@
-/* Only for the row kernels. */
 #ifndef VOX_CPU_PREFETCH_H
 #define VOX_CPU_PREFETCH_H
 

@@ -24,7 +24,7 @@ typedef struct vox_column {
 
 /* sums[r][x] = the sum over the columns, and over j < height, of
  * weights[first_weight + j weight_step] rows[r + j][offset + x]
- * The columns come in runs of `width`, with consecutive offsets and evenly spaced weights. */
+ * The columns come in runs of `width`, with evenly spaced offsets and weights. */
 typedef struct vox_band {
   const void *const *rows;
   const vox_column *columns;

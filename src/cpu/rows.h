@@ -4,6 +4,12 @@
 
 #include "cpu/tile.h"
 
+/* Enough images side by side to repay a call for each place. */
+enum { VOX_MANY_ITEMS = 8 };
+
+/* Whether a row of the view has no gaps, with this many images side by side. */
+static inline bool vox_row_is_dense(const vox_view *view, int64_t items) { return view->stride[0] == items; }
+
 /* How a run of indices reads a buffer: a contiguous inner part, with margins where the edge rule applies. */
 typedef struct vox_row_map {
   int64_t count;

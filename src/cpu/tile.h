@@ -26,10 +26,18 @@ struct vox_cpu_tile {
   bool saw_nan;
 };
 
+static inline bool vox_takes_any_items(const vox_plan *plan, int64_t items) {
+  (void)plan, (void)items;
+  return true;
+}
+
+/* In a row of the tile. */
+static inline int64_t vox_row_values(const vox_job *job) { return job->box.size[0] * job->items; }
+
 /* Counts rows of the tile as done, in batches that spare the shared counter. Returns false once the run is
  * cancelled. */
 static inline bool vox_count_rows(vox_cpu_tile *tile, int64_t rows) {
-  tile->uncounted += rows * tile->job.box.size[0] * tile->job.plan->output_count;
+  tile->uncounted += rows * vox_row_values(&tile->job) * tile->job.plan->output_count;
   if (tile->uncounted > vox_min(tile->progress->total >> 8, 1 << 17)) {
     const int64_t finished = tile->uncounted;
     tile->uncounted = 0;

@@ -17,7 +17,7 @@
  * are long in x share few steps, so the CPU also counts those per output. */
 static const struct {
   int64_t cpu, cpu_steps, cuda;
-} crossovers[] = {[1] = {900, 1400, 45}, [2] = {600, 700, 45}, [4] = {350, 400, 35}, [8] = {150, 250, 0}};
+} crossovers[] = {[1] = {900, 1400, 45}, [2] = {600, 700, 45}, [4] = {350, 400, 35}, [8] = {250, 350, 0}};
 
 /* Larger tiles share little more, and need more slots. Rows are dealt into at most four planes. */
 enum { CPU_TILE = 32, CUDA_TILE = 4, WIDEST_TILE = 4 };

@@ -55,7 +55,12 @@ static vox_separable_operation *make_operation(vox_arena arena, const double *co
   return operation;
 }
 
-enum { GPU_SECTOR_VOXELS = 8 };
+enum {
+  GPU_SECTOR_VOXELS = 8,
+  /* The CPU's float32 sums round no more as a kernel grows. But past this many taps on all axes together, the
+   * terms of the faintest images underflow by too much. */
+  CPU_FLOAT_TAPS = 8192
+};
 
 static double summed_widths(const vox_plan *plan) {
   return vox_taps_along(plan, 0) + vox_taps_along(plan, 1) + vox_taps_along(plan, 2);
@@ -64,7 +69,9 @@ static double summed_widths(const vox_plan *plan) {
 static vox_cost cost_of(const vox_plan *draft) {
   static const vox_rate CPU = {0.65, 0.037}, FUSED = {3.4e-3, 3e-5}, FUSED_SLICE = {5.4e-3, 4.5e-5};
   static const vox_rate PASSES = {8e-3, 3.7e-5}, DOUBLE_PASSES = {0.016, 1.7e-4};
-  const double precision = draft->cpu == &vox_cpu_separable_float ? 1 : 2, taps = summed_widths(draft);
+  const double precision = draft->cuda == VOX_IF_CUDA(&vox_cuda_separable_double) ? 2 : 1,
+               taps = summed_widths(draft);
+  const double on_cpu = draft->cpu == &vox_cpu_separable_double ? 2 : 1;
   const vox_rate fused = draft->output_extent[2] > 1 ? FUSED : FUSED_SLICE;
   const vox_rate gpu = precision > 1                                           ? DOUBLE_PASSES
                        : draft->cuda == VOX_IF_CUDA(&vox_cuda_separable_fused) ? fused
@@ -73,7 +80,7 @@ static vox_cost cost_of(const vox_plan *draft) {
   const double sectors = (double)vox_round_up(draft->output_extent[0], GPU_SECTOR_VOXELS);
   const vox_rate narrowed = {gpu.output * fmin(sectors * precision / VOX_LANES, 1), gpu.tap};
   const vox_plan turned = vox_turned_plan(draft);
-  return (vox_cost){vox_padded_outputs(&turned, precision, 1) * precision * vox_time_of(CPU, taps) +
+  return (vox_cost){vox_padded_outputs(&turned, on_cpu, 1) * on_cpu * vox_time_of(CPU, taps) +
                         vox_turning_time(draft),
                     vox_padded_outputs(draft, precision, VOX_GPU_ROWS) * vox_time_of(narrowed, taps)};
 }
@@ -89,9 +96,9 @@ static void choose_methods(vox_plan *draft, double gain) {
   /* Along z alone, the fused kernel would keep two idle stages. */
   fusable &= vox_window_width(&draft->window, 0) > 1 || vox_window_width(&draft->window, 1) > 1 ||
              vox_window_width(&draft->window, 2) == 1;
-  const bool in_float = vox_float32_is_enough(draft) && taps <= VOX_SEPARABLE_FLOAT_TAPS &&
-                        fabs(gain) > 1e-30 && fabs(gain) < 1e30;
-  draft->cpu = in_float ? &vox_cpu_separable_float : &vox_cpu_separable_double;
+  const bool suits_float = vox_float32_is_enough(draft) && fabs(gain) > 1e-30 && fabs(gain) < 1e30;
+  draft->cpu = suits_float && taps <= CPU_FLOAT_TAPS ? &vox_cpu_separable_float : &vox_cpu_separable_double;
+  const bool in_float = suits_float && taps <= VOX_SEPARABLE_FLOAT_TAPS;
   draft->cuda = VOX_IF_CUDA(!in_float ? &vox_cuda_separable_double
                             : fusable ? &vox_cuda_separable_fused
                                       : &vox_cuda_separable_float);

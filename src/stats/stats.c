@@ -29,13 +29,12 @@ static vox_cost cost_of(const vox_plan *draft) {
   const double outputs = vox_outputs_and_rows(draft), on_cpu = vox_outputs_and_rows(&turned),
                depth = vox_taps_along(&turned, 2);
   const bool has_std = stats->std_output != VOX_NO_OUTPUT;
-  if (draft->cpu != &vox_cpu_stats_sums)
-    return (vox_cost){on_cpu * (depth > 1 ? 30 : 22), outputs * 0.1 + 4e4};
+  const bool by_moments = draft->cpu == &vox_cpu_stats_moments;
   /* Only exact sums can be updated by subtraction. */
   const double float_sums = stats->whole_numbers ? 0 : 0.5 + 0.16 * (vox_taps_along(&turned, 1) + depth);
-  return (vox_cost){on_cpu * ((depth > 1 ? 2.6 : 1.8) + float_sums + (has_std ? 3.4 : 0)) +
-                        vox_turning_time(draft),
-                    outputs * 0.012 + (has_std ? 2e4 : 0)};
+  const double sums = (depth > 1 ? 2.6 : 1.8) + float_sums + (has_std ? 3.4 : 0);
+  return (vox_cost){on_cpu * (by_moments ? fmin(1.5 * sums, 30) : sums) + vox_turning_time(draft),
+                    by_moments ? outputs * 0.1 + 4e4 : outputs * 0.012 + (has_std ? 2e4 : 0)};
 }
 
 static void choose_methods(vox_plan *draft, vox_stats_operation *stats) {

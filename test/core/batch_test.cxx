@@ -285,21 +285,53 @@ TEST(CpuBatches, TheFiltersAboveReachEveryMethod) {
   }
 }
 
-TEST(CpuBatches, EveryInstructionSetMovesChannelsOfEverySize) {
-  auto cpu = VOX_INIT(vox_cpu_info);
-  ASSERT_EQ(vox_context_get_cpu_info(nullptr, &cpu), VOX_OK);
-  for (const Target target : {kBaseline, kAvx2, kAvx512})
-    for (const vox_type type : {VOX_UINT8, VOX_INT16, VOX_FLOAT32, VOX_FLOAT64})
-      for (size_t count = 2; count <= 35 && target.instruction_set <= cpu.instruction_set; ++count) {
-        const Images items = NoiseImages(count, type, {35, 2, 1});
-        const Packing packing = {0, 0, count % 5 == 0};
-        const std::vector<Result> copies =
-            RunBatch(Runner(target, 1), Median({0, 0, 0}), {items}, {packing, packing});
+using CpuChannels = OnTarget;
+
+TEST_P(CpuChannels, OfEverySizeAreCopiedApartAndBack) {
+  for (const vox_type type : {VOX_UINT8, VOX_INT16, VOX_FLOAT32, VOX_FLOAT64})
+    for (size_t count = 2; count <= 35; ++count) {
+      const Images items = NoiseImages(count, type, {35, 2, 1});
+      const Packing packing = {0, 0, count % 5 == 0};
+      for (const BatchCall &call : {BatchCall{packing, kItemsSlowest}, {kItemsSlowest, packing}}) {
+        const std::vector<Result> copies = RunBatch(runner, Median({0, 0, 0}), {items}, call);
         for (size_t item = 0; item < count; ++item)
-          ASSERT_EQ(copies[item].outputs[0].Bytes(), items[item].Bytes())
-              << target << ", " << count << " items";
+          ASSERT_EQ(copies[item].outputs[0].Bytes(), items[item].Bytes()) << count << " items";
       }
+    }
 }
+
+TEST_P(CpuChannels, SideBySideGiveTheBitsOfEachAlone) {
+  size_t turn = 0;
+  for (const auto &[count, size] : {std::pair{3, Index{27, 6, 3}}, {11, {9, 5, 3}}, {301, {4, 3, 1}}})
+    for (const Edge edge : kEdges) {
+      std::vector<Filter> filters = FiltersForBatches(size, edge);
+      if (edge.boundary != VOX_BOUNDARY_CROP)
+        filters.insert(filters.end(),
+                       {Convolution(RandomKernel({3, 3, 3}, 1), VOX_METHOD_DIRECT, VOX_SHAPE_FULL, edge),
+                        Median({2, 2, 0}, edge)});
+      const vox_type type = edge.boundary == VOX_BOUNDARY_CROP ? VOX_FLOAT64 : kBatchTypes.at(++turn % 7);
+      Images items = NoiseImages(count, type, size);
+      if (ref_holds_fractions(type)) {
+        items[1].Set({3, 2, 0}, NAN);
+        items[2].Set({0, 1, 0}, type == VOX_FLOAT64 ? 1e300 : 1e4);
+      }
+      const Packing packing = {0, 0, count == 11 && turn % 2};
+      for (const Filter &filter : filters) {
+        if (filter.method == VOX_METHOD_FFT || filter.name.find("NCC") != std::string::npos)
+          continue;
+        const std::vector<Result> results =
+            RunBatch(runner, filter, {items},
+                     {packing,
+                      packing,
+                      {1 + static_cast<int64_t>(turn % 3 == 0 && filter.shape != VOX_SHAPE_VALID), 1, 1}});
+        for (int item = count - 1; item >= 0; item -= item > 3 ? 1 + count / 9 : 1)
+          ASSERT_TRUE(SameBits(results[item], runner.Run(filter, items[item])))
+              << filter.name << ", item " << item << " of " << count << " " << vox_type_name(type);
+      }
+    }
+}
+
+RUN_ON(CpuChannels, kBaseline, kAvx2, kAvx512);
 
 class BatchArguments : public testing::Test {
 protected:

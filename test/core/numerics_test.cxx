@@ -172,6 +172,50 @@ TEST_P(Numerics, LongFloatSumsKeepTheBoundOnConstantImages) {
   }
 }
 
+// The reference cannot afford three such axes at once. Their errors add, so on the CPU each must keep to a
+// third.
+TEST_P(Numerics, SigmasOfHundredsStayInFloat32WithinTheBound) {
+  const vox_view volume = vox_dense_view(nullptr, VOX_FLOAT32, 1400, 1400, 1400);
+  EXPECT_STREQ(InfoOf(Gaussian({340, 340, 340}).MakePlan(nullptr, volume)).cpu_method, "separable");
+  constexpr int64_t radius = 1360, width = 2 * radius + 1;
+  std::vector<double> bell(width);
+  ref_sampled_gaussian_taps(340, radius, bell.data());
+  for (const std::vector<double> &weights : {bell, std::vector(width, 1.0 / width)})
+    for (int axis = 0; axis < 3; ++axis)
+      for (const double level : {1.0, 1e-35, 3e38}) {
+        // Each line along the axis has a value of its own: constant, so that roundings repeat, or with a step
+        // or a ripple.
+        const int across = axis == 0 ? 1 : 0;
+        Index size = {1, 1, 1};
+        size[axis] = width + (level == 1 ? 4 : 0);
+        size[across] = 24;
+        const Image input = Image(VOX_FLOAT32, size).Fill([&](Index at) {
+          const int64_t line = at[across];
+          const bool dips = (line % 6 == 4 && at[axis] > 40 * line) || (line % 6 == 5 && at[axis] % 2);
+          return level * (1.1 - 0.0237 * static_cast<double>(line)) * (dips ? 3e-5 : 1);
+        });
+        Taps taps;
+        taps.at(axis) = weights;
+        const Filter filter = Separable(taps, {}, VOX_SHAPE_VALID);
+        const Image output = Filtered(filter, input);
+        const Expected expected_at = filter.expected_of(input.View());
+        output.ForEach([&](Index at) {
+          const ref_result expected = expected_at(at)[0];
+          ASSERT_NEAR(output.At(at), expected.value, expected.tolerance / (OnGpu() ? 1 : 3))
+              << axis << " " << Describe(at);
+        });
+      }
+}
+
+TEST_P(Numerics, Float64StatsOfLongCroppedWindows) {
+  for (const double odd_one : {1.0, -1e300}) {
+    Image input = Image(VOX_FLOAT64, {1100, 2, 1}).FillWithNoise(3, 1e6, 1e6 + 1);
+    input.Set({40, 1, 0}, odd_one);
+    for (const int64_t radius : {300, 700})
+      EXPECT_TRUE(IsRight(Stats({radius, 1, 0}, {VOX_BOUNDARY_CROP}), input));
+  }
+}
+
 TEST_P(Numerics, AGaussianLeavesAnAxisWithSigmaZeroAlone) {
   EXPECT_TRUE(IsRight(Gaussian({1, 1, 0}), Image(VOX_FLOAT32, {8, 8, 3}).FillWithNoise(9)));
   const Image input = Image(VOX_FLOAT32, {8, 8, 3}).FillWithNoise(9);

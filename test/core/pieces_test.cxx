@@ -27,6 +27,19 @@ TEST_P(Pieces, TheCallersPiecesGiveTheSameBits) {
       }
 }
 
+// Only the tiles that reach such a voxel take more care.
+TEST_P(Pieces, AHugeFloat64VoxelGivesTheSameBits) {
+  Image input = Image(VOX_FLOAT64, {23, 19, 17}).FillWithNoise(1);
+  input.Set({21, 13, 14}, -1e300);
+  for (const Edge edge : {kEdges[1], kEdges[5]})
+    for (const Filter &filter : {Stats({2, 1, 0}, edge), Std({3, 4, 2}, edge)}) {
+      const Result whole = runner.Run(filter, input);
+      EXPECT_TRUE(MeetsBounds(filter, input, whole));
+      EXPECT_TRUE(SameBits(whole, runner.Run(filter, input, VOX_TYPE_DEFAULT, Layout::Dense, {2, 2, 2})))
+          << filter.name;
+    }
+}
+
 TEST_P(Pieces, ASingleVoxelReadsOnlyItsInputBox) {
   const Image input = Image(VOX_FLOAT32, {5, 4, 1}).FillWithNoise(2);
   for (size_t edge = 0; edge < 5; ++edge) {

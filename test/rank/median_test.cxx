@@ -1,9 +1,11 @@
 // The median is exact, whichever method runs.
 #include <cfloat>
 #include <cmath>
+#include <cstring>
 #include <random>
 
 #include "harness.h"
+#include "rank/cpu/kernels.h"
 #include "rank/networks/compiled.h"
 
 namespace {
@@ -72,6 +74,16 @@ TEST_P(Medians, ConstantAndTwoValuedImagesAndExtremes) {
   for (const MedianCase &shape : kOnePerMethod)
     for (const auto &[type, values] : cases)
       EXPECT_TRUE(IsRight(Median(shape.radius, kEdges[2]), FillFrom(Image(type, shape.size), values, 1)));
+}
+
+TEST_P(Medians, TwoFloat64PixelsThatShareAKeyAreToldApart) {
+  std::vector<double> values = {-0.0, -HUGE_VAL};
+  for (const uint64_t bits :
+       {VOX_CROWDED_PIXEL - 2, VOX_CROWDED_PIXEL - 1, VOX_CROWDED_PIXEL, VOX_CROWDED_PIXEL + 1})
+    std::memcpy(&values.emplace_back(), &bits, sizeof bits);
+  for (const MedianCase &shape : kOnePerMethod)
+    for (const Edge edge : {kEdges[3], {VOX_BOUNDARY_CONSTANT, values[4]}})
+      EXPECT_TRUE(IsRight(Median(shape.radius, edge), FillFrom(Image(VOX_FLOAT64, shape.size), values, 1)));
 }
 
 TEST_P(Medians, ANanAmongOneToEightGivesNanWhereverItSits) {
@@ -202,7 +214,7 @@ RUN_ON_EVERY_TARGET(Medians);
 // The reference sees a sample of a large image's voxels. These tests compare all of them.
 using WholeMedians = OnTarget;
 
-// The result is float64, where the CPU takes another network, or ranks from 151 voxels up.
+// The result is float64, where the CPU takes another network, or ranks from 251 voxels up.
 Result ByFloat64(const Filter &filter, const Image &input) {
   Image wide(VOX_FLOAT64, input.Size());
   input.ForEach([&](Index at) { wide.Set(at, input.At(at)); });

@@ -50,6 +50,9 @@ const vox_cpu_method vox_cpu_direct_float = {.name = "direct",
                                              .scratch = float_scratch,
                                              .run = run_float,
                                              .prepared_bytes = float_weight_bytes,
-                                             .prepare = round_weights};
-const vox_cpu_method vox_cpu_direct_double = {
-    .name = "direct-float64", .scratch = double_scratch, .run = run_double};
+                                             .prepare = round_weights,
+                                             .takes_items = vox_takes_any_items};
+const vox_cpu_method vox_cpu_direct_double = {.name = "direct-float64",
+                                              .scratch = double_scratch,
+                                              .run = run_double,
+                                              .takes_items = vox_takes_any_items};

@@ -116,7 +116,15 @@ static int64_t double_scratch(const vox_plan *plan, const int64_t size[3]) {
 static void run_float(vox_cpu_tile *tile) { run(tile, &tile->kernels->floats); }
 static void run_double(vox_cpu_tile *tile) { run(tile, &tile->kernels->doubles); }
 
-const vox_cpu_method vox_cpu_fft_float = {
-    "fft", float_scratch, run_float, vox_fft_tile_size, vox_fft_float_bytes, vox_fft_prepare_floats};
-const vox_cpu_method vox_cpu_fft_double = {"fft-float64",     double_scratch,       run_double,
-                                           vox_fft_tile_size, vox_fft_double_bytes, vox_fft_prepare_doubles};
+const vox_cpu_method vox_cpu_fft_float = {.name = "fft",
+                                          .scratch = float_scratch,
+                                          .run = run_float,
+                                          .tile_size = vox_fft_tile_size,
+                                          .prepared_bytes = vox_fft_float_bytes,
+                                          .prepare = vox_fft_prepare_floats};
+const vox_cpu_method vox_cpu_fft_double = {.name = "fft-float64",
+                                           .scratch = double_scratch,
+                                           .run = run_double,
+                                           .tile_size = vox_fft_tile_size,
+                                           .prepared_bytes = vox_fft_double_bytes,
+                                           .prepare = vox_fft_prepare_doubles};

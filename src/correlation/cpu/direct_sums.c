@@ -11,7 +11,7 @@ void vox_direct_lay_out(vox_direct_sums *sums, vox_arena *arena, const vox_plan 
     sums->widths[axis] = vox_window_width(&plan->window, axis);
   const int64_t width = sums->widths[0], height = sums->widths[1], depth = sums->widths[2];
   vox_slices_lay_out(&sums->input, arena, plan);
-  sums->pitch = vox_padded(size[0]) + vox_round_up(width, 16);
+  sums->pitch = vox_padded(size[0] * plan->row_items) + vox_round_up(width * plan->row_items, 16);
   sums->held_rows = (depth > 1 ? size[1] : vox_min(size[1], VOX_BAND)) + height - 1;
   sums->ring = vox_arena_take(arena, depth * sums->held_rows * sums->pitch, (size_t)real_size);
   sums->rows = vox_arena_take(arena, height + VOX_BAND, sizeof *sums->rows);
@@ -19,7 +19,8 @@ void vox_direct_lay_out(vox_direct_sums *sums, vox_arena *arena, const vox_plan 
   sums->taps =
       vox_arena_take(arena, height < VOX_LOWEST_BAND ? width * height * depth : 0, sizeof *sums->taps);
   for (int i = 0; i < VOX_BAND; ++i)
-    sums->results[i] = vox_arena_take(arena, vox_padded(size[0]) + VOX_ROW_PADDING, (size_t)real_size);
+    sums->results[i] =
+        vox_arena_take(arena, vox_padded(size[0] * plan->row_items) + VOX_ROW_PADDING, (size_t)real_size);
 }
 
 void vox_direct_start(vox_direct_sums *sums, const vox_cpu_tile *tile, const vox_real_kernels *real,
@@ -52,8 +53,8 @@ void vox_direct_move_to(vox_direct_sums *sums, int64_t z) {
       load_row(sums, y, k);
     const int64_t slice = (z + k) % depth * sums->held_rows * sums->pitch;
     for (int64_t i = 0; i < width; ++i)
-      sums->columns[k * width + i] =
-          (vox_column){slice + i, k * sums->weight_steps[2] + i * sums->weight_steps[0]};
+      sums->columns[k * width + i] = (vox_column){slice + i * sums->input.job->items,
+                                                  k * sums->weight_steps[2] + i * sums->weight_steps[0]};
   }
   sums->z = z;
   sums->loaded_rows = 0;
@@ -67,7 +68,7 @@ static void sum_row_alone(const vox_direct_sums *sums, int row, const vox_upcomi
       sums->taps[column->first_weight + j * sums->weight_steps[1]] =
           (const char *)sums->rows[row + j] + column->offset * real->size;
   real->weighted_sum(sums->results[row], sums->taps, 0, sums->weights, columns * height,
-                     sums->input.job->box.size[0], upcoming);
+                     vox_row_values(sums->input.job), upcoming);
 }
 
 /* A band that passes the tile's last row reads stale rows for sums that nobody asks for. */
@@ -91,7 +92,7 @@ static void sum_band(vox_direct_sums *sums, int64_t y) {
   if (height >= VOX_LOWEST_BAND) {
     const vox_band band = {sums->rows, sums->columns, sums->weights,        width,
                            height,     width * depth, sums->weight_steps[1]};
-    sums->input.real->sum_band(sums->results, &band, job->box.size[0], &upcoming);
+    sums->input.real->sum_band(sums->results, &band, vox_row_values(job), &upcoming);
     return;
   }
   for (int i = 0; i < count; ++i, upcoming.count = 0)

@@ -30,7 +30,7 @@ void vox_load_covered_row(const vox_slices *slices, void *row, int64_t y, int64_
   y = vox_locate_input(job, 1, slices->covered.start[1] + y);
   z = vox_locate_input(job, 2, slices->covered.start[2] + z);
   if (y == VOX_OUTSIDE || z == VOX_OUTSIDE)
-    vox_fill_row(row, slices->real, slices->map.count, job->plan->window.value);
+    vox_fill_row(row, slices->real, slices->map.count * job->items, job->plan->window.value);
   else
     vox_load_row(row, job, slices->real, &slices->map, y, z);
   if (!slices->levels)

@@ -12,6 +12,11 @@ enum {
   VOX_RANK_LANES = 32
 };
 
+/* Networks compare float64 pixels as float64, which is several times faster than as integers. To keep -0
+ * below +0, the negative pixels nearer to 0 than this one move down by a step. So the last of them shares its
+ * key with this one, and is given for both. Any value would do that images seldom hold. */
+#define VOX_CROWDED_PIXEL UINT64_C(0x8000013579BDF135)
+
 /* Pixel i of a row is key i / count of plane i % count. Length and pitch are in keys. */
 typedef struct vox_planes {
   int count;
@@ -21,25 +26,24 @@ typedef struct vox_planes {
 /* Writes a plane per median, a whole number of slots long. Input i starts at keys + inputs[i]. */
 typedef void (*vox_network_fn)(void *medians, vox_planes planes, const void *keys, const int64_t *inputs);
 
-/* Two rows of 3x3 medians, each at least two pixels longer than a cache line. */
+/* Two rows of 3x3 medians, each at least two places longer than a cache line. */
 typedef struct vox_strip {
   const void *rows[4];
   void *medians[2];
-  const void *next[4]; /* rows that the next strip will read or write */
-  int64_t count;
-  int64_t before, after; /* the columns beyond the two ends, counted from the first */
+  const void *next[4];   /* rows that the next strip will read or write */
+  int64_t count, items;  /* pixels in all, and at each place */
+  int64_t before, after; /* the first pixels of the places beyond the two ends */
 } vox_strip;
 
 typedef struct vox_key_kernels {
-  uint64_t network_flip; /* makes a key signed, where that compares faster */
   void (*split)(void *keys, vox_planes planes, const void *pixels, vox_key_code code);
   void (*join)(void *pixels, const void *keys, vox_planes planes, vox_key_code code);
   const vox_network_fn *networks; /* as in rank/networks/compiled.h */
   void (*strip)(const vox_strip *strip, vox_key_code code);
   /* The steps hold offsets from `slots`, in keys. The negative ones are inputs, and move on by `shift`. */
   void (*follow)(void *slots, const vox_exchange *steps, int64_t count, int64_t shift);
-  /* Lists the keys' indices in ascending order of key. */
-  void (*sort)(uint32_t *order, uint32_t *spare, const void *keys, uint32_t count);
+  /* Turns pixels into keys, and lists their indices in ascending order of key. */
+  void (*sort)(uint32_t *order, uint32_t *spare, void *keys, uint32_t count, vox_key_code code);
   void (*look_up)(void *pixels, const void *keys, const uint32_t *indices, int64_t count, vox_key_code code);
 } vox_key_kernels;
 
@@ -65,6 +69,8 @@ typedef struct vox_median_kernels {
                       int32_t sign);
   /* Moves the pivots of row (y, z) to the medians, and gives their voxels' indices. */
   void (*select_ranks)(uint32_t *medians, const vox_ranked_block *block, int32_t y, int32_t z);
+  /* Whether some of these float64 medians of a network may stand for VOX_CROWDED_PIXEL. */
+  bool (*holds_doubt)(const void *medians, int64_t count);
 } vox_median_kernels;
 
 VOX_DECLARE_TABLE(vox_median_kernels, vox_median_kernels)

@@ -77,9 +77,9 @@ static void rank_block(workspace *w) {
   for (int32_t z = 0; z < b->staged[2]; ++z)
     for (int32_t y = 0; y < b->staged[1]; ++y, keys += b->staged[0] * rows->key_size) {
       vox_median_load_line(rows, y, z);
-      rows->kernels->split(keys, (vox_planes){1, b->staged[0], 0}, rows->line, rows->operation->code);
+      memcpy(keys, rows->line, (size_t)(b->staged[0] * rows->key_size));
     }
-  rows->kernels->sort(w->order, w->spare, w->keys, (uint32_t)b->voxels);
+  rows->kernels->sort(w->order, w->spare, w->keys, (uint32_t)b->voxels, rows->operation->code);
   for (int32_t rank = 0; rank < b->voxels; ++rank)
     b->words[w->order[rank]] = (int16_t)(rank >> 6);
   memset(b->has_masks, 0, (size_t)vox_divide_up(b->voxels, 64) * sizeof *b->has_masks);

@@ -63,7 +63,7 @@ static void load_for_cpu(FILE *file, const vox_network_shape *shape, int32_t ope
 static void load_for_strip(FILE *file, const vox_network_shape *shape, int32_t operand) {
   int place[3];
   vox_input_place(shape, operand, place);
-  fprintf(file, "    const Key v%d = (Key)FOR_KEY(encode)(rows[%d][columns[%d] + lane], code);\n", ~operand,
+  fprintf(file, "    const Key v%d = FOR_KEY(encode)(rows[%d][columns[%d] + lane], code);\n", ~operand,
           place[1], place[0]);
 }
 
@@ -80,7 +80,7 @@ static void store_for_cpu(FILE *file, const vox_network_shape *shape, int output
 
 static void store_for_strip(FILE *file, const vox_network_shape *shape, int output, int32_t slot) {
   (void)shape;
-  fprintf(file, "    m%d[lane] = FOR_KEY(decode)((Bits)s%d, code);\n", output, slot);
+  fprintf(file, "    m%d[lane] = FOR_KEY(decode)(s%d, code);\n", output, slot);
 }
 
 /* The planes of medians are separate arguments, so that the compiler knows that they do not overlap. */
@@ -106,9 +106,9 @@ static void print_cpu_network(FILE *file, const vox_network *network, int index)
 /* It reads and writes pixels, not keys. */
 static void print_strip_network(FILE *file, const vox_network *network) {
   fputs("VOX_ALWAYS_INLINE void FOR_KEY(strip_lanes)(Bits *restrict m0, Bits *restrict m1,\n"
-        "    const Bits *const *rows, const int64_t *columns, int count, vox_key_code code) {\n"
+        "    const Bits *const *rows, const int64_t *columns, int64_t count, vox_key_code code) {\n"
         "  VOX_ROLLED\n"
-        "  for (int lane = 0; lane < count; ++lane) {\n",
+        "  for (int64_t lane = 0; lane < count; ++lane) {\n",
         file);
   print_body(file, network, &(dialect){load_for_strip, exchange_for_cpu, store_for_strip});
   fputs("  }\n}\n\n", file);

@@ -46,10 +46,10 @@ static void lay_out_ring(ring *r, vox_arena *arena, const vox_plan *plan, const 
 static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const int64_t size[3],
                     int64_t real_size) {
   const int64_t width = vox_window_width(&plan->window, 0);
-  w->row_length = vox_padded(size[0]);
+  w->row_length = vox_padded(size[0] * plan->row_items);
   w->row_bytes = w->row_length * real_size;
   w->map.margin_sources = vox_arena_take(arena, 2 * width, sizeof *w->map.margin_sources);
-  w->line = vox_arena_take(arena, vox_padded(size[0]) + width, (size_t)real_size);
+  w->line = vox_arena_take(arena, w->row_length + width * plan->row_items, (size_t)real_size);
   for (int i = 0; i < VOX_BAND; ++i)
     w->results[i] = vox_arena_take(arena, 1, (size_t)w->row_bytes);
   w->shifted_lines = vox_arena_take(arena, width, sizeof *w->shifted_lines);
@@ -93,7 +93,7 @@ static void filter_row(const workspace *w, const vox_job *job, void *row, int64_
   upcoming.count = 0;
   if (i + ROWS_AHEAD < job->box.size[1] + w->rows.width - 1)
     vox_expect_load(&upcoming, job, w->rows.fill[i + ROWS_AHEAD], w->slices.fill[z]);
-  w->real->weighted_sum(row, w->shifted_lines, 0, w->weights[0], width, job->box.size[0], &upcoming);
+  w->real->weighted_sum(row, w->shifted_lines, 0, w->weights[0], width, vox_row_values(job), &upcoming);
 }
 
 /* Neighbouring rows of the tile along one axis, y or z: no more than the ring's band. */
@@ -116,9 +116,9 @@ static void sum_group(const workspace *w, const vox_job *job, void *const *sums,
                                   .height = r->width,
                                   .column_count = 1,
                                   .weight_step = 1},
-                      job->box.size[0], upcoming);
+                      vox_row_values(job), upcoming);
   else
-    w->real->weighted_sum(sums[0], items, column.offset, weights, r->width, job->box.size[0], upcoming);
+    w->real->weighted_sum(sums[0], items, column.offset, weights, r->width, vox_row_values(job), upcoming);
 }
 
 static int64_t index_in_image(const vox_job *job, const row_group *group, int axis, int i) {
@@ -190,7 +190,7 @@ static void prepare(workspace *w, const vox_cpu_tile *tile) {
   vox_map_row(&w->map, job->box.start[0] - window->before[0], job->box.size[0] + width - 1,
               vox_box_axis(&job->inputs[0].box, job->inputs[0].extent, 0), window->boundary);
   for (int64_t k = 0; k < width; ++k)
-    w->shifted_lines[k] = w->line + k * real_size;
+    w->shifted_lines[k] = w->line + k * job->items * real_size;
   schedule_ring(&w->rows, job, 1);
   schedule_ring(&w->slices, job, 2);
   if (window->boundary == VOX_BOUNDARY_CONSTANT) {
@@ -233,6 +233,8 @@ static void run_float(vox_cpu_tile *tile) { run(tile, &tile->kernels->floats); }
 static void run_double(vox_cpu_tile *tile) { run(tile, &tile->kernels->doubles); }
 
 const vox_cpu_method vox_cpu_separable_float = {
-    .name = "separable", .scratch = float_scratch, .run = run_float};
-const vox_cpu_method vox_cpu_separable_double = {
-    .name = "separable-float64", .scratch = double_scratch, .run = run_double};
+    .name = "separable", .scratch = float_scratch, .run = run_float, .takes_items = vox_takes_any_items};
+const vox_cpu_method vox_cpu_separable_double = {.name = "separable-float64",
+                                                 .scratch = double_scratch,
+                                                 .run = run_double,
+                                                 .takes_items = vox_takes_any_items};

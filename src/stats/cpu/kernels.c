@@ -1,5 +1,8 @@
 /* Rows of sums and of moments. */
 #include "stats/cpu/kernels.h"
+
+#include "core/loops.h"
+#include "cpu/multiply_add.h"
 #include "stats/moments.h"
 
 enum { SUM_LANES = 32 };
@@ -15,14 +18,14 @@ static void lift_sums(double *row, double repeats, vox_row_shape shape) {
 }
 
 /* Adding 0 keeps the compiler from calling memcpy, which would take the lanes out of their registers. */
-static void merge_sums(double *merged, const double *const *rows, int terms, vox_row_shape shape) {
+static void merge_sums(double *merged, const vox_part *parts, int terms, vox_row_shape shape) {
   for (int channel = 0; channel < shape.channels; ++channel)
     for (int64_t x = channel * shape.pitch; x < channel * shape.pitch + shape.count; x += SUM_LANES) {
       double lanes[SUM_LANES];
       for (int i = 0; i < SUM_LANES; ++i)
-        lanes[i] = rows[0][x + i] + 0;
+        lanes[i] = parts[0].row[x + i] + 0;
       for (int k = 1; k < terms; ++k) {
-        const double *row = rows[k] + x;
+        const double *row = parts[k].row + x;
         for (int i = 0; i < SUM_LANES; ++i)
           lanes[i] += row[i];
       }
@@ -45,7 +48,7 @@ static void mean_of_sums(double *restrict mean, const double *row, const vox_sam
     mean[x] = row[x] * scale[x];
 }
 
-static void std_of_sums(double *restrict std, const double *row, const vox_sample_counts *counts,
+static bool std_of_sums(double *restrict std, const double *row, const vox_sample_counts *counts,
                         vox_row_shape shape) {
   const double *squares = row + shape.pitch, *samples = counts->samples, *scale = counts->variance_scale;
   const double noise = counts->noise;
@@ -53,52 +56,97 @@ static void std_of_sums(double *restrict std, const double *row, const vox_sampl
     const double squared_sum = row[x] * row[x], spread = samples[x] * squares[x] - squared_sum;
     std[x] = sqrt((spread <= noise * squared_sum ? 0 : spread) * scale[x]);
   }
-}
-
-static inline vox_moments moments_at(const double *row, int64_t x, int64_t pitch) {
-  return (vox_moments){row[x], row[x + pitch], row[x + 2 * pitch], row[x + 3 * pitch]};
-}
-
-static inline void put_moments(double *row, int64_t x, int64_t pitch, vox_moments moments) {
-  row[x] = moments.count;
-  row[x + pitch] = moments.mean;
-  row[x + 2 * pitch] = moments.deviations;
-  row[x + 3 * pitch] = moments.large_deviations;
+  return true;
 }
 
 static void lift_moments(double *row, double repeats, vox_row_shape shape) {
+  double *restrict means = row;
+  for (int channel = 1; channel < shape.channels; ++channel) {
+    double *restrict deviations = row + channel * shape.pitch;
+    for (int64_t x = 0; x < shape.count; ++x)
+      deviations[x] = vox_moments_of(means[x], repeats).deviations;
+  }
   for (int64_t x = 0; x < shape.count; ++x)
-    put_moments(row, x, shape.pitch, vox_moments_of(row[x], repeats));
+    means[x] = vox_moments_of(means[x], repeats).mean;
 }
 
-static void merge_moments(double *merged, const double *const *rows, int terms, vox_row_shape shape) {
-  for (int64_t x = 0; x < shape.count; x += SUM_LANES) {
-    double lanes[4 * SUM_LANES];
-    for (int i = 0; i < SUM_LANES; ++i)
-      put_moments(lanes, i, SUM_LANES, moments_at(rows[0] + x, i, shape.pitch));
-    for (int k = 1; k < terms; ++k)
-      for (int i = 0; i < SUM_LANES; ++i)
-        put_moments(
-            lanes, i, SUM_LANES,
-            vox_moments_merge(moments_at(lanes, i, SUM_LANES), moments_at(rows[k] + x, i, shape.pitch)));
-    for (int channel = 0; channel < 4; ++channel)
-      for (int i = 0; i < SUM_LANES; ++i)
-        merged[channel * shape.pitch + x + i] = lanes[channel * SUM_LANES + i];
+/* What vox_moments_merge makes of the counts. All voxels of a row share it, so none of them divides. */
+typedef struct merging {
+  double share, weight;
+} merging;
+
+VOX_ALWAYS_INLINE void merge_lanes(double *merged, const vox_part *parts, const merging *factors, int terms,
+                                   int64_t x, int64_t pitch, int channels, int lanes) {
+  double means[SUM_LANES], deviations[SUM_LANES], large[SUM_LANES];
+  const double *row = parts[0].row + x;
+  VOX_ROLLED
+  for (int i = 0; i < lanes; ++i) {
+    means[i] = row[i] + 0;
+    deviations[i] = channels >= VOX_STD_CHANNELS ? row[pitch + i] + 0 : 0;
+    large[i] = channels == VOX_HUGE_STD_CHANNELS ? row[2 * pitch + i] + 0 : 0;
   }
+  for (int k = 1; k < terms; ++k) {
+    const double share = factors[k].share, weight = factors[k].weight;
+    const double scaled_weight = weight * (VOX_MOMENTS_SCALE * VOX_MOMENTS_SCALE);
+    row = parts[k].row + x;
+    VOX_ROLLED
+    for (int i = 0; i < lanes; ++i) {
+      const double step = row[i] - means[i];
+      const double large_step = (fabs(step) > VOX_MOMENTS_LARGE ? step : 0) * VOX_MOMENTS_LARGE_SCALE;
+      means[i] = multiply_add_double(step, share, means[i]);
+      if (channels >= VOX_STD_CHANNELS)
+        deviations[i] += multiply_add_double(step, step * scaled_weight, row[pitch + i]);
+      if (channels == VOX_HUGE_STD_CHANNELS)
+        large[i] += multiply_add_double(large_step, large_step * weight, row[2 * pitch + i]);
+    }
+  }
+  for (int channel = 0; channel < channels; ++channel) {
+    VOX_ROLLED
+    for (int i = 0; i < lanes; ++i)
+      merged[channel * pitch + x + i] = (channel == 0 ? means : channel == 1 ? deviations : large)[i] + 0;
+  }
+}
+
+static void merge_moments(double *merged, const vox_part *parts, int terms, vox_row_shape shape) {
+  merging factors[VOX_MOST_PARTS];
+  double samples = parts[0].samples;
+  for (int k = 1; k < terms; samples += parts[k++].samples) {
+    const double share = parts[k].samples > 0 ? parts[k].samples / (samples + parts[k].samples) : 0;
+    factors[k] = (merging){share, samples * share};
+  }
+  if (shape.channels == VOX_MEAN_CHANNELS)
+    for (int64_t x = 0; x < shape.count; x += SUM_LANES)
+      merge_lanes(merged, parts, factors, terms, x, shape.pitch, VOX_MEAN_CHANNELS, SUM_LANES);
+  else if (shape.channels == VOX_STD_CHANNELS)
+    for (int64_t x = 0; x < shape.count; x += SUM_LANES / 2)
+      merge_lanes(merged, parts, factors, terms, x, shape.pitch, VOX_STD_CHANNELS, SUM_LANES / 2);
+  else
+    for (int64_t x = 0; x < shape.count; x += SUM_LANES / 2)
+      merge_lanes(merged, parts, factors, terms, x, shape.pitch, VOX_HUGE_STD_CHANNELS, SUM_LANES / 2);
 }
 
 static void mean_of_moments(double *restrict mean, const double *row, const vox_sample_counts *counts,
                             vox_row_shape shape) {
   (void)counts;
   for (int64_t x = 0; x < shape.count; ++x)
-    mean[x] = moments_at(row, x, shape.pitch).mean;
+    mean[x] = row[x];
 }
 
-static void std_of_moments(double *restrict std, const double *row, const vox_sample_counts *counts,
+static bool std_of_moments(double *restrict std, const double *row, const vox_sample_counts *counts,
                            vox_row_shape shape) {
-  const double ddof = counts->ddof;
-  for (int64_t x = 0; x < shape.count; ++x)
-    std[x] = vox_moments_std(moments_at(row, x, shape.pitch), ddof);
+  const double *deviations = row + shape.pitch, *samples = counts->samples, *scale = counts->variance_scale;
+  int64_t overflows = 0;
+  for (int64_t x = 0; x < shape.count; ++x) {
+    overflows += deviations[x] == INFINITY;
+    std[x] = sqrt(deviations[x] * (samples[x] * scale[x])) / VOX_MOMENTS_SCALE;
+  }
+  if (overflows == 0 || shape.channels < VOX_HUGE_STD_CHANNELS)
+    return overflows == 0;
+  for (int64_t x = 0; x < shape.count; ++x) {
+    const double huge = sqrt(deviations[shape.pitch + x] * (samples[x] * scale[x])) / VOX_MOMENTS_LARGE_SCALE;
+    std[x] = deviations[x] == INFINITY ? huge : std[x];
+  }
+  return true;
 }
 
 const vox_stats_kernels VOX_THIS_COPY(vox_sum_kernels) = {lift_sums,   merge_sums,    mean_of_sums,

@@ -19,7 +19,9 @@ typedef struct vox_slide {
   vox_folded_window window;
   /* Windows are taken in runs of this many, each starting at a multiple of it. */
   int64_t run;
-  bool exact; /* sums of whole numbers: each window follows from the one before, and run is 1 */
+  bool exact;             /* sums of whole numbers: each window follows from the one before, and run is 1 */
+  double samples;         /* that a voxel of a source's row stands for */
+  int64_t cropped_extent; /* under crop, beyond which a row stands for none; else 0 */
   vox_row_source source;
   const void *user;
   double *temporary;
@@ -35,8 +37,9 @@ void vox_slide_across(const vox_slide *slide, int64_t first, int64_t end, bool c
 /* The rows that vox_slide_along needs after `line`. */
 int vox_slide_rows(vox_folded_window window);
 
-/* Windows along a row: windows[x] merges line[x] to line[x + 2 radius], for shape.count values of x. */
-void vox_slide_along(const vox_stats_kernels *stats, double *line, vox_folded_window window,
+/* Windows along a row: each merges the places of the line from its own to 2 radius further on. Each
+ * voxel of the line stands for that many samples. */
+void vox_slide_along(const vox_stats_kernels *stats, double *line, double samples, vox_folded_window window,
                      vox_row_shape shape, double *windows);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cpu/rows.h"
+#include "stats/cpu/cropped.h"
 #include "stats/cpu/slide.h"
 
 /* Keeps channels and rows out of each other's cache sets, in doubles. */
@@ -25,6 +26,8 @@ typedef struct workspace {
   double *outside[3]; /* what lies beyond the edge for each axis's slide */
   vox_sample_counts counts;
   double counted_rows; /* the samples across y and z that `counts` was made for */
+  int64_t finished_rows;
+  bool overflowed;
   /* What the row sources read. */
   int64_t source_y, source_z;
   const double *source_slice;
@@ -38,14 +41,19 @@ static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const 
   const vox_stats_operation *operation = plan->operation;
   const vox_window *window = &plan->window;
   const bool sums = plan->cpu == &vox_cpu_stats_sums, exact = sums && operation->whole_numbers;
-  const int channels = !sums ? 4 : operation->std_output == VOX_NO_OUTPUT ? 1 : 2;
+  const int channels = operation->std_output == VOX_NO_OUTPUT ? VOX_MEAN_CHANNELS
+                       : sums                                 ? VOX_STD_CHANNELS
+                                                              : VOX_HUGE_STD_CHANNELS;
   w->along_x = vox_fold_window(plan, 0);
   const int64_t width = 2 * w->along_x.radius + 1;
-  const vox_row_shape shape = {0, vox_padded(vox_staged_size(window, plan->extent, 0, size[0])) + CACHE_LINE,
-                               channels};
+  const int64_t items = plan->row_items, values = size[0] * items;
+  const vox_row_shape shape = {
+      .pitch = vox_padded(vox_staged_size(window, plan->extent, 0, size[0]) * items) + CACHE_LINE,
+      .channels = channels};
   w->row_size = channels * shape.pitch;
   w->slice_size = w->row_size * vox_staged_size(window, plan->extent, 1, size[1]) + CACHE_LINE;
-  w->line_shape = (vox_row_shape){0, vox_padded(size[0] + width) + VOX_ROW_PADDING + CACHE_LINE, channels};
+  w->line_shape = (vox_row_shape){.pitch = vox_padded(values + width * items) + VOX_ROW_PADDING + CACHE_LINE,
+                                  .channels = channels};
 
   w->along_z = (vox_slide){.shape = shape, .window = vox_fold_window(plan, 2), .exact = exact, .user = w};
   w->along_z.temporary = take_doubles(arena, VOX_SLIDE_TEMPORARY_ROWS * w->row_size);
@@ -59,12 +67,12 @@ static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const 
   w->rows = take_doubles(arena, vox_min(w->along_y.run, size[1]) * w->row_size);
   w->line = take_doubles(arena, (vox_slide_rows(w->along_x) + 1) * w->line_shape.pitch * channels);
   w->windows = take_doubles(arena, w->line_shape.pitch * channels);
-  w->result = take_doubles(arena, size[0]);
+  w->result = take_doubles(arena, values);
   for (int axis = 0; axis < 3; ++axis)
     w->outside[axis] = take_doubles(arena, w->row_size);
-  w->counts.samples = take_doubles(arena, size[0]);
-  w->counts.mean_scale = take_doubles(arena, size[0]);
-  w->counts.variance_scale = take_doubles(arena, size[0]);
+  w->counts.samples = take_doubles(arena, values);
+  w->counts.mean_scale = take_doubles(arena, values);
+  w->counts.variance_scale = take_doubles(arena, values);
   w->input_map.margin_sources = vox_arena_take(arena, width, sizeof(int64_t));
   w->line_map.margin_sources = vox_arena_take(arena, width, sizeof(int64_t));
 }
@@ -103,9 +111,9 @@ static double samples_along(const vox_plan *plan, int axis, int64_t i) {
                       : vox_window_width(window, axis));
 }
 
-static void count_samples(workspace *w, int64_t y, int64_t z) {
+static void count_samples(workspace *w, double rows) {
   const vox_job *job = &w->tile->job;
-  const double rows = samples_along(job->plan, 1, y) * samples_along(job->plan, 2, z);
+  const vox_stats_operation *operation = job->plan->operation;
   if (rows == w->counted_rows)
     return;
   w->counted_rows = rows;
@@ -116,57 +124,107 @@ static void count_samples(workspace *w, int64_t y, int64_t z) {
     if (here != samples) {
       samples = here;
       mean_scale = 1 / samples;
-      variance_scale = samples > 1 ? mean_scale / (samples - counts->ddof) : 0;
+      variance_scale = samples > 1 ? mean_scale / (samples - operation->ddof) : 0;
     }
-    counts->samples[x] = samples;
-    counts->mean_scale[x] = mean_scale;
-    counts->variance_scale[x] = variance_scale;
+    for (int64_t i = x * job->items; i < (x + 1) * job->items; ++i) {
+      counts->samples[i] = samples;
+      counts->mean_scale[i] = mean_scale;
+      counts->variance_scale[i] = variance_scale;
+    }
   }
 }
 
 static void pad_line(const workspace *w, const double *row) {
   const vox_row_map *map = &w->line_map;
+  const int64_t items = w->line_shape.items;
   for (int channel = 0; channel < w->line_shape.channels; ++channel) {
     const int64_t offset = channel * w->along_y.shape.pitch;
     double *line = w->line + channel * w->line_shape.pitch;
-    memcpy(line + map->inner_first, row + offset + map->inner_source, (size_t)map->inner_count * sizeof *row);
+    memcpy(line + map->inner_first * items, row + offset + map->inner_source * items,
+           (size_t)(map->inner_count * items) * sizeof *row);
     for (int64_t entry = 0; entry < map->count - map->inner_count; ++entry) {
       const int64_t source = map->margin_sources[entry];
-      line[vox_margin_place(map, entry)] =
-          source == VOX_OUTSIDE ? w->outside[0][offset] : row[offset + source];
+      const double *from = (source == VOX_OUTSIDE ? w->outside[0] : row + source * items) + offset;
+      double *to = line + vox_margin_place(map, entry) * items;
+      if (items == 1)
+        *to = *from;
+      else
+        memcpy(to, from, (size_t)items * sizeof *to);
     }
   }
 }
 
-static void finish_row(workspace *w, const double *row, int64_t y, int64_t z) {
+/* Returns false if the row needs another channel. */
+static bool finish_row(workspace *w, const double *row, int64_t y, int64_t z) {
   vox_cpu_tile *tile = w->tile;
-  const vox_stats_operation *operation = tile->job.plan->operation;
+  const vox_plan *plan = tile->job.plan;
+  const vox_stats_operation *operation = plan->operation;
+  const double samples = samples_along(plan, 1, y) * w->along_y.samples;
   pad_line(w, row);
-  vox_slide_along(w->stats, w->line, w->along_x, w->line_shape, w->windows);
-  count_samples(w, y, z);
+  vox_slide_along(w->stats, w->line, samples, w->along_x, w->line_shape, w->windows);
+  if (plan->window.boundary == VOX_BOUNDARY_CROP && plan->cpu == &vox_cpu_stats_moments)
+    vox_merge_cropped_windows((vox_cropped_row){{row, samples},
+                                                w->windows,
+                                                w->along_y.shape,
+                                                w->line_shape,
+                                                w->staged.start[0],
+                                                tile->job.box.start[0],
+                                                w->along_x.radius,
+                                                plan->extent[0]});
+  count_samples(w, samples);
   if (operation->mean_output != VOX_NO_OUTPUT) {
     w->stats->mean(w->result, w->windows, &w->counts, w->line_shape);
     vox_store_row(tile, operation->mean_output, &tile->kernels->doubles, w->result, w->stats->gain, y, z);
   }
   if (operation->std_output != VOX_NO_OUTPUT) {
-    w->stats->std(w->result, w->windows, &w->counts, w->line_shape);
+    if (!w->stats->std(w->result, w->windows, &w->counts, w->line_shape))
+      return false;
     vox_store_row(tile, operation->std_output, &tile->kernels->doubles, w->result, w->stats->gain, y, z);
   }
+  return true;
 }
 
 static int64_t end_of_run(const vox_slide *slide, const vox_box *box, int axis, int64_t first) {
   return vox_min(first - first % slide->run + slide->run, box->start[axis] + box->size[axis]);
 }
 
-/* Returns false once the run is cancelled. */
+/* This and the next return false once the run is cancelled, or a row has overflowed. */
 static bool finish_slice(workspace *w, int64_t z) {
   const vox_box *box = &w->tile->job.box;
+  w->along_y.samples = samples_along(w->tile->job.plan, 2, z);
   for (int64_t first = box->start[1], end; first < box->start[1] + box->size[1]; first = end) {
     end = end_of_run(&w->along_y, box, 1, first);
     vox_slide_across(&w->along_y, first, end, first > box->start[1], w->rows, w->row_size);
     for (int64_t y = first; y < end; ++y) {
-      finish_row(w, w->rows + (y - first) * w->row_size, y, z);
-      if (!vox_count_rows(w->tile, 1))
+      if ((z - box->start[2]) * box->size[1] + y - box->start[1] < w->finished_rows)
+        continue;
+      w->overflowed = !finish_row(w, w->rows + (y - first) * w->row_size, y, z);
+      if (w->overflowed || !vox_count_rows(w->tile, 1))
+        return false;
+      ++w->finished_rows;
+    }
+  }
+  return true;
+}
+
+/* Takes the tile from its first unfinished slice on. */
+static bool finish_tile(workspace *w) {
+  const vox_job *job = &w->tile->job;
+  const vox_box *box = &job->box;
+  for (int64_t first = box->start[2] + w->finished_rows / box->size[1], end;
+       first < box->start[2] + box->size[2]; first = end) {
+    end = end_of_run(&w->along_z, box, 2, first);
+    for (int64_t y = 0; y < w->staged.size[1] && w->along_z.window.radius > 0; ++y) {
+      if (!vox_progress_poll(w->tile->progress))
+        return false;
+      w->source_y = vox_locate_input(job, 1, w->staged.start[1] + y);
+      vox_slide_across(&w->along_z, first, end, first > box->start[2], w->slices + y * w->row_size,
+                       w->slice_size);
+    }
+    for (int64_t z = first; z < end; ++z) {
+      w->source_z = vox_locate_input(job, 2, z);
+      w->source_slice = w->slices + (z - first) * w->slice_size;
+      if (!finish_slice(w, z))
         return false;
     }
   }
@@ -185,10 +243,16 @@ static void prepare(workspace *w, vox_cpu_tile *tile) {
       (plan->cpu == &vox_cpu_stats_sums ? vox_sum_kernels_for : vox_moment_kernels_for)(tile->kernels->set);
   w->staged = vox_staged_box(window, plan->extent, &job->box);
   w->along_y.stats = w->along_z.stats = w->stats;
-  w->along_y.shape.count = w->along_z.shape.count = w->staged.size[0];
+  w->along_y.shape.count = w->along_z.shape.count = w->staged.size[0] * job->items;
+  w->along_y.shape.items = w->along_z.shape.items = w->line_shape.items = job->items;
+  w->along_z.samples = 1;
+  if (window->boundary == VOX_BOUNDARY_CROP) {
+    w->along_y.cropped_extent = plan->extent[1];
+    w->along_z.cropped_extent = plan->extent[2];
+  }
   w->along_z.source = input_row_along_z;
   w->along_y.source = window->before[2] > 0 ? slice_row : input_row_along_y;
-  w->line_shape.count = job->box.size[0];
+  w->line_shape.count = vox_row_values(job);
   vox_map_row(&w->input_map, w->staged.start[0], w->staged.size[0],
               vox_box_axis(&job->inputs[0].box, plan->extent, 0), window->boundary);
   vox_map_row(&w->line_map, job->box.start[0] - w->along_x.radius, job->box.size[0] + 2 * w->along_x.radius,
@@ -197,35 +261,27 @@ static void prepare(workspace *w, vox_cpu_tile *tile) {
   double samples = 1;
   for (int axis = 2; axis >= 0; --axis) {
     if (window->boundary == VOX_BOUNDARY_CONSTANT) {
-      vox_fill_row(w->outside[axis], &tile->kernels->doubles, w->staged.size[0], window->value);
+      vox_fill_row(w->outside[axis], &tile->kernels->doubles, w->along_z.shape.count, window->value);
       w->stats->lift(w->outside[axis], samples, w->along_z.shape);
     }
     samples *= (double)vox_window_width(window, axis);
   }
-  w->counts.ddof = operation->ddof;
   w->counts.noise = operation->whole_numbers && samples <= EXACT_SAMPLES ? 0 : VOX_SUMS_NOISE;
 }
 
+static void keep_channels(workspace *w, int channels) {
+  w->along_z.shape.channels = w->along_y.shape.channels = w->line_shape.channels = channels;
+}
+
+/* The third channel changes no result that had no need of it, so it does not matter where it starts. */
 static void run(vox_cpu_tile *tile) {
   workspace w = {0};
   prepare(&w, tile);
-  const vox_box *box = &tile->job.box;
-  for (int64_t first = box->start[2], end; first < box->start[2] + box->size[2]; first = end) {
-    end = end_of_run(&w.along_z, box, 2, first);
-    for (int64_t y = 0; y < w.staged.size[1] && w.along_z.window.radius > 0; ++y) {
-      if (!vox_progress_poll(tile->progress))
-        return;
-      w.source_y = vox_locate_input(&tile->job, 1, w.staged.start[1] + y);
-      vox_slide_across(&w.along_z, first, end, first > box->start[2], w.slices + y * w.row_size,
-                       w.slice_size);
-    }
-    for (int64_t z = first; z < end; ++z) {
-      w.source_z = vox_locate_input(&tile->job, 2, z);
-      w.source_slice = w.slices + (z - first) * w.slice_size;
-      if (!finish_slice(&w, z))
-        return;
-    }
-  }
+  keep_channels(&w, (int)vox_min(w.line_shape.channels, VOX_STD_CHANNELS));
+  if (finish_tile(&w) || !w.overflowed)
+    return;
+  keep_channels(&w, VOX_HUGE_STD_CHANNELS);
+  finish_tile(&w);
 }
 
 static int64_t scratch(const vox_plan *plan, const int64_t size[3]) {
@@ -235,5 +291,7 @@ static int64_t scratch(const vox_plan *plan, const int64_t size[3]) {
   return arena.used;
 }
 
-const vox_cpu_method vox_cpu_stats_sums = {.name = "sums", .scratch = scratch, .run = run};
-const vox_cpu_method vox_cpu_stats_moments = {.name = "moments", .scratch = scratch, .run = run};
+const vox_cpu_method vox_cpu_stats_sums = {
+    .name = "sums", .scratch = scratch, .run = run, .takes_items = vox_takes_any_items};
+const vox_cpu_method vox_cpu_stats_moments = {
+    .name = "moments", .scratch = scratch, .run = run, .takes_items = vox_takes_any_items};

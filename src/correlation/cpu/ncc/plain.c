@@ -131,5 +131,9 @@ static void run_fft(vox_cpu_tile *tile) {
 }
 
 const vox_cpu_method vox_cpu_ncc_direct = {.name = "direct", .scratch = direct_scratch, .run = run_direct};
-const vox_cpu_method vox_cpu_ncc_fft = {
-    "fft", fft_scratch, run_fft, vox_fft_tile_size, vox_fft_double_bytes, vox_fft_prepare_doubles};
+const vox_cpu_method vox_cpu_ncc_fft = {.name = "fft",
+                                        .scratch = fft_scratch,
+                                        .run = run_fft,
+                                        .tile_size = vox_fft_tile_size,
+                                        .prepared_bytes = vox_fft_double_bytes,
+                                        .prepare = vox_fft_prepare_doubles};
