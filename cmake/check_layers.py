@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-FAMILIES = {"stats", "separable", "rank", "correlation", "track"}
+FAMILIES = {file.parent.name for file in Path("src").glob("*/declared.c")}
 # The other families whose parts one is made of.
 BUILT_ON = {"stats": {"separable"}, "correlation": {"separable"}}
 # What each layer may include, besides itself and the public headers.
@@ -16,7 +16,11 @@ BELOW: dict[str, set[str]] = {
     "cpu": {"core"},
     "cuda/runtime": {"core"},
     **{f: {"core", "cpu"} | BUILT_ON.get(f, set()) for f in FAMILIES},
-    **{f"cuda/{f}": {"core", "cuda/runtime", f} for f in FAMILIES},
+    **{
+        f"cuda/{f}": {"core", "cuda/runtime", f}
+        | {f"cuda/{part}" for part in BUILT_ON.get(f, ())}
+        for f in FAMILIES
+    },
     "io": set(),
     "itk": {"vnl"},
     "factory": set(),
