@@ -55,7 +55,12 @@ static vox_separable_operation *make_operation(vox_arena arena, const double *co
   return operation;
 }
 
-enum { GPU_SECTOR_VOXELS = 8 };
+enum {
+  GPU_SECTOR_VOXELS = 8,
+  /* The CPU's float32 sums round no more as a kernel grows. But past this many taps on all axes together, the
+   * terms of the faintest images underflow by too much. */
+  CPU_FLOAT_TAPS = 8192
+};
 
 static double summed_widths(const vox_plan *plan) {
   return vox_taps_along(plan, 0) + vox_taps_along(plan, 1) + vox_taps_along(plan, 2);
@@ -92,8 +97,7 @@ static void choose_methods(vox_plan *draft, double gain) {
   fusable &= vox_window_width(&draft->window, 0) > 1 || vox_window_width(&draft->window, 1) > 1 ||
              vox_window_width(&draft->window, 2) == 1;
   const bool in_float = vox_float32_is_enough(draft) && fabs(gain) > 1e-30 && fabs(gain) < 1e30;
-  draft->cpu =
-      in_float && taps <= VOX_SEPARABLE_FLOAT_TAPS ? &vox_cpu_separable_float : &vox_cpu_separable_double;
+  draft->cpu = in_float && taps <= CPU_FLOAT_TAPS ? &vox_cpu_separable_float : &vox_cpu_separable_double;
   if (in_float)
     draft->cuda = VOX_IF_CUDA(fusable ? &vox_cuda_separable_fused : &vox_cuda_separable_float);
   else

@@ -10,9 +10,7 @@ VOX_BEGIN_C
 enum {
   /* The GPU's fused kernel keeps a kernel's worth of slices in registers. */
   VOX_SEPARABLE_FUSED_RADIUS = 8,
-  VOX_SEPARABLE_FUSED_WIDE_RADIUS = 4, /* of float64 pixels */
-  /* Past this many taps on all axes together, float32 sums come too near the error bound. */
-  VOX_SEPARABLE_FLOAT_TAPS = 800
+  VOX_SEPARABLE_FUSED_WIDE_RADIUS = 4 /* of float64 pixels */
 };
 
 /* Weights are in the order of the voxels that they multiply. Each axis's are scaled by a power of two until

@@ -26,6 +26,16 @@ static int plans_and_pieces(void) {
   return report.method && input.box.size[0] == 12 && results[7][7] > 0 && results[8][8] == 0;
 }
 
+static int batches(void) {
+  vox_view input = vox_dense_view(noise, VOX_FLOAT32, 8, 8, 1),
+           output = vox_dense_view(results, VOX_FLOAT32, 8, 8, 1);
+  vox_median_params params = VOX_INIT(vox_median_params);
+  params.radius.along[0] = 1;
+#include "batches.inc"
+  /* The first pixel is twice in its own window. */
+  return results[0][2] == noise[2] && results[2][63] == noise[191];
+}
+
 static int chains(void) {
   vox_context *context = NULL;
   const vox_view input = frame(0);
@@ -50,6 +60,20 @@ static int kernels_and_templates(void) {
 #include "kernels_and_templates.inc"
   vox_plan_destroy(plan);
   return found[1] == 1 && peaks[1].index[0] == 2 && is_near(peaks[1].score, 1);
+}
+
+static int further_inputs(void) {
+  vox_context *context = NULL;
+  vox_view input = frame(0), mask = frame(1),
+           scores = vox_dense_view(results, VOX_FLOAT32, SIDE - 19, SIDE, 1);
+  const vox_view marker = vox_dense_view(noise + FRAMES + 3, VOX_FLOAT32, 20, 1, 1);
+  vox_ncc_params params = VOX_INIT(vox_ncc_params);
+  params.template_image = &marker;
+  scores.box.size[1] = 2;
+  vox_plan *plan = NULL;
+#include "further_inputs.inc"
+  vox_plan_destroy(plan);
+  return mask.box.size[1] == 2 && is_near(results[0][3], 1);
 }
 
 static int tracking(void) {
@@ -80,6 +104,6 @@ int main(void) {
   uint32_t state = 1;
   for (size_t i = 0; i < sizeof noise / sizeof *noise; ++i)
     noise[i] = (float)((state = state * 1664525 + 1013904223) >> 24);
-  return FAILS(plans_and_pieces) || FAILS(chains) || FAILS(kernels_and_templates) || FAILS(tracking) ||
-         FAILS(declared_parameters);
+  return FAILS(plans_and_pieces) || FAILS(batches) || FAILS(chains) || FAILS(further_inputs) ||
+         FAILS(kernels_and_templates) || FAILS(tracking) || FAILS(declared_parameters);
 }
