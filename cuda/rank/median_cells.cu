@@ -192,9 +192,16 @@ void launch_wide(const vox_cuda_launch *launch) {
 
 void launch_3x3(const vox_cuda_launch *launch) {
   using Shape = CellShape<VOX_CUDA_NETWORKS, 4>;
-  if (!filter_in_strips(*launch))
-    (launch->job.inputs[0].type == VOX_FLOAT64 ? start_cells<uint64_t, Shape>
-                                               : start_cells<uint32_t, Shape>)(*launch);
+  constexpr int64_t kWideEnoughToStage = 256;
+  const vox_job &job = launch->job;
+  if (job.inputs[0].type == VOX_FLOAT64)
+    return start_cells<uint64_t, Shape>(*launch);
+  if (filter_in_strips(*launch))
+    return;
+  if (job.box.size[0] >= kWideEnoughToStage && !vox_view_interleaves(&job.inputs[0]) &&
+      !vox_view_interleaves(&job.outputs[0]))
+    return vox_cuda_median_network.launch(launch);
+  start_cells<uint32_t, Shape>(*launch);
 }
 
 } // namespace

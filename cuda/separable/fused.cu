@@ -105,10 +105,6 @@ using WideRadius4 = FusedSeparable<double, VOX_SEPARABLE_FUSED_WIDE_RADIUS, VOX_
 using WideSlices6 = FusedSeparable<double, 6, 0, Tile<32, 32, 4, 4, 2>>;
 using WideSlices12 = FusedSeparable<double, 12, 0, Tile<32, 32, 4, 4, 2>>;
 
-// An interleaved batch of up to this many is read in place. The blocks of its images march side by side, and
-// so share their lines of memory in the cache.
-constexpr int kFewChannels = 4;
-
 template <typename Real>
 FusedSeparableParams<Real> make_params(const vox_cuda_launch &launch, const vox_view &input,
                                        const int64_t radius[3], double value) {
@@ -168,7 +164,7 @@ bool try_slices(const vox_cuda_launch &launch, const vox_view &input, double out
 bool fuse_slices(const vox_cuda_launch &launch, const vox_view &input, bool in_float, double outside) {
   const vox_window &window = launch.job.plan->window;
   if (vox_window_width(&window, 0) % 2 == 0 || vox_window_width(&window, 1) % 2 == 0 ||
-      !vox_slice_is_narrow(&input) || (vox_view_interleaves(&input) && input.batch_size > kFewChannels))
+      !vox_slice_is_narrow(&input) || vox_view_interleaves(&input))
     return false;
   if (in_float)
     return try_slices<Slices8>(launch, input, outside) || try_slices<Slices16>(launch, input, outside);

@@ -205,7 +205,8 @@ def test_a_mask_on_the_gpu_is_read_there_without_a_wait(rng, arrays, method, dty
         hold_up()
         late[...] = source
         voxfilt.ncc(there, KERNEL, mask=late, method=method, out=out)
-        assert not is_idle()
+        # The FFT's passes depend on a tally that the host reads.
+        assert method == "fft" or not is_idle()
         expected = voxfilt.ncc(image, KERNEL, mask=mask, backend="cpu")
         assert_close(arrays.download(out), expected, 4e-5)
 
