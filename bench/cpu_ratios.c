@@ -38,7 +38,7 @@ static const form FORMS[] = {{"float32_ns", VOX_FLOAT32, false, false},
                              {"items_first", VOX_FLOAT32, true, false},
                              {"items_last", VOX_FLOAT32, true, true}};
 
-enum { FORM_COUNT = sizeof FORMS / sizeof *FORMS, MOST_VOXELS = 8 << 20, RUNS = 5 };
+enum { FORM_COUNT = sizeof FORMS / sizeof *FORMS, MOST_VOXELS = 8 << 20, LEAST_RUNS = 3, MOST_RUNS = 9 };
 
 /* x, y, z and items, by axes and by whether it is a batch: a picture, RGB, a volume and an fMRI series. */
 static const int64_t SHAPES[2][2][4] = {{{3000, 2200, 1, 1}, {2000, 1100, 1, 3}},
@@ -134,7 +134,7 @@ static double time_once(const bench *b, const workload *w, const form *f, double
 
 static void print_row(const bench *b, const workload *w, const char *name) {
   double best[FORM_COUNT] = {0}, spent = 0;
-  for (int run = 0; run < RUNS && spent < ENOUGH_NANOSECONDS; ++run)
+  for (int run = 0; run < (spent < ENOUGH_NANOSECONDS ? MOST_RUNS : LEAST_RUNS); ++run)
     for (int i = 0; i < FORM_COUNT; ++i)
       best[i] = fmin(run ? best[i] : INFINITY, time_once(b, w, &FORMS[i], &spent));
   printf("%s", name);

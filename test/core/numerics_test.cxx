@@ -41,7 +41,8 @@ TEST_P(Numerics, StdOfAConstantImageIsExactlyZero) {
       }
       const Image whole = Image(VOX_UINT16, {6, 5, 4}).Fill(65535 - turn);
       EXPECT_EQ(CountOtherThan(Filtered(Std({radius, radius, radius}, edge), whole), 0), 0) << radius;
-      const Image wide = Image(turn % 3 ? VOX_INT32 : VOX_UINT32, {6, 5, 4}).Fill(random() >> (1 + turn));
+      const Image wide = Image(turn % 3 ? VOX_INT32 : VOX_UINT32, {6, 5, 4})
+                             .Fill(static_cast<double>(random() >> (1 + turn)));
       EXPECT_EQ(CountOtherThan(Filtered(Std({radius, radius, radius}, edge), wide), 0), 0) << radius;
     }
 }
