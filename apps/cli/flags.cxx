@@ -103,7 +103,9 @@ void AddResourceFlags(CLI::App &command, vox_context_options &options) {
           "--devices", [&options](const std::string &text) { ParseDevices(text, options); },
           "The GPUs that share the work, as 'voxfilt info' numbers them; 0 by default")
       ->type_name("N,N...");
-  command.add_option("--threads", options.threads, "How many CPU threads to use; all processors by default")
+  command
+      .add_option("--threads", options.threads,
+                  "How many CPU threads to use; OMP_NUM_THREADS or all processors by default")
       ->check(CLI::Range(1, VOX_MAX_THREADS).description(""))
       ->type_name("N");
   command.add_option("--gpu-memory", options.gpu_memory, "The most GPU memory to use, such as 512M or 2G")

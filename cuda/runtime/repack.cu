@@ -42,8 +42,8 @@ __device__ __forceinline__ void move(int count, InMemory in_memory, InTile in_ti
   }
 }
 
-template <typename Element, bool ToPlanar>
-__global__ void __launch_bounds__(kThreads) repack(const __grid_constant__ Repacking job) {
+template <typename Element, bool ToPlanar, bool Even>
+__global__ void __launch_bounds__(kThreads, Even ? 5 : 2) repack(const __grid_constant__ Repacking job) {
   Element *const tile = shared_memory<Element>();
   const int64_t first_item = int64_t{blockIdx.x % job.groups} * job.lanes;
   const int64_t first_voxel = int64_t{blockIdx.x / job.groups} * (kThreads << job.span_bits);
@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(kThreads) repack(const __grid_constant__ Repac
     Element *const image = const_cast<Element *>(job.interleaved.voxels<Element>()) +
                            (first_item + item) * job.interleaved.item_stride;
     const auto in_tile = [&](int i) { return tile + item * job.pitch + voxel + i * apart; };
-    if (job.is_even) {
+    if constexpr (Even) {
       Element *const own = image + job.first_offset + (first_voxel + voxel) * job.step;
       move<ToPlanar, Element>(
           count, [&](int i) { return own + i * (apart * job.step); }, in_tile);
@@ -85,8 +85,10 @@ __global__ void __launch_bounds__(kThreads) repack(const __grid_constant__ Repac
 }
 
 template <typename Element>
-auto kernel_for(bool to_planar) {
-  return to_planar ? repack<Element, true> : repack<Element, false>;
+auto kernel_for(bool to_planar, bool is_even) {
+  if (is_even)
+    return to_planar ? repack<Element, true, true> : repack<Element, false, true>;
+  return to_planar ? repack<Element, true, false> : repack<Element, false, false>;
 }
 
 void find_spacing(Repacking &job) {
@@ -118,12 +120,14 @@ void vox_cuda_repack(const vox_cuda_launch *launch, const vox_view *planar, cons
     ++job.span_bits;
   // So that a warp's images start in different banks.
   job.pitch = (kThreads << job.span_bits) + (kWarp / job.lanes | 1) * std::max(4 / bytes, 1);
-  const auto kernel = bytes == 1   ? kernel_for<uint8_t>(to_planar)
-                      : bytes == 2 ? kernel_for<uint16_t>(to_planar)
-                      : bytes == 4 ? kernel_for<uint32_t>(to_planar)
-                                   : kernel_for<uint64_t>(to_planar);
+  const auto kernel = bytes == 1   ? kernel_for<uint8_t>(to_planar, job.is_even)
+                      : bytes == 2 ? kernel_for<uint16_t>(to_planar, job.is_even)
+                      : bytes == 4 ? kernel_for<uint32_t>(to_planar, job.is_even)
+                                   : kernel_for<uint64_t>(to_planar, job.is_even);
   start(kernel, *launch, job.groups * vox_divide_up(job.voxels, kThreads << job.span_bits), kThreads,
         size_t{1} * job.lanes * job.pitch * bytes, job);
 }
 
-const void *vox_cuda_probe_kernel(void) { return reinterpret_cast<const void *>(vox::repack<uint8_t, true>); }
+const void *vox_cuda_probe_kernel(void) {
+  return reinterpret_cast<const void *>(vox::repack<uint8_t, true, true>);
+}
