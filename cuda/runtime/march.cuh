@@ -15,8 +15,11 @@
 namespace vox {
 
 // A thread has Rows outputs below each other, and filters Span neighbours at a time along x.
-template <int Width, int Height, int Rows, int Span, int BlocksPerSm>
+// A row may hold the interleaved Colours of a batch as if they were one image, whose neighbours lie that far
+// apart.
+template <int Width, int Height, int Rows, int Span, int BlocksPerSm, int Colours = 1>
 struct Tile {
+  static constexpr int kColours = Colours;
   static constexpr int kWidth = Width, kHeight = Height, kRows = Rows, kSpan = Span;
   static constexpr int kThreads = Width * Height / Rows, kBlocksPerSm = BlocksPerSm;
 
@@ -66,7 +69,7 @@ struct MarchLayout : Filter::Tile {
   using T = typename Filter::Tile;
   using Real = typename Filter::Real;
   static constexpr int kTileRows = T::kHeight + 2 * Filter::kRadius;
-  static constexpr int kInputPitch = conflict_free_pitch<Real>(T::kWidth + 2 * Filter::kRadius);
+  static constexpr int kInputPitch = conflict_free_pitch<Real>(T::kWidth + 2 * Filter::kRadius * T::kColours);
   static constexpr int kLoads = (kTileRows * kInputPitch + T::kThreads - 1) / T::kThreads;
   static constexpr int kInputCells = kLoads * T::kThreads;
   static constexpr int kPitch = conflict_free_pitch<Real>(T::kWidth);
@@ -93,12 +96,16 @@ public:
   // `table` is shared memory that nothing else uses before the second barrier.
   __device__ __forceinline__ TileLoader(const March &march, BlockPlace place, int *table) : march_(march) {
     const Source &source = march.source;
-    const int columns = Layout::kWidth + 2 * march.radius[0], rows = Layout::kHeight + 2 * march.radius[1];
+    constexpr int kColours = Layout::kColours;
+    const int columns = Layout::kWidth + 2 * march.radius[0] * kColours,
+              rows = Layout::kHeight + 2 * march.radius[1];
     for (int i = thread_index(); i < columns + rows; i += Layout::kThreads) {
       const int axis = i >= columns;
-      const int64_t first = march.box.start[axis] + (axis ? place.y - columns : place.x);
-      const int64_t at = source.locate(axis, first - march.radius[axis] + i);
-      table[i] = at == VOX_OUTSIDE ? INT32_MIN : static_cast<int>(at * source.stride[axis]);
+      const int64_t index = axis ? place.y - columns + i : (place.x + i) / kColours,
+                    colour = axis ? 0 : (place.x + i) % kColours;
+      const int64_t at = source.locate(axis, march.box.start[axis] - march.radius[axis] + index);
+      table[i] = at == VOX_OUTSIDE ? INT32_MIN
+                                   : static_cast<int>(at * source.stride[axis] + colour * source.item_stride);
     }
     __syncthreads();
 #pragma unroll
@@ -196,7 +203,8 @@ __device__ __forceinline__ void filter_rows(const Filter &filter, const March &m
 #pragma unroll 1
     for (int row = thread_index() / (8 * kSpans) * 8 + thread_index() % 8;
          row < Layout::kHeight + 2 * march.radius[1]; row += Layout::kThreads / kSpans) {
-      typename Filter::Real values[Layout::kSpan + 2 * radius], results[Filter::kChannels][Layout::kSpan];
+      typename Filter::Real values[Layout::kSpan + 2 * radius * Layout::kColours],
+          results[Filter::kChannels][Layout::kSpan];
       read_span(values, buffer + row * Layout::kInputPitch + column);
       filter.template along_x<radius>(values, results, column);
 #pragma unroll
@@ -313,12 +321,13 @@ void start_march(const vox_cuda_launch &launch, typename Filter::Params params) 
   allow_shared_memory(kernel, launch, Layout::kSharedBytes);
   cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_sm, kernel, Layout::kThreads,
                                                 Layout::kSharedBytes);
-  params.march.grid.items = launch.job.items;
+  params.march.grid.items = launch.job.items / Layout::kColours;
+  params.march.box.size[0] *= Layout::kColours;
   deal_out(params.march, Layout::kWidth, Layout::kHeight,
            vox_max(blocks_per_sm, 1) * launch.limits.multiprocessors);
   params.set_output_steps();
   start(kernel, launch, params.march.grid.blocks, Layout::kThreads, Layout::kSharedBytes, params,
-        launch.job.items);
+        params.march.grid.items);
 }
 
 } // namespace vox

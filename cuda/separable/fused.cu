@@ -35,9 +35,9 @@ public:
   __device__ __forceinline__ void inspect(Real /*sample*/) const {}
 
   template <int R>
-  __device__ __forceinline__ void along_x(const Real (&values)[Tile::kSpan + 2 * R],
+  __device__ __forceinline__ void along_x(const Real (&values)[Tile::kSpan + 2 * R * Tile::kColours],
                                           Real (&results)[1][Tile::kSpan], int /*column*/) const {
-    convolve<R>(params_.weights[0], values, results[0]);
+    convolve<R, Tile::kColours>(params_.weights[0], values, results[0]);
   }
 
   template <int R>
@@ -46,7 +46,7 @@ public:
 #pragma unroll
     for (int i = 0; i < kRows + 2 * R; ++i)
       values[i] = rows[i * MarchLayout<FusedSeparable>::kPitch];
-    convolve<R>(params_.weights[1], values, slice_);
+    convolve<R, 1>(params_.weights[1], values, slice_);
   }
 
   __device__ __forceinline__ void take_outside_slice() {
@@ -76,14 +76,14 @@ public:
                                          int /*rows*/) const {}
 
 private:
-  template <int R, int N>
-  static __device__ __forceinline__ void convolve(const Real *weights, const Real (&values)[N + 2 * R],
-                                                  Real (&results)[N]) {
+  template <int R, int Apart, int N>
+  static __device__ __forceinline__ void
+  convolve(const Real *weights, const Real (&values)[N + 2 * R * Apart], Real (&results)[N]) {
 #pragma unroll
     for (int k = 0; k <= 2 * R; ++k)
 #pragma unroll
       for (int i = 0; i < N; ++i)
-        results[i] = k == 0 ? weights[0] * values[i] : fma(weights[k], values[i + k], results[i]);
+        results[i] = k == 0 ? weights[0] * values[i] : fma(weights[k], values[i + k * Apart], results[i]);
   }
 
   const Params &params_;
@@ -104,6 +104,9 @@ using WideRadius4 = FusedSeparable<double, VOX_SEPARABLE_FUSED_WIDE_RADIUS, VOX_
                                    Tile<32, 16, 4, 4, 3>>;
 using WideSlices6 = FusedSeparable<double, 6, 0, Tile<32, 32, 4, 4, 2>>;
 using WideSlices12 = FusedSeparable<double, 12, 0, Tile<32, 32, 4, 4, 2>>;
+constexpr int kRgb = 3;
+using RgbSlices = FusedSeparable<float, 6, 0, Tile<64, 32, 8, 8, 3, kRgb>>;
+using WideRgbSlices = FusedSeparable<double, 6, 0, Tile<32, 32, 4, 4, 2, kRgb>>;
 
 template <typename Real>
 FusedSeparableParams<Real> make_params(const vox_cuda_launch &launch, const vox_view &input,
@@ -155,7 +158,9 @@ bool try_slices(const vox_cuda_launch &launch, const vox_view &input, double out
   if (vox_max(radius[0], radius[1]) > Filter::kRadius ||
       MarchLayout<Filter>::kSharedBytes > static_cast<size_t>(launch.limits.shared_memory))
     return false;
-  start_march<Filter>(launch, make_params<typename Filter::Real>(launch, input, radius, outside));
+  auto params = make_params<typename Filter::Real>(launch, input, radius, outside);
+  params.sink.stride[0] /= Filter::Tile::kColours;
+  start_march<Filter>(launch, params);
   return true;
 }
 
@@ -164,8 +169,15 @@ bool try_slices(const vox_cuda_launch &launch, const vox_view &input, double out
 bool fuse_slices(const vox_cuda_launch &launch, const vox_view &input, bool in_float, double outside) {
   const vox_window &window = launch.job.plan->window;
   if (vox_window_width(&window, 0) % 2 == 0 || vox_window_width(&window, 1) % 2 == 0 ||
-      !vox_slice_is_narrow(&input) || vox_view_interleaves(&input))
+      !vox_slice_is_narrow(&input))
     return false;
+  if (vox_view_interleaves(&input)) {
+    const vox_view &output = launch.job.outputs[0];
+    if (launch.job.items != kRgb || output.stride[0] != kRgb * output.batch_stride)
+      return false;
+    return in_float ? try_slices<RgbSlices>(launch, input, outside)
+                    : input.type == VOX_FLOAT64 && try_slices<WideRgbSlices>(launch, input, outside);
+  }
   if (in_float)
     return try_slices<Slices8>(launch, input, outside) || try_slices<Slices16>(launch, input, outside);
   return input.type == VOX_FLOAT64 && (try_slices<WideSlices6>(launch, input, outside) ||

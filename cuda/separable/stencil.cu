@@ -103,7 +103,7 @@ void apply_stencil(const vox_cuda_launch &launch, const double *weights, double 
   if (vox_window_width(&window, 2) == 3)
     start_stencil<Real, 3, 3, 4>(launch, weights, gain);
   else if (vox_window_width(&window, 0) == 3)
-    start_stencil<Real, 3, 1, 8>(launch, weights, gain);
+    start_stencil<Real, 3, 1, sizeof(Real) == 4 ? 12 : 8>(launch, weights, gain);
   else
     start_stencil<Real, 5, 1, 32 / sizeof(Real)>(launch, weights, gain);
 }
