@@ -142,6 +142,23 @@ TEST_P(Batches, PartsOfTheImages) {
   }
 }
 
+// The GPU has kernels of their own for these windows, and for three channels.
+TEST_P(Batches, SmallWindowsOnColourImagesOfSeveralTiles) {
+  size_t turn = 0;
+  for (const Index size : {Index{45, 230, 1}, {13, 14, 9}})
+    for (const vox_type type : {VOX_UINT8, VOX_FLOAT32, VOX_FLOAT64}) {
+      const Images items = NoiseImages(3, type, size);
+      const int64_t z = size[2] > 1;
+      const auto edge = [&] { return kEdges.at(++turn % 5); };
+      for (const Filter &filter :
+           {Convolution(RandomKernel({3, 3, 1 + 2 * z}, 1), VOX_METHOD_DIRECT, VOX_SHAPE_FULL, edge()),
+            Convolution(RandomKernel({5, 5, 1}, 2), VOX_METHOD_DIRECT, VOX_SHAPE_SAME, edge()),
+            Mean({1, 1, z}, edge()), Gaussian({1.5, 0.8, 0.5 * static_cast<double>(z)}, edge()),
+            Stats({9, 4, 4 * z}, edge()), Median({1, 1, z}, edge())})
+        EXPECT_TRUE(AreRight(filter, items, {kItemsFastest, kItemsFastest}));
+    }
+}
+
 // The CPU turns the first two, so that its rows run along y or z.
 TEST_P(Batches, NarrowImagesAndSingleVoxels) {
   for (const Index size : {Index{3, 70, 1}, {1, 2, 66}, {1, 1, 1}})

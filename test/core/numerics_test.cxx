@@ -122,6 +122,14 @@ TEST_P(Numerics, FaintNoiseAtTheEndsOfTheWideIntegers) {
         EXPECT_TRUE(IsRight(filter, Image(type, {9, 6, 5}).FillWithNoise(5, low, low + 899), output));
 }
 
+TEST_P(Numerics, TheFloatMeanOfFlatBytesIsExact) {
+  for (const double level : {7, 100, 255})
+    for (const Index radius : {Index{1, 1, 0}, {2, 2, 1}, {3, 5, 0}, {12, 12, 12}}) {
+      const Image mean = runner.Run(Mean(radius), Image(VOX_UINT8, {9, 8, 3}).Fill(level)).outputs[0];
+      EXPECT_EQ(mean.At({4, 4, 1}), level) << Describe(radius);
+    }
+}
+
 TEST_P(Numerics, AnIntegerMeanIsTheNearestInteger) {
   const Image input = Image(VOX_INT16, {20, 9, 7}).FillWithNoise(6, -2000, 4000);
   for (const Filter &filter : {Mean({2, 2, 2}), Mean({6, 1, 1})}) {
