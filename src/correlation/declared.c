@@ -74,12 +74,13 @@ static const vox_parameter template_image = {.name = "template",
                                                        VOX_TRAIT_SETS_WINDOW,
                                              .help = "The pattern to look for"};
 
-static const vox_parameter mask = {.name = "mask",
-                                   .kind = VOX_KIND_INPUT,
-                                   .traits = VOX_TRAIT_SETS_WINDOW,
-                                   .help = "Of the input's size; only voxels where it is above 0 count",
-                                   .implies = {"boundary", "crop"},
-                                   .lies_on = "image"};
+static const vox_parameter mask = {
+    .name = "mask",
+    .kind = VOX_KIND_INPUT,
+    .traits = VOX_TRAIT_SETS_WINDOW,
+    .help = "Of the input's size; only voxels where it is above 0 count, and the boundary is crop",
+    .implies = {"boundary", "crop"},
+    .lies_on = "image"};
 
 static const vox_parameter template_mask = {.name = "template-mask",
                                             .kind = VOX_KIND_IMAGE,
@@ -90,7 +91,7 @@ static const vox_parameter template_mask = {.name = "template-mask",
 static const vox_parameter min_overlap = {
     .name = "min-overlap",
     .kind = VOX_KIND_NUMBER,
-    .help = "The score is 0 where the overlap is under this fraction of the largest",
+    .help = "The score is 0 where the overlap is under this fraction of the largest, rounded down",
     .most = 1,
     .implies = {"boundary", "crop"}};
 

@@ -229,7 +229,7 @@ def ncc(
     mask, template_mask: only voxels where both are above 0 count. The mask's axes are in
         the image's order, and it serves each image of a batch. Each lies on its image's grid.
         The mask may lie on the GPU beside the image, and is cut into chunks with a Dask array.
-    min_overlap: the score is 0 where the overlap is under this fraction of the largest.
+    min_overlap: the score is 0 where the overlap is under this fraction of the largest, rounded down.
     min_overlap_voxels: or where it is under this many voxels.
     peaks: also list up to this many separate matches, and return (scores, `Peaks`).
     boundary: "constant" by default. With a mask or a least overlap it is "crop",
