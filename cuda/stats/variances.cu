@@ -129,7 +129,7 @@ __global__ void __launch_bounds__(kThreads, 4) merge_along_x_and_y(const __grid_
     const int row = task % tile.read[1], x = task / tile.read[1] * kChunk;
     const double *const line = values + row * tile.value_pitch() + x;
     Part merged[kChunk];
-    merge_windows<Crops>(
+    merge_windows<Crops, true>(
         [=](int t) {
           return Part{line[t], -0.0};
         },
@@ -147,7 +147,8 @@ __global__ void __launch_bounds__(kThreads, 4) merge_along_x_and_y(const __grid_
       continue;
     const Part *const line = parts + row * pitch + column;
     Part merged[kChunk];
-    merge_windows<Crops>([=](int t) { return line[t * pitch]; }, pass.results.window(1, y), false, merged);
+    merge_windows<Crops, false>([=](int t) { return line[t * pitch]; }, pass.results.window(1, y), false,
+                                merged);
     const int begin = static_cast<int>(vox_max(-y, 0)),
               end = static_cast<int>(vox_min(box.size[1] - y, kChunk));
     if (!pass.parts.data) {
@@ -182,9 +183,11 @@ __global__ void __launch_bounds__(kThreads, 4) merge_along_z(const __grid_consta
   const int64_t *const offsets = shared_memory<int64_t>() + chunk;
   const Part *const column = walk.source.voxels<Part>() + line.offset(lines, walk.source);
   Part merged[kChunk];
-  merge_windows<Crops>([=, outside = pass.outside](
-                           int t) { return offsets[t] == kOutsideOffset ? outside : column[offsets[t]]; },
-                       pass.results.window(2, first + chunk), false, merged);
+  merge_windows<Crops, false>(
+      [=, outside = pass.outside](int t) {
+        return offsets[t] == kOutsideOffset ? outside : column[offsets[t]];
+      },
+      pass.results.window(2, first + chunk), false, merged);
   pass.results.store<Crops>(line.lower, line.upper, first + chunk, 2, merged, walk.end(first) - chunk,
                             walk.begin(first) - chunk);
 }

@@ -83,13 +83,17 @@ __device__ __forceinline__ bool merge_run(Read read, const Window &window, Part 
   return saw_extreme;
 }
 
-// One window of any values, in units of its largest.
-template <bool Crops, typename Read>
-__device__ __noinline__ Part merge_extremes(Read read, Window window, int output) {
+// One window in units of its largest value, if it holds an extreme one. Otherwise the plain merge stands, so
+// that a result does not depend on what else its tile holds.
+template <bool Crops, bool OfVoxels, typename Read>
+__device__ __noinline__ Part merge_extremes(Read read, Window window, int output, Part plain) {
   const int begin = Crops ? max(output, window.first) : output;
   const int end = (Crops ? min(output + 2 * window.radius, window.last) : output + 2 * window.radius) + 1;
-  if (begin >= end)
-    return {};
+  bool holds_extreme = false;
+  for (int t = begin; t < end; ++t)
+    holds_extreme |= OfVoxels ? is_extreme(read(t).mean) : read(t).variance < 0;
+  if (!holds_extreme)
+    return plain;
   double largest = 0x1p-1000;
   for (int t = begin; t < end; ++t)
     largest = fmax(largest, fmax(fabs(read(t).mean), read(t).std()));
@@ -105,8 +109,8 @@ __device__ __noinline__ Part merge_extremes(Read read, Window window, int output
   return {mean, is_extreme(mean) || is_extreme(std) ? -std - DBL_TRUE_MIN : std * std};
 }
 
-// The windows of N outputs in a row.
-template <bool Crops, int N, typename Read>
+// The windows of N outputs in a row. Voxels carry no mark, so the caller says whether any may be extreme.
+template <bool Crops, bool OfVoxels, int N, typename Read>
 __device__ __forceinline__ void merge_windows(Read read, const Window &window, bool saw_extreme,
                                               Part (&merged)[N]) {
   const auto in_runs = [&](auto run) {
@@ -123,7 +127,7 @@ __device__ __forceinline__ void merge_windows(Read read, const Window &window, b
   if (saw_extreme) {
 #pragma unroll
     for (int i = 0; i < N; ++i)
-      merged[i] = merge_extremes<Crops>(read, window, i);
+      merged[i] = merge_extremes<Crops, OfVoxels>(read, window, i, merged[i]);
   }
 }
 
