@@ -82,9 +82,10 @@ static double cpu_fft_time(const vox_plan *plan) {
   const double summing = taps > 1 ? 2 * precision * points * depth * (double)taps * CPU_SPECTRUM_TAP : 0;
   const double sums = transform * (slices + depth) + summing,
                outputs = (double)vox_volume(box) / (double)count;
-  const double tile = correlation->masked
-                          ? sums * CPU_MASKED_TRANSFORMS + outputs * CPU_MASKED_SCORE
-                          : vox_is_ncc(plan) ? sums + outputs * CPU_FFT_OUTPUT + 2 * points * slices * VOX_CPU_SPREAD_TIME : sums + outputs * CPU_FFT_OUTPUT * precision;
+  const double tile = correlation->masked ? sums * CPU_MASKED_TRANSFORMS + outputs * CPU_MASKED_SCORE
+                      : vox_is_ncc(plan)
+                          ? sums + outputs * CPU_FFT_OUTPUT + 2 * points * slices * VOX_CPU_SPREAD_TIME
+                          : sums + outputs * CPU_FFT_OUTPUT * precision;
 
   const int64_t scratch = plan->cpu->scratch(plan, size);
   const int64_t workers = vox_min(vox_min(threads, count), vox_affordable_threads(scratch));

@@ -44,7 +44,8 @@ static vox_tiling tiling_for(const vox_job *job, int64_t groups, int threads) {
   const int threads_each = (int)vox_divide_up(threads, groups);
   const double budget = (double)VOX_CPU_BUDGET / threads,
                smallest = (double)SMALLEST_TILE / (double)vox_group_size(job);
-  vox_tiling tiling = vox_tiling_start(&job->box, &plan->window, (double)ROW_OVERHEAD / (double)plan->row_items);
+  vox_tiling tiling =
+      vox_tiling_start(&job->box, &plan->window, (double)ROW_OVERHEAD / (double)plan->row_items);
   if (plan->cpu->tile_size) {
     plan->cpu->tile_size(plan, &job->box, threads_each, tiling.size);
     return tiling;
@@ -75,8 +76,8 @@ static schedule schedule_for(const vox_job *job, int threads) {
 
 static double time_of(const schedule *s) { return vox_tiling_work(&s->tiling) / s->threads; }
 
-/* More images in a row make longer runs in memory, but leave room for fewer places. Under a wide window such tiles
- * repeat more work than copying the images apart costs. */
+/* More images in a row make longer runs in memory, but leave room for fewer places. Under a wide window such
+ * tiles repeat more work than copying the images apart costs. */
 static void choose_row_items(vox_plan *plan, const vox_job *job, int threads) {
   if (vox_items_side_by_side(job, MOST_ROW_ITEMS) == 1)
     return;

@@ -163,9 +163,8 @@ VOX_ALWAYS_INLINE void FOR_KEY(coded_strip)(const vox_strip *strip, int64_t item
 VOX_ALWAYS_INLINE void FOR_KEY(spaced_strip)(const vox_strip *strip, int64_t items, vox_key_code code) {
   if (sizeof(Bits) > sizeof(float) || (sizeof(Bits) == sizeof(float) && code.negative_flip))
     FOR_KEY(coded_strip)
-    (strip, items, (vox_key_code){(uint64_t)1 << (8 * sizeof(Bits) - 1), code.negative_flip});
-  else
-    FOR_KEY(coded_strip)(strip, items, (vox_key_code){.flip = code.flip});
+  (strip, items, (vox_key_code){(uint64_t)1 << (8 * sizeof(Bits) - 1), code.negative_flip});
+  else FOR_KEY(coded_strip)(strip, items, (vox_key_code){.flip = code.flip});
 }
 
 static void FOR_KEY(strip)(const vox_strip *strip, vox_key_code code) {

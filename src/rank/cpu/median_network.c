@@ -143,18 +143,22 @@ static vox_planes planes_of(const workspace *w, int64_t places, int64_t pitch) {
 }
 
 /* Deals the line into planes, or gathers it. The images at one place go to the same plane. */
-static inline void move_line(const workspace *w, char *keys, const vox_planes *planes, int64_t places, bool splits) {
+static inline void move_line(const workspace *w, char *keys, const vox_planes *planes, int64_t places,
+                             bool splits) {
   const vox_median_rows *rows = &w->rows;
   const vox_key_code code = rows->operation->code;
   if (w->pitch[0] == 1 || planes->count == 1) {
-    splits ? rows->kernels->split(keys, *planes, rows->line, code) : rows->kernels->join(rows->line, keys, *planes, code);
+    splits ? rows->kernels->split(keys, *planes, rows->line, code)
+           : rows->kernels->join(rows->line, keys, *planes, code);
     return;
   }
   const int64_t place = w->pitch[0] * rows->key_size;
   for (int plane = 0; plane < planes->count; ++plane) {
     char *key = keys + plane * planes->pitch * rows->key_size;
-    for (char *pixel = rows->line + plane * place; pixel < rows->line + places * place; pixel += planes->count * place, key += place)
-      splits ? rows->kernels->split(key, w->one_place, pixel, code) : rows->kernels->join(pixel, key, w->one_place, code);
+    for (char *pixel = rows->line + plane * place; pixel < rows->line + places * place;
+         pixel += planes->count * place, key += place)
+      splits ? rows->kernels->split(key, w->one_place, pixel, code)
+             : rows->kernels->join(pixel, key, w->one_place, code);
   }
 }
 
@@ -163,18 +167,20 @@ static void filter_block(void *method) {
   vox_median_rows *rows = &w->rows;
   const int *window = w->shape->window, depth = w->shape->tile[2];
   const int64_t *size = rows->tile->job.box.size;
-  const vox_planes keys = planes_of(w, rows->map.count, w->key_plane), medians = planes_of(w, size[0], w->median_plane);
+  const vox_planes keys = planes_of(w, rows->map.count, w->key_plane),
+                   medians = planes_of(w, size[0], w->median_plane);
   for (int z = 0; z < size[2] + window[2] - 1; ++z)
     for (int y = 0; y < size[1] + window[1] - 1; ++y) {
       vox_median_load_line(rows, y, z);
-      move_line(w, w->keys + offset_of(w, w->key_plane, 0, y, z) * rows->key_size, &keys,
-                rows->map.count, true);
+      move_line(w, w->keys + offset_of(w, w->key_plane, 0, y, z) * rows->key_size, &keys, rows->map.count,
+                true);
     }
   for (int z = 0; z < size[2]; ++z) {
     if (z % depth == 0)
       run_layer(w, z / depth);
     for (int y = 0; y < size[1]; ++y) {
-      move_line(w, w->medians + offset_of(w, w->median_plane, 0, y, z % depth) * rows->key_size, &medians, size[0], false);
+      move_line(w, w->medians + offset_of(w, w->median_plane, 0, y, z % depth) * rows->key_size, &medians,
+                size[0], false);
       vox_median_store_line(rows, y, z);
     }
   }
