@@ -147,7 +147,8 @@ TEST_P(VoxBatch, TimePoints)
 
   EXPECT_TRUE(Agrees(Updated(filter), StockResult(filter), MeanTolerance));
   EXPECT_EQ(filter->GetBackendUsed(), GetParam());
-  ASSERT_GE(progress.size(), 3U);
+  // The GPU takes so small a batch in one step.
+  ASSERT_GE(progress.size(), GetParam() == VoxBackendEnum::CUDA ? 2U : 3U);
   EXPECT_TRUE(std::is_sorted(progress.begin(), progress.end()));
   EXPECT_EQ(progress.back(), 1);
   EXPECT_EQ(CountRuns(filter), 1);
