@@ -20,7 +20,7 @@ struct CellShape {
   using Network = CompiledNetwork<Index>;
   static constexpr __host__ __device__ int window(int axis) { return Network::shape().window[axis]; }
   static constexpr __host__ __device__ int size(int axis) {
-    return Network::shape().tile[axis] * (axis == 1 ? Stack : 1);
+    return Network::shape().tile[axis] + (axis == 1) * (Stack - 1) * Network::shape().tile[1];
   }
   static constexpr __host__ __device__ int read(int axis) { return size(axis) + window(axis) - 1; }
   static constexpr __host__ __device__ int key_at(int x, int y, int z) {

@@ -60,7 +60,7 @@ struct TileLayout {
   __host__ __device__ int value_pitch() const { return read[0] | 1; }
   __host__ __device__ int part_pitch() const { return size[0] + 1; }
   // The parts come first, then the values, and then the offsets of the columns and rows.
-  int64_t bytes() const {
+  size_t bytes() const {
     return read[1] * (part_pitch() * sizeof(Part) + value_pitch() * sizeof(double)) +
            (read[0] + read[1]) * sizeof(int64_t);
   }

@@ -65,7 +65,7 @@ __device__ __forceinline__ void store_warp_sums(const T (&sums)[Count], T *total
 #pragma unroll
   for (int step = kGroup; step < kWarp; step *= 2)
     kept[0] += __shfl_xor_sync(~0U, kept[0], step);
-  if (lane < kGroup && lane < kLeft)
+  if (lane < min(kGroup, kLeft))
     totals[First + lane] = kept[0];
   if constexpr (kGroup < kLeft)
     store_warp_sums<First + kGroup>(sums, totals);

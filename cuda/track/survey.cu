@@ -43,7 +43,7 @@ __device__ double sample(const Params &p, const vox_subset_request &request, int
 }
 
 __device__ void load_area(const Params &p, Shared &shared, float *steps) {
-  double low = INFINITY, high = -INFINITY;
+  double low = INFINITY, high = -low;
   for_box<kThreads>(p.area, [&](int, int x, int y, int z) {
     const double value = sample(p, shared.request, x, y, z);
     low = vox_is_finite(value) ? fmin(low, value) : low;

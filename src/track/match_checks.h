@@ -226,7 +226,7 @@ VOX_ALWAYS_INLINE bool vox_core_would_move(const float *core, float inflation, f
       hessian[vox_triangle(a, b)] =
           core[vox_sum_gg(axes) + vox_triangle(a, b)] - means[a] * means[b] * share + (a == b ? variance : 0);
   }
-  if (!vox_invert_symmetric(hessian, axes, inverse))
+  if (vox_invert_symmetric(hessian, axes, inverse) == 0)
     return false;
   VOX_UNROLLED
   for (int a = 0; a < axes; ++a) {

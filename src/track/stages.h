@@ -13,10 +13,9 @@ VOX_INLINE int64_t vox_request_bytes(vox_stage stage) {
 }
 
 VOX_INLINE int64_t vox_answer_bytes(vox_stage stage, const vox_match_rules *rules) {
-  return stage == VOX_STAGE_SEARCH ? sizeof(vox_search_answer)
-         : stage == VOX_STAGE_FIT
-             ? sizeof(vox_fit_answer)
-             : sizeof(vox_survey_answer) + sizeof(float) * (size_t)vox_survey_windows(rules);
+  if (stage == VOX_STAGE_SURVEY)
+    return (int64_t)sizeof(vox_survey_answer) + (int64_t)sizeof(float) * vox_survey_windows(rules);
+  return stage == VOX_STAGE_SEARCH ? sizeof(vox_search_answer) : sizeof(vox_fit_answer);
 }
 
 /* Each voxel is the mean of a box of the image's. What is left over at the far edges is dropped. */

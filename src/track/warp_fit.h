@@ -304,7 +304,7 @@ VOX_ALWAYS_INLINE void vox_step_fit(vox_warp_fit *fit, const vox_match_rules *ru
   fit->gain *= gain;
   fit->level = (fit->level - mean) * gain;
   double solved[VOX_MOST_UNKNOWNS];
-  float step[VOX_MOST_UNKNOWNS];
+  float step[VOX_MOST_UNKNOWNS] = {0};
   VOX_UNROLLED
   for (int i = 0; i < count; ++i)
     solved[i] = gain_less_1 * (float)weighted[i] + gain * (sums[i] - mean * (float)plain[i]);

@@ -262,7 +262,7 @@ VOX_ALWAYS_INLINE void iterate(workspace *w, const vox_subset_request *request, 
   memset(w->residuals, 0, (size_t)size_box(&w->subset) * sizeof *w->residuals);
   while (!w->fit.finished) {
     double totals[VOX_MOST_UNKNOWNS + 3];
-    float sums[VOX_MOST_UNKNOWNS + 3];
+    float sums[VOX_MOST_UNKNOWNS + 3] = {0};
     sum_over_subset(w, totals, true, model);
     for (int k = 0; k < vox_residual_sums(model); ++k)
       sums[k] = (float)totals[k];

@@ -129,7 +129,7 @@ static void place_in_source(const vox_finder *finder, int32_t point, double posi
 static bool make_probe(vox_landmarks *all, const vox_finder *finder, int32_t point, float scatter,
                        vox_probe *probe) {
   const vox_texture *texture = &all->in_hand->textures[0];
-  const int axes = finder->frame->rules->axes, rim = fitted_radius(axes) + 1;
+  const int axes = finder->frame->rules->axes == 3 ? 3 : 2, rim = fitted_radius(axes) + 1;
   double position[3];
   int voxel[3] = {0, 0, 0};
   place_in_source(finder, point, position);

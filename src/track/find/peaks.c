@@ -85,7 +85,7 @@ int vox_list_peaks(const vox_frame *frame, int32_t point, const vox_subset_reque
     map.search.first[a] = -rules->search[a];
     map.search.count[a] = vox_most_windows(rules, a);
   }
-  int windows[VOX_MOST_PEAKS];
+  int windows[VOX_MOST_PEAKS] = {0};
   const int count = answer->status == VOX_POINT_OK ? list_summits(&map, windows) : 0;
   for (int i = 0; i < count; ++i) {
     vox_survey_peak *peak = &peaks[i];

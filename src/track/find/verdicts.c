@@ -159,7 +159,8 @@ static bool misfits_alone(const vox_finder *finder, int32_t point) {
     double position[3];
     vox_neighbour nearest;
     memcpy(position, series->points[point].position, sizeof position);
-    position[side / 2] += (side % 2 ? 2 : -2) * rules->radius[side / 2];
+    const int axis = side / 2;
+    position[axis] += (side % 2 ? 2 : -2) * rules->radius[axis];
     if (vox_tree_nearest(&series->tree, position, 1, 0, &nearest) &&
         vox_separation(finder, point, nearest.node->point) < 4 &&
         series->outcomes[point].quality.misfit > 8 * series->outcomes[nearest.node->point].quality.misfit)
