@@ -73,12 +73,20 @@ struct Sink {
   }
 
   // Stores values `begin` to `end` - 1, `step` apart, and returns whether a NaN became an integer. Floats go
-  // to float32, or to integers of up to 16 bits.
+  // to float32, or to a type of up to 16 bits.
   template <int N>
   __device__ __forceinline__ bool store(int64_t first, int64_t step, const float (&values)[N], int end,
                                         int begin = 0) const {
     if (type == VOX_FLOAT32) {
       put(static_cast<float *>(data) + first, step, values, end, begin);
+      return false;
+    }
+    if (vox_type_is_half(type)) {
+      uint16_t halves[N];
+#pragma unroll
+      for (int i = 0; i < N; ++i)
+        halves[i] = type == VOX_FLOAT16 ? vox_float16_bits(values[i]) : vox_bfloat16_bits(values[i]);
+      put(static_cast<uint16_t *>(data) + first, step, halves, end, begin);
       return false;
     }
     int rounded[N];

@@ -93,20 +93,21 @@ typedef struct prepared_part {
   void **in_piece;
 } prepared_part;
 
-static int part_count(const vox_workspace *w) { return step_count(w) * VOX_KEPT_BY_A_STEP; }
+static int part_count(const vox_workspace *w) { return step_count(w) * VOX_PREPARED_PARTS_A_STEP; }
 
 static prepared_part part_at(const vox_workspace *w, int index) {
-  vox_cuda_launch *step = &w->piece->steps[index / VOX_KEPT_BY_A_STEP];
+  vox_cuda_launch *step = &w->piece->steps[index / VOX_PREPARED_PARTS_A_STEP];
   const vox_plan *plan = step->job.plan;
   _Atomic(void *) *kinds = plan->prepared->on_gpu[w->gpu->worker];
-  if (index % VOX_KEPT_BY_A_STEP == 0)
+  if (index % VOX_PREPARED_PARTS_A_STEP == 0)
     return (prepared_part){step, false, vox_cuda_prepared_bytes(step->method, plan),
                            kinds + (step->method->prepares && step->method->prepares->needs_fft),
                            &step->prepared};
   /* Beside host images, it streams as they do. */
   const bool is_needed = plan->own_input.data && is_on_device(w);
   return (prepared_part){step, true, is_needed ? (int64_t)vox_view_span(&plan->own_input).bytes : 0,
-                         kinds + VOX_PREPARED_OWN_INPUT, &w->piece->own_inputs[index / VOX_KEPT_BY_A_STEP]};
+                         kinds + VOX_PREPARED_OWN_INPUT,
+                         &w->piece->own_inputs[index / VOX_PREPARED_PARTS_A_STEP]};
 }
 
 /* What the plans keep comes first, as only the scratch can shrink. */

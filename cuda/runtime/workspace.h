@@ -7,14 +7,14 @@
 #include "cuda/runtime/piece.h"
 
 /* A step's plan may keep what its method prepares, and a copy of its own input. */
-enum { VOX_KEPT_BY_A_STEP = 2 };
+enum { VOX_PREPARED_PARTS_A_STEP = 2 };
 
 typedef struct vox_workspace {
   vox_piece *piece;
   const vox_gpu *gpu;
   cudaStream_t stream;
   bool watches_for_nan;
-  bool must_prepare[VOX_MAX_CHAIN_STEPS * VOX_KEPT_BY_A_STEP];
+  bool must_prepare[VOX_MAX_CHAIN_STEPS * VOX_PREPARED_PARTS_A_STEP];
   vox_tiling boxes;
   int64_t items; /* in a piece */
   void *block;

@@ -94,7 +94,6 @@ vox_status vox_read_radius(int64_t radius[3], const vox_lengths *lengths, const 
 bool vox_float32_is_enough(const vox_plan *plan) {
   const vox_type out = plan->output_type;
   const double value = fabs(plan->window.value);
-  return plan->input_types[0] != VOX_FLOAT64 &&
-         (out == VOX_FLOAT32 || (vox_type_size(out) <= 2 && !vox_type_is_half(out))) &&
+  return plan->input_types[0] != VOX_FLOAT64 && (out == VOX_FLOAT32 || vox_type_size(out) <= 2) &&
          (value <= FLT_MAX || !isfinite(value));
 }

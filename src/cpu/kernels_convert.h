@@ -61,6 +61,13 @@ static inline double scale_double(double value, double gain, double largest) {
   }
 
 #define DEFINE_HALF_STORE(half, digits)                                                                      \
+  static bool store_float_as_##half(void *restrict voxels, const void *restrict row, int64_t count,          \
+                                    double gain) {                                                           \
+    for (int64_t x = 0; x < count; ++x)                                                                      \
+      ((uint16_t *)voxels)[x] =                                                                              \
+          vox_##half##_bits(scale_float(((const float *)row)[x], (float)gain, FLT_MAX));                     \
+    return false;                                                                                            \
+  }                                                                                                          \
   static bool store_double_as_##half(void *restrict voxels, const void *restrict row, int64_t count,         \
                                      double gain) {                                                          \
     for (int64_t x = 0; x < count; ++x)                                                                      \

@@ -132,6 +132,27 @@ TEST_P(Medians, EveryOutputType) {
 }
 
 // A window of one voxel only converts it.
+// A Gaussian of sigma 0 stores float32 values as they are, and the median rounds them by way of float64.
+TEST_P(Medians, SumsAreRoundedToHalvesAsMediansAre) {
+  Image input(VOX_FLOAT32, {4096, 30, 1});
+  input.Fill([](Index at) {
+    const double exponents[] = {-149, -135, -127, -37, -27, -26, -25, -20, -15, -14, 0, 14, 15, 16, 127};
+    return std::ldexp(1 + static_cast<double>(at[0]) / 4096, static_cast<int>(exponents[at[1] / 2])) *
+           (at[1] % 2 ? -1 : 1);
+  });
+  input.Set({0, 0, 0}, INFINITY);
+  input.Set({0, 1, 0}, -INFINITY);
+  input.Set({1, 0, 0}, NAN);
+  for (const vox_type half : {VOX_FLOAT16, VOX_BFLOAT16}) {
+    const Image stored = runner.Run(Gaussian({0, 0, 0}), input, half).outputs[0];
+    const Image expected = runner.Run(Median({0, 0, 0}), input, half).outputs[0];
+    input.ForEach([&](Index at) {
+      ASSERT_TRUE(stored.At(at) == expected.At(at) || (std::isnan(stored.At(at)) && std::isnan(input.At(at))))
+          << Describe(at);
+    });
+  }
+}
+
 TEST_P(Medians, EveryHalfIsReadAndRoundedToRightly) {
   const Filter convert = Median({0, 0, 0});
   for (const vox_type half : {VOX_FLOAT16, VOX_BFLOAT16}) {
