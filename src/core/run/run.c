@@ -23,12 +23,13 @@ static vox_status read_output(vox_job *job, int index, const vox_view *theirs) {
   const char *name = index == 0 ? "the output" : "the second output";
   vox_view *output = &job->outputs[index];
   VOX_TRY(read_view(output, theirs, job->plan->output_extent, job->plan->output_type, name));
-  const vox_view first = vox_view_items(*output, 0, 1);
-  if (vox_view_overlaps_itself(&first))
-    return VOX_REFUSE("the strides of %s make its voxels overlap", name);
-  if (vox_view_overlaps_itself(output))
+  if (vox_view_overlaps_itself(output)) {
+    const vox_view first = vox_view_items(*output, 0, 1);
+    if (vox_view_overlaps_itself(&first))
+      return VOX_REFUSE("the strides of %s make its voxels overlap", name);
     return VOX_REFUSE("the batch stride of %s, %" PRId64 ", makes its images overlap", name,
                       output->batch_stride);
+  }
   if (index > 0 && vox_views_may_overlap(&job->outputs[0], output))
     return VOX_REFUSE("the two outputs overlap in memory; give each a buffer of its own");
   if (memcmp(&output->box, &job->outputs[0].box, sizeof(vox_box)) != 0)
