@@ -43,7 +43,7 @@ __device__ __forceinline__ void move(int count, InMemory in_memory, InTile in_ti
 }
 
 template <typename Element, bool ToPlanar, bool Even>
-__global__ void __launch_bounds__(kThreads, Even ? 5 : 2) repack(const __grid_constant__ Repacking job) {
+__global__ void __launch_bounds__(kThreads, Even ? 4 : 2) repack(const __grid_constant__ Repacking job) {
   Element *const tile = shared_memory<Element>();
   const int64_t first_item = int64_t{blockIdx.x % job.groups} * job.lanes;
   const int64_t first_voxel = int64_t{blockIdx.x / job.groups} * (kThreads << job.span_bits);
