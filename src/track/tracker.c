@@ -254,8 +254,8 @@ vox_status vox_tracker_details(const vox_tracker *tracker, vox_motion_details *d
     return VOX_REFUSE("only the method refined measures a point's gradient and its standard error");
   VOX_TRY(vox_check_points(details, tracker->setup.count, "details"));
   if (size_of_each < sizeof *details)
-    return VOX_REFUSE("the size of a point's details is given as %zu; give sizeof(vox_motion_details)",
-                      size_of_each);
+    return VOX_REFUSE("the size of a point's details is given as %llu; give sizeof(vox_motion_details)",
+                      (unsigned long long)size_of_each);
   for (int64_t i = 0; i < tracker->setup.count; ++i) {
     const vox_motion_details ours = vox_series_details(&tracker->series, i);
     memcpy(memset((char *)details + (size_t)i * size_of_each, 0, size_of_each), &ours, sizeof ours);

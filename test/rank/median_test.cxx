@@ -140,8 +140,8 @@ TEST_P(Medians, SumsAreRoundedToHalvesAsMediansAre) {
     return std::ldexp(1 + static_cast<double>(at[0]) / 4096, static_cast<int>(exponents[at[1] / 2])) *
            (at[1] % 2 ? -1 : 1);
   });
-  input.Set({0, 0, 0}, INFINITY);
-  input.Set({0, 1, 0}, -INFINITY);
+  input.Set({0, 0, 0}, HUGE_VAL);
+  input.Set({0, 1, 0}, -HUGE_VAL);
   input.Set({1, 0, 0}, NAN);
   for (const vox_type half : {VOX_FLOAT16, VOX_BFLOAT16}) {
     const Image stored = runner.Run(Gaussian({0, 0, 0}), input, half).outputs[0];
