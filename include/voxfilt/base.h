@@ -51,7 +51,9 @@ VOX_API const char *vox_last_error(void);
 typedef enum vox_warning {
   VOX_WARNING_NAN_TO_ZERO = 1,   /* a NaN result became 0 in an integer output */
   VOX_WARNING_KERNEL_CAPPED = 2, /* max_kernel_width cut a Gaussian short */
-  VOX_WARNING_BLANK_FRAME = 4    /* a tracker found no point, as the frame has one value throughout */
+  VOX_WARNING_BLANK_FRAME = 4,   /* a tracker found no point, as the frame has one value throughout */
+  VOX_WARNING_EMPTY_MASK =
+      8 /* a run that fills the whole output was given a mask in host memory that is nowhere above 0 */
 } vox_warning;
 
 /* A sentence for one warning bit, or NULL. */

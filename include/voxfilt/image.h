@@ -9,7 +9,7 @@ VOX_BEGIN_DECLARATIONS
 #define VOX_MAX_BATCH 2147483647
 
 typedef enum vox_type {
-  VOX_TYPE_DEFAULT = 0, /* for an output: float32, but the input's type for float64 and for the median */
+  VOX_TYPE_DEFAULT = 0, /* for an output: float32, but the input's type for float64 and for a rank filter */
   VOX_UINT8 = 1,
   VOX_INT8 = 2,
   VOX_UINT16 = 3,

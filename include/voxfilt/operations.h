@@ -17,9 +17,10 @@ typedef enum vox_parameter_kind {
   VOX_KIND_COUNT = 5,
   VOX_KIND_CHOICE = 6,
   VOX_KIND_FLAG = 7,
-  VOX_KIND_TAPS = 8,  /* a vector of numbers for each axis */
-  VOX_KIND_IMAGE = 9, /* a small one, which the plan copies */
-  VOX_KIND_INPUT = 10 /* an image that each run is given. The plan reads only its type and its extent */
+  VOX_KIND_TAPS = 8,   /* a vector of numbers for each axis */
+  VOX_KIND_IMAGE = 9,  /* a small one, which the plan copies */
+  VOX_KIND_INPUT = 10, /* an image that each run is given. The plan reads only its type and its extent */
+  VOX_KIND_CHOICE_OR_NUMBER = 11 /* an argument's number counts if its choice is NULL */
 } vox_parameter_kind;
 
 typedef enum vox_parameter_trait {

@@ -23,6 +23,7 @@ typedef struct vox_gaussian_params {
   int32_t max_kernel_width; /* ITK form: as in ITK, a cap on the radius; 0 means 32 */
   int32_t use_radius;       /* nonzero: radius replaces the three fields above */
   vox_lengths radius;
+  vox_counting counting;
 } vox_gaussian_params;
 
 /* Convolution with the product of one vector of taps per axis. */

@@ -12,13 +12,18 @@ typedef enum vox_std_form {
   VOX_STD_POPULATION = 1 /* divides by n */
 } vox_std_form;
 
-/* For mean, std and stats. The window is 2 radius + 1 voxels along each axis. */
+/* For mean, std and stats. */
 typedef struct vox_stats_params {
   size_t struct_size;
   vox_lengths radius;
   vox_boundary boundary;
   vox_std_form std_form;
   double value; /* for VOX_BOUNDARY_CONSTANT */
+  vox_counting counting;
+  /* In place of the radius and the window: a whole image of odd size, in host memory, whose voxels above 0
+   * make the window. The plan copies it. */
+  const vox_view *footprint;
+  vox_window_form window;
 } vox_stats_params;
 
 VOX_API vox_status vox_plan_mean(vox_context *context, const vox_view *image, vox_type output_type,

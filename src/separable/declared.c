@@ -62,6 +62,7 @@ static void read_gaussian(const vox_settled *arguments, void *params) {
   memcpy(gaussian->max_error, vox_argument_of(arguments, "max-error")->lengths.along,
          sizeof gaussian->max_error);
   gaussian->max_kernel_width = vox_integer_of(arguments, "max-kernel-width");
+  gaussian->counting = vox_counting_of(arguments);
   vox_read_edge(arguments, &gaussian->boundary, &gaussian->value);
 }
 
@@ -75,8 +76,9 @@ VOX_DECLARE_FILTER(gaussian) = {
      .title = "Gaussian",
      .summary = "A Gaussian blur",
      .parameters = VOX_PARAMETERS(&sigma, &truncation, &radius, &form, &max_error, &max_kernel_width,
-                                  VOX_BOUNDARY_PARAMETER(vox_edge_choices, "nearest"), &vox_value_parameter,
-                                  &vox_output_type_parameter),
+                                  VOX_COUNTING_PARAMETERS,
+                                  VOX_BOUNDARY_PARAMETER(vox_boundary_choices, "nearest"),
+                                  &vox_value_parameter, &vox_output_type_parameter),
      .results = VOX_RESULTS(&blurred)},
     sizeof(vox_gaussian_params),
     read_gaussian,

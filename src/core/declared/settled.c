@@ -38,7 +38,7 @@ static vox_status check_parameter(const vox_settled *settled, const vox_paramete
   for (size_t i = 0; i < sizeof others / sizeof *others; ++i)
     if (others[i].parameter && vox_place_of(settled, others[i].parameter) < 0)
       return VOX_REFUSE("the parameter %s names %s, which is none", parameter->name, others[i].parameter);
-  if (parameter->kind == VOX_KIND_CHOICE && !parameter->choices)
+  if (vox_has_choices(parameter) && !parameter->choices)
     return VOX_REFUSE("the parameter %s has no choices", parameter->name);
   return VOX_OK;
 }
@@ -71,8 +71,7 @@ static vox_status take_argument(vox_settled *settled, const vox_argument *theirs
   const vox_parameter *parameter = settled->parameters[place];
   if (settled->values[place].name)
     return VOX_REFUSE("%s is given twice", spell(settled, argument.name, NULL).text);
-  const bool is_choice = parameter->kind == VOX_KIND_CHOICE;
-  argument.choice = is_choice ? argument.choice : NULL;
+  argument.choice = vox_has_choices(parameter) ? argument.choice : NULL;
   const bool is_untouched = from_form && are_same(argument.choice, parameter->default_text);
   if (!is_untouched && !(parameter->kind == VOX_KIND_FLAG && argument.number == 0))
     settled->values[place] = argument;

@@ -39,8 +39,76 @@ const vox_parameter vox_radius_parameter = {
     .name = "radius",
     .kind = VOX_KIND_WHOLE_LENGTHS,
     .traits = VOX_TRAIT_REQUIRED | VOX_TRAIT_SETS_WINDOW,
-    .help = "The box is 2 radius + 1 voxels wide: 2, 2,2,1 (x, y, z) or 1.5mm",
-    .suggestion = "1"};
+    .help = "The window is 2 radius + 1 voxels wide: 2, 2,2,1 (x, y, z) or 1.5mm",
+    .suggestion = "1",
+    .excludes = {"footprint", NULL}};
+
+const vox_parameter vox_window_parameter = {
+    .name = "window",
+    .kind = VOX_KIND_CHOICE,
+    .help = "The window's shape",
+    .default_text = "box",
+    .choices = VOX_CHOICES({"box", VOX_WINDOW_BOX}, {"ball", VOX_WINDOW_BALL}),
+    .excludes = {"footprint", NULL}};
+
+const vox_parameter vox_footprint_parameter = {
+    .name = "footprint",
+    .kind = VOX_KIND_IMAGE,
+    .traits = VOX_TRAIT_ADVANCED | VOX_TRAIT_SETS_WINDOW,
+    .help = "In place of the radius: an image of odd size, whose voxels above 0 make the window"};
+
+const vox_parameter vox_mask_parameter = {.name = "mask",
+                                          .kind = VOX_KIND_INPUT,
+                                          .help =
+                                              "On the input's grid; only voxels where it is above 0 count",
+                                          .lies_on = "image"};
+
+const vox_parameter vox_nan_parameter = {
+    .name = "nan",
+    .kind = VOX_KIND_CHOICE,
+    .traits = VOX_TRAIT_ADVANCED,
+    .help = "Whether missing voxels, such as NaNs, are left out of each window",
+    .default_text = "propagate",
+    .label = "Missing voxels",
+    .choices = VOX_CHOICES({"omit", VOX_NAN_OMIT}, {"propagate", VOX_NAN_PROPAGATE})};
+
+const vox_parameter vox_outside_parameter = {
+    .name = "outside",
+    .kind = VOX_KIND_CHOICE_OR_NUMBER,
+    .help =
+        "What a voxel gets that does not count: keep (its input), fill (the result from those near it that "
+        "do) or a number. By default keep, but 0 outside the mask of a std",
+    .choices = VOX_CHOICES({"keep", VOX_OUTSIDE_KEEP}, {"fill", VOX_OUTSIDE_FILL}),
+    .needs = {{"mask", NULL}, {"nan", "omit"}}};
+
+const vox_parameter vox_padding_parameter = {.name = "padding",
+                                             .kind = VOX_KIND_NUMBER,
+                                             .traits = VOX_TRAIT_PROGRAMS_ONLY,
+                                             .help =
+                                                 "A value that is missing too, as DICOM's pixel padding is",
+                                             .needs = {{"nan", "omit"}}};
+
+const vox_parameter vox_padding_limit_parameter = {.name = "padding-limit",
+                                                   .kind = VOX_KIND_NUMBER,
+                                                   .traits = VOX_TRAIT_PROGRAMS_ONLY,
+                                                   .help = "So are all values from the padding to this one",
+                                                   .needs = {{"padding", NULL}}};
+
+vox_counting vox_counting_of(const vox_settled *arguments) {
+  const vox_view *mask = vox_argument_of(arguments, "mask")->image;
+  const vox_argument *outside = vox_argument_of(arguments, "outside");
+  const bool is_range = vox_is_given(arguments, "padding-limit");
+  const double padding = vox_argument_of(arguments, "padding")->number,
+               limit = is_range ? vox_argument_of(arguments, "padding-limit")->number : padding;
+  const bool is_number = outside->name && !outside->choice;
+  return (vox_counting){.mask_type = mask ? mask->type : VOX_TYPE_DEFAULT,
+                        .nan = (vox_nan)vox_integer_of(arguments, "nan"),
+                        .outside =
+                            is_number ? VOX_OUTSIDE_VALUE : (vox_outside)vox_integer_of(arguments, "outside"),
+                        .has_padding = vox_is_given(arguments, "padding"),
+                        .padding = {padding < limit ? padding : limit, padding < limit ? limit : padding},
+                        .outside_value = is_number ? outside->number : 0};
+}
 
 const vox_parameter vox_value_parameter = {.name = "value",
                                            .kind = VOX_KIND_NUMBER,

@@ -10,7 +10,16 @@ extern const vox_choice vox_type_choices[], vox_boundary_choices[], vox_edge_cho
 /* NULL if no choice has that value. */
 const char *vox_choice_name(const vox_choice *choices, int value);
 
-extern const vox_parameter vox_radius_parameter, vox_value_parameter, vox_output_type_parameter;
+extern const vox_parameter vox_radius_parameter, vox_window_parameter, vox_footprint_parameter,
+    vox_mask_parameter, vox_nan_parameter, vox_outside_parameter, vox_padding_parameter,
+    vox_padding_limit_parameter, vox_value_parameter, vox_output_type_parameter;
+
+#define VOX_WINDOW_PARAMETERS &vox_radius_parameter, &vox_window_parameter, &vox_footprint_parameter
+#define VOX_COUNTING_PARAMETERS                                                                              \
+  &vox_mask_parameter, &vox_outside_parameter, &vox_nan_parameter, &vox_padding_parameter,                   \
+      &vox_padding_limit_parameter
+
+vox_counting vox_counting_of(const vox_settled *arguments);
 
 #define VOX_BOUNDARY_PARAMETER(allowed, usual)                                                               \
   (&(const vox_parameter){.name = "boundary",                                                                \

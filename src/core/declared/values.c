@@ -17,6 +17,8 @@ static vox_status check_choice(const vox_parameter *parameter, vox_spelling spel
   vox_words names = {""};
   for (const vox_choice *choice = parameter->choices; choice->name; ++choice)
     vox_add_words(&names, ", ", vox_spell_choice(spelling, choice->name).text);
+  if (parameter->kind == VOX_KIND_CHOICE_OR_NUMBER)
+    vox_add_words(&names, ", or ", vox_spell_limits(parameter).text);
   return VOX_REFUSE("%s is %.80s; give one of %s", vox_spell(spelling, parameter, NULL).text,
                     vox_spell_choice(VOX_SPELLING_KEYWORDS, argument->choice ? argument->choice : "").text,
                     names.text);
@@ -80,6 +82,9 @@ vox_status vox_check_value(const vox_parameter *parameter, vox_spelling spelling
   case VOX_KIND_NUMBER:
   case VOX_KIND_COUNT: return check_number(parameter, spelling, argument->number, argument->text);
   case VOX_KIND_CHOICE: return check_choice(parameter, spelling, argument);
+  case VOX_KIND_CHOICE_OR_NUMBER:
+    return argument->choice ? check_choice(parameter, spelling, argument)
+                            : check_number(parameter, spelling, argument->number, argument->text);
   case VOX_KIND_TAPS: return check_taps(parameter, spelling, argument);
   case VOX_KIND_FLAG: argument->number = 1; return VOX_OK;
   case VOX_KIND_IMAGE:
