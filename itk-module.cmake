@@ -2,8 +2,11 @@ itk_module(
   Voxfilt
   ENABLE_SHARED
   DEPENDS
+  ITKBinaryMathematicalMorphology
   ITKCommon
   ITKConvolution
+  ITKLabelVoting
+  ITKMathematicalMorphology
   ITKSmoothing
   COMPILE_DEPENDS
   ITKImageFilterBase

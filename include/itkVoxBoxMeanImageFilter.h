@@ -2,7 +2,7 @@
 #define itkVoxBoxMeanImageFilter_h
 
 #include "itkBoxMeanImageFilter.h"
-#include "itkVoxImageToImageFilter.h"
+#include "itkVoxWindowImageFilter.h"
 
 namespace itk
 {
@@ -12,18 +12,18 @@ namespace itk
  */
 template <typename TInputImage, typename TOutputImage = TInputImage>
 class ITK_TEMPLATE_EXPORT VoxBoxMeanImageFilter
-  : public VoxImageToImageFilter<TInputImage, TOutputImage, BoxMeanImageFilter<TInputImage, TOutputImage>>
+  : public VoxWindowImageFilter<TInputImage, TOutputImage, BoxMeanImageFilter<TInputImage, TOutputImage>>
 {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(VoxBoxMeanImageFilter);
 
   using Self = VoxBoxMeanImageFilter;
-  using Superclass = VoxImageToImageFilter<TInputImage, TOutputImage, BoxMeanImageFilter<TInputImage, TOutputImage>>;
+  using Superclass = VoxWindowImageFilter<TInputImage, TOutputImage, BoxMeanImageFilter<TInputImage, TOutputImage>>;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
 
   itkNewMacro(Self);
-  itkTypeMacro(VoxBoxMeanImageFilter, VoxImageToImageFilter);
+  itkTypeMacro(VoxBoxMeanImageFilter, VoxWindowImageFilter);
 
 protected:
   VoxBoxMeanImageFilter() = default;
@@ -32,7 +32,7 @@ protected:
   VoxOperation
   GetOperation() const override
   {
-    return VoxOperation::OverBox(vox_plan_mean, this->GetRadius(), VOX_BOUNDARY_CROP);
+    return this->DescribeStatistic(vox_plan_mean, this->GetRadius(), VOX_BOUNDARY_CROP);
   }
 };
 } // namespace itk

@@ -2,7 +2,7 @@
 #define itkVoxBoxSigmaImageFilter_h
 
 #include "itkBoxSigmaImageFilter.h"
-#include "itkVoxImageToImageFilter.h"
+#include "itkVoxWindowImageFilter.h"
 
 namespace itk
 {
@@ -12,18 +12,18 @@ namespace itk
  */
 template <typename TInputImage, typename TOutputImage = TInputImage>
 class ITK_TEMPLATE_EXPORT VoxBoxSigmaImageFilter
-  : public VoxImageToImageFilter<TInputImage, TOutputImage, BoxSigmaImageFilter<TInputImage, TOutputImage>>
+  : public VoxWindowImageFilter<TInputImage, TOutputImage, BoxSigmaImageFilter<TInputImage, TOutputImage>>
 {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(VoxBoxSigmaImageFilter);
 
   using Self = VoxBoxSigmaImageFilter;
-  using Superclass = VoxImageToImageFilter<TInputImage, TOutputImage, BoxSigmaImageFilter<TInputImage, TOutputImage>>;
+  using Superclass = VoxWindowImageFilter<TInputImage, TOutputImage, BoxSigmaImageFilter<TInputImage, TOutputImage>>;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
 
   itkNewMacro(Self);
-  itkTypeMacro(VoxBoxSigmaImageFilter, VoxImageToImageFilter);
+  itkTypeMacro(VoxBoxSigmaImageFilter, VoxWindowImageFilter);
 
 protected:
   VoxBoxSigmaImageFilter() = default;
@@ -32,7 +32,7 @@ protected:
   VoxOperation
   GetOperation() const override
   {
-    return VoxOperation::OverBox(vox_plan_std, this->GetRadius(), VOX_BOUNDARY_CROP);
+    return this->DescribeStatistic(vox_plan_std, this->GetRadius(), VOX_BOUNDARY_CROP);
   }
 };
 } // namespace itk

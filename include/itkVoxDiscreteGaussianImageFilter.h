@@ -2,7 +2,7 @@
 #define itkVoxDiscreteGaussianImageFilter_h
 
 #include "itkDiscreteGaussianImageFilter.h"
-#include "itkVoxImageToImageFilter.h"
+#include "itkVoxMaskedImageFilter.h"
 
 namespace itk
 {
@@ -17,19 +17,19 @@ namespace itk
  */
 template <typename TInputImage, typename TOutputImage = TInputImage>
 class ITK_TEMPLATE_EXPORT VoxDiscreteGaussianImageFilter
-  : public VoxImageToImageFilter<TInputImage, TOutputImage, DiscreteGaussianImageFilter<TInputImage, TOutputImage>>
+  : public VoxMaskedImageFilter<TInputImage, TOutputImage, DiscreteGaussianImageFilter<TInputImage, TOutputImage>>
 {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(VoxDiscreteGaussianImageFilter);
 
   using Self = VoxDiscreteGaussianImageFilter;
   using Superclass =
-    VoxImageToImageFilter<TInputImage, TOutputImage, DiscreteGaussianImageFilter<TInputImage, TOutputImage>>;
+    VoxMaskedImageFilter<TInputImage, TOutputImage, DiscreteGaussianImageFilter<TInputImage, TOutputImage>>;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
 
   itkNewMacro(Self);
-  itkTypeMacro(VoxDiscreteGaussianImageFilter, VoxImageToImageFilter);
+  itkTypeMacro(VoxDiscreteGaussianImageFilter, VoxMaskedImageFilter);
 
 protected:
   VoxDiscreteGaussianImageFilter() = default;

@@ -51,6 +51,7 @@ VoxDiscreteGaussianImageFilter<TInputImage, TOutputImage>::GetOperation() const
   {
     operation.Unsupported = "a custom boundary condition, or input and real boundary conditions that differ";
   }
+  parameters.counting = this->TakeCounting(operation);
   operation.Bind(vox_plan_gaussian, parameters);
   return operation;
 }

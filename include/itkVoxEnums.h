@@ -37,7 +37,48 @@ public:
     Reflect = VOX_BOUNDARY_REFLECT,   ///< b a | a b c d | d c
     Mirror = VOX_BOUNDARY_MIRROR,     ///< c b | a b c d | c b
     Wrap = VOX_BOUNDARY_WRAP,         ///< c d | a b c d | a b
-    Crop = VOX_BOUNDARY_CROP          ///< nothing: the window shrinks. For statistics and correlation only
+    Crop = VOX_BOUNDARY_CROP          ///< nothing: the window shrinks. Not for convolution
+  };
+
+  /** \ingroup Voxfilt
+   * What a pixel gets that is outside the mask, or is a NaN that is left out. */
+  enum class Outside : std::uint8_t
+  {
+    Default = VOX_OUTSIDE_DEFAULT, ///< its input; but in a standard deviation 0, unless it is such a NaN
+    Keep = VOX_OUTSIDE_KEEP,       ///< its input
+    Fill = VOX_OUTSIDE_FILL,       ///< the filter's result, from the pixels near it that count
+    Value = VOX_OUTSIDE_VALUE      ///< the outside value
+  };
+
+  /** \ingroup Voxfilt
+   * Which pixels around each are filtered. */
+  enum class Window : std::uint8_t
+  {
+    Box = VOX_WINDOW_BOX,   ///< 2 radius + 1 pixels along each axis
+    Ball = VOX_WINDOW_BALL, ///< those of FlatStructuringElement::Ball
+    Footprint = 255         ///< those of the filter's footprint, whatever the radius
+  };
+
+  /** \ingroup Voxfilt
+   * Which of a window's values is picked. */
+  enum class RankFilter : std::uint8_t
+  {
+    Median = VOX_RANK_MEDIAN,         ///< of an even count, the upper of the middle two
+    Percentile = VOX_RANK_PERCENTILE, ///< of n sorted values, number min(floor(n P / 100), n - 1)
+    Minimum = VOX_RANK_MIN,
+    Maximum = VOX_RANK_MAX,
+    Opening = VOX_RANK_OPEN,       ///< the minimum, and then the maximum with the window mirrored
+    Closing = VOX_RANK_CLOSE,      ///< the maximum, and then the minimum with the window mirrored
+    Despeckle = VOX_RANK_DESPECKLE ///< the median where the pixel differs from it by more than a threshold
+  };
+
+  /** \ingroup Voxfilt
+   * The pixels that despeckling replaces. */
+  enum class Specks : std::uint8_t
+  {
+    Both = VOX_SPECKS_BOTH,
+    Bright = VOX_SPECKS_BRIGHT,
+    Dark = VOX_SPECKS_DARK
   };
 
   /** \ingroup Voxfilt
@@ -96,6 +137,10 @@ public:
 
 using VoxBackendEnum = VoxEnums::Backend;
 using VoxBoundaryEnum = VoxEnums::Boundary;
+using VoxOutsideEnum = VoxEnums::Outside;
+using VoxWindowEnum = VoxEnums::Window;
+using VoxRankFilterEnum = VoxEnums::RankFilter;
+using VoxSpecksEnum = VoxEnums::Specks;
 using VoxShapeEnum = VoxEnums::Shape;
 using VoxMethodEnum = VoxEnums::Method;
 using VoxTrackingMethodEnum = VoxEnums::TrackingMethod;
@@ -107,6 +152,14 @@ extern Voxfilt_EXPORT std::ostream &
                       operator<<(std::ostream & out, VoxEnums::Backend value);
 extern Voxfilt_EXPORT std::ostream &
                       operator<<(std::ostream & out, VoxEnums::Boundary value);
+extern Voxfilt_EXPORT std::ostream &
+                      operator<<(std::ostream & out, VoxEnums::Outside value);
+extern Voxfilt_EXPORT std::ostream &
+                      operator<<(std::ostream & out, VoxEnums::Window value);
+extern Voxfilt_EXPORT std::ostream &
+                      operator<<(std::ostream & out, VoxEnums::RankFilter value);
+extern Voxfilt_EXPORT std::ostream &
+                      operator<<(std::ostream & out, VoxEnums::Specks value);
 extern Voxfilt_EXPORT std::ostream &
                       operator<<(std::ostream & out, VoxEnums::Shape value);
 extern Voxfilt_EXPORT std::ostream &

@@ -14,8 +14,9 @@ namespace itk
 /** \class VoxFilterFactory
  * \brief Makes New() of the stock filters return the Vox filters that derive from them.
  *
- * It covers Mean, BoxMean, BoxSigma, Noise, Median, DiscreteGaussian, Convolution and NormalizedCorrelation, for
- * scalar 2D and 3D images of the usual pixel types. Link Voxfilt::Factory to use it.
+ * It covers Mean, BoxMean, BoxSigma, Noise, Median, Rank, BinaryMedian, the grayscale and binary dilations and
+ * erosions, DiscreteGaussian, Convolution and NormalizedCorrelation, for scalar 2D and 3D images of the usual pixel
+ * types. Link Voxfilt::Factory to use it.
  *
  * \ingroup Voxfilt
  */

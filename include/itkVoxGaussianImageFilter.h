@@ -1,7 +1,7 @@
 #ifndef itkVoxGaussianImageFilter_h
 #define itkVoxGaussianImageFilter_h
 
-#include "itkVoxImageToImageFilter.h"
+#include "itkVoxMaskedImageFilter.h"
 
 namespace itk
 {
@@ -14,18 +14,18 @@ namespace itk
  * \ingroup Voxfilt
  */
 template <typename TInputImage, typename TOutputImage = VoxRealImage<TInputImage>>
-class ITK_TEMPLATE_EXPORT VoxGaussianImageFilter : public VoxImageToImageFilter<TInputImage, TOutputImage>
+class ITK_TEMPLATE_EXPORT VoxGaussianImageFilter : public VoxMaskedImageFilter<TInputImage, TOutputImage>
 {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(VoxGaussianImageFilter);
 
   using Self = VoxGaussianImageFilter;
-  using Superclass = VoxImageToImageFilter<TInputImage, TOutputImage>;
+  using Superclass = VoxMaskedImageFilter<TInputImage, TOutputImage>;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
 
   itkNewMacro(Self);
-  itkTypeMacro(VoxGaussianImageFilter, VoxImageToImageFilter);
+  itkTypeMacro(VoxGaussianImageFilter, VoxMaskedImageFilter);
 
   static constexpr unsigned int ImageDimension = TInputImage::ImageDimension;
   using SigmaArrayType = FixedArray<double, ImageDimension>;
@@ -80,7 +80,7 @@ public:
   itkGetConstMacro(UseKernelRadius, bool);
   itkBooleanMacro(UseKernelRadius);
 
-  /** Any but Crop. The default is Nearest. */
+  /** The default is Nearest. */
   itkSetMacro(Boundary, VoxBoundaryEnum);
   itkGetConstMacro(Boundary, VoxBoundaryEnum);
 

@@ -43,6 +43,7 @@ VoxGaussianImageFilter<TInputImage, TOutputImage>::GetOperation() const
   {
     itkExceptionMacro("Truncate must be positive, but is " << m_Truncate);
   }
+  parameters.counting = this->TakeCounting(operation);
   operation.Bind(vox_plan_gaussian, parameters);
   return operation;
 }

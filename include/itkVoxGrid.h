@@ -3,6 +3,7 @@
 
 #include "VoxfiltExport.h"
 #include "itkImageBase.h"
+#include "itkProcessObject.h"
 
 #include <string>
 #include <vector>
@@ -27,6 +28,10 @@ public:
     m_FirstPixel.assign(place.Begin(), place.End());
   }
 
+  /** The grid of the image's first slice or volume, which has so many axes. */
+  VoxGrid
+  Section(size_t axes) const;
+
   /** As "the spacing is [1, 1] in the image and [2, 2] in the mask"; empty if the grids agree. The tolerances are
    * ImageToImageFilter's. */
   std::string
@@ -35,6 +40,14 @@ public:
                      const std::string & otherName,
                      double              coordinateTolerance,
                      double              directionTolerance) const;
+
+  /** Throws unless a mask's grid agrees with this one, its image's. */
+  void
+  VerifyMask(const ProcessObject & filter,
+             const std::string &   name,
+             const VoxGrid &       mask,
+             double                coordinateTolerance,
+             double                directionTolerance) const;
 
 private:
   std::vector<double> m_Spacing;

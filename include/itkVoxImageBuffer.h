@@ -51,6 +51,16 @@ public:
     }
   }
 
+  /** Sets the requested region of an image of that dimension. */
+  template <unsigned int VDimension>
+  static void
+  Request(const DataObject & image, const ImageIORegion & needed)
+  {
+    ImageRegion<VDimension> region;
+    ImageIORegionAdaptor<VDimension>::Convert(needed, region, Index<VDimension>{});
+    dynamic_cast<ImageBase<VDimension> &>(const_cast<DataObject &>(image)).SetRequestedRegion(region);
+  }
+
   /** What the core cannot take about this image; empty if it can. */
   std::string Unsupported;
 

@@ -43,6 +43,7 @@ public:
   using Superclass = TParentImageFilter;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
+  using StockFilterType = TParentImageFilter;
   using ContextPointer = vox_context *;
 
   itkTypeMacro(VoxImageToImageFilter, TParentImageFilter);

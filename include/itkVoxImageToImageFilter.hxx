@@ -36,17 +36,12 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::VerifyMask
     itkExceptionMacro("the mask has size " << maskRegion.GetSize() << ", but the " << imageName << " has "
                                            << region.GetSize());
   }
-  const std::string difference = VoxGrid(image, region.GetIndex())
-                                   .DescribeDifference(imageName,
-                                                       VoxGrid(*mask, (sizesAgree ? maskRegion : region).GetIndex()),
-                                                       "mask",
-                                                       this->GetCoordinateTolerance(),
-                                                       this->GetDirectionTolerance());
-  if (!difference.empty())
-  {
-    itkExceptionMacro("a mask must occupy the same physical space as its image, but "
-                      << difference << "; resample the mask, or if its pixels already match, call CopyInformation");
-  }
+  VoxGrid(image, region.GetIndex())
+    .VerifyMask(*this,
+                imageName,
+                VoxGrid(*mask, (sizesAgree ? maskRegion : region).GetIndex()),
+                this->GetCoordinateTolerance(),
+                this->GetDirectionTolerance());
 }
 
 template <typename TInputImage, typename TOutputImage, typename TParentImageFilter>
@@ -157,10 +152,15 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateIn
 
   const VoxPlan plan = this->GetPlan(this->GetOperation());
   const auto    request = [&](const DataObject & input, size_t index) {
-    const ImageIORegion              needed = plan.GetInputRegion(VoxImageBuffer(*this->GetOutput()).Requested, index);
-    typename TInputImage::RegionType region;
-    ImageIORegionAdaptor<TInputImage::ImageDimension>::Convert(needed, region, typename TInputImage::IndexType{});
-    dynamic_cast<ImageBase<TInputImage::ImageDimension> &>(const_cast<DataObject &>(input)).SetRequestedRegion(region);
+    const ImageIORegion needed = plan.GetInputRegion(VoxImageBuffer(*this->GetOutput()).Requested, index);
+    if (needed.GetImageDimension() == TInputImage::ImageDimension)
+    {
+      VoxImageBuffer::Request<TInputImage::ImageDimension>(input, needed);
+    }
+    else if constexpr (TInputImage::ImageDimension > 3)
+    {
+      VoxImageBuffer::Request<3>(input, needed);
+    }
   };
   for (size_t i = 0; i < operation.Inputs.size(); ++i)
   {
@@ -186,7 +186,11 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateDa
   m_MethodUsed.clear();
   m_Report = {};
 
-  const VoxOperation operation = this->GetOperation();
+  VoxOperation operation = this->GetOperation();
+  if (operation.NeedsFinitePixels && !VoxPlan::IsFinite(VoxImageBuffer(*this->GetInput())))
+  {
+    operation.Unsupported = "the stock rules for NaN and infinity";
+  }
   if (const std::string reason = this->GetReasonForStockCode(operation); !reason.empty())
   {
     Superclass::GenerateData();

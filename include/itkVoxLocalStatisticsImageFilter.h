@@ -1,30 +1,30 @@
 #ifndef itkVoxLocalStatisticsImageFilter_h
 #define itkVoxLocalStatisticsImageFilter_h
 
-#include "itkVoxImageToImageFilter.h"
+#include "itkVoxWindowImageFilter.h"
 
 namespace itk
 {
 /** \class VoxLocalStatisticsImageFilter
- * \brief The mean and the standard deviation of a box around every pixel, in one pass.
+ * \brief The mean and the standard deviation of a window around every pixel, in one pass.
  *
  * Output 0 is the mean and output 1 the standard deviation.
  *
  * \ingroup Voxfilt
  */
 template <typename TInputImage, typename TOutputImage = VoxRealImage<TInputImage>>
-class ITK_TEMPLATE_EXPORT VoxLocalStatisticsImageFilter : public VoxImageToImageFilter<TInputImage, TOutputImage>
+class ITK_TEMPLATE_EXPORT VoxLocalStatisticsImageFilter : public VoxWindowImageFilter<TInputImage, TOutputImage>
 {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(VoxLocalStatisticsImageFilter);
 
   using Self = VoxLocalStatisticsImageFilter;
-  using Superclass = VoxImageToImageFilter<TInputImage, TOutputImage>;
+  using Superclass = VoxWindowImageFilter<TInputImage, TOutputImage>;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
 
   itkNewMacro(Self);
-  itkTypeMacro(VoxLocalStatisticsImageFilter, VoxImageToImageFilter);
+  itkTypeMacro(VoxLocalStatisticsImageFilter, VoxWindowImageFilter);
 
   static constexpr unsigned int ImageDimension = TInputImage::ImageDimension;
   using RadiusType = FixedArray<double, ImageDimension>;

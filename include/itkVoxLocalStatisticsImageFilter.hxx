@@ -32,7 +32,7 @@ VoxLocalStatisticsImageFilter<TInputImage, TOutputImage>::GetOperation() const
   }
   VoxOperation operation;
   auto         parameters = VOX_INIT(vox_stats_params);
-  parameters.radius = operation.TakeLengths(m_Radius, m_UseImageSpacing);
+  this->TakeWindow(operation, parameters, m_Radius, m_UseImageSpacing);
   parameters.std_form = m_DeltaDegreesOfFreedom == 1 ? VOX_STD_SAMPLE : VOX_STD_POPULATION;
   parameters.boundary = static_cast<vox_boundary>(m_Boundary);
   parameters.value = m_BoundaryValue;

@@ -2,7 +2,7 @@
 #define itkVoxMeanImageFilter_h
 
 #include "itkMeanImageFilter.h"
-#include "itkVoxImageToImageFilter.h"
+#include "itkVoxWindowImageFilter.h"
 
 namespace itk
 {
@@ -12,18 +12,18 @@ namespace itk
  */
 template <typename TInputImage, typename TOutputImage>
 class ITK_TEMPLATE_EXPORT VoxMeanImageFilter
-  : public VoxImageToImageFilter<TInputImage, TOutputImage, MeanImageFilter<TInputImage, TOutputImage>>
+  : public VoxWindowImageFilter<TInputImage, TOutputImage, MeanImageFilter<TInputImage, TOutputImage>>
 {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(VoxMeanImageFilter);
 
   using Self = VoxMeanImageFilter;
-  using Superclass = VoxImageToImageFilter<TInputImage, TOutputImage, MeanImageFilter<TInputImage, TOutputImage>>;
+  using Superclass = VoxWindowImageFilter<TInputImage, TOutputImage, MeanImageFilter<TInputImage, TOutputImage>>;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
 
   itkNewMacro(Self);
-  itkTypeMacro(VoxMeanImageFilter, VoxImageToImageFilter);
+  itkTypeMacro(VoxMeanImageFilter, VoxWindowImageFilter);
 
 protected:
   VoxMeanImageFilter() = default;
@@ -32,7 +32,7 @@ protected:
   VoxOperation
   GetOperation() const override
   {
-    return VoxOperation::OverBox(vox_plan_mean, this->GetRadius(), VOX_BOUNDARY_NEAREST);
+    return this->DescribeStatistic(vox_plan_mean, this->GetRadius(), VOX_BOUNDARY_NEAREST);
   }
 };
 } // namespace itk

@@ -2,32 +2,33 @@
 #define itkVoxMedianImageFilter_h
 
 #include "itkMedianImageFilter.h"
-#include "itkVoxImageToImageFilter.h"
+#include "itkVoxWindowImageFilter.h"
 
 namespace itk
 {
 /** \class VoxMedianImageFilter
  * \brief A fast MedianImageFilter: the exact median of a box.
  *
- * It adds a radius in physical units, and other boundaries than the repeated edge pixel. The result is NaN
- * wherever the box holds a NaN. A box of more than VOX_MAX_MEDIAN_WINDOW pixels runs the stock code.
+ * It adds a radius in physical units, other boundaries than the repeated edge pixel, other windows and a mask. By
+ * default the result is NaN wherever the window holds a NaN. A box of more than VOX_MAX_MEDIAN_WINDOW pixels runs
+ * the stock code.
  *
  * \ingroup Voxfilt
  */
 template <typename TInputImage, typename TOutputImage = TInputImage>
 class ITK_TEMPLATE_EXPORT VoxMedianImageFilter
-  : public VoxImageToImageFilter<TInputImage, TOutputImage, MedianImageFilter<TInputImage, TOutputImage>>
+  : public VoxWindowImageFilter<TInputImage, TOutputImage, MedianImageFilter<TInputImage, TOutputImage>>
 {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(VoxMedianImageFilter);
 
   using Self = VoxMedianImageFilter;
-  using Superclass = VoxImageToImageFilter<TInputImage, TOutputImage, MedianImageFilter<TInputImage, TOutputImage>>;
+  using Superclass = VoxWindowImageFilter<TInputImage, TOutputImage, MedianImageFilter<TInputImage, TOutputImage>>;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
 
   itkNewMacro(Self);
-  itkTypeMacro(VoxMedianImageFilter, VoxImageToImageFilter);
+  itkTypeMacro(VoxMedianImageFilter, VoxWindowImageFilter);
 
   static constexpr unsigned int ImageDimension = TInputImage::ImageDimension;
   using RadiusType = typename TInputImage::SizeType;
@@ -54,7 +55,7 @@ public:
   /** Whether SetPhysicalRadius was called after SetRadius. */
   itkGetConstMacro(UsePhysicalRadius, bool);
 
-  /** The default is Nearest, the only one that the stock code has. Crop is refused. */
+  /** The default is Nearest, the only one that the stock code has. */
   itkSetMacro(Boundary, VoxBoundaryEnum);
   itkGetConstMacro(Boundary, VoxBoundaryEnum);
 

@@ -57,22 +57,11 @@ VoxOperation
 VoxMedianImageFilter<TInputImage, TOutputImage>::GetOperation() const
 {
   VoxOperation operation;
-  auto         parameters = VOX_INIT(vox_median_params);
-  parameters.radius = operation.TakeLengths(this->GetRadius(), false);
+  auto         parameters = VOX_INIT(vox_rank_params);
+  this->TakeWindow(operation, parameters, this->GetRadius());
   parameters.boundary = static_cast<vox_boundary>(m_Boundary);
   parameters.value = m_BoundaryValue;
-  operation.Bind(vox_plan_median, parameters);
-
-  double window = 1;
-  for (const double radius : parameters.radius.along)
-  {
-    window *= 2 * radius + 1;
-    if (radius > VOX_MAX_RADIUS || window > VOX_MAX_MEDIAN_WINDOW)
-    {
-      operation.Unsupported = "a window of over " + std::to_string(VOX_MAX_MEDIAN_WINDOW) +
-                              " pixels, or a radius over " + std::to_string(VOX_MAX_RADIUS);
-    }
-  }
+  VoxKernel::BindRank(operation, parameters);
   if (m_Boundary != VoxBoundaryEnum::Nearest && m_Boundary != VoxBoundaryEnum::Default)
   {
     operation.UnsupportedByStockCode = "any boundary but nearest";

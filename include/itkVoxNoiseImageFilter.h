@@ -2,7 +2,7 @@
 #define itkVoxNoiseImageFilter_h
 
 #include "itkNoiseImageFilter.h"
-#include "itkVoxImageToImageFilter.h"
+#include "itkVoxWindowImageFilter.h"
 
 namespace itk
 {
@@ -12,18 +12,18 @@ namespace itk
  */
 template <typename TInputImage, typename TOutputImage>
 class ITK_TEMPLATE_EXPORT VoxNoiseImageFilter
-  : public VoxImageToImageFilter<TInputImage, TOutputImage, NoiseImageFilter<TInputImage, TOutputImage>>
+  : public VoxWindowImageFilter<TInputImage, TOutputImage, NoiseImageFilter<TInputImage, TOutputImage>>
 {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(VoxNoiseImageFilter);
 
   using Self = VoxNoiseImageFilter;
-  using Superclass = VoxImageToImageFilter<TInputImage, TOutputImage, NoiseImageFilter<TInputImage, TOutputImage>>;
+  using Superclass = VoxWindowImageFilter<TInputImage, TOutputImage, NoiseImageFilter<TInputImage, TOutputImage>>;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
 
   itkNewMacro(Self);
-  itkTypeMacro(VoxNoiseImageFilter, VoxImageToImageFilter);
+  itkTypeMacro(VoxNoiseImageFilter, VoxWindowImageFilter);
 
 protected:
   VoxNoiseImageFilter() = default;
@@ -32,7 +32,7 @@ protected:
   VoxOperation
   GetOperation() const override
   {
-    return VoxOperation::OverBox(vox_plan_std, this->GetRadius(), VOX_BOUNDARY_NEAREST);
+    return this->DescribeStatistic(vox_plan_std, this->GetRadius(), VOX_BOUNDARY_NEAREST);
   }
 };
 } // namespace itk

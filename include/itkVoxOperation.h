@@ -65,19 +65,6 @@ public:
     return std::nullopt;
   }
 
-  /** The operation of a BoxImageFilter that takes a mean or a standard deviation. */
-  template <unsigned int VDimension>
-  static VoxOperation
-  OverBox(PlanFunction<vox_stats_params> function, const Size<VDimension> & radius, vox_boundary boundary)
-  {
-    VoxOperation operation;
-    auto         parameters = VOX_INIT(vox_stats_params);
-    parameters.radius = operation.TakeLengths(radius, false);
-    parameters.boundary = boundary;
-    operation.Bind(function, parameters);
-    return operation;
-  }
-
   template <typename TParameters>
   void
   Bind(PlanFunction<TParameters> function, const TParameters & parameters)
@@ -189,8 +176,14 @@ public:
 
   std::function<vox_status(vox_context *, const vox_view *, vox_type, vox_plan **)> CreatePlan;
 
-  /** The rest is for convolution and correlation. Equal operands and settings give equal plans. The plan copies
-   * the operands whole, and a run reads only a part of the inputs. */
+  /** Whether the core and the stock code agree only on an input that has no NaN or infinity. */
+  bool NeedsFinitePixels{ false };
+
+  /** What the parameters' footprint points into. */
+  std::shared_ptr<const void> Footprint;
+
+  /** Equal operands and settings give equal plans. The plan copies the operands whole, and a run reads only a part
+   * of the inputs. All but the inputs are for convolution and correlation. */
   std::vector<std::shared_ptr<const Operand>> Operands, Inputs;
   std::vector<double>                         Settings;
   vox_shape                                   Shape{ VOX_SHAPE_SAME };

@@ -56,6 +56,10 @@ public:
   std::vector<vox_peak>
   FindPeaks(const VoxImageBuffer & scores, vox_peak_params parameters) const;
 
+  /** Whether no NaN or infinity lies between the first and the last pixel of the requested region. */
+  static bool
+  IsFinite(const VoxImageBuffer & image);
+
   /** Whether this choice of back end allows nothing but CUDA. */
   static bool
   DemandsCUDA(vox_context * context, VoxBackendEnum backend);

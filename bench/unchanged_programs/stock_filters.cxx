@@ -1,9 +1,14 @@
 // usage: stock_filters IMAGE KERNEL FOLDER
 // Runs stock ITK filters, prints the best time of each, and writes its output to FOLDER.
+#include "itkBinaryDilateImageFilter.h"
+#include "itkBinaryMedianImageFilter.h"
+#include "itkBinaryMorphologicalOpeningImageFilter.h"
 #include "itkBoxMeanImageFilter.h"
 #include "itkBoxSigmaImageFilter.h"
 #include "itkConvolutionImageFilter.h"
 #include "itkDiscreteGaussianImageFilter.h"
+#include "itkGrayscaleDilateImageFilter.h"
+#include "itkImageBufferRange.h"
 #include "itkImageFileReader.h"
 #include "itkImageFileWriter.h"
 #include "itkImageKernelOperator.h"
@@ -11,6 +16,7 @@
 #include "itkMedianImageFilter.h"
 #include "itkNoiseImageFilter.h"
 #include "itkNormalizedCorrelationImageFilter.h"
+#include "itkRankImageFilter.h"
 #include "itkTimeProbe.h"
 
 #include <iostream>
@@ -40,7 +46,7 @@ struct Trials {
   }
 
   void TimeAll() const {
-    const auto radius = [](int r) { return [=](auto &filter) { filter.SetRadius(r); }; };
+    const auto radius = [](auto r) { return [=](auto &filter) { filter.SetRadius(r); }; };
     const auto sigma = [](double s) {
       return [=](auto &filter) {
         filter.SetSigma(s);
@@ -59,6 +65,31 @@ struct Trials {
       filter.SetKernelImage(itk::ReadImage<Image>(kernelFile));
       filter.NormalizeOn();
     });
+
+    using Kernel = itk::FlatStructuringElement<3>;
+    using Dilate = itk::GrayscaleDilateImageFilter<Image, Image, Kernel>;
+    const auto ball = [](auto &filter) { filter.SetKernel(Kernel::Ball(Kernel::RadiusType::Filled(2))); };
+    Time<itk::RankImageFilter<Image, Image>>("rank-r2", radius(2));
+    Time<Dilate>("dilate-ball2", ball);
+    Time<Dilate>("dilate-polygon5",
+                 [](auto &filter) { filter.SetKernel(Kernel::Polygon(Kernel::RadiusType::Filled(5), 7)); });
+    if constexpr (std::is_integral_v<Pixel>) {
+      const auto labels = itk::ReadImage<Image>(imageFile);
+      for (Pixel &pixel : itk::MakeImageBufferRange(labels.GetPointer()))
+        pixel = pixel > 0;
+      const auto onLabels = [&](const auto &setUp) {
+        return [&, setUp](auto &filter) {
+          filter.SetInput(labels);
+          filter.SetForegroundValue(1);
+          setUp(filter);
+        };
+      };
+      Time<itk::BinaryMedianImageFilter<Image, Image>>("binary-median-r2",
+                                                       onLabels(radius(Image::SizeType::Filled(2))));
+      Time<itk::BinaryDilateImageFilter<Image, Image, Kernel>>("binary-dilate-ball2", onLabels(ball));
+      Time<itk::BinaryMorphologicalOpeningImageFilter<Image, Image, Kernel>>("binary-open-ball2",
+                                                                             onLabels(ball));
+    }
 
     itk::ImageKernelOperator<float, 3> pattern;
     pattern.SetImageKernel(itk::ReadImage<itk::Image<float, 3>>(kernelFile));

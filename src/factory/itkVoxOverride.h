@@ -35,6 +35,10 @@ template <typename TInputImage, typename TOutputImage>
 void
 Amend(VoxOperation & operation, const VoxDiscreteGaussianImageFilter<TInputImage, TOutputImage> & filter)
 {
+  if (filter.GetMaskImage() || filter.GetOmitNan())
+  {
+    return; // A convolution cannot leave pixels out.
+  }
   AxisTaps taps;
   for (unsigned int axis = 0; axis < std::min(filter.GetFilterDimensionality(), TInputImage::ImageDimension); ++axis)
   {
@@ -76,7 +80,7 @@ template <typename TVoxFilter>
 class Override final : public TVoxFilter
 {
 public:
-  using StockFilter = typename TVoxFilter::Superclass::Superclass;
+  using StockFilter = typename TVoxFilter::StockFilterType;
 
   /** Not New(): that would ask the factories again. */
   static LightObject::Pointer

@@ -1,11 +1,18 @@
 #include "itkVoxOverrideList.h"
 
+#include "itkBinaryBallStructuringElement.h"
+#include "itkVoxBinaryDilateImageFilter.h"
+#include "itkVoxBinaryErodeImageFilter.h"
+#include "itkVoxBinaryMedianImageFilter.h"
 #include "itkVoxBoxMeanImageFilter.h"
 #include "itkVoxBoxSigmaImageFilter.h"
+#include "itkVoxGrayscaleDilateImageFilter.h"
+#include "itkVoxGrayscaleErodeImageFilter.h"
 #include "itkVoxMeanImageFilter.h"
 #include "itkVoxMedianImageFilter.h"
 #include "itkVoxNoiseImageFilter.h"
 #include "itkVoxOverride.h"
+#include "itkVoxRankImageFilter.h"
 
 #include <type_traits>
 #include <typeinfo>
@@ -37,6 +44,20 @@ AddFromTo(std::vector<Entry> & entries)
       VoxConvolutionImageFilter<TInput, TOutput, TOutput>>(entries);
 }
 
+/** The core's binary filters take only integers. */
+template <typename TImage, typename TKernel>
+void
+AddMorphology(std::vector<Entry> & entries)
+{
+  Add<VoxGrayscaleDilateImageFilter<TImage, TImage, TKernel>, VoxGrayscaleErodeImageFilter<TImage, TImage, TKernel>>(
+    entries);
+  if constexpr (std::is_integral_v<typename TImage::PixelType>)
+  {
+    Add<VoxBinaryDilateImageFilter<TImage, TImage, TKernel>, VoxBinaryErodeImageFilter<TImage, TImage, TKernel>>(
+      entries);
+  }
+}
+
 template <typename TPixel, unsigned int VDimension>
 void
 AddDimension(std::vector<Entry> & entries)
@@ -48,6 +69,14 @@ AddDimension(std::vector<Entry> & entries)
   if constexpr (!std::is_same_v<Input, Real>)
   {
     AddFromTo<Input, Real>(entries);
+  }
+
+  AddMorphology<Input, FlatStructuringElement<VDimension>>(entries);
+  AddMorphology<Input, BinaryBallStructuringElement<TPixel, VDimension>>(entries);
+  Add<VoxRankImageFilter<Input, Input>>(entries);
+  if constexpr (std::is_integral_v<TPixel>)
+  {
+    Add<VoxBinaryMedianImageFilter<Input, Input>>(entries);
   }
 
   Add<VoxNormalizedCorrelationImageFilter<Input, Input, Real>>(entries);

@@ -1,5 +1,11 @@
 // The loops over pixels that the overrides of one pixel type can reach. The rest of them is compiled without
 // optimisation, which would take minutes. This is compiled with it, and linked first, so that its copies are kept.
+#include "itkBinaryBallStructuringElement.h"
+#include "itkBinaryDilateImageFilter.h"
+#include "itkBinaryErodeImageFilter.h"
+#include "itkGrayscaleDilateImageFilter.h"
+#include "itkGrayscaleErodeImageFilter.h"
+#include "itkRankImageFilter.h"
 #include "itkVoxNormalizedCorrelationImageFilter.h"
 
 #include <cstdint>

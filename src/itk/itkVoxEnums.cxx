@@ -1,5 +1,7 @@
 #include "itkVoxEnums.h"
 
+#include <initializer_list>
+
 namespace itk
 {
 namespace
@@ -10,6 +12,14 @@ NameOf(TEnum value, const char * (*coreName)(TCoreEnum))
 {
   const char * const name = coreName(static_cast<TCoreEnum>(value));
   return name ? name : "invalid";
+}
+
+template <typename TEnum>
+const char *
+NameOf(TEnum value, std::initializer_list<const char *> namesInOrder)
+{
+  const auto index = static_cast<size_t>(value);
+  return index < namesInOrder.size() ? namesInOrder.begin()[index] : "invalid";
 }
 } // namespace
 
@@ -24,6 +34,30 @@ std::ostream &
 operator<<(std::ostream & out, VoxEnums::Boundary value)
 {
   return out << (value == VoxEnums::Boundary::Default ? "default" : NameOf(value, vox_boundary_name));
+}
+
+std::ostream &
+operator<<(std::ostream & out, VoxEnums::Outside value)
+{
+  return out << NameOf(value, { "default", "keep", "fill", "value" });
+}
+
+std::ostream &
+operator<<(std::ostream & out, VoxEnums::Window value)
+{
+  return out << (value == VoxEnums::Window::Footprint ? "footprint" : NameOf(value, { "box", "ball" }));
+}
+
+std::ostream &
+operator<<(std::ostream & out, VoxEnums::RankFilter value)
+{
+  return out << NameOf(value, { "median", "percentile", "min", "max", "open", "close", "despeckle" });
+}
+
+std::ostream &
+operator<<(std::ostream & out, VoxEnums::Specks value)
+{
+  return out << NameOf(value, { "both", "bright", "dark" });
 }
 
 std::ostream &

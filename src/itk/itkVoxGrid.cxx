@@ -8,6 +8,20 @@
 
 namespace itk
 {
+VoxGrid
+VoxGrid::Section(size_t axes) const
+{
+  VoxGrid section = *this;
+  section.m_Spacing.resize(axes);
+  section.m_FirstPixel.resize(axes);
+  section.m_Direction.resize(axes * axes);
+  for (size_t i = 0; i < axes * axes; ++i)
+  {
+    section.m_Direction[i] = m_Direction[i / axes * m_Spacing.size() + i % axes];
+  }
+  return section;
+}
+
 std::string
 VoxGrid::DescribeDifference(const std::string & name,
                             const VoxGrid &     other,
@@ -30,5 +44,21 @@ VoxGrid::DescribeDifference(const std::string & name,
     }
   }
   return {};
+}
+
+void
+VoxGrid::VerifyMask(const ProcessObject & filter,
+                    const std::string &   name,
+                    const VoxGrid &       mask,
+                    double                coordinateTolerance,
+                    double                directionTolerance) const
+{
+  const std::string difference = this->DescribeDifference(name, mask, "mask", coordinateTolerance, directionTolerance);
+  if (!difference.empty())
+  {
+    VoxBridge::Throw(filter,
+                     "a mask must occupy the same physical space as its image, but " + difference +
+                       "; resample the mask, or if its pixels already match, call CopyInformation");
+  }
 }
 } // namespace itk

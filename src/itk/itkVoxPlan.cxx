@@ -3,6 +3,8 @@
 #include "itkVoxBridge.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <numeric>
 #include <string_view>
 #include <utility>
@@ -10,6 +12,30 @@
 namespace itk
 {
 using namespace VoxBridge;
+
+namespace
+{
+/** The volumes along the axes past the third. */
+SizeValueType
+CountVolumes(const ImageIORegion & region)
+{
+  const auto & size = region.GetSize();
+  return std::accumulate(size.begin() + CountCoreAxes(region), size.end(), SizeValueType{ 1 }, std::multiplies());
+}
+
+template <typename TValue>
+bool
+AreFinite(const void * data, int64_t first, int64_t end)
+{
+  const auto * const values = static_cast<const TValue *>(data);
+  int                others = 0; // With no early exit, the loop is vectorised.
+  for (int64_t i = first; i < end; ++i)
+  {
+    others |= !(std::abs(values[i]) <= std::numeric_limits<TValue>::max());
+  }
+  return others == 0;
+}
+} // namespace
 
 VoxPlan::VoxPlan(ProcessObject &        filter,
                  vox_context *          context,
@@ -111,7 +137,9 @@ VoxPlan::GetInputRegion(const ImageIORegion & outputRegion, size_t index) const
 {
   if (outputRegion.GetNumberOfPixels() == 0)
   {
-    return outputRegion;
+    ImageIORegion nothing = m_Inputs[index].Largest;
+    nothing.SetSize(0, 0);
+    return index == 0 ? outputRegion : nothing;
   }
   if (!m_OutputLargest.IsInside(outputRegion))
   {
@@ -122,13 +150,17 @@ VoxPlan::GetInputRegion(const ImageIORegion & outputRegion, size_t index) const
   vox_box       inputBox{};
   Check(m_Filter, vox_plan_box_of_input(m_Plan.get(), static_cast<int32_t>(index), &outputBox, &inputBox));
 
-  ImageIORegion region = outputRegion;
-  for (unsigned int axis = 0; axis < region.GetImageDimension(); ++axis)
+  // A mask of one volume serves every time point.
+  const ImageIORegion & largest = m_Inputs[index].Largest;
+  ImageIORegion         region = largest;
+  const unsigned int    axes = CountVolumes(largest) == 1 ? CountCoreAxes(largest) : largest.GetImageDimension();
+  for (unsigned int axis = 0; axis < axes; ++axis)
   {
     const bool    isFiltered = axis < CoreDimension;
-    const int64_t start = isFiltered ? inputBox.start[axis] : region.GetIndex(axis) - m_OutputLargest.GetIndex(axis);
-    region.SetIndex(axis, m_Inputs[index].Largest.GetIndex(axis) + start);
-    region.SetSize(axis, isFiltered ? static_cast<SizeValueType>(inputBox.size[axis]) : region.GetSize(axis));
+    const int64_t start =
+      isFiltered ? inputBox.start[axis] : outputRegion.GetIndex(axis) - m_OutputLargest.GetIndex(axis);
+    region.SetIndex(axis, largest.GetIndex(axis) + start);
+    region.SetSize(axis, isFiltered ? static_cast<SizeValueType>(inputBox.size[axis]) : outputRegion.GetSize(axis));
   }
   return region;
 }
@@ -149,14 +181,17 @@ VoxPlan::Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend
   }
   images.insert(images.end(), outputs.begin(), outputs.end());
 
-  const auto &        size = images.back().Requested.GetSize();
-  const SizeValueType items = std::accumulate(size.begin() + CountCoreAxes(m_OutputLargest),
-                                              size.end(),
-                                              SizeValueType{ images.back().Components },
-                                              std::multiplies());
-  const SizeValueType batch =
-    std::max<SizeValueType>(std::min(CountBatch(images.front()), CountBatch(images.back())), 1);
-  ProgressRelay   relay{ m_Filter, items / batch };
+  const unsigned int components = images.back().Components;
+  const auto         variesByItem = [&](const VoxImageBuffer & image) {
+    return image.Components == components && (components > 1 || CountVolumes(image.Requested) > 1);
+  };
+  SizeValueType batch = CountBatch(images.back());
+  for (const VoxImageBuffer & image : images)
+  {
+    batch = variesByItem(image) ? std::min(batch, CountBatch(image)) : batch;
+  }
+  batch = std::max<SizeValueType>(batch, 1);
+  ProgressRelay   relay{ m_Filter, components * CountVolumes(images.back().Requested) / batch };
   vox_run_options options = relay.MakeOptions(backend);
 
   const auto                    inputCount = static_cast<int32_t>(m_Inputs.size());
@@ -168,7 +203,10 @@ VoxPlan::Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend
   {
     for (size_t i = 0; i < images.size(); ++i)
     {
-      views[i] = ViewItems(images[i], images[i].Requested, relay.run * batch, batch);
+      const VoxImageBuffer & image = images[i];
+      const SizeValueType    first = relay.run * batch;
+      views[i] = variesByItem(image) ? ViewItems(image, image.Requested, first, batch)
+                                     : ViewItems(image, image.Requested, first / components);
       list[i] = &views[i];
     }
     options.runs_to_follow = static_cast<int64_t>(relay.runCount - relay.run - 1);
@@ -196,6 +234,24 @@ VoxPlan::FindPeaks(const VoxImageBuffer & scores, vox_peak_params parameters) co
   relay.Finish(vox_find_peaks(m_Plan.get(), &input, &output, &parameters, peaks.data(), &count));
   peaks.resize(static_cast<size_t>(count));
   return peaks;
+}
+
+bool
+VoxPlan::IsFinite(const VoxImageBuffer & image)
+{
+  if ((image.Type != VOX_FLOAT32 && image.Type != VOX_FLOAT64) || image.Data == nullptr ||
+      image.Requested.GetNumberOfPixels() == 0 || !image.Buffered.IsInside(image.Requested))
+  {
+    return true;
+  }
+  int64_t first = 0, length = image.Components, stride = image.Components;
+  for (unsigned int axis = 0; axis < image.Requested.GetImageDimension(); ++axis)
+  {
+    first += stride * (image.Requested.GetIndex(axis) - image.Buffered.GetIndex(axis));
+    length += stride * static_cast<int64_t>(image.Requested.GetSize(axis) - 1);
+    stride *= static_cast<int64_t>(image.Buffered.GetSize(axis));
+  }
+  return (image.Type == VOX_FLOAT32 ? AreFinite<float> : AreFinite<double>)(image.Data, first, first + length);
 }
 
 bool

@@ -1,11 +1,18 @@
 // Registering, and which classes the factory serves.
+#include "itkBinaryBallStructuringElement.h"
+#include "itkBinaryDilateImageFilter.h"
+#include "itkBinaryErodeImageFilter.h"
+#include "itkBinaryMedianImageFilter.h"
 #include "itkBoxMeanImageFilter.h"
 #include "itkBoxSigmaImageFilter.h"
 #include "itkConvolutionImageFilter.h"
 #include "itkDiscreteGaussianImageFilter.h"
+#include "itkGrayscaleDilateImageFilter.h"
+#include "itkGrayscaleErodeImageFilter.h"
 #include "itkMeanImageFilter.h"
 #include "itkNoiseImageFilter.h"
 #include "itkNormalizedCorrelationImageFilter.h"
+#include "itkRankImageFilter.h"
 #include "itkVoxChainImageFilter.h"
 #include "itkVoxFilterFactory.h"
 #include "itkVoxMedianImageFilter.h"
@@ -76,6 +83,30 @@ TEST_F(Factory, ServesEachFilterToItsOwnTypeAndToFloat)
   EXPECT_EQ((NameOfOverride<NormalizedCorrelationImageFilter<Shorts, Shorts, Image<double, 2>, short>>()), correlation);
 
   EXPECT_EQ((NameOfOverride<MedianImageFilter<Floats, Shorts>>()), "");
+}
+
+template <typename TImage, typename TKernel>
+void
+ExpectMorphology()
+{
+  const bool isInteger = std::is_integral_v<typename TImage::PixelType>;
+  EXPECT_EQ((NameOfOverride<GrayscaleDilateImageFilter<TImage, TImage, TKernel>>()), "VoxGrayscaleDilateImageFilter");
+  EXPECT_EQ((NameOfOverride<GrayscaleErodeImageFilter<TImage, TImage, TKernel>>()), "VoxGrayscaleErodeImageFilter");
+  EXPECT_EQ((NameOfOverride<BinaryDilateImageFilter<TImage, TImage, TKernel>>()),
+            isInteger ? "VoxBinaryDilateImageFilter" : "");
+  EXPECT_EQ((NameOfOverride<BinaryErodeImageFilter<TImage, TImage, TKernel>>()),
+            isInteger ? "VoxBinaryErodeImageFilter" : "");
+}
+
+TEST_F(Factory, ServesRanksAndMorphology)
+{
+  using Shorts = Image<short, 2>;
+  VoxFilterFactory::RegisterOneFactory();
+  ExpectMorphology<Volume, FlatStructuringElement<3>>();
+  ExpectMorphology<Shorts, FlatStructuringElement<2>>();
+  ExpectMorphology<Shorts, BinaryBallStructuringElement<short, 2>>();
+  EXPECT_EQ((NameOfOverride<RankImageFilter<Volume, Volume>>()), "VoxRankImageFilter");
+  EXPECT_EQ((NameOfOverride<BinaryMedianImageFilter<Shorts, Shorts>>()), "VoxBinaryMedianImageFilter");
 }
 
 TEST_F(Factory, RegistersOnceAndLeavesNoTrace)

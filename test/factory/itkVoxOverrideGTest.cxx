@@ -1,21 +1,26 @@
 // An override beside a stock filter with the same settings, both made by the stock class's New().
+#include "itkBinaryMorphologicalClosingImageFilter.h"
 #include "itkBoxMeanImageFilter.h"
 #include "itkBoxSigmaImageFilter.h"
 #include "itkConvolutionImageFilter.h"
 #include "itkDiscreteGaussianImageFilter.h"
+#include "itkGrayscaleDilateImageFilter.h"
 #include "itkMeanImageFilter.h"
 #include "itkMedianImageFilter.h"
 #include "itkNoiseImageFilter.h"
 #include "itkNormalizedCorrelationImageFilter.h"
+#include "itkRankImageFilter.h"
 #include "itkVoxFilterFactory.h"
 #include "itkVoxImageToImageFilter.h"
 #include "itkVoxTestSupport.h"
+#include "itksys/SystemTools.hxx"
 
 namespace itk::VoxTest
 {
 namespace
 {
 using Gaussian = DiscreteGaussianImageFilter<Volume, Volume>;
+using Dilate = GrayscaleDilateImageFilter<Volume, Volume, FlatStructuringElement<3>>;
 using Convolution = ConvolutionImageFilter<Volume>;
 using Correlation = NormalizedCorrelationImageFilter<Volume, Volume, Volume>;
 
@@ -113,10 +118,55 @@ ExpectBoxToAgree(double tolerance)
 TEST(Override, BoxFiltersAgreeWholeAndStreamed)
 {
   ExpectBoxToAgree<MedianImageFilter<Volume, Volume>>(0);
+  ExpectBoxToAgree<RankImageFilter<Volume, Volume>>(0);
+  ExpectBoxToAgree<Dilate>(0);
   ExpectBoxToAgree<MeanImageFilter<Volume, Volume>>(MeanTolerance);
   ExpectBoxToAgree<BoxMeanImageFilter<Volume, Volume>>(MeanTolerance);
   ExpectBoxToAgree<NoiseImageFilter<Volume, Volume>>(1e-5 * NoiseLimit);
   ExpectBoxToAgree<BoxSigmaImageFilter<Volume, Volume>>(1e-5 * NoiseLimit);
+}
+
+TEST(Override, DilationLeavesPolygonsAndNansToTheStockCode)
+{
+  using Kernel = Dilate::KernelType;
+  const auto   input = MakeVolume();
+  Pair<Dilate> pair(input);
+  pair.Set([](Dilate & filter) { filter.SetKernel(Kernel::Polygon({ { 3, 3, 3 } }, 7)); });
+  EXPECT_TRUE(pair.AgreeByTheStockCode("line by line"));
+  pair.Set([](Dilate & filter) {
+    filter.SetKernel(Kernel::Ball({ { 2, 2, 1 } }));
+    filter.SetAlgorithm(Dilate::AlgorithmEnum::BASIC);
+  });
+  EXPECT_TRUE(pair.AgreeByTheCore(0));
+  input->GetBufferPointer()[1000] = NAN;
+  input->Modified();
+  EXPECT_TRUE(pair.AgreeByTheStockCode("NaN"));
+}
+
+TEST(Override, AStockClosingRunsOurDilationAndErosion)
+{
+  using Labels = Image<short, 2>;
+  using Closing = BinaryMorphologicalClosingImageFilter<Labels, Labels, FlatStructuringElement<2>>;
+  const auto labels = MakeNoise<Labels>(Size<2>{ { 40, 30 } });
+  std::for_each(labels->GetBufferPointer(), labels->GetBufferPointer() + 40 * 30, [](short & label) { label %= 9; });
+  const auto close = [&] {
+    const auto closing = Closing::New();
+    closing->SetInput(labels);
+    closing->SetKernel(Closing::KernelType::Ball({ { 2, 1 } }));
+    closing->SetForegroundValue(3);
+    return Updated(closing);
+  };
+  VoxFilterFactory::RegisterOneFactory();
+  itksys::SystemTools::PutEnv("VOXFILT_FACTORY_LOG=1");
+  testing::internal::CaptureStderr();
+  const auto        ours = close();
+  const std::string log = testing::internal::GetCapturedStderr();
+  itksys::SystemTools::UnPutEnv("VOXFILT_FACTORY_LOG");
+  VoxFilterFactory::UnRegisterFactories();
+
+  EXPECT_TRUE(Agrees(ours, close()));
+  EXPECT_NE(log.find("VoxBinaryDilateImageFilter: c"), std::string::npos) << log;
+  EXPECT_NE(log.find("VoxBinaryErodeImageFilter: c"), std::string::npos) << log;
 }
 
 TEST(Override, GaussianHonoursEachSetter)

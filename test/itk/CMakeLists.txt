@@ -3,7 +3,9 @@ set(VoxfiltGTests
     itkVoxConvolutionGTest.cxx
     itkVoxCorrelationGTest.cxx
     itkVoxDisplacementFieldGTest.cxx
+    itkVoxMaskGTest.cxx
     itkVoxMedianGTest.cxx
+    itkVoxMorphologyGTest.cxx
     itkVoxPipelineGTest.cxx
     itkVoxPixelTypesGTest.cxx
     itkVoxPointTrackingGTest.cxx

@@ -173,7 +173,7 @@ TEST_P(VoxMedian, TakesARadiusInMillimetres)
   expectRadius({ { 1, 1, 1 } });
 }
 
-TEST_P(VoxMedian, HasEveryBoundaryButCrop)
+TEST_P(VoxMedian, HasEveryBoundary)
 {
   const auto     input = MakeNoise<Slice>(Size<2>{ { 9, 4 } });
   const vox_view view = vox_dense_view(input->GetBufferPointer(), VOX_FLOAT32, 9, 4, 1);
@@ -193,7 +193,13 @@ TEST_P(VoxMedian, HasEveryBoundaryButCrop)
     }
   }
   filter->SetBoundary(VoxBoundaryEnum::Crop);
-  EXPECT_TRUE(FailsWith(filter, "crop"));
+  std::vector<float> corner;
+  for (const auto & index : Indices(ImageRegion<2>(Size<2>{ { 3, 4 } })))
+  {
+    corner.push_back(input->GetPixel(index));
+  }
+  std::sort(corner.begin(), corner.end());
+  EXPECT_EQ(Updated(filter)->GetPixel({ { 0, 0 } }), corner[6]);
 }
 
 TEST_P(VoxMedian, RoundsAndSaturatesIntoAnotherType)

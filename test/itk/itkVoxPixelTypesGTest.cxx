@@ -28,7 +28,7 @@ template <typename TFilter>
 auto
 StockResult(const SmartPointer<TFilter> & filter)
 {
-  const auto stock = TFilter::Superclass::Superclass::New();
+  const auto stock = TFilter::StockFilterType::New();
   stock->SetInput(filter->GetInput());
   stock->SetRadius(filter->GetRadius());
   return Updated(stock);

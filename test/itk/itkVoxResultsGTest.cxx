@@ -28,7 +28,7 @@ using Gaussian = VoxGaussianImageFilter<Volume>;
 using Statistics = VoxLocalStatisticsImageFilter<Volume>;
 
 template <typename TFilter>
-using StockOf = typename TFilter::Superclass::Superclass;
+using StockOf = typename TFilter::StockFilterType;
 
 static_assert(std::is_same_v<StockOf<Mean>, MeanImageFilter<Volume, Volume>>);
 static_assert(std::is_same_v<StockOf<Noise>, NoiseImageFilter<Volume, Volume>>);
@@ -229,10 +229,14 @@ TEST_P(VoxResults, GaussianMatchesTheReference)
   for (const auto boundary : Boundaries)
   {
     filter->SetBoundary(boundary);
-    EXPECT_TRUE(boundary == VoxBoundaryEnum::Crop ? FailsWith(filter, "crop")
-                                                  : HasTaps(filter, PerAxis(1.5, 0, 1), { 1, 0, 5 }))
-      << boundary;
+    EXPECT_TRUE(boundary == VoxBoundaryEnum::Crop || HasTaps(filter, PerAxis(1.5, 0, 1), { 1, 0, 5 })) << boundary;
   }
+
+  // At the first pixel, Crop leaves the centre and one more tap.
+  const auto cropped = WithSigma<Gaussian>(MakeFrom({ { 3, 1, 1 } }, { 0, 100, 7 }), 1);
+  cropped->SetKernelRadius(1);
+  cropped->SetBoundary(VoxBoundaryEnum::Crop);
+  EXPECT_NEAR(Updated(cropped)->GetPixel({}), 100 / (1 + std::exp(0.5)), MeanTolerance);
 
   filter->SetBoundary(VoxBoundaryEnum::Nearest);
   filter->UseKernelRadiusOff();

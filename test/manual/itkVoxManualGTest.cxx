@@ -6,7 +6,9 @@
 #include "itkVoxConvolutionImageFilter.h"
 #include "itkVoxDisplacementFieldImageFilter.h"
 #include "itkVoxGaussianImageFilter.h"
+#include "itkVoxLocalRankImageFilter.h"
 #include "itkVoxMedianImageFilter.h"
+#include "itkVoxNoiseImageFilter.h"
 #include "itkVoxPointTrackingFilter.h"
 #include "itkVoxTemplateMatchingImageFilter.h"
 
@@ -29,6 +31,28 @@ Moved(const Image::Pointer & image)
   const float * pixels = image->GetBufferPointer();
   std::copy_n(pixels, image->GetBufferedRegion().GetNumberOfPixels() - 1, moved->GetBufferPointer() + 1);
   return moved;
+}
+
+TEST(Manual, Mask)
+{
+  const auto image = MakeConstant<Image>(Cube, 7);
+  const auto labels = MakeConstant<itk::Image<short, 3>>(Cube, 3);
+  image->SetPixel(Centre, 1000);
+  labels->SetPixel(Centre, 0);
+#include "masks_and_nan.inc"
+  EXPECT_TRUE(itk::VoxTest::Agrees(itk::VoxTest::Updated(texture), MakeConstant<Image>(Cube, 0)));
+}
+
+TEST(Manual, LocalRank)
+{
+#include "voxlocalrankimagefilter.inc"
+  const auto image = MakeConstant<Image>(Cube, 7);
+  image->SetPixel(Centre, 58);
+  image->SetPixel({ { 3, 3, 3 } }, 57);
+  despeckle->SetInput(image);
+  despeckle->Update();
+  EXPECT_EQ(despeckle->GetOutput()->GetPixel(Centre), 7);
+  EXPECT_EQ(despeckle->GetOutput()->GetPixel({ { 3, 3, 3 } }), 57);
 }
 
 TEST(Manual, Median)

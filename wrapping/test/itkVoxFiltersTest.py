@@ -65,6 +65,25 @@ class EachDimension:
         self.assertEqual(list(median.GetRadius()), self.radius)
         self.assertEqual(median.GetBackendUsed(), Vox.Backend_CPU)
 
+    def test_a_minimum_inside_a_mask(self):
+        inside = self.pixels > 100
+        result = itk.vox_local_rank_image_filter(
+            self.image,
+            rank_filter=Vox.RankFilter_Minimum,
+            radius=self.radius,
+            mask_image=itk.image_from_array(inside.astype(np.uint8)),
+            outside_value=-1,
+        )
+        minima = ndimage.minimum_filter(np.where(inside, self.pixels, np.inf), self.box)
+        assert_array_equal(result, np.where(inside, minima, -1))
+
+    def test_dilation(self):
+        ball = itk.FlatStructuringElement[self.dimension].Ball(2)
+        assert_array_equal(
+            itk.vox_grayscale_dilate_image_filter(self.image, kernel=ball),
+            itk.grayscale_dilate_image_filter(self.image, kernel=ball),
+        )
+
     def test_the_stock_back_end(self):
         median = itk.VoxMedianImageFilter.New(self.image, backend=Vox.Backend_Stock)
         median.Update()
@@ -230,7 +249,8 @@ class Pipeline(unittest.TestCase):
 
     def test_every_filter_has_a_class_and_a_function(self):
         headers = (Path(__file__).parents[2] / "include").glob("itkVox*Filter.h")
-        names = {header.stem[3:] for header in headers} - {"VoxImageToImageFilter"}
+        bases = "VoxImageToImageFilter", "VoxMaskedImageFilter", "VoxWindowImageFilter"
+        names = {header.stem[3:] for header in headers}.difference(bases)
         functions = [getattr(itk, f) for f in dir(itk) if f.startswith("vox_")]
         self.assertCountEqual(
             [function.process_object for function in functions],
