@@ -97,8 +97,16 @@ private:
   static bool
   HasLinesOfBox(const FlatStructuringElement<VDimension> * kernel)
   {
-    return kernel->GetDecomposable() &&
-           kernel->GetLines() == FlatStructuringElement<VDimension>::Box(kernel->GetRadius()).GetLines();
+    typename FlatStructuringElement<VDimension>::DecompType lines;
+    for (unsigned int axis = 0; axis < VDimension; ++axis)
+    {
+      if (kernel->GetRadius(axis) != 0)
+      {
+        lines.emplace_back().Fill(0);
+        lines.back()[axis] = static_cast<float>(kernel->GetSize(axis));
+      }
+    }
+    return kernel->GetDecomposable() && kernel->GetLines() == lines;
   }
 
   static bool
