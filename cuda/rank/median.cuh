@@ -4,12 +4,12 @@
 
 #include "cuda/runtime/sink.cuh"
 #include "cuda/runtime/source.cuh"
-#include "rank/median.h"
+#include "rank/rank.h"
 
 namespace vox {
 
-inline const vox_median_operation &median_of(const vox_plan &plan) {
-  return *static_cast<const vox_median_operation *>(plan.operation);
+inline const vox_rank_operation &rank_operation(const vox_plan &plan) {
+  return *static_cast<const vox_rank_operation *>(plan.operation);
 }
 
 struct MedianJob {
@@ -26,7 +26,7 @@ struct MedianJob {
   MedianJob(const vox_cuda_launch &launch, const int (&block)[3])
       : source(launch.job.inputs[0], launch.job.plan->window.boundary),
         sink(launch.job.outputs[0], launch.job.box, launch.saw_nan), box(launch.job.box),
-        code(median_of(*launch.job.plan).code), outside(median_of(*launch.job.plan).outside) {
+        code(rank_operation(*launch.job.plan).code), outside(rank_operation(*launch.job.plan).outside) {
     if (vox_type_is_float(source.type)) {
       infinity = source.type == VOX_FLOAT16    ? 0x7C00
                  : source.type == VOX_BFLOAT16 ? 0x7F80

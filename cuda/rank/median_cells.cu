@@ -177,7 +177,7 @@ void start_if_chosen(const vox_cuda_launch &launch) {
   using Shape = CellShape<Index, 1>;
   constexpr int kWindow = Shape::window(0) * Shape::window(1) * Shape::window(2);
   if constexpr (kWindow > 9 && kWindow <= VOX_CUDA_WIDE_WINDOW)
-    if (median_of(*launch.job.plan).cuda.compiled == Index)
+    if (rank_operation(*launch.job.plan).cuda.compiled == Index)
       start_cells<uint64_t, Shape>(launch);
 }
 
@@ -207,9 +207,7 @@ void launch_3x3(const vox_cuda_launch *launch) {
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_median_3x3 = {"network",       VOX_TAKES_ANY_BATCH,    vox::no_scratch,
-                                             vox::launch_3x3, &vox_cuda_median_ranks, nullptr,
-                                             nullptr};
+const vox_cuda_method vox_cuda_median_3x3 = {
+    "network", VOX_TAKES_ANY_BATCH, vox::no_scratch, vox::launch_3x3, &vox_cuda_ranks, nullptr, nullptr};
 const vox_cuda_method vox_cuda_median_wide_network = {
-    "network", VOX_TAKES_ANY_BATCH, vox::no_scratch, vox::launch_wide, &vox_cuda_median_ranks, nullptr,
-    nullptr};
+    "network", VOX_TAKES_ANY_BATCH, vox::no_scratch, vox::launch_wide, &vox_cuda_ranks, nullptr, nullptr};

@@ -53,7 +53,7 @@ size_t shared_bytes(const BlockLayout &layout, const vox_network &network) {
 
 // Of the largest blocks that fit, the one that stages least for each output inside the image.
 BlockLayout layout_for(const vox_plan &plan) {
-  const vox_network &network = *median_of(plan).cuda.general;
+  const vox_network &network = *rank_operation(plan).cuda.general;
   BlockLayout best = {};
   double least = INFINITY;
   for (int cells = kBlockOutputs / vox_network_outputs(&network.shape); least == INFINITY; cells /= 2)
@@ -78,13 +78,13 @@ uint16_t encode(const BlockLayout &layout, int32_t operand) {
 }
 
 void launch_general(const vox_cuda_launch *launch) {
-  const vox_network &network = *median_of(*launch->job.plan).cuda.general;
+  const vox_network &network = *rank_operation(*launch->job.plan).cuda.general;
   const BlockLayout layout = layout_for(*launch->job.plan);
   Params params = {network_job(*launch, layout), layout, network.step_count, {}, {}};
   const int *tile = network.shape.tile;
   for (int i = 0; i < vox_network_outputs(&network.shape); ++i)
     params.medians[i] = {
-        encode(layout, network.medians[i]),
+        encode(layout, network.results[i]),
         static_cast<uint16_t>(layout.median_at(i % tile[0], i / tile[0] % tile[1], i / tile[0] / tile[1]))};
   for (int i = 0; i < network.step_count; ++i) {
     const vox_exchange &step = network.steps[i];
@@ -102,6 +102,6 @@ int64_t block_size(const vox_plan *plan, const vox_device_limits * /*limits*/, i
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_median_general_network = {
+const vox_cuda_method vox_cuda_rank_general_network = {
     "general-network", VOX_TAKES_PLANAR_BATCH, vox::no_scratch, vox::launch_general,
     nullptr,           vox::block_size,        nullptr};

@@ -78,7 +78,7 @@ Kernel kernel_at(int index, std::integer_sequence<int, Indices...> /*all*/) {
 }
 
 Kernel kernel_for(const vox_plan &plan) {
-  return kernel_at(median_of(plan).cuda.compiled, std::make_integer_sequence<int, VOX_CUDA_NETWORKS>());
+  return kernel_at(rank_operation(plan).cuda.compiled, std::make_integer_sequence<int, VOX_CUDA_NETWORKS>());
 }
 
 void launch_network(const vox_cuda_launch *launch) {

@@ -108,5 +108,5 @@ int64_t block_size(const vox_plan *plan, const vox_device_limits *limits, int ax
 } // namespace
 } // namespace vox
 
-const vox_cuda_method vox_cuda_median_ranks = {
-    "ranks", VOX_TAKES_PLANAR_BATCH, vox::scratch, vox::launch_ranks, nullptr, vox::block_size, nullptr};
+const vox_cuda_method vox_cuda_ranks = {"ranks", VOX_TAKES_PLANAR_BATCH, vox::scratch, vox::launch_ranks,
+                                        nullptr, vox::block_size,        nullptr};

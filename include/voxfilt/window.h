@@ -62,8 +62,8 @@ typedef struct vox_counting {
   vox_type mask_type;
   vox_nan nan;
   vox_outside outside;
-  /* Nonzero: the values from the first of `padding` to the second are missing. For a float32 image they are
-   * rounded to that type. */
+  /* Nonzero: the values from the first of `padding` to the second are missing. For floats of up to 32 bits
+   * they are rounded to float32. */
   int32_t has_padding;
   double padding[2];
   double outside_value; /* for VOX_OUTSIDE_VALUE */

@@ -33,6 +33,7 @@ vox_status vox_plan_begin(vox_plan *draft, vox_view *image, vox_context *context
 
 void vox_plan_abandon(const vox_plan *draft) {
   free(draft->own_input.data);
+  free(draft->footprint);
   draft->free_operation(draft->operation);
 }
 
@@ -49,6 +50,13 @@ vox_status vox_plan_finish(const vox_plan *draft, vox_plan **plan) {
   **plan = *draft;
   (*plan)->prepared = prepared;
   return VOX_OK;
+}
+
+vox_status vox_plan_conclude(vox_status status, const vox_plan *draft, vox_plan **plan) {
+  if (status == VOX_OK)
+    return vox_plan_finish(draft, plan);
+  vox_plan_abandon(draft);
+  return status;
 }
 
 vox_plan *vox_plan_share(const vox_plan *plan) {

@@ -2,6 +2,7 @@
 #define VOX_CORE_PLAN_H
 
 #include "core/view.h"
+#include "core/windows/counted.h"
 
 VOX_BEGIN_C
 
@@ -10,6 +11,7 @@ enum { VOX_MAX_INPUTS = 2, VOX_MAX_OUTPUTS = 2 };
 
 typedef struct vox_cpu_method vox_cpu_method;
 typedef struct vox_cuda_method vox_cuda_method;
+typedef struct vox_footprint vox_footprint;
 
 /* Nanoseconds for the whole image, on one AVX-512 core and in an H100's kernels. */
 typedef struct vox_cost {
@@ -24,6 +26,8 @@ struct vox_plan {
   vox_view own_input; /* if it has data, the plan's copy of its last input, which runs are then not given */
   int64_t extent[3], output_extent[3];
   vox_window window;
+  vox_footprint *footprint; /* NULL if the window fills its box */
+  vox_counted counted;
   int64_t row_items; /* 1, but a CPU method may be shown more: the most images that lie side by side in its
                         rows */
   int64_t output_origin[3], max_overlap; /* as in vox_plan_info */
@@ -83,6 +87,8 @@ vox_status vox_plan_begin(vox_plan *draft, vox_view *image, vox_context *context
 void vox_plan_abandon(const vox_plan *draft);
 /* Hands the draft to the caller, or abandons it. */
 vox_status vox_plan_finish(const vox_plan *draft, vox_plan **plan);
+/* Finishes the draft if that status is good, and otherwise abandons it. */
+vox_status vox_plan_conclude(vox_status status, const vox_plan *draft, vox_plan **plan);
 /* The plan then outlives one more vox_plan_destroy. */
 vox_plan *vox_plan_share(const vox_plan *plan);
 /* Runs a plan on the default options, and destroys it. */

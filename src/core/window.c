@@ -10,10 +10,50 @@ vox_status vox_read_boundary(vox_window *window, vox_boundary boundary, double v
   if (!vox_boundary_name(boundary))
     return VOX_REFUSE("the boundary, %d, is not a vox_boundary", (int)boundary);
   if (boundary == VOX_BOUNDARY_CROP && !allows_crop)
-    return VOX_REFUSE("the crop boundary is only for mean, std and NCC; use nearest, constant, reflect, "
-                      "mirror or wrap");
+    return VOX_REFUSE(
+        "the crop boundary is not for convolution; use nearest, constant, reflect, mirror or wrap");
   window->boundary = boundary;
   window->value = boundary == VOX_BOUNDARY_CONSTANT ? value : 0;
+  return VOX_OK;
+}
+
+static vox_status check_counting(const vox_counting *counting) {
+  if (counting->mask_type != VOX_TYPE_DEFAULT && !vox_type_name(counting->mask_type))
+    return VOX_REFUSE("the mask's type, %d, is not a vox_type", (int)counting->mask_type);
+  if (counting->nan != VOX_NAN_PROPAGATE && counting->nan != VOX_NAN_OMIT)
+    return VOX_REFUSE("the rule for NaNs, %d, is not a vox_nan", (int)counting->nan);
+  if ((unsigned)counting->outside > VOX_OUTSIDE_VALUE)
+    return VOX_REFUSE("the rule for voxels that do not count, %d, is not a vox_outside",
+                      (int)counting->outside);
+  if (counting->has_padding && !(counting->padding[0] <= counting->padding[1]))
+    return VOX_REFUSE("the padding is from %g to %g; give two numbers, the lesser first",
+                      counting->padding[0], counting->padding[1]);
+  return VOX_OK;
+}
+
+/* So that comparing in float32 is exact wherever the pixels are. */
+static double padding_for(vox_type type, double value, double inwards) {
+  if (type == VOX_FLOAT64 || !(fabs(value) <= FLT_MAX))
+    return value;
+  return vox_type_is_float(type) ? (float)value : inwards > 0 ? ceil(value) : floor(value);
+}
+
+vox_status vox_read_counting(vox_plan *draft, const vox_counting *counting) {
+  VOX_TRY(check_counting(counting));
+  const vox_type type = draft->input_types[0];
+  vox_counted *counted = &draft->counted;
+  *counted =
+      (vox_counted){.has_mask = counting->mask_type != VOX_TYPE_DEFAULT,
+                    .omits_nan = counting->nan == VOX_NAN_OMIT && vox_type_is_float(type),
+                    .padding = {1, 0},
+                    .outside = counting->outside,
+                    .outside_value = counting->outside == VOX_OUTSIDE_VALUE ? counting->outside_value : 0};
+  for (int end = 0; end < 2 && counting->has_padding; ++end)
+    counted->padding[end] = padding_for(type, counting->padding[end], end ? -1 : 1);
+  counted->is_on =
+      counted->has_mask || vox_has_missing(counted) || draft->window.boundary == VOX_BOUNDARY_CROP;
+  if (counted->has_mask)
+    draft->input_types[draft->input_count++] = counting->mask_type;
   return VOX_OK;
 }
 

@@ -6,6 +6,8 @@
 
 /* Sets the window's edge rule and value. */
 vox_status vox_read_boundary(vox_window *window, vox_boundary boundary, double value, bool allows_crop);
+/* Sets which voxels count, after the edge rule, and adds the mask to the inputs. */
+vox_status vox_read_counting(vox_plan *draft, const vox_counting *counting);
 /* Sets the window's reach and the output's extent, after its edge rule. `centre` counts the window's voxels
  * before the output's own in the shape same. */
 vox_status vox_read_shape(vox_plan *draft, vox_shape shape, const int64_t width[3], const int64_t centre[3],

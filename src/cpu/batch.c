@@ -17,7 +17,7 @@ static int64_t even_share(int64_t items, int64_t most) {
 int64_t vox_items_side_by_side(const vox_job *job, int64_t most) {
   const vox_plan *plan = job->plan;
   const int64_t items = even_share(job->items, most);
-  bool suits = plan->cpu->takes_items && plan->cpu->takes_items(plan, items);
+  bool suits = !plan->counted.is_on && plan->cpu->takes_items && plan->cpu->takes_items(plan, items);
   for (int i = 0; i <= plan->output_count; ++i) {
     const vox_view *view = i < plan->output_count ? &job->outputs[i] : &job->inputs[0];
     suits = suits && lies_side_by_side(view) && (items >= VOX_MANY_ITEMS || vox_row_is_dense(view, items));
@@ -89,7 +89,7 @@ void vox_run_group(vox_cpu_tile *tile, const vox_job *group, char *scratch) {
   const int64_t at_once = group->plan->row_items > 1 ? group->items : 1;
   for (int64_t item = 0; item < group->items && !tile->progress->cancelled; item += at_once) {
     tile->job = vox_job_items(&copied, item, at_once);
-    group->plan->cpu->run(tile);
+    vox_run_tile(tile);
   }
   for (int i = 0; i < group->plan->output_count && !tile->progress->cancelled; ++i)
     if (is_copied(group, &group->outputs[i]))

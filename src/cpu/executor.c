@@ -32,7 +32,7 @@ static int64_t task_count(const schedule *s) { return vox_tile_count(&s->tiling)
 
 static double method_bytes(const void *job, const int64_t size[3]) {
   const vox_plan *plan = ((const vox_job *)job)->plan;
-  return (double)plan->cpu->scratch(plan, size);
+  return (double)vox_tile_scratch(plan, size);
 }
 
 static double group_bytes(const void *job, const int64_t size[3]) {
@@ -63,7 +63,7 @@ static schedule schedule_for(const vox_job *job, int threads) {
   schedule s = {.group = vox_group_size(job)};
   s.groups = vox_divide_up(job->items, s.group);
   s.tiling = tiling_for(job, s.groups, threads);
-  s.scratch = job->plan->cpu->scratch(job->plan, s.tiling.size);
+  s.scratch = vox_tile_scratch(job->plan, s.tiling.size);
   s.group_scratch = vox_group_scratch(job, s.tiling.size);
   if (s.group_scratch > VOX_CPU_BUDGET) /* the images are read where they lie */
     s.group = 1, s.groups = job->items, s.group_scratch = 0;

@@ -1,11 +1,13 @@
 #include "cpu/row_kernels.h"
 
 #include "cpu/kernels_convert.h"
+#include "cpu/kernels_counting.h"
 #include "cpu/kernels_interleave.h"
 #include "cpu/kernels_sums.h"
 
 const vox_cpu_kernels VOX_THIS_COPY(vox_cpu_kernels) = {
     .set = VOX_THIS_SET,
+    .flag_nonzero = flag_nonzero,
     .separate = separate_row,
     .interleave = interleave_row,
     .floats = {.set = VOX_THIS_SET,
@@ -27,6 +29,9 @@ const vox_cpu_kernels VOX_THIS_COPY(vox_cpu_kernels) = {
                          [VOX_FLOAT16] = store_float_as_float16,
                          [VOX_BFLOAT16] = store_float_as_bfloat16},
                .holds_nan = holds_nan_float,
+               .leave_out = leave_out_float,
+               .weigh = weigh_float,
+               .normalize = normalize_float,
                .weighted_sum = weighted_sum_float,
                .sum_band = sum_band_float},
     .doubles = {.set = VOX_THIS_SET,
@@ -52,5 +57,8 @@ const vox_cpu_kernels VOX_THIS_COPY(vox_cpu_kernels) = {
                           [VOX_FLOAT16] = store_double_as_float16,
                           [VOX_BFLOAT16] = store_double_as_bfloat16},
                 .holds_nan = holds_nan_double,
+                .leave_out = leave_out_double,
+                .weigh = weigh_double,
+                .normalize = normalize_double,
                 .weighted_sum = weighted_sum_double,
                 .sum_band = sum_band_double}};

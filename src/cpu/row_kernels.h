@@ -49,6 +49,13 @@ typedef struct vox_real_kernels {
   vox_load_fn load[VOX_TYPE_LIMIT];
   vox_store_fn store[VOX_TYPE_LIMIT];
   bool (*holds_nan)(const void *row, int64_t count);
+  /* Clears the flags of the values from `low` to `high`, and perhaps of NaNs. A flag is 0 or 1. */
+  void (*leave_out)(uint8_t *flags, const void *row, int64_t count, double low, double high, bool omits_nan);
+  /* Gives each value its flag as a weight, and makes it 0 if that is. */
+  void (*weigh)(void *row, void *weights, const uint8_t *flags, int64_t count);
+  /* Divides sums by their weights times the gain. Flags those that have none, and returns whether there are
+   * any. */
+  bool (*normalize)(void *sums, const void *weights, uint8_t *is_empty, int64_t count, double gain);
   /* sum[x] = the sum over k of weights[k] rows[k][offset + x] */
   void (*weighted_sum)(void *sum, const void *const *rows, int64_t offset, const void *weights, int64_t terms,
                        int64_t count, const vox_upcoming *upcoming);
@@ -69,6 +76,7 @@ typedef struct vox_interleaved_row {
 typedef struct vox_cpu_kernels {
   vox_instruction_set set;
   vox_real_kernels floats, doubles;
+  void (*flag_nonzero)(uint8_t *flags, const uint8_t *bytes, int64_t count);
   void (*separate)(const vox_interleaved_row *row);
   void (*interleave)(const vox_interleaved_row *row);
 } vox_cpu_kernels;

@@ -24,7 +24,15 @@ struct vox_cpu_tile {
   vox_progress *progress;
   int64_t uncounted; /* finished voxels that progress has not heard of */
   bool saw_nan;
+  bool is_inner; /* its voxels are counted for progress by the tile that it is a part of */
+  /* Whether some of the voxels that the windows cover do not count, and room for a row of their flags. */
+  bool is_mixed;
+  uint8_t *flags;
 };
+
+/* These stand for the plan's method, and deal with the voxels that do not count. */
+int64_t vox_tile_scratch(const vox_plan *plan, const int64_t size[3]);
+void vox_run_tile(vox_cpu_tile *tile);
 
 static inline bool vox_takes_any_items(const vox_plan *plan, int64_t items) {
   (void)plan, (void)items;
@@ -37,7 +45,8 @@ static inline int64_t vox_row_values(const vox_job *job) { return job->box.size[
 /* Counts rows of the tile as done, in batches that spare the shared counter. Returns false once the run is
  * cancelled. */
 static inline bool vox_count_rows(vox_cpu_tile *tile, int64_t rows) {
-  tile->uncounted += rows * vox_row_values(&tile->job) * tile->job.plan->output_count;
+  if (!tile->is_inner)
+    tile->uncounted += rows * vox_row_values(&tile->job) * tile->job.plan->output_count;
   if (tile->uncounted > vox_min(tile->progress->total >> 8, 1 << 17)) {
     const int64_t finished = tile->uncounted;
     tile->uncounted = 0;

@@ -145,7 +145,8 @@ vox_status vox_plan_gaussian(vox_context *context, const vox_view *image, vox_ty
   VOX_TRY(vox_plan_begin(&draft, &format, context, image, output_type, plan));
   VOX_TRY(vox_sized_read(&ours, sizeof ours, params, "the parameter struct"));
   VOX_TRY(check_params(&ours));
-  VOX_TRY(vox_read_boundary(&draft.window, ours.boundary, ours.value, false));
+  VOX_TRY(vox_read_boundary(&draft.window, ours.boundary, ours.value, true));
+  VOX_TRY(vox_read_counting(&draft, &ours.counting));
   VOX_TRY(vox_read_lengths(sigma, &ours.sigma, &format, "sigma"));
   VOX_TRY(largest_radii(largest, &ours, sigma, &format));
 

@@ -96,13 +96,28 @@ static void choose_methods(vox_plan *draft, double gain) {
   /* Along z alone, the fused kernel would keep two idle stages. */
   fusable &= vox_window_width(&draft->window, 0) > 1 || vox_window_width(&draft->window, 1) > 1 ||
              vox_window_width(&draft->window, 2) == 1;
-  const bool in_float = vox_float32_is_enough(draft) && fabs(gain) > 1e-30 && fabs(gain) < 1e30;
+  /* Filling divides by weights as small as the kernel's corners. */
+  const bool fills = vox_leaves_out(&draft->counted) && draft->counted.outside == VOX_OUTSIDE_FILL;
+  const bool in_float = vox_float32_is_enough(draft) && !fills && fabs(gain) > 1e-30 && fabs(gain) < 1e30;
   draft->cpu = in_float && taps <= CPU_FLOAT_TAPS ? &vox_cpu_separable_float : &vox_cpu_separable_double;
   if (in_float)
     draft->cuda = VOX_IF_CUDA(fusable ? &vox_cuda_separable_fused : &vox_cuda_separable_float);
   else
     draft->cuda =
         VOX_IF_CUDA(fusable && is_wide ? &vox_cuda_separable_fused_double : &vox_cuda_separable_double);
+}
+
+/* The GPU sums two images of its own, in the type that the plan's method works in. */
+static void sum_twice(vox_plan *draft, vox_separable_operation *operation) {
+  const bool in_float = draft->cuda == VOX_IF_CUDA(&vox_cuda_separable_fused) ||
+                        draft->cuda == VOX_IF_CUDA(&vox_cuda_separable_float);
+  vox_plan sums = *draft;
+  sums.input_types[0] = sums.output_type = operation->sums_type = in_float ? VOX_FLOAT32 : VOX_FLOAT64;
+  choose_methods(&sums, operation->gain);
+  operation->sums_method = sums.cuda;
+  draft->cuda = VOX_IF_CUDA(&vox_cuda_separable_counted);
+  draft->cost.cpu *= 2.2;
+  draft->cost.gpu = 2 * draft->cost.gpu + VOX_GPU_SWEEP * 3 * (double)vox_volume(draft->extent);
 }
 
 vox_status vox_make_separable(vox_plan *draft, const double *const taps[3], const int64_t count[3],
@@ -120,6 +135,8 @@ vox_status vox_make_separable(vox_plan *draft, const double *const taps[3], cons
   }
   choose_methods(draft, made->gain);
   draft->cost = cost_of(draft);
+  if (draft->counted.is_on)
+    sum_twice(draft, made);
   *operation = made;
   return VOX_OK;
 }

@@ -21,6 +21,10 @@ typedef struct vox_separable_operation {
   const float *float_weights[3];
   double weight_sum[3];
   double gain;
+  /* Where some voxels do not count: the GPU's method for the sums of the others and of their weights, in this
+   * type. */
+  const vox_cuda_method *sums_method;
+  vox_type sums_type;
 } vox_separable_operation;
 
 /* Gives a draft whose window is set the separable methods. A count of 0 leaves that axis alone. The caller
@@ -40,7 +44,7 @@ static inline bool vox_is_stencil(const vox_window *window) {
 
 extern const vox_cpu_method vox_cpu_separable_float, vox_cpu_separable_double;
 extern const vox_cuda_method vox_cuda_separable_fused, vox_cuda_separable_float, vox_cuda_separable_double,
-    vox_cuda_separable_fused_double;
+    vox_cuda_separable_fused_double, vox_cuda_separable_counted;
 
 VOX_END_C
 

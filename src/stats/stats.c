@@ -7,10 +7,13 @@
 #include "core/cuda_method.h"
 #include "core/sized.h"
 #include "core/window.h"
+#include "core/windows/footprint.h"
 #include "cpu/turn.h"
 
 /* The CPU's running sums over y and z are exact in float64 up to this many 16-bit samples. */
 enum { EXACT_RUNNING_SAMPLES = 1 << 20 };
+/* Float64 holds the sum of this many squares of 16-bit samples exactly. */
+enum { EXACT_SAMPLES = 1 << 21 };
 
 vox_folded_window vox_fold_window(const vox_plan *plan, int axis) {
   const int64_t radius = plan->window.before[axis], extent = plan->extent[axis];
@@ -29,18 +32,30 @@ static vox_cost cost_of(const vox_plan *draft) {
   const double outputs = vox_outputs_and_rows(draft), on_cpu = vox_outputs_and_rows(&turned),
                depth = vox_taps_along(&turned, 2);
   const bool has_std = stats->std_output != VOX_NO_OUTPUT;
-  const bool by_moments = draft->cpu == &vox_cpu_stats_moments;
+  const bool by_moments = !stats->by_sums;
   /* Only exact sums can be updated by subtraction. */
   const double float_sums = stats->whole_numbers ? 0 : 0.5 + 0.16 * (vox_taps_along(&turned, 1) + depth);
   const double sums = (depth > 1 ? 2.6 : 1.8) + float_sums + (has_std ? 3.4 : 0);
-  return (vox_cost){on_cpu * (by_moments ? fmin(1.5 * sums, 30) : sums) + vox_turning_time(draft),
-                    by_moments ? outputs * 0.1 + 4e4 : outputs * 0.012 + (has_std ? 2e4 : 0)};
+  vox_cost cost = {on_cpu * (by_moments ? fmin(1.5 * sums, 30) : sums) + vox_turning_time(draft),
+                   by_moments ? outputs * 0.1 + 4e4 : outputs * 0.012 + (has_std ? 2e4 : 0)};
+  if (stats->merges) {
+    const double channels = (1 + has_std + draft->counted.is_on) * (by_moments ? 3 : 1),
+                 terms = stats->merges->term_count;
+    const vox_box covered = vox_covered_box(
+        &draft->window, &(vox_box){.size = {draft->extent[0], draft->extent[1], draft->extent[2]}});
+    cost.cpu = draft->footprint ? outputs * channels * (1.5 + 0.12 * terms) : 1.5 * cost.cpu;
+    cost.gpu = (double)vox_volume(covered.size) * (by_moments ? 8 : 4) *
+               ((stats->merges->node_count + 1) * VOX_GPU_SWEEP + terms * VOX_GPU_TERM);
+  }
+  return cost;
 }
 
 static void choose_methods(vox_plan *draft, vox_stats_operation *stats) {
   const vox_window *window = &draft->window;
   const int64_t radius = vox_max(window->before[0], vox_max(window->before[1], window->before[2]));
-  const bool tuned = vox_float32_is_enough(draft), fits_sums = tuned && radius <= VOX_STATS_SUMS_RADIUS;
+  const bool tuned = vox_float32_is_enough(draft),
+             fits_sums = tuned && radius <= (draft->footprint ? VOX_STATS_FOOTPRINT_SUMS_RADIUS
+                                                              : VOX_STATS_SUMS_RADIUS);
   const vox_type type = draft->input_types[0];
   const int lowest = type == VOX_INT16 || type == VOX_INT8 ? INT16_MIN : 0;
   const double level = window->value - lowest;
@@ -48,18 +63,26 @@ static void choose_methods(vox_plan *draft, vox_stats_operation *stats) {
                          window->value == floor(window->value) && level >= 0 && level <= UINT16_MAX &&
                          vox_window_width(window, 1) * vox_window_width(window, 2) <= EXACT_RUNNING_SAMPLES;
   stats->lowest = stats->whole_numbers ? lowest : 0;
-  draft->cpu = fits_sums || stats->whole_numbers ? &vox_cpu_stats_sums : &vox_cpu_stats_moments;
+  stats->by_sums = fits_sums || stats->whole_numbers;
+  stats->noise = stats->whole_numbers && vox_window_voxels(draft) <= EXACT_SAMPLES ? 0 : VOX_SUMS_NOISE;
+  draft->cpu = draft->footprint ? &vox_cpu_stats_merges
+               : stats->by_sums ? &vox_cpu_stats_sums
+                                : &vox_cpu_stats_moments;
   const bool fuses = radius > 0 && radius <= VOX_STATS_FUSED_RADIUS;
   const vox_cuda_method *in_float64 =
       VOX_IF_CUDA(radius <= VOX_STATS_VARIANCES_RADIUS ? &vox_cuda_stats_variances : &vox_cuda_stats_moments);
-  draft->cuda = VOX_IF_CUDA(!fits_sums ? in_float64 : fuses ? &vox_cuda_stats_fused : &vox_cuda_stats_sums);
+  draft->cuda = VOX_IF_CUDA(stats->merges ? &vox_cuda_stats_merges
+                            : !fits_sums  ? in_float64
+                            : fuses       ? &vox_cuda_stats_fused
+                                          : &vox_cuda_stats_sums);
 }
 
 /* A mean alone is a convolution, whose kernels are the GPU's quickest. Whole numbers must be rounded from
  * exact sums. */
 static vox_status convolve_on_gpu(vox_plan *draft, vox_stats_operation *stats) {
   const int64_t *radius = draft->window.before;
-  if (!draft->cuda || stats->std_output != VOX_NO_OUTPUT || draft->window.boundary == VOX_BOUNDARY_CROP ||
+  if (!draft->cuda || stats->std_output != VOX_NO_OUTPUT || draft->footprint ||
+      (draft->window.boundary == VOX_BOUNDARY_CROP && !draft->counted.is_on) ||
       !vox_type_is_float(draft->output_type) ||
       vox_max(radius[0], vox_max(radius[1], radius[2])) > VOX_STATS_SEPARABLE_RADIUS)
     return VOX_OK;
@@ -81,7 +104,34 @@ static vox_status convolve_on_gpu(vox_plan *draft, vox_stats_operation *stats) {
 static void free_operation(void *operation) {
   vox_stats_operation *stats = operation;
   free(stats->separable_block);
+  free(stats->merges);
   free(stats);
+}
+
+static vox_status complete(vox_plan *draft, const vox_stats_params *params, int mean_output, int std_output) {
+  /* The methods for a box crop it by themselves. */
+  draft->counted.is_on &= draft->footprint || vox_leaves_out(&draft->counted);
+  for (int axis = 0; axis < 3; ++axis)
+    if (params->boundary == VOX_BOUNDARY_CROP &&
+        !draft->footprint) /* a wider window would hold no more voxels */
+      draft->window.after[axis] = draft->window.before[axis] =
+          vox_min(draft->window.before[axis], draft->extent[axis] - 1);
+
+  vox_stats_operation *stats = malloc(sizeof *stats);
+  if (!stats)
+    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
+  *stats = (vox_stats_operation){
+      .mean_output = mean_output, .std_output = std_output, .ddof = params->std_form == VOX_STD_SAMPLE};
+  draft->operation = stats;
+  draft->free_operation = free_operation;
+  draft->output_count = (mean_output != VOX_NO_OUTPUT) + (std_output != VOX_NO_OUTPUT);
+  if (std_output != VOX_NO_OUTPUT)
+    draft->counted.zeroes[std_output] = true;
+  if ((draft->footprint || draft->counted.is_on) && !(stats->merges = vox_merges_create(draft, false)))
+    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
+  choose_methods(draft, stats);
+  draft->cost = cost_of(draft);
+  return convolve_on_gpu(draft, stats);
 }
 
 static vox_status make_plan(vox_context *context, const vox_view *their_image, vox_type output_type,
@@ -93,30 +143,11 @@ static vox_status make_plan(vox_context *context, const vox_view *their_image, v
   VOX_TRY(vox_plan_begin(&draft, &image, context, their_image, output_type, plan));
   VOX_TRY(vox_sized_read(&params, sizeof params, their_params, "the parameter struct"));
   VOX_TRY(vox_read_boundary(&draft.window, params.boundary, params.value, true));
-  VOX_TRY(vox_read_radius(draft.window.before, &params.radius, &image));
+  VOX_TRY(vox_read_counting(&draft, &params.counting));
   if (params.std_form != VOX_STD_SAMPLE && params.std_form != VOX_STD_POPULATION)
     return VOX_REFUSE("std_form, %d, is not a vox_std_form", (int)params.std_form);
-  for (int axis = 0; axis < 3; ++axis) {
-    if (params.boundary == VOX_BOUNDARY_CROP) /* a wider window would hold no more voxels */
-      draft.window.before[axis] = vox_min(draft.window.before[axis], draft.extent[axis] - 1);
-    draft.window.after[axis] = draft.window.before[axis];
-  }
-
-  vox_stats_operation *stats = malloc(sizeof *stats);
-  if (!stats)
-    return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
-  *stats = (vox_stats_operation){
-      .mean_output = mean_output, .std_output = std_output, .ddof = params.std_form == VOX_STD_SAMPLE};
-  draft.operation = stats;
-  draft.free_operation = free_operation;
-  draft.output_count = (mean_output != VOX_NO_OUTPUT) + (std_output != VOX_NO_OUTPUT);
-  choose_methods(&draft, stats);
-  draft.cost = cost_of(&draft);
-  const vox_status status = convolve_on_gpu(&draft, stats);
-  if (status == VOX_OK)
-    return vox_plan_finish(&draft, plan);
-  vox_plan_abandon(&draft);
-  return status;
+  VOX_TRY(vox_read_window(&draft, &image, &params.radius, params.window, params.footprint));
+  return vox_plan_conclude(complete(&draft, &params, mean_output, std_output), &draft, plan);
 }
 
 vox_status vox_plan_mean(vox_context *context, const vox_view *image, vox_type output_type,

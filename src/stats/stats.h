@@ -2,7 +2,7 @@
 #ifndef VOX_STATS_STATS_H
 #define VOX_STATS_STATS_H
 
-#include "core/plan.h"
+#include "core/windows/merges.h"
 #include "separable/separable.h"
 #include "voxfilt/stats.h"
 
@@ -16,7 +16,9 @@ enum {
   VOX_STATS_SEPARABLE_RADIUS = 32,
   VOX_STATS_VARIANCES_RADIUS = 28,
   /* Up to here, float64 sums of squares round by less than VOX_SUMS_NOISE, and a GPU block spans a window. */
-  VOX_STATS_SUMS_RADIUS = 127
+  VOX_STATS_SUMS_RADIUS = 127,
+  /* The same for a footprint, whose sums are longer. */
+  VOX_STATS_FOOTPRINT_SUMS_RADIUS = 31
 };
 
 /* A variance below this share of the squared mean is the rounding of inexact sums, and counts as 0. Its
@@ -31,6 +33,9 @@ typedef struct vox_stats_operation {
   int ddof;
   bool whole_numbers; /* every sample is an integer from lowest to lowest + 65535, so sums are exact */
   int lowest;
+  bool by_sums;       /* and not by moments: on the CPU, and in the GPU's merges */
+  double noise;       /* of those sums: 0 or VOX_SUMS_NOISE */
+  vox_merges *merges; /* NULL for a box in which every voxel counts */
 } vox_stats_operation;
 
 /* A window far wider than the image is a narrower one, plus many repeats of what the edge rule adds: a period
@@ -41,9 +46,9 @@ typedef struct vox_folded_window {
 
 vox_folded_window vox_fold_window(const vox_plan *plan, int axis);
 
-extern const vox_cpu_method vox_cpu_stats_sums, vox_cpu_stats_moments;
+extern const vox_cpu_method vox_cpu_stats_sums, vox_cpu_stats_moments, vox_cpu_stats_merges;
 extern const vox_cuda_method vox_cuda_stats_fused, vox_cuda_stats_sums, vox_cuda_stats_variances,
-    vox_cuda_stats_moments;
+    vox_cuda_stats_moments, vox_cuda_stats_merges;
 
 VOX_END_C
 

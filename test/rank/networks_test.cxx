@@ -16,7 +16,7 @@ namespace {
 
 using Network = std::unique_ptr<vox_network, void (*)(void *)>;
 
-Network Make(const vox_network_shape &shape) { return {vox_network_create(&shape), free}; }
+Network Make(const vox_network_shape &shape) { return {vox_median_network(&shape), free}; }
 
 int WindowVolume(const vox_network_shape &shape) {
   return shape.window[0] * shape.window[1] * shape.window[2];
@@ -46,9 +46,9 @@ std::vector<int> InputsOfWindow(const vox_network_shape &shape, int output) {
     for (int y = 0; y < window[1]; ++y)
       for (int x = 0; x < window[0]; ++x)
         inputs.push_back(x + output % tile[0] +
-                         vox_footprint(&shape, 0) *
+                         vox_tile_reach(&shape, 0) *
                              (y + output / tile[0] % tile[1] +
-                              vox_footprint(&shape, 1) * (z + output / tile[0] / tile[1])));
+                              vox_tile_reach(&shape, 1) * (z + output / tile[0] / tile[1])));
   return inputs;
 }
 
@@ -57,13 +57,13 @@ template <typename Value>
 class Machine {
 public:
   explicit Machine(const vox_network &network)
-      : network_(network), first_slot_(vox_footprint(&network.shape, 0) * vox_footprint(&network.shape, 1) *
-                                       vox_footprint(&network.shape, 2)),
+      : network_(network), first_slot_(vox_tile_reach(&network.shape, 0) * vox_tile_reach(&network.shape, 1) *
+                                       vox_tile_reach(&network.shape, 2)),
         values_(static_cast<size_t>(first_slot_ + network.slots)) {}
 
   int Inputs() const { return first_slot_; }
   Value &Input(int input) { return At(~input); }
-  Value &Median(int output) { return At(network_.medians[output]); }
+  Value &Median(int output) { return At(network_.results[output]); }
 
   template <typename Lower, typename Higher>
   void Run(Lower lower, Higher higher) {

@@ -90,6 +90,34 @@ static vox_status read_job(vox_job *job, const vox_view *const *inputs, int inpu
   return VOX_OK;
 }
 
+static bool is_nowhere_above_zero(const vox_view *view) {
+  for (int64_t item = 0; item < view->batch_size; ++item)
+    for (int64_t z = 0; z < view->box.size[2]; ++z)
+      for (int64_t y = 0; y < view->box.size[1]; ++y) {
+        const int64_t row = item * view->batch_stride + z * view->stride[2] + y * view->stride[1];
+        const uint8_t *bytes = (const uint8_t *)view->data + row;
+        const int64_t width = view->box.size[0];
+        if (view->type == VOX_UINT8 && view->stride[0] == 1 && !*bytes &&
+            !memcmp(bytes, bytes + 1, (size_t)width - 1))
+          continue;
+        for (int64_t x = 0; x < width; ++x)
+          if (vox_value_at(view->data, view->type, row + x * view->stride[0]) > 0)
+            return false;
+      }
+  return true;
+}
+
+/* A part of a mask may well be empty. */
+static bool has_empty_mask(const vox_job *job) {
+  if (job->inputs[0].memory != VOX_MEMORY_HOST ||
+      vox_volume(job->box.size) < vox_volume(job->plan->output_extent))
+    return false;
+  for (int step = 0; step < job->plan->step_count; ++step)
+    if (vox_step(job->plan, step)->counted.has_mask && is_nowhere_above_zero(&job->step_inputs[step][1]))
+      return true;
+  return false;
+}
+
 static vox_status execute_on_gpu(vox_call *call) {
   vox_gpu *gpus[VOX_MAX_DEVICES];
   int count = 0;
@@ -150,7 +178,7 @@ vox_status vox_run_inputs(const vox_plan *plan, const vox_view *const *inputs, i
       vox_progress_begin(&progress, &ours, vox_volume(call.job.box.size) * call.job.items * output_count));
   VOX_TRY(execute(&call, &ours));
   VOX_TRY(vox_progress_end(&progress));
-  call.report.warnings |= plan->warnings;
+  call.report.warnings |= plan->warnings | (report && has_empty_mask(&call.job) ? VOX_WARNING_EMPTY_MASK : 0);
   return report ? vox_sized_write(report, &call.report, sizeof call.report, "the report") : VOX_OK;
 }
 

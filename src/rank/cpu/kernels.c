@@ -34,7 +34,7 @@ static bool holds_doubt(const void *medians, int64_t count) {
   return found > 0;
 }
 
-const vox_median_kernels VOX_THIS_COPY(vox_median_kernels) = {
+const vox_rank_kernels VOX_THIS_COPY(vox_rank_kernels) = {
     .keys = {[1] = &kernels_8, [2] = &kernels_16, [4] = &kernels_32, [8] = &kernels_64},
     .count_ranks = count_ranks,
     .select_ranks = select_ranks,

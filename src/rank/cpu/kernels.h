@@ -1,15 +1,16 @@
-/* The median's row loops, as the methods see them. */
+/* The row loops of the networks and of ranks, as the methods see them. */
 #ifndef VOX_RANK_CPU_KERNELS_H
 #define VOX_RANK_CPU_KERNELS_H
 
 #include "cpu/dispatch.h"
-#include "rank/median.h"
+#include "rank/rank.h"
 
 enum {
   /* A network works on this many bytes of neighbouring tiles at a time: enough to repay decoding a step. */
   VOX_NETWORK_SLOT_BYTES = 256,
   /* Windows along x whose ranks are counted together. */
-  VOX_RANK_LANES = 32
+  VOX_RANK_LANES = 32,
+  VOX_LONGEST_STAGED_RUN = INT16_MAX
 };
 
 /* Networks compare float64 pixels as float64, which is several times faster than as integers. To keep -0
@@ -50,29 +51,36 @@ typedef struct vox_key_kernels {
 /* A block whose voxels have been sorted. Ranks go in words of 64. */
 typedef struct vox_ranked_block {
   int32_t size[3], window[3], staged[3];
-  int32_t voxels, median_rank;
+  int32_t voxels; /* that count */
   const uint32_t *order;
-  int16_t *words; /* of each voxel */
+  int16_t *words;         /* of each voxel; INT16_MAX if it does not count */
+  const uint8_t *members; /* the first output's footprint among the staged voxels; NULL for a box */
   /* Per word, a mask per output position along x, then y, then z: the ranks whose voxels its windows span.
    * Each word's are made when first needed. */
   uint64_t *masks;
   bool *has_masks;
-  /* Per output along x: a word, and how many of the window's voxels lie in lower ones. */
+  /* Per output along x: a word, how many of the window's voxels lie in lower ones, and the rank that is
+   * wanted, if that is not negative. */
   int16_t *pivots;
-  int32_t *below;
+  int32_t *below, *wanted;
 } vox_ranked_block;
 
-typedef struct vox_median_kernels {
+/* Voxels that follow each other in a staged block, from a window's corner. */
+typedef struct vox_staged_run {
+  int32_t offset, length;
+} vox_staged_run;
+
+typedef struct vox_rank_kernels {
   const vox_key_kernels *keys[sizeof(uint64_t) + 1]; /* by size */
-  /* Adds `sign` to each output's count for each voxel under its pivot, in `rows` rows of its window. */
-  void (*count_ranks)(const vox_ranked_block *block, int64_t first, int64_t rows, int64_t row_step,
-                      int32_t sign);
-  /* Moves the pivots of row (y, z) to the medians, and gives their voxels' indices. */
-  void (*select_ranks)(uint32_t *medians, const vox_ranked_block *block, int32_t y, int32_t z);
+  /* Adds `sign` to each output's count for each voxel of these runs that lies under its pivot. */
+  void (*count_ranks)(int32_t *counts, const int16_t *pivots, const int16_t *words, int64_t outputs,
+                      const vox_staged_run *runs, int64_t run_count, int32_t sign);
+  /* Moves the pivots of row (y, z) to the wanted ranks, and gives their voxels' indices. */
+  void (*select_ranks)(uint32_t *results, const vox_ranked_block *block, int32_t y, int32_t z);
   /* Whether some of these float64 medians of a network may stand for VOX_CROWDED_PIXEL. */
   bool (*holds_doubt)(const void *medians, int64_t count);
-} vox_median_kernels;
+} vox_rank_kernels;
 
-VOX_DECLARE_TABLE(vox_median_kernels, vox_median_kernels)
+VOX_DECLARE_TABLE(vox_rank_kernels, vox_rank_kernels)
 
 #endif

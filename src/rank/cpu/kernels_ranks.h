@@ -1,29 +1,37 @@
-/* Finding medians among a block's ranks. Only for kernels.c. */
+/* Finding a window's rank among a block's ranks. Only for kernels.c. */
 #ifndef VOX_RANK_CPU_KERNELS_RANKS_H
 #define VOX_RANK_CPU_KERNELS_RANKS_H
 
 #include <string.h>
 
+#include "core/loops.h"
 #include "rank/cpu/kernels.h"
 
-static inline void count_in_row(int32_t *restrict below, const int16_t *restrict pivots,
-                                const int16_t *restrict words, int64_t width, int32_t sign) {
-  int16_t found[VOX_RANK_LANES] = {0};
-  for (int64_t k = 0; k < width; ++k)
-    for (int lane = 0; lane < VOX_RANK_LANES; ++lane)
-      found[lane] = (int16_t)(found[lane] + (words[k + lane] < pivots[lane]));
-  for (int lane = 0; lane < VOX_RANK_LANES; ++lane)
-    below[lane] += (int16_t)(found[lane] * sign);
+static inline void add_found(int32_t *restrict counts, int16_t *restrict found, int32_t sign) {
+  for (int lane = 0; lane < VOX_RANK_LANES; ++lane) {
+    counts[lane] += (int16_t)(found[lane] * sign);
+    found[lane] = 0;
+  }
 }
 
-static void count_ranks(const vox_ranked_block *block, int64_t first, int64_t rows, int64_t row_step,
-                        int32_t sign) {
-  const int64_t width = block->window[0];
-  for (int64_t x = 0; x < block->size[0]; x += VOX_RANK_LANES)
-    for (int64_t row = 0; row < rows; ++row)
-      for (int64_t k = 0; k < width; k += INT16_MAX)
-        count_in_row(block->below + x, block->pivots + x, block->words + first + row * row_step + x + k,
-                     vox_min(width - k, INT16_MAX), sign);
+static void count_ranks(int32_t *restrict counts, const int16_t *restrict pivots,
+                        const int16_t *restrict words, int64_t outputs, const vox_staged_run *runs,
+                        int64_t run_count, int32_t sign) {
+  for (int64_t x = 0; x < outputs; x += VOX_RANK_LANES) {
+    int16_t found[VOX_RANK_LANES] = {0};
+    int32_t taken = 0;
+    for (const vox_staged_run *run = runs; run < runs + run_count; taken += run++->length) {
+      if (taken + run->length > VOX_LONGEST_STAGED_RUN)
+        add_found(counts + x, found, sign), taken = 0;
+      const int16_t *first = words + x + run->offset;
+      for (int64_t k = 0; k < run->length; ++k) {
+        VOX_ROLLED
+        for (int lane = 0; lane < VOX_RANK_LANES; ++lane)
+          found[lane] = (int16_t)(found[lane] + (first[k + lane] < pivots[x + lane]));
+      }
+    }
+    add_found(counts + x, found, sign);
+  }
 }
 
 /* Compilers make this one instruction where there is one. */
@@ -61,33 +69,48 @@ static void make_masks(uint64_t *masks, const vox_ranked_block *block, int32_t w
   block->has_masks[word] = true;
 }
 
-static inline uint64_t ranks_in_window(const vox_ranked_block *block, int32_t word, const int32_t at[3]) {
+/* `corner` is the index of the window's. The voxels in its box are looked up in a footprint one by one. */
+static inline uint64_t ranks_in_window(const vox_ranked_block *block, int32_t word, const int32_t at[3],
+                                       uint32_t corner) {
   uint64_t *masks = block->masks + (int64_t)word * (block->size[0] + block->size[1] + block->size[2] + 1);
   if (!block->has_masks[word])
     make_masks(masks, block, word);
-  return masks[at[0]] & masks[at[1]] & masks[at[2]];
+  const uint64_t in_box = masks[at[0]] & masks[at[1]] & masks[at[2]];
+  if (!block->members)
+    return in_box;
+  uint64_t inside = 0;
+  for (uint64_t left = in_box; left; left &= left - 1) {
+    const int32_t bit = count_bits(~left & (left - 1));
+    inside |= (uint64_t)block->members[block->order[64 * word + bit] - corner] << bit;
+  }
+  return inside;
 }
 
-static void select_ranks(uint32_t *medians, const vox_ranked_block *block, int32_t y, int32_t z) {
-  const int32_t rank = block->median_rank;
+static void select_ranks(uint32_t *results, const vox_ranked_block *block, int32_t y, int32_t z) {
   for (int32_t x = 0; x < block->size[0]; ++x) {
-    const int32_t at[3] = {x, block->size[0] + y, block->size[0] + block->size[1] + z};
+    const int32_t at[3] = {x, block->size[0] + y, block->size[0] + block->size[1] + z},
+                  rank = block->wanted[x];
+    const uint32_t corner = (uint32_t)(x + block->staged[0] * (y + block->staged[1] * z));
     int32_t word = block->pivots[x], below = block->below[x];
     uint64_t bits;
+    if (rank < 0) {
+      results[x] = corner;
+      continue;
+    }
     if (below > rank) {
       do {
-        bits = ranks_in_window(block, --word, at);
+        bits = ranks_in_window(block, --word, at, corner);
         below -= count_bits(bits);
       } while (below > rank);
     } else {
-      while (below + count_bits(bits = ranks_in_window(block, word, at)) <= rank) {
+      while (below + count_bits(bits = ranks_in_window(block, word, at, corner)) <= rank) {
         below += count_bits(bits);
         ++word;
       }
     }
     block->pivots[x] = (int16_t)word;
     block->below[x] = below;
-    medians[x] = block->order[64 * word + find_bit(bits, rank - below)];
+    results[x] = block->order[64 * word + find_bit(bits, rank - below)];
   }
 }
 

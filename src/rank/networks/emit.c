@@ -40,8 +40,8 @@ static void print_body(FILE *file, const vox_network *network, const dialect *la
         language->load(file, &network->shape, operands[side]);
     language->exchange(file, network, i);
     for (int output = 0; output < vox_network_outputs(&network->shape); ++output)
-      if (last_write(network, network->medians[output]) == i)
-        language->store(file, &network->shape, output, network->medians[output]);
+      if (last_write(network, network->results[output]) == i)
+        language->store(file, &network->shape, output, network->results[output]);
   }
 }
 
@@ -117,7 +117,7 @@ static void print_strip_network(FILE *file, const vox_network *network) {
 static bool print_for_cpu(FILE *file) {
   for (int i = 0; i <= VOX_CPU_NETWORKS; ++i) {
     vox_network *network =
-        vox_network_create(i < VOX_CPU_NETWORKS ? &vox_cpu_networks[i] : &vox_strip_network);
+        vox_median_network(i < VOX_CPU_NETWORKS ? &vox_cpu_networks[i] : &vox_strip_network);
     if (!network)
       return false;
     if (i < VOX_CPU_NETWORKS)
@@ -168,7 +168,7 @@ static bool print_for_cuda(FILE *file) {
   fputs("template <int Index>\nstruct CompiledNetwork;\n\n", file);
   for (int i = 0; i <= VOX_CUDA_NETWORKS; ++i) {
     vox_network *network =
-        vox_network_create(i < VOX_CUDA_NETWORKS ? &vox_cuda_networks[i] : &vox_strip_network);
+        vox_median_network(i < VOX_CUDA_NETWORKS ? &vox_cuda_networks[i] : &vox_strip_network);
     if (!network)
       return false;
     const int *window = network->shape.window, *tile = network->shape.tile;

@@ -56,6 +56,8 @@ static void merge(vox_wiring *wiring, const int32_t *a, int a_count, const int32
 }
 
 vox_sorted vox_wire_merge(vox_wiring *wiring, vox_sorted a, vox_sorted b) {
+  if (a.count == 0 || b.count == 0)
+    return a.count ? a : b;
   const vox_sorted merged = {wiring->list_count, a.count + b.count};
   int depth = 1;
   while (merged.count >> depth)
@@ -126,7 +128,7 @@ vox_network *vox_wiring_finish(const vox_wiring *wiring, const vox_network_shape
     *network = (vox_network){.shape = *shape, .slots = VOX_UNREAD_SLOT + 1, .steps = (void *)(network + 1)};
     assign_slots(network, wiring, uses, freed);
     for (int i = 0; i < vox_network_outputs(shape); ++i)
-      network->medians[i] = operand_of(uses, median_wires[i]);
+      network->results[i] = operand_of(uses, median_wires[i]);
   }
   free(uses);
   free(freed);

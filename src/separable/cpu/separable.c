@@ -1,10 +1,14 @@
 /* Separable convolution of a tile. Rows filtered along x roll through one ring, and slices filtered along x
- * and y through another, so each input voxel is read once and z costs no more than x. */
+ * and y through another, so each input voxel is read once and z costs no more than x. Where
+ * some voxels do not count, a row holds the sums of those that do, and after them the sums of their weights.
+ */
 #include "separable/separable.h"
 
-#include "cpu/rows.h"
+#include "cpu/counting.h"
 
 enum { NOTHING_TO_FILL = VOX_OUTSIDE, ROWS_AHEAD = 2 };
+
+static const vox_upcoming NOTHING = {0};
 
 /* The rows or slices that the window passes over, in order. Those that the edge rule repeats are filtered
  * once, so a window wider than the image takes no more slots than the image has. */
@@ -19,11 +23,15 @@ typedef struct ring {
 } ring;
 
 typedef struct workspace {
+  const vox_cpu_tile *tile;
   const vox_real_kernels *real;
   const void *weights[3];
   int64_t row_length, row_bytes;
+  int64_t first_weight, summed; /* in a row: where the weights start, and where all that is summed ends */
+  uint8_t *is_empty;
   vox_row_map map;
   char *line;
+  int64_t line_length;
   void *results[VOX_BAND];
   const void **shifted_lines;
   ring rows, slices;
@@ -40,16 +48,21 @@ static void lay_out_ring(ring *r, vox_arena *arena, const vox_plan *plan, const 
   r->slot_keys = vox_arena_take(arena, r->slots, sizeof *r->slot_keys);
   r->item = vox_arena_take(arena, size[axis] + r->width + VOX_BAND, sizeof *r->item);
   r->fill = vox_arena_take(arena, size[axis] + r->width, sizeof *r->fill);
-  r->outside = vox_arena_take(arena, plan->window.boundary == VOX_BOUNDARY_CONSTANT, (size_t)slot_bytes);
+  r->outside = vox_arena_take(
+      arena, plan->window.boundary == VOX_BOUNDARY_CONSTANT || plan->window.boundary == VOX_BOUNDARY_CROP,
+      (size_t)slot_bytes);
 }
 
 static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const int64_t size[3],
                     int64_t real_size) {
   const int64_t width = vox_window_width(&plan->window, 0);
-  w->row_length = vox_padded(size[0] * plan->row_items);
+  const int64_t padded = vox_padded(size[0] * plan->row_items), parts = plan->counted.is_on ? 2 : 1;
+  w->row_length = parts * padded;
+  w->line_length = padded + width * plan->row_items;
   w->row_bytes = w->row_length * real_size;
   w->map.margin_sources = vox_arena_take(arena, 2 * width, sizeof *w->map.margin_sources);
-  w->line = vox_arena_take(arena, w->row_length + width * plan->row_items, (size_t)real_size);
+  w->line = vox_arena_take(arena, parts * w->line_length, (size_t)real_size);
+  w->is_empty = vox_arena_take(arena, (parts - 1) * size[0], sizeof *w->is_empty);
   for (int i = 0; i < VOX_BAND; ++i)
     w->results[i] = vox_arena_take(arena, 1, (size_t)w->row_bytes);
   w->shifted_lines = vox_arena_take(arena, width, sizeof *w->shifted_lines);
@@ -86,7 +99,12 @@ static void schedule_ring(ring *r, const vox_job *job, int axis) {
 /* Filters along x the input row that position i of the row ring wants. */
 static void filter_row(const workspace *w, const vox_job *job, void *row, int64_t i, int64_t z) {
   const int64_t width = vox_window_width(&job->plan->window, 0);
-  vox_load_row(width > 1 ? w->line : row, job, w->real, &w->map, w->rows.fill[i], w->slices.fill[z]);
+  const int64_t size = w->real->size;
+  char *line = width > 1 ? w->line : row, *row_weights = (char *)row + w->first_weight * size;
+  vox_load_row(line, job, w->real, &w->map, w->rows.fill[i], w->slices.fill[z]);
+  if (w->tile->is_mixed)
+    w->real->weigh(line, width > 1 ? line + w->line_length * size : row_weights,
+                   vox_counted_places(w->tile, &w->map, w->rows.fill[i], w->slices.fill[z]), w->map.count);
   if (width == 1)
     return;
   vox_upcoming upcoming;
@@ -94,6 +112,9 @@ static void filter_row(const workspace *w, const vox_job *job, void *row, int64_
   if (i + ROWS_AHEAD < job->box.size[1] + w->rows.width - 1)
     vox_expect_load(&upcoming, job, w->rows.fill[i + ROWS_AHEAD], w->slices.fill[z]);
   w->real->weighted_sum(row, w->shifted_lines, 0, w->weights[0], width, vox_row_values(job), &upcoming);
+  if (w->tile->is_mixed)
+    w->real->weighted_sum(row_weights, w->shifted_lines, w->line_length, w->weights[0], width,
+                          vox_row_values(job), &NOTHING);
 }
 
 /* Neighbouring rows of the tile along one axis, y or z: no more than the ring's band. */
@@ -102,7 +123,7 @@ typedef struct row_group {
   int64_t place[3], count;
 } row_group;
 
-static void sum_group(const workspace *w, const vox_job *job, void *const *sums, const row_group *group,
+static void sum_group(const workspace *w, void *const *sums, const row_group *group,
                       const vox_upcoming *upcoming) {
   const ring *r = group->axis == 1 ? &w->rows : &w->slices;
   const void *const *items = r->item + group->place[group->axis], *weights = w->weights[group->axis];
@@ -116,9 +137,9 @@ static void sum_group(const workspace *w, const vox_job *job, void *const *sums,
                                   .height = r->width,
                                   .column_count = 1,
                                   .weight_step = 1},
-                      vox_row_values(job), upcoming);
+                      w->summed, upcoming);
   else
-    w->real->weighted_sum(sums[0], items, column.offset, weights, r->width, vox_row_values(job), upcoming);
+    w->real->weighted_sum(sums[0], items, column.offset, weights, r->width, w->summed, upcoming);
 }
 
 static int64_t index_in_image(const vox_job *job, const row_group *group, int axis, int i) {
@@ -129,9 +150,16 @@ static int64_t index_in_image(const vox_job *job, const row_group *group, int ax
 static bool store_results(const workspace *w, vox_cpu_tile *tile, const row_group *group) {
   const vox_job *job = &tile->job;
   const vox_separable_operation *operation = job->plan->operation;
-  for (int i = 0; i < group->count; ++i)
-    vox_store_row(tile, 0, w->real, w->results[i], operation->gain, index_in_image(job, group, 1, i),
-                  index_in_image(job, group, 2, i));
+  for (int i = 0; i < group->count; ++i) {
+    const int64_t y = index_in_image(job, group, 1, i), z = index_in_image(job, group, 2, i);
+    const bool has_empty =
+        tile->is_mixed &&
+        w->real->normalize(w->results[i], (char *)w->results[i] + w->first_weight * w->real->size,
+                           w->is_empty, job->box.size[0], operation->gain);
+    vox_store_row(tile, 0, w->real, w->results[i], operation->gain, y, z);
+    if (has_empty)
+      vox_put_flagged(tile, VOX_OUTSIDE_DEFAULT, w->is_empty, 1, y, z);
+  }
   return vox_count_rows(tile, group->count);
 }
 
@@ -139,16 +167,15 @@ static bool finish_group(const workspace *w, vox_cpu_tile *tile, const row_group
   const vox_job *job = &tile->job;
   vox_upcoming upcoming;
   upcoming.count = 0;
-  for (int i = 0; i < group->count; ++i)
+  for (int i = 0; i < group->count && !tile->is_mixed; ++i)
     vox_expect_store(&upcoming, job, index_in_image(job, group, 1, i), index_in_image(job, group, 2, i));
-  sum_group(w, job, w->results, group, &upcoming);
+  sum_group(w, w->results, group, &upcoming);
   return store_results(w, tile, group);
 }
 
 /* Filters along x and y the input slice that position z of the slice ring wants. With nothing to do along z,
  * the rows go straight to the output. */
 static bool filter_slice(const workspace *w, vox_cpu_tile *tile, int64_t z) {
-  static const vox_upcoming NOTHING = {0};
   const vox_job *job = &tile->job;
   const ring *rows = &w->rows;
   const bool is_result = w->slices.width == 1;
@@ -168,9 +195,18 @@ static bool filter_slice(const workspace *w, vox_cpu_tile *tile, int64_t z) {
     if (is_result && !(rows->width > 1 ? finish_group : store_results)(w, tile, &group))
       return false;
     if (!is_result && rows->width > 1)
-      sum_group(w, job, filtered, &group, &NOTHING);
+      sum_group(w, filtered, &group, &NOTHING);
   }
   return true;
+}
+
+/* Under crop it stays as zeros. */
+static void fill_outside(const workspace *w, const ring *r, double value, double weight) {
+  for (int64_t row = 0; row + w->row_bytes <= r->slot_bytes; row += w->row_bytes) {
+    vox_fill_row((char *)r->outside + row, w->real, w->row_length, value);
+    vox_fill_row((char *)r->outside + row + w->first_weight * w->real->size, w->real, w->first_weight,
+                 weight);
+  }
 }
 
 static void prepare(workspace *w, const vox_cpu_tile *tile) {
@@ -193,15 +229,16 @@ static void prepare(workspace *w, const vox_cpu_tile *tile) {
     w->shifted_lines[k] = w->line + k * job->items * real_size;
   schedule_ring(&w->rows, job, 1);
   schedule_ring(&w->slices, job, 2);
+  w->first_weight = tile->is_mixed ? vox_padded(vox_row_values(job)) : 0;
+  w->summed = w->first_weight + vox_row_values(job);
   if (window->boundary == VOX_BOUNDARY_CONSTANT) {
-    const double after_x = window->value * weight_sum[0];
-    vox_fill_row(w->rows.outside, w->real, w->rows.slot_bytes / real_size, after_x);
-    vox_fill_row(w->slices.outside, w->real, w->slices.slot_bytes / real_size, after_x * weight_sum[1]);
+    fill_outside(w, &w->rows, window->value * weight_sum[0], weight_sum[0]);
+    fill_outside(w, &w->slices, window->value * weight_sum[0] * weight_sum[1], weight_sum[0] * weight_sum[1]);
   }
 }
 
 static void run(vox_cpu_tile *tile, const vox_real_kernels *real) {
-  workspace w = {.real = real};
+  workspace w = {.tile = tile, .real = real};
   prepare(&w, tile);
   const int64_t *size = tile->job.box.size;
   const ring *slices = &w.slices;

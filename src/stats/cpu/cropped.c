@@ -9,7 +9,8 @@ static vox_moments voxel_at(const vox_cropped_row *row, int64_t x) {
   double values[VOX_HUGE_STD_CHANNELS] = {0};
   for (int channel = 0; channel < row->voxel_shape.channels; ++channel)
     values[channel] =
-        row->voxels.row[channel * row->voxel_shape.pitch + (x - row->first_voxel) * row->voxel_shape.items];
+        ((const double *)row->voxels
+             .row)[channel * row->voxel_shape.pitch + (x - row->first_voxel) * row->voxel_shape.items];
   return (vox_moments){row->voxels.samples, values[0], values[1], values[2]};
 }
 
@@ -39,7 +40,8 @@ static void merge_inwards(const vox_cropped_row *row, int64_t end, int64_t step,
 void vox_merge_cropped_windows(vox_cropped_row row) {
   const int64_t items = row.window_shape.items, first = row.first_window,
                 end = first + row.window_shape.count / items;
-  for (int64_t item = 0; item < items; ++item, ++row.voxels.row, ++row.windows) {
+  for (int64_t item = 0; item < items;
+       ++item, row.voxels.row = (const double *)row.voxels.row + 1, ++row.windows) {
     merge_inwards(&row, 0, 1, first, vox_min(end, row.radius));
     /* Those that pass both ends are done. */
     merge_inwards(&row, row.extent - 1, -1, row.extent - end,

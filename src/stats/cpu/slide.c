@@ -31,7 +31,7 @@ int64_t vox_slide_run(int64_t radius, bool exact, bool rows_are_stored) {
 }
 
 static double *temporary_row(const vox_slide *slide, int index) {
-  return slide->temporary + (int64_t)index * slide->shape.channels * slide->shape.pitch;
+  return slide->temporary + (int64_t)index * vox_all_channels(slide->shape) * slide->shape.pitch;
 }
 
 /* Of rows first to last. */
@@ -153,7 +153,7 @@ static vox_part merge_along(const vox_stats_kernels *stats, double *line, double
       quarters[i] = (vox_part){line + i * span * shape.items, samples};
     vox_row_shape level = shape;
     level.count += (width - RADIX * span) * shape.items;
-    line += shape.channels * shape.pitch;
+    line += vox_all_channels(shape) * shape.pitch;
     stats->merge(line, quarters, RADIX, level);
   }
   return merge(stats, windows, parts, terms, shape);
@@ -161,7 +161,7 @@ static vox_part merge_along(const vox_stats_kernels *stats, double *line, double
 
 void vox_slide_along(const vox_stats_kernels *stats, double *line, double samples, vox_folded_window window,
                      vox_row_shape shape, double *windows) {
-  const int64_t width = 2 * window.radius + 1, row_size = shape.channels * shape.pitch;
+  const int64_t width = 2 * window.radius + 1, row_size = vox_all_channels(shape) * shape.pitch;
   const vox_part folded = merge_along(stats, line, samples, width, shape, windows);
   if (window.repeats == 0)
     return;

@@ -1,6 +1,6 @@
 /* The 3x3 median. Staging would cost as much as so small a network, so it runs
  * straight from the input's rows to the output's, two at a time. */
-#include "rank/cpu/median.h"
+#include "rank/cpu/rows.h"
 
 enum { ROWS = 2, FOOTPRINT = ROWS + 2 };
 
@@ -25,7 +25,7 @@ static bool stage_rest_of_slice(const vox_cpu_tile *tile, int64_t first_row, int
   box->size[1] -= first_row;
   box->start[2] = z;
   box->size[2] = 1;
-  vox_cpu_median_network.run(&rest);
+  vox_cpu_rank_network.run(&rest);
   return !tile->progress->cancelled;
 }
 
@@ -34,8 +34,8 @@ static bool filter_slice(vox_cpu_tile *tile, int64_t z) {
   const vox_job *job = &tile->job;
   const vox_view *input = &job->inputs[0], *output = &job->outputs[0];
   const int64_t *start = job->box.start, *size = job->box.size, pixel = (int64_t)vox_type_size(input->type);
-  const vox_median_kernels *kernels = vox_median_kernels_for(tile->kernels->set);
-  const vox_key_code code = ((const vox_median_operation *)job->plan->operation)->code;
+  const vox_rank_kernels *kernels = vox_rank_kernels_for(tile->kernels->set);
+  const vox_key_code code = ((const vox_rank_operation *)job->plan->operation)->code;
   const char *pixels = vox_view_at(input, start[0], input->box.start[1], z);
   char *medians = vox_view_at(output, start[0], start[1], z);
   const int64_t first_column = start[0] - input->box.start[0];
@@ -70,7 +70,7 @@ static void run(vox_cpu_tile *tile) {
   if (!vox_row_is_dense(&job->inputs[0], job->items) || !vox_row_is_dense(&job->outputs[0], job->items) ||
       box->size[1] < ROWS ||
       (box->size[0] - 2) * job->items * (int64_t)vox_type_size(job->inputs[0].type) < VOX_CACHE_LINE) {
-    vox_cpu_median_network.run(tile);
+    vox_cpu_rank_network.run(tile);
     return;
   }
   for (int64_t z = box->start[2]; z < box->start[2] + box->size[2]; ++z)
@@ -79,7 +79,7 @@ static void run(vox_cpu_tile *tile) {
 }
 
 static int64_t scratch(const vox_plan *plan, const int64_t size[3]) {
-  return vox_cpu_median_network.scratch(plan, size);
+  return vox_cpu_rank_network.scratch(plan, size);
 }
 
 const vox_cpu_method vox_cpu_median_strips = {

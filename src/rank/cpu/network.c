@@ -1,7 +1,7 @@
-/* The median by a network, with each lane of a vector on a tile of its own. A block's keys are dealt into a
+/* One rank by a network, with each lane of a vector on a tile of its own. A block's keys are dealt into a
  * plane per position within the tile, so that one input of neighbouring tiles is contiguous. Lanes run on
  * from one row of tiles into the next, so narrow images fill them too. */
-#include "rank/cpu/median.h"
+#include "rank/cpu/rows.h"
 #include "rank/networks/compiled.h"
 
 enum {
@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct workspace {
-  vox_median_rows rows;
+  vox_rank_rows rows;
   const vox_network_shape *shape;
   const vox_network *general;
   int64_t block[3];
@@ -41,11 +41,11 @@ static int64_t plane_size(const workspace *w, int64_t keys) {
 }
 
 static int input_count(const vox_network_shape *shape) {
-  return vox_footprint(shape, 0) * vox_footprint(shape, 1) * vox_footprint(shape, 2);
+  return vox_tile_reach(shape, 0) * vox_tile_reach(shape, 1) * vox_tile_reach(shape, 2);
 }
 
 static const vox_chosen_network *network_of(const vox_plan *plan) {
-  return &((const vox_median_operation *)plan->operation)->cpu;
+  return &((const vox_rank_operation *)plan->operation)->cpu;
 }
 
 static const vox_network_shape *shape_of(const vox_chosen_network *chosen) {
@@ -58,7 +58,7 @@ static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const 
   w->general = network_of(plan)->general;
   w->shape = shape_of(network_of(plan));
   choose_block(w, size, (int64_t)key_size * plan->row_items);
-  vox_median_lay_out(&w->rows, arena, plan, w->block);
+  vox_rank_lay_out(&w->rows, arena, plan, w->block);
 
   int64_t cells = items;
   for (int axis = 0; axis < 3; ++axis) {
@@ -116,7 +116,7 @@ static void run_tiles(const workspace *w, char *medians, int64_t first_tile, int
   for (int64_t done = 0; done < tiles; done += w->lanes) {
     kernels->follow(w->slots, w->steps, w->general->step_count, first_tile + done);
     for (int i = 0; i < planes.count; ++i) {
-      const int32_t median = offset_from_slots(w, w->general->medians[i]);
+      const int32_t median = offset_from_slots(w, w->general->results[i]);
       vox_copy_row(medians + (i * planes.pitch + done) * size, 1,
                    w->slots + (median + (median < 0 ? first_tile + done : 0)) * size, 1, w->lanes,
                    (size_t)size);
@@ -145,7 +145,7 @@ static vox_planes planes_of(const workspace *w, int64_t places, int64_t pitch) {
 /* Deals the line into planes, or gathers it. The images at one place go to the same plane. */
 static inline void move_line(const workspace *w, char *keys, const vox_planes *planes, int64_t places,
                              bool splits) {
-  const vox_median_rows *rows = &w->rows;
+  const vox_rank_rows *rows = &w->rows;
   const vox_key_code code = rows->operation->code;
   if (w->pitch[0] == 1 || planes->count == 1) {
     splits ? rows->kernels->split(keys, *planes, rows->line, code)
@@ -164,14 +164,14 @@ static inline void move_line(const workspace *w, char *keys, const vox_planes *p
 
 static void filter_block(void *method) {
   workspace *w = method;
-  vox_median_rows *rows = &w->rows;
+  vox_rank_rows *rows = &w->rows;
   const int *window = w->shape->window, depth = w->shape->tile[2];
   const int64_t *size = rows->tile->job.box.size;
   const vox_planes keys = planes_of(w, rows->map.count, w->key_plane),
                    medians = planes_of(w, size[0], w->median_plane);
   for (int z = 0; z < size[2] + window[2] - 1; ++z)
     for (int y = 0; y < size[1] + window[1] - 1; ++y) {
-      vox_median_load_line(rows, y, z);
+      vox_rank_load_line(rows, y, z);
       move_line(w, w->keys + offset_of(w, w->key_plane, 0, y, z) * rows->key_size, &keys, rows->map.count,
                 true);
     }
@@ -181,7 +181,8 @@ static void filter_block(void *method) {
     for (int y = 0; y < size[1]; ++y) {
       move_line(w, w->medians + offset_of(w, w->median_plane, 0, y, z % depth) * rows->key_size, &medians,
                 size[0], false);
-      vox_median_store_line(rows, y, z);
+      vox_rank_settle_doubts(rows, y, z);
+      vox_rank_store_line(rows, y, z);
     }
   }
 }
@@ -190,7 +191,7 @@ static void run(vox_cpu_tile *tile) {
   workspace w;
   lay_out(&w, &(vox_arena){tile->scratch, 0}, tile->job.plan, tile->full_size, tile->job.items);
   resolve_operands(&w);
-  vox_median_run(&w.rows, tile, w.block, filter_block, &w);
+  vox_rank_run(&w.rows, tile, w.block, filter_block, &w);
 }
 
 static int64_t scratch(const vox_plan *plan, const int64_t size[3]) {
@@ -204,7 +205,7 @@ static bool takes_items(const vox_plan *plan, int64_t items) {
   return shape_of(network_of(plan))->tile[0] == 1 || items >= VOX_MANY_ITEMS;
 }
 
-const vox_cpu_method vox_cpu_median_network = {
+const vox_cpu_method vox_cpu_rank_network = {
     .name = "network", .scratch = scratch, .run = run, .takes_items = takes_items};
-const vox_cpu_method vox_cpu_median_general_network = {
+const vox_cpu_method vox_cpu_rank_general_network = {
     .name = "general-network", .scratch = scratch, .run = run, .takes_items = takes_items};

@@ -1,31 +1,24 @@
-/* Mean and std of a tile. The window slides along z, straight from the input, then along y and along x. */
+/* Mean and std of a box. The window slides along z, straight from the input, then along y and along x. */
 #include "stats/stats.h"
 
 #include <string.h>
 
-#include "cpu/rows.h"
 #include "stats/cpu/cropped.h"
+#include "stats/cpu/rows.h"
 #include "stats/cpu/slide.h"
-
-/* Keeps channels and rows out of each other's cache sets, in doubles. */
-enum { CACHE_LINE = 8 };
-
-/* Float64 holds the sum of this many squares of 16-bit samples exactly. */
-static const double EXACT_SAMPLES = 0x1p21;
 
 typedef struct workspace {
   vox_cpu_tile *tile;
-  const vox_stats_kernels *stats;
-  vox_box staged; /* the input that the tile reads */
-  vox_row_map input_map, line_map;
+  vox_stats_rows ends; /* the input's rows and the results' */
+  vox_box staged;      /* the input that the tile reads */
+  vox_row_map line_map;
   vox_folded_window along_x;
   vox_slide along_y, along_z;
   vox_row_shape line_shape;
   int64_t row_size, slice_size; /* in doubles */
-  double *slices, *rows, *line, *windows, *result;
-  double *outside[3]; /* what lies beyond the edge for each axis's slide */
-  vox_sample_counts counts;
-  double counted_rows; /* the samples across y and z that `counts` was made for */
+  double *slices, *rows, *line, *windows;
+  double *outside[3];  /* what lies beyond the edge for each axis's slide */
+  double counted_rows; /* the samples across y and z that the counts were made for */
   int64_t finished_rows;
   bool overflowed;
   /* What the row sources read. */
@@ -40,20 +33,16 @@ static double *take_doubles(vox_arena *arena, int64_t count) {
 static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const int64_t size[3]) {
   const vox_stats_operation *operation = plan->operation;
   const vox_window *window = &plan->window;
-  const bool sums = plan->cpu == &vox_cpu_stats_sums, exact = sums && operation->whole_numbers;
-  const int channels = operation->std_output == VOX_NO_OUTPUT ? VOX_MEAN_CHANNELS
-                       : sums                                 ? VOX_STD_CHANNELS
-                                                              : VOX_HUGE_STD_CHANNELS;
+  const bool exact = operation->by_sums && operation->whole_numbers;
   w->along_x = vox_fold_window(plan, 0);
   const int64_t width = 2 * w->along_x.radius + 1;
   const int64_t items = plan->row_items, values = size[0] * items;
-  const vox_row_shape shape = {
-      .pitch = vox_padded(vox_staged_size(window, plan->extent, 0, size[0]) * items) + CACHE_LINE,
-      .channels = channels};
+  const vox_row_shape shape =
+      vox_stats_shape(plan, vox_padded(vox_staged_size(window, plan->extent, 0, size[0]) * items));
+  const int channels = vox_all_channels(shape);
   w->row_size = channels * shape.pitch;
-  w->slice_size = w->row_size * vox_staged_size(window, plan->extent, 1, size[1]) + CACHE_LINE;
-  w->line_shape = (vox_row_shape){.pitch = vox_padded(values + width * items) + VOX_ROW_PADDING + CACHE_LINE,
-                                  .channels = channels};
+  w->slice_size = w->row_size * vox_staged_size(window, plan->extent, 1, size[1]) + VOX_STATS_SKEW;
+  w->line_shape = vox_stats_shape(plan, vox_padded(values + width * items) + VOX_ROW_PADDING);
 
   w->along_z = (vox_slide){.shape = shape, .window = vox_fold_window(plan, 2), .exact = exact, .user = w};
   w->along_z.temporary = take_doubles(arena, VOX_SLIDE_TEMPORARY_ROWS * w->row_size);
@@ -67,19 +56,14 @@ static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const 
   w->rows = take_doubles(arena, vox_min(w->along_y.run, size[1]) * w->row_size);
   w->line = take_doubles(arena, (vox_slide_rows(w->along_x) + 1) * w->line_shape.pitch * channels);
   w->windows = take_doubles(arena, w->line_shape.pitch * channels);
-  w->result = take_doubles(arena, values);
   for (int axis = 0; axis < 3; ++axis)
     w->outside[axis] = take_doubles(arena, w->row_size);
-  w->counts.samples = take_doubles(arena, values);
-  w->counts.mean_scale = take_doubles(arena, values);
-  w->counts.variance_scale = take_doubles(arena, values);
-  w->input_map.margin_sources = vox_arena_take(arena, width, sizeof(int64_t));
+  vox_stats_lay_out(&w->ends, arena, plan, size);
   w->line_map.margin_sources = vox_arena_take(arena, width, sizeof(int64_t));
 }
 
 static const double *input_row(const workspace *w, int64_t y, int64_t z, double *row) {
-  vox_load_row(row, &w->tile->job, &w->tile->kernels->doubles, &w->input_map, y, z);
-  w->stats->lift(row, 1, w->along_z.shape);
+  vox_stats_load(&w->ends, row, w->along_z.shape, y, z);
   return row;
 }
 
@@ -113,31 +97,21 @@ static double samples_along(const vox_plan *plan, int axis, int64_t i) {
 
 static void count_samples(workspace *w, double rows) {
   const vox_job *job = &w->tile->job;
-  const vox_stats_operation *operation = job->plan->operation;
-  if (rows == w->counted_rows)
+  if (rows == w->counted_rows || w->line_shape.counts)
     return;
   w->counted_rows = rows;
-  const vox_sample_counts *counts = &w->counts;
-  double samples = 0, mean_scale = 0, variance_scale = 0;
-  for (int64_t x = 0; x < job->box.size[0]; ++x) {
-    const double here = rows * samples_along(job->plan, 0, job->box.start[0] + x);
-    if (here != samples) {
-      samples = here;
-      mean_scale = 1 / samples;
-      variance_scale = samples > 1 ? mean_scale / (samples - operation->ddof) : 0;
-    }
-    for (int64_t i = x * job->items; i < (x + 1) * job->items; ++i) {
-      counts->samples[i] = samples;
-      counts->mean_scale[i] = mean_scale;
-      counts->variance_scale[i] = variance_scale;
-    }
+  for (int64_t first = 0, end = 1; first < job->box.size[0]; first = end++) {
+    const double across = samples_along(job->plan, 0, job->box.start[0] + first);
+    while (end < job->box.size[0] && samples_along(job->plan, 0, job->box.start[0] + end) == across)
+      ++end;
+    vox_stats_count(&w->ends, first * job->items, end * job->items, rows * across);
   }
 }
 
 static void pad_line(const workspace *w, const double *row) {
   const vox_row_map *map = &w->line_map;
   const int64_t items = w->line_shape.items;
-  for (int channel = 0; channel < w->line_shape.channels; ++channel) {
+  for (int channel = 0; channel < vox_all_channels(w->line_shape); ++channel) {
     const int64_t offset = channel * w->along_y.shape.pitch;
     double *line = w->line + channel * w->line_shape.pitch;
     memcpy(line + map->inner_first * items, row + offset + map->inner_source * items,
@@ -161,8 +135,8 @@ static bool finish_row(workspace *w, const double *row, int64_t y, int64_t z) {
   const vox_stats_operation *operation = plan->operation;
   const double samples = samples_along(plan, 1, y) * w->along_y.samples;
   pad_line(w, row);
-  vox_slide_along(w->stats, w->line, samples, w->along_x, w->line_shape, w->windows);
-  if (plan->window.boundary == VOX_BOUNDARY_CROP && plan->cpu == &vox_cpu_stats_moments)
+  vox_slide_along(w->ends.kernels, w->line, samples, w->along_x, w->line_shape, w->windows);
+  if (plan->window.boundary == VOX_BOUNDARY_CROP && !operation->by_sums && !w->line_shape.counts)
     vox_merge_cropped_windows((vox_cropped_row){{row, samples},
                                                 w->windows,
                                                 w->along_y.shape,
@@ -172,16 +146,7 @@ static bool finish_row(workspace *w, const double *row, int64_t y, int64_t z) {
                                                 w->along_x.radius,
                                                 plan->extent[0]});
   count_samples(w, samples);
-  if (operation->mean_output != VOX_NO_OUTPUT) {
-    w->stats->mean(w->result, w->windows, &w->counts, w->line_shape);
-    vox_store_row(tile, operation->mean_output, &tile->kernels->doubles, w->result, w->stats->gain, y, z);
-  }
-  if (operation->std_output != VOX_NO_OUTPUT) {
-    if (!w->stats->std(w->result, w->windows, &w->counts, w->line_shape))
-      return false;
-    vox_store_row(tile, operation->std_output, &tile->kernels->doubles, w->result, w->stats->gain, y, z);
-  }
-  return true;
+  return vox_stats_store(&w->ends, w->windows, w->line_shape, y, z);
 }
 
 static int64_t end_of_run(const vox_slide *slide, const vox_box *box, int axis, int64_t first) {
@@ -235,14 +200,13 @@ static void prepare(workspace *w, vox_cpu_tile *tile) {
   const vox_job *job = &tile->job;
   const vox_plan *plan = job->plan;
   const vox_window *window = &plan->window;
-  const vox_stats_operation *operation = plan->operation;
   vox_arena arena = {tile->scratch, 0};
   lay_out(w, &arena, plan, tile->full_size);
   w->tile = tile;
-  w->stats =
-      (plan->cpu == &vox_cpu_stats_sums ? vox_sum_kernels_for : vox_moment_kernels_for)(tile->kernels->set);
   w->staged = vox_staged_box(window, plan->extent, &job->box);
-  w->along_y.stats = w->along_z.stats = w->stats;
+  vox_stats_begin(&w->ends, tile, w->staged.start[0], w->staged.size[0]);
+  w->along_y.stats = w->along_z.stats = w->ends.kernels;
+  w->along_y.shape.counts = w->along_z.shape.counts = w->line_shape.counts = tile->is_mixed;
   w->along_y.shape.count = w->along_z.shape.count = w->staged.size[0] * job->items;
   w->along_y.shape.items = w->along_z.shape.items = w->line_shape.items = job->items;
   w->along_z.samples = 1;
@@ -253,20 +217,15 @@ static void prepare(workspace *w, vox_cpu_tile *tile) {
   w->along_z.source = input_row_along_z;
   w->along_y.source = window->before[2] > 0 ? slice_row : input_row_along_y;
   w->line_shape.count = vox_row_values(job);
-  vox_map_row(&w->input_map, w->staged.start[0], w->staged.size[0],
-              vox_box_axis(&job->inputs[0].box, plan->extent, 0), window->boundary);
   vox_map_row(&w->line_map, job->box.start[0] - w->along_x.radius, job->box.size[0] + 2 * w->along_x.radius,
               vox_box_axis(&w->staged, plan->extent, 0), window->boundary);
 
   double samples = 1;
   for (int axis = 2; axis >= 0; --axis) {
-    if (window->boundary == VOX_BOUNDARY_CONSTANT) {
-      vox_fill_row(w->outside[axis], &tile->kernels->doubles, w->along_z.shape.count, window->value);
-      w->stats->lift(w->outside[axis], samples, w->along_z.shape);
-    }
+    if (window->boundary == VOX_BOUNDARY_CONSTANT)
+      vox_stats_load_constant(&w->ends, w->outside[axis], w->along_z.shape, samples);
     samples *= (double)vox_window_width(window, axis);
   }
-  w->counts.noise = operation->whole_numbers && samples <= EXACT_SAMPLES ? 0 : VOX_SUMS_NOISE;
 }
 
 static void keep_channels(workspace *w, int channels) {
