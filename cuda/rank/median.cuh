@@ -18,22 +18,17 @@ struct MedianJob {
   vox_box box;
   vox_key_code code;
   uint64_t outside;                       // a pixel
-  uint64_t infinity = 0;                  // a pixel; 0 for integers
-  uint64_t nan = 0;                       // likewise
+  uint64_t infinity;                      // a pixel; 0 for integers
+  uint64_t nan;                           // likewise
   int spare_bits = 32 - 8 * source.bytes; // in a word that holds a pixel
   int64_t blocks[3] = {};
 
   MedianJob(const vox_cuda_launch &launch, const int (&block)[3])
       : source(launch.job.inputs[0], launch.job.plan->window.boundary),
         sink(launch.job.outputs[0], launch.job.box, launch.saw_nan), box(launch.job.box),
-        code(rank_operation(*launch.job.plan).code), outside(rank_operation(*launch.job.plan).outside) {
-    if (vox_type_is_float(source.type)) {
-      infinity = source.type == VOX_FLOAT16    ? 0x7C00
-                 : source.type == VOX_BFLOAT16 ? 0x7F80
-                 : source.type == VOX_FLOAT32  ? 0x7F800000
-                                               : 0x7FF0000000000000;
-      nan = infinity | infinity >> 1;
-    }
+        code(rank_operation(*launch.job.plan).code), outside(rank_operation(*launch.job.plan).outside),
+        infinity(rank_operation(*launch.job.plan).infinity),
+        nan(vox_nan_pixel(&rank_operation(*launch.job.plan))) {
     for (int axis = 0; axis < 3; ++axis)
       blocks[axis] = vox_divide_up(box.size[axis], block[axis]);
   }

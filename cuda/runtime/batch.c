@@ -27,12 +27,19 @@ static bool make_planar(vox_view *view, vox_box box, vox_arena *arena) {
   return true;
 }
 
+static void launch_method(const vox_cuda_launch *launch) {
+  const vox_counted *counted = &launch->job.plan->counted;
+  launch->method->launch(launch);
+  if (vox_leaves_out(counted) && counted->outside != VOX_OUTSIDE_FILL)
+    vox_cuda_put_outside(launch);
+}
+
 static void launch_planar(const vox_cuda_launch *launch) {
   const int64_t at_once = launch->method->batching == VOX_TAKES_ONE_IMAGE ? 1 : launch->job.items;
   vox_cuda_launch part = *launch;
   for (int64_t first = 0; first < launch->job.items; first += at_once) {
     part.job = vox_job_items(&launch->job, first, at_once);
-    part.method->launch(&part);
+    launch_method(&part);
   }
 }
 
@@ -40,7 +47,7 @@ void vox_launch_batch(const vox_cuda_launch *launch, void *room_for_repacking) {
   const vox_job *given = &launch->job;
   const vox_plan *plan = given->plan;
   if (given->items == 1 || launch->method->batching == VOX_TAKES_ANY_BATCH) {
-    launch->method->launch(launch);
+    launch_method(launch);
     return;
   }
   vox_arena arena = {room_for_repacking, 0};

@@ -10,6 +10,9 @@ VOX_BEGIN_C
 int64_t vox_repacking_bytes(const vox_cuda_launch *step, const int64_t size[3], int64_t items);
 void vox_launch_batch(const vox_cuda_launch *launch, void *room_for_repacking);
 
+/* Follows a method, which may leave anything where a voxel does not count. */
+void vox_cuda_put_outside(const vox_cuda_launch *launch);
+
 /* Queues a copy of the box that `planar` holds, which is dense, from or to a batch of any strides. */
 void vox_cuda_repack(const vox_cuda_launch *launch, const vox_view *planar, const vox_view *interleaved,
                      bool to_planar);

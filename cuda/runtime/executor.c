@@ -102,7 +102,8 @@ static vox_status set_up_steps(vox_workspace *w, const vox_call *call) {
                               .stream = w->stream,
                               .limits = w->gpu->limits};
     VOX_TRY(open_transforms(w, step, !call->may_take_cpu));
-    const bool may_hold_nan = vox_type_is_float(plan->input_types[0]) || !isfinite(plan->window.value);
+    const bool may_hold_nan = vox_type_is_float(plan->input_types[0]) || !isfinite(plan->window.value) ||
+                              isnan(plan->counted.outside_value);
     w->watches_for_nan |= call->wants_report && may_hold_nan && !vox_type_is_float(plan->output_type);
   }
   return VOX_OK;

@@ -75,6 +75,18 @@ static inline bool vox_slice_is_narrow(const vox_view *view) {
          INT32_MAX;
 }
 
+/* For a method that another one launches: the form that takes this input, and the scratch that either may
+ * need. */
+static inline const vox_cuda_method *vox_method_for(const vox_cuda_method *method, const vox_view *input) {
+  return method->more_general && !vox_slice_is_narrow(input) ? method->more_general : method;
+}
+
+static inline int64_t vox_inner_scratch(const vox_cuda_method *method, const vox_plan *plan,
+                                        const vox_device_limits *limits, const int64_t size[3]) {
+  return vox_max(method->scratch(plan, limits, size),
+                 method->more_general ? method->more_general->scratch(plan, limits, size) : 0);
+}
+
 /* A kernel's address, to ask CUDA whether this build has code for a card. */
 const void *vox_cuda_probe_kernel(void);
 

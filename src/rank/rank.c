@@ -67,7 +67,7 @@ static vox_status check_params(const vox_plan *draft, const vox_rank_params *par
 static vox_status plan_pass(const vox_plan *like, const vox_view *image, const vox_rank_params *params,
                             vox_percentile percentile, bool is_mirrored, vox_plan **plan) {
   vox_plan draft = *like;
-  VOX_TRY(vox_read_window(&draft, image, &params->radius, params->window, params->footprint));
+  VOX_TRY(vox_read_neighbourhood(&draft, image, &params->radius, params->window, params->footprint));
   if (is_mirrored)
     vox_mirror_window(&draft);
   /* A wider box holds no other values. */

@@ -146,7 +146,7 @@ static vox_status make_plan(vox_context *context, const vox_view *their_image, v
   VOX_TRY(vox_read_counting(&draft, &params.counting));
   if (params.std_form != VOX_STD_SAMPLE && params.std_form != VOX_STD_POPULATION)
     return VOX_REFUSE("std_form, %d, is not a vox_std_form", (int)params.std_form);
-  VOX_TRY(vox_read_window(&draft, &image, &params.radius, params.window, params.footprint));
+  VOX_TRY(vox_read_neighbourhood(&draft, &image, &params.radius, params.window, params.footprint));
   return vox_plan_conclude(complete(&draft, &params, mean_output, std_output), &draft, plan);
 }
 

@@ -105,6 +105,12 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
 }
 unsigned __vminu2(unsigned a, unsigned b);
 unsigned __vmaxu2(unsigned a, unsigned b);
+inline unsigned __vmaxu4(unsigned a, unsigned b) {
+  unsigned word = 0;
+  for (unsigned byte = 0xFF; byte; byte <<= 8)
+    word |= max(a & byte, b & byte);
+  return word;
+}
 
 template <typename T>
 T atomicAdd(T *total, std::common_type_t<T> term) {

@@ -61,8 +61,8 @@ static vox_status read_footprint(vox_view *view, int64_t radius[3], const vox_vi
   return VOX_OK;
 }
 
-vox_status vox_read_window(vox_plan *draft, const vox_view *image, const vox_lengths *radius,
-                           vox_window_form form, const vox_view *footprint) {
+vox_status vox_read_neighbourhood(vox_plan *draft, const vox_view *image, const vox_lengths *radius,
+                                  vox_window_form form, const vox_view *footprint) {
   vox_window *window = &draft->window;
   vox_view given;
   if (form != VOX_WINDOW_BOX && form != VOX_WINDOW_BALL)

@@ -19,8 +19,8 @@ struct vox_footprint {
 };
 
 /* Sets the reach of the draft's window, and its footprint unless that fills the box. */
-vox_status vox_read_window(vox_plan *draft, const vox_view *image, const vox_lengths *radius,
-                           vox_window_form form, const vox_view *footprint);
+vox_status vox_read_neighbourhood(vox_plan *draft, const vox_view *image, const vox_lengths *radius,
+                                  vox_window_form form, const vox_view *footprint);
 void vox_mirror_window(vox_plan *draft);
 
 static inline int64_t vox_box_voxels(const vox_window *window) {

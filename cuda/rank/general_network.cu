@@ -1,4 +1,4 @@
-// The median of any small window: threads follow the plan's network step by step, with its slots in shared
+// Any rank of a small window: threads follow the plan's network step by step, with its slots in shared
 // memory.
 #include "cuda/rank/median_block.cuh"
 

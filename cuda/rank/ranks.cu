@@ -1,5 +1,5 @@
-// The median of large windows: picks a block's shape, and where it sorts.
-#include "cuda/rank/median_ranks.cuh"
+// Any rank of a large box: picks a block's shape, and where it sorts.
+#include "cuda/rank/ranks.cuh"
 
 namespace vox {
 namespace {
@@ -87,7 +87,8 @@ void launch_ranks(const vox_cuda_launch *launch) {
   const vox_plan &plan = *launch->job.plan;
   const Choice choice = choose(plan, launch->limits);
   RanksParams params = {
-      {*launch, choice.block}, {}, {}, static_cast<char *>(launch->scratch), choice.capacity};
+      {*launch, choice.block},  {}, {}, static_cast<char *>(launch->scratch), choice.capacity,
+      rank_operation(plan).rank};
   for (int axis = 0; axis < 3; ++axis) {
     params.window[axis] = static_cast<int>(vox_window_width(&plan.window, axis));
     params.block[axis] = choice.block[axis];

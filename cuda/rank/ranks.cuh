@@ -1,8 +1,8 @@
 // One block of the ranks method. Its voxels are sorted once. For each output position along each axis, a mask
 // says which ranks its windows span, so the AND of three masks is a window, and counting its bits finds the
-// median 32 ranks at a time.
-#ifndef VOX_CUDA_RANK_MEDIAN_RANKS_CUH
-#define VOX_CUDA_RANK_MEDIAN_RANKS_CUH
+// wanted rank, 32 ranks at a time.
+#ifndef VOX_CUDA_RANK_RANKS_CUH
+#define VOX_CUDA_RANK_RANKS_CUH
 
 #include "cuda/rank/block_sort.cuh"
 #include "cuda/rank/median.cuh"
@@ -27,6 +27,7 @@ struct RanksParams {
   int block[3]; // powers of two
   char *scratch;
   int64_t capacity; // voxels that a block has room for
+  int rank;
 };
 
 // A block one slice deep needs no mask along z.
@@ -65,7 +66,7 @@ public:
     unsigned holds_nan = 0;
     for (bool lowest = job.infinity && least == 0;; lowest = false) {
       int ranks[kOutputsPerThread];
-      select(lowest ? 0 : params_.window[0] * params_.window[1] * params_.window[2] / 2, ranks);
+      select(lowest ? 0 : params_.rank, ranks);
 #pragma unroll
       for (int i = 0; i < kOutputsPerThread; ++i) {
         if (!is_wanted(i))
