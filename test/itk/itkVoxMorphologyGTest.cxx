@@ -1,6 +1,7 @@
 // The rank and morphology classes beside the stock ones, on seeded random images, kernels and settings.
 
 #include "itkBinaryBallStructuringElement.h"
+#include "itkMultiThreaderBase.h"
 #include "itkVoxBinaryDilateImageFilter.h"
 #include "itkVoxBinaryErodeImageFilter.h"
 #include "itkVoxBinaryMedianImageFilter.h"
@@ -53,7 +54,7 @@ public:
     {
       radius[axis] = shape == Annulus || shape == Polygon ? 2 + this->Below(2) : this->Below(4);
       region.SetIndex(axis, static_cast<int>(this->Below(9)) - 4);
-      region.SetSize(axis, 2 + this->Below(Dimension == 2 ? 40 : 9));
+      region.SetSize(axis, 3 + this->Below(Dimension == 2 ? 40 : 8)); // The stock code goes wrong on thinner images.
     }
     // One value fills most of some images, so that an erosion leaves something and a dilation does not fill all.
     input = MakeConstant<TImage>(region, 0);
@@ -251,6 +252,14 @@ CompareBinary(unsigned int seed, VoxBackendEnum backend)
 class VoxMorphology : public OnEachBackend
 {
 protected:
+  /** The stock algorithms that go line by line fail on a thread's piece that is one pixel thick. */
+  VoxMorphology()
+    : m_Threads(MultiThreaderBase::GetGlobalDefaultNumberOfThreads())
+  {
+    MultiThreaderBase::SetGlobalDefaultNumberOfThreads(1);
+  }
+  ~VoxMorphology() override { MultiThreaderBase::SetGlobalDefaultNumberOfThreads(m_Threads); }
+
   static void
   ForEachSeed(void (*compare)(unsigned int, VoxBackendEnum))
   {
@@ -260,6 +269,9 @@ protected:
       compare(seed, GetParam());
     }
   }
+
+private:
+  const ThreadIdType m_Threads;
 };
 INSTANTIATE_TEST_SUITE_P(, VoxMorphology, BothBackends, testing::PrintToStringParamName());
 
@@ -321,12 +333,24 @@ TEST_P(VoxMorphology, WhatTheCoreLacksRunsTheStockCode)
   labels.Compare<VoxBinaryDilateImageFilter<Shorts, Shorts, Flat>>(setKernel, true);
 }
 
-TEST_P(VoxMorphology, ABoxThatIsFarWiderThanTheImageGivesItsMaximum)
+TEST_P(VoxMorphology, ThinImagesGetWhatTheBasicStockAlgorithmGives)
 {
-  const auto slice = MakeNoise<Shorts>(Size<3>{ { 3, 3, 1 } });
-  const auto filter = Create<VoxGrayscaleDilateImageFilter<Shorts, Shorts, Flat>>(slice);
-  filter->SetRadius(4);
-  const short largest = *std::max_element(slice->GetBufferPointer(), slice->GetBufferPointer() + 9);
-  EXPECT_TRUE(Agrees(Updated(filter), MakeConstant<Shorts>(slice->GetBufferedRegion(), largest)));
+  using Dilate = VoxGrayscaleDilateImageFilter<Shorts, Shorts, Flat>;
+  const Size<3> radius{ { 1, 1, 4 } };
+  for (const auto & size : { Size<3>{ { 9, 9, 1 } }, Size<3>{ { 9, 2, 9 } }, Size<3>{ { 1, 9, 2 } } })
+  {
+    const auto input = MakeNoise<Shorts>(size);
+    const auto stock = Dilate::StockFilterType::New();
+    stock->SetInput(input);
+    stock->SetRadius(radius);
+    stock->SetAlgorithm(Dilate::AlgorithmEnum::BASIC);
+    const auto dilate = Create<Dilate>(input);
+    dilate->SetRadius(radius);
+    EXPECT_TRUE(Agrees(Updated(dilate), Updated(stock))) << size;
+    const auto rank = Create<VoxRankImageFilter<Shorts, Shorts>>(input);
+    rank->SetRadius(radius);
+    rank->SetRank(1);
+    EXPECT_TRUE(Agrees(Updated(rank), Updated(stock))) << size;
+  }
 }
 } // namespace itk::VoxTest::Morphology
