@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "window.h"
+
 static const double range[][2] = {
     [VOX_UINT8] = {0, UINT8_MAX},        [VOX_INT8] = {INT8_MIN, INT8_MAX},
     [VOX_UINT16] = {0, UINT16_MAX},      [VOX_INT16] = {INT16_MIN, INT16_MAX},
@@ -57,75 +59,6 @@ double ref_voxel(const vox_view *image, int64_t x, int64_t y, int64_t z) {
   }
 }
 
-/* Walks an index back into the image one bounce at a time. -1: there is no voxel there. */
-static int64_t inside(int64_t i, int64_t n, vox_boundary boundary) {
-  while (i < 0 || i >= n) {
-    switch (boundary) {
-    case VOX_BOUNDARY_NEAREST: return i < 0 ? 0 : n - 1;
-    case VOX_BOUNDARY_REFLECT: i = i < 0 ? -1 - i : 2 * n - 1 - i; break;
-    case VOX_BOUNDARY_MIRROR: i = n == 1 ? 0 : i < 0 ? -i : 2 * n - 2 - i; break;
-    case VOX_BOUNDARY_WRAP: i += i < 0 ? n : -n; break;
-    default: return -1;
-    }
-  }
-  return i;
-}
-
-typedef struct window {
-  const vox_view *image;
-  vox_boundary boundary;
-  double value;
-  int64_t first[3], size[3];
-} window;
-
-static window window_round(const vox_view *image, vox_boundary boundary, double value,
-                           const vox_lengths *radius, const int64_t at[3]) {
-  window w = {image, boundary ? boundary : VOX_BOUNDARY_NEAREST, value, {0}, {0}};
-  for (int axis = 0; axis < 3; ++axis) {
-    w.first[axis] = at[axis] - (int64_t)radius->along[axis];
-    w.size[axis] = 2 * (int64_t)radius->along[axis] + 1;
-  }
-  return w;
-}
-
-static int64_t sample_count(const window *w) { return w->size[0] * w->size[1] * w->size[2]; }
-
-/* Steps through a window, x fastest. Returns 0 past its last sample. */
-static int advance(const window *w, int64_t position[3]) {
-  for (int axis = 0; axis < 3; ++axis) {
-    if (++position[axis] < w->size[axis])
-      return 1;
-    position[axis] = 0;
-  }
-  return 0;
-}
-
-/* The sample at a position in the window. Returns 0 where crop leaves it out. */
-static int sample(const window *w, const int64_t position[3], double *value) {
-  int64_t at[3];
-  for (int axis = 0; axis < 3; ++axis)
-    at[axis] = inside(w->first[axis] + position[axis], w->image->extent[axis], w->boundary);
-  const int outside = at[0] < 0 || at[1] < 0 || at[2] < 0;
-  *value = outside ? w->value : ref_voxel(w->image, at[0], at[1], at[2]);
-  return !outside || w->boundary != VOX_BOUNDARY_CROP;
-}
-
-/* Compensated, so that a million samples still give a float64 answer. */
-typedef struct sum {
-  double total, lost;
-} sum;
-
-static void add(sum *s, double term) {
-  const double total = s->total + term;
-  s->lost += fabs(s->total) >= fabs(term) ? (s->total - total) + term : (term - total) + s->total;
-  s->total = total;
-}
-
-static double total_of(sum s) { return s.total + s.lost; }
-
-/* Sums are taken in units of a power of two near the largest sample, so that they cannot overflow. */
-static double unit_for(double largest) { return largest > 0 ? ldexp(1, ilogb(largest)) : 1; }
-
 typedef struct survey {
   double largest, count, unit;
   int holds_nan, finite;
@@ -146,34 +79,6 @@ static survey survey_window(const window *w) {
   if (found.finite)
     found.unit = unit_for(found.largest);
   return found;
-}
-
-void ref_stats(const vox_view *image, const vox_stats_params *params, const int64_t at[3], ref_result *mean,
-               ref_result *std) {
-  const window w = window_round(image, params->boundary, params->value, &params->radius, at);
-  const survey found = survey_window(&w);
-  *mean = *std = (ref_result){.value = NAN, .holds_nan = found.holds_nan};
-  if (!found.finite)
-    return;
-
-  int64_t position[3] = {0};
-  double value;
-  sum values = {0, 0}, squares = {0, 0};
-  do {
-    if (sample(&w, position, &value))
-      add(&values, value / found.unit);
-  } while (advance(&w, position));
-  const double centre = total_of(values) / found.count;
-  do {
-    if (sample(&w, position, &value))
-      add(&squares, (value / found.unit - centre) * (value / found.unit - centre));
-  } while (advance(&w, position));
-  const double divisor = found.count - (params->std_form == VOX_STD_SAMPLE);
-
-  mean->value = centre * found.unit;
-  mean->tolerance = 2e-6 * found.largest;
-  std->value = divisor > 0 ? fmin(sqrt(total_of(squares) / divisor) * found.unit, DBL_MAX) : 0;
-  std->tolerance = 1e-5 * std->value + 1e-7 * found.largest;
 }
 
 int64_t ref_output_extent(int64_t image, int64_t kernel, vox_shape shape) {
@@ -356,35 +261,13 @@ ref_result ref_ncc(const vox_view *image, const vox_ncc_params *params, int64_t 
   return score;
 }
 
-static double nearest_of_type(double value, vox_type type) {
+double ref_nearest_of_type(double value, vox_type type) {
   const double clamped = fmin(fmax(value, range[type][0]), range[type][1]);
   if (!ref_holds_fractions(type))
     return isnan(value) ? 0 : rint(clamped) + 0.0;
   if (!isfinite(value) || type == VOX_FLOAT64)
     return value;
   return is_half(type) ? nearest_half(clamped, format_of(type)) : (float)clamped;
-}
-
-static int ascending(const void *first, const void *second) {
-  const double a = *(const double *)first, b = *(const double *)second;
-  return a != b ? (a > b) - (a < b) : (signbit(b) != 0) - (signbit(a) != 0);
-}
-
-ref_result ref_median(const vox_view *image, const vox_median_params *params, const int64_t at[3]) {
-  const window w =
-      window_round(image, params->boundary, nearest_of_type(params->value, image->type), &params->radius, at);
-  ref_result median = {.value = NAN, .holds_nan = survey_window(&w).holds_nan, .exact = 1};
-  const int64_t count = sample_count(&w);
-  double *values = malloc((size_t)count * sizeof *values);
-  if (values && !median.holds_nan) {
-    int64_t position[3] = {0};
-    for (int64_t i = 0; i < count; ++i, advance(&w, position))
-      sample(&w, position, &values[i]);
-    qsort(values, (size_t)count, sizeof *values, ascending);
-    median.value = values[count / 2];
-  }
-  free(values);
-  return median;
 }
 
 static void normalise(double *taps, int64_t count) {
@@ -424,13 +307,13 @@ int ref_accepts(ref_result expected, vox_type type, double actual) {
     return expected.holds_nan ? isnan(actual) : !isfinite(actual);
   }
   if (expected.exact) {
-    const double nearest = nearest_of_type(expected.value, type);
+    const double nearest = ref_nearest_of_type(expected.value, type);
     return actual == nearest && !signbit(actual) == !signbit(nearest);
   }
   if (is_half(type)) {
     const double held = fmin(fmax(expected.value, low), high);
-    return isfinite(actual) && actual >= nearest_of_type(held - expected.tolerance, type) &&
-           actual <= nearest_of_type(held + expected.tolerance, type);
+    return isfinite(actual) && actual >= ref_nearest_of_type(held - expected.tolerance, type) &&
+           actual <= ref_nearest_of_type(held + expected.tolerance, type);
   }
   const double tolerance =
       expected.tolerance * (type == VOX_FLOAT64 && !expected.same_for_float64 ? 1e-6 : 1) +

@@ -22,11 +22,18 @@ typedef struct ref_result {
 int ref_holds_fractions(vox_type type);
 double ref_voxel(const vox_view *image, int64_t x, int64_t y, int64_t z);
 
-/* The radius is taken as voxels. */
+/* Radii are taken as voxels, and a mask may be NULL. */
+void ref_masked_stats(const vox_view *image, const vox_view *mask, const vox_stats_params *params,
+                      const int64_t at[3], ref_result *mean, ref_result *std);
 void ref_stats(const vox_view *image, const vox_stats_params *params, const int64_t at[3], ref_result *mean,
                ref_result *std);
-/* Exact, with -0 below +0; NaN only where the window holds a NaN. */
+/* Exact, with -0 below +0; NaN only where the window counts a NaN. */
+ref_result ref_rank(const vox_view *image, const vox_view *mask, const vox_rank_params *params,
+                    const int64_t at[3]);
 ref_result ref_median(const vox_view *image, const vox_median_params *params, const int64_t at[3]);
+/* With odd counts of positive taps, in the shape same. */
+ref_result ref_weighted_mean(const vox_view *image, const vox_view *mask, const vox_separable_params *params,
+                             const vox_counting *counting, const int64_t at[3]);
 
 /* The output's extent along an axis. In the functions below, `at` is an index into that output. */
 int64_t ref_output_extent(int64_t image, int64_t kernel, vox_shape shape);

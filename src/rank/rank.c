@@ -141,7 +141,7 @@ static vox_status add_stages(vox_plan *draft, const vox_view *image, const vox_r
   draft->counted.is_on = params->filter == VOX_RANK_DESPECKLE && vox_leaves_out(&draft->counted);
   if (params->filter == VOX_RANK_DESPECKLE) {
     pass.output_type = type;
-    pass.counted.outside = pass.counted.outside == VOX_OUTSIDE_FILL ? VOX_OUTSIDE_FILL : VOX_OUTSIDE_KEEP;
+    pass.counted.outside_value = 0;
     VOX_TRY(add_passes(draft, &pass, image, params));
     return add_voxelwise(
         draft, type, draft->output_type,

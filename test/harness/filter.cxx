@@ -5,6 +5,8 @@
 #include <random>
 #include <stdexcept>
 
+#include "neighbourhood.h"
+
 namespace {
 
 std::string DescribeEdge(Edge edge) {
@@ -27,29 +29,6 @@ Index WidthOf(const Taps &taps) {
 vox_lengths Voxels(Index radius) {
   return {{static_cast<double>(radius[0]), static_cast<double>(radius[1]), static_cast<double>(radius[2])},
           VOX_UNITS_VOXELS};
-}
-
-Filter StatsFilter(const std::string &name, decltype(&vox_plan_stats) planner, Index radius, Edge edge,
-                   vox_std_form form) {
-  auto params = VOX_INIT(vox_stats_params);
-  params.radius = Voxels(radius);
-  params.boundary = edge.boundary;
-  params.value = edge.value;
-  params.std_form = form;
-  return {name + " radius " + Describe(radius) + DescribeEdge(edge),
-          {2 * radius[0] + 1, 2 * radius[1] + 1, 2 * radius[2] + 1},
-          [=](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
-            return planner(context, image, type, &params, plan);
-          },
-          [=](const vox_view &image) {
-            return [=](Index at) {
-              std::vector<ref_result> both(2);
-              ref_stats(&image, &params, at.data(), &both.front(), &both.back());
-              if (planner != vox_plan_stats)
-                both.erase(both.begin() + (planner == vox_plan_mean));
-              return both;
-            };
-          }};
 }
 
 // Parameters, with the memory that they point to.
@@ -141,16 +120,14 @@ Plan Filter::MakePlan(vox_context *context, const vox_view &image, vox_type outp
   return {plan, vox_plan_destroy};
 }
 
-Filter Mean(Index radius, Edge edge) {
-  return StatsFilter("mean", vox_plan_mean, radius, edge, VOX_STD_SAMPLE);
-}
+Filter Mean(Index radius, Edge edge) { return StatsOf(vox_plan_mean, {radius}, edge); }
 
 Filter Std(Index radius, Edge edge, vox_std_form form) {
-  return StatsFilter("std", vox_plan_std, radius, edge, form);
+  return StatsOf(vox_plan_std, {radius}, edge, {}, form);
 }
 
 Filter Stats(Index radius, Edge edge, vox_std_form form) {
-  return StatsFilter("stats", vox_plan_stats, radius, edge, form);
+  return StatsOf(vox_plan_stats, {radius}, edge, {}, form);
 }
 
 Filter Gaussian(std::array<double, 3> sigma, Edge edge) {
