@@ -232,6 +232,23 @@ TEST_P(Counted, AChainGivesWhatItsStepsDo) {
       expected));
 }
 
+TEST_P(Counted, AWideClosingIsItsTwoPasses) {
+  const Window ball = Ball({40, 25, 0});
+  const Image image = Image(VOX_INT16, {300, 90, 1}).FillWithNoise(6);
+  const auto in_turn = [&](const Image &input, Edge edge) {
+    return runner.Run(Rank(VOX_RANK_MIN, ball, edge), runner.Run(Rank(VOX_RANK_MAX, ball, edge), input).outputs[0]);
+  };
+  for (const Edge edge : kEdges)
+    EXPECT_TRUE(SameBits(runner.Run(Rank(VOX_RANK_CLOSE, ball, edge), image, {}, {}, {3, 2, 1}), in_turn(image, edge)));
+
+  auto safe = VOX_INIT(vox_rank_params);
+  safe.filter = VOX_RANK_CLOSE;
+  safe.safe_border = 1;
+  const Image padded = Image(VOX_INT16, {380, 140, 1}).Fill(INT16_MIN).Paste(ball.radius, image);
+  EXPECT_EQ(runner.Run(Rank(safe, ball, {VOX_BOUNDARY_CROP}), image).outputs[0].Bytes(),
+            in_turn(padded, {VOX_BOUNDARY_CROP}).outputs[0].Cut(ball.radius, image.Size()).Bytes());
+}
+
 TEST_P(Counted, WhatIsLeftOutCostsNoAccuracy) {
   const Index size = {30, 20, 3};
   const Image mask = Slab(size, 5, 14);

@@ -21,7 +21,8 @@ static void expect_row(const vox_view *view, const char *row, int64_t places, in
 void vox_rank_lay_out(vox_rank_rows *rows, vox_arena *arena, const vox_plan *plan, const int64_t block[3]) {
   const int64_t width = vox_window_width(&plan->window, 0), floats = vox_type_is_float(plan->input_types[0]);
   rows->key_size = vox_voxel_bytes(plan->input_types[0]);
-  rows->map.margin_sources = vox_arena_take(arena, width, sizeof *rows->map.margin_sources);
+  /* A stage's box may itself pass the image's edges, by up to a radius. */
+  rows->map.margin_sources = vox_arena_take(arena, 2 * width, sizeof *rows->map.margin_sources);
   const int64_t pixels = (block[0] + width) * plan->row_items;
   rows->line = vox_arena_take(arena, pixels + 4 * (VOX_ROW_PADDING + 2), (size_t)rows->key_size);
   rows->values = vox_arena_take(arena, pixels, sizeof *rows->values);
