@@ -56,6 +56,7 @@ public:
       region.SetIndex(axis, static_cast<int>(this->Below(9)) - 4);
       region.SetSize(axis, 3 + this->Below(Dimension == 2 ? 40 : 8)); // The stock code goes wrong on thinner images.
     }
+    radius[0] += radius == Size<Dimension>{}; // It also does with a box of one pixel.
     // One value fills most of some images, so that an erosion leaves something and a dilation does not fill all.
     input = MakeConstant<TImage>(region, 0);
     common = static_cast<Pixel>(this->Below(values));
@@ -352,5 +353,13 @@ TEST_P(VoxMorphology, ThinImagesGetWhatTheBasicStockAlgorithmGives)
     rank->SetRank(1);
     EXPECT_TRUE(Agrees(Updated(rank), Updated(stock))) << size;
   }
+}
+
+TEST_P(VoxMorphology, ABoxOfOnePixelChangesNothing)
+{
+  const auto input = MakeNoise<Shorts>(Size<3>{ { 5, 4, 3 } });
+  const auto opening = Create<VoxGrayscaleMorphologicalOpeningImageFilter<Shorts, Shorts, Flat>>(input);
+  opening->SetRadius(0);
+  EXPECT_TRUE(Agrees(Updated(opening), input));
 }
 } // namespace itk::VoxTest::Morphology
