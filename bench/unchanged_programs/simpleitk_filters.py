@@ -15,7 +15,8 @@ sitk = importlib.import_module("SimpleITK")
 def trials(image: Any, kernel: Any) -> dict[str, Callable[[], Any]]:
     everywhere = sitk.Image(image.GetSize(), image.GetPixelID()) + 1
     everywhere.CopyInformation(image)
-    return {
+    labels = sitk.Cast(image > 0, image.GetPixelID())
+    filters: dict[str, Callable[[], Any]] = {
         "median-r1": lambda: sitk.Median(image, [1] * 3),
         "median-r2": lambda: sitk.Median(image, [2] * 3),
         "mean-r2": lambda: sitk.Mean(image, [2] * 3),
@@ -26,7 +27,15 @@ def trials(image: Any, kernel: Any) -> dict[str, Callable[[], Any]]:
         "gaussian-s6": lambda: sitk.DiscreteGaussian(image, 36, useImageSpacing=False),
         "convolution-k5": lambda: sitk.Convolution(image, kernel, normalize=True),
         "correlation-k5": lambda: sitk.NormalizedCorrelation(image, everywhere, kernel),
+        "rank-r2": lambda: sitk.Rank(image, 0.5, [2] * 3),
+        "dilate-ball2": lambda: sitk.GrayscaleDilate(image, [2] * 3),
     }
+    binary_filters = {
+        "binary-median-r2": lambda: sitk.BinaryMedian(labels, [2] * 3),
+        "binary-dilate-ball2": lambda: sitk.BinaryDilate(labels, [2] * 3),
+        "binary-open-ball2": lambda: sitk.BinaryMorphologicalOpening(labels, [2] * 3),
+    }
+    return filters | binary_filters if image.GetPixelID() == sitk.sitkInt16 else filters
 
 
 def main(image_file: str, kernel_file: str, folder: str) -> None:

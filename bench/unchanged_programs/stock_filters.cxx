@@ -67,12 +67,9 @@ struct Trials {
     });
 
     using Kernel = itk::FlatStructuringElement<3>;
-    using Dilate = itk::GrayscaleDilateImageFilter<Image, Image, Kernel>;
     const auto ball = [](auto &filter) { filter.SetKernel(Kernel::Ball(Kernel::RadiusType::Filled(2))); };
     Time<itk::RankImageFilter<Image, Image>>("rank-r2", radius(2));
-    Time<Dilate>("dilate-ball2", ball);
-    Time<Dilate>("dilate-polygon5",
-                 [](auto &filter) { filter.SetKernel(Kernel::Polygon(Kernel::RadiusType::Filled(5), 7)); });
+    Time<itk::GrayscaleDilateImageFilter<Image, Image, Kernel>>("dilate-ball2", ball);
     if constexpr (std::is_integral_v<Pixel>) {
       const auto labels = itk::ReadImage<Image>(imageFile);
       for (Pixel &pixel : itk::MakeImageBufferRange(labels.GetPointer()))
