@@ -58,9 +58,9 @@ Naive(const Volume *       image,
       bool                 crops = false,
       std::optional<float> outside = {})
 {
-  const Volume::RegionType region = image->GetBufferedRegion();
-  const auto               counts = [&](const Index<3> & at) { return !mask || mask->GetPixel(at) > 0; };
-  auto                     result = MakeConstant<Volume>(region, 0);
+  const Volume::RegionType & region = image->GetBufferedRegion();
+  const auto                 counts = [&](const Index<3> & at) { return !mask || mask->GetPixel(at) > 0; };
+  auto                       result = MakeConstant<Volume>(region, 0);
   for (const auto & index : Indices(region))
   {
     Values values;
