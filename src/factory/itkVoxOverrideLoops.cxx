@@ -26,6 +26,8 @@
   VoxNormalizedCorrelationImageFilter<Image<Pixel, D>, Image<TMask, D>, Image<TOutput, D>, TWeight>::AfterRun(         \
     const VoxPlan &)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are templates.
+
 // One threaded filter, whose arguments after its image types are given.
 #define VOXFILT_THREADED(Filter, D, ...)                                                                               \
   template void Filter<Image<Pixel, D>, __VA_ARGS__>::DynamicThreadedGenerateData(const ImageRegion<D> &)
@@ -57,6 +59,8 @@
   template void BinaryMorphologyImageFilter<Image<Pixel, D>, Image<Pixel, D>, Kernel<D>>::AnalyzeKernel();             \
   template void BinaryDilateImageFilter<Image<Pixel, D>, Image<Pixel, D>, Kernel<D>>::GenerateData();                  \
   template void BinaryErodeImageFilter<Image<Pixel, D>, Image<Pixel, D>, Kernel<D>>::GenerateData()
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define VOXFILT_IN_2D_AND_3D(loop, ...)                                                                                \
   loop(__VA_ARGS__, 2);                                                                                                \

@@ -292,7 +292,7 @@ TEST_P(VoxMasks, AMaskServesEveryComponentAndTimePointOrHasItsOwn)
   using Series = VectorImage<float, 4>;
   const ImageRegion<4> region({ { 0, 0, 0, 5 } }, { { 9, 6, 5, 3 } });
   const Size<3>        size{ { 9, 6, 5 } };
-  const size_t         count = size.CalculateProductOfElements();
+  const size_t         count = size[0] * size[1] * size[2];
   const auto           makeMask = [&](unsigned int time) {
     auto mask = MakeNoise<Volume>(size, 50 + time);
     std::for_each(mask->GetBufferPointer(), mask->GetBufferPointer() + count, [](float & v) { v -= 80; });
