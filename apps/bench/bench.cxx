@@ -47,6 +47,9 @@ Timing Time(const AnyTrial &trial, const std::string &mode, [[maybe_unused]] int
 std::string Mebibytes(uint64_t bytes) { return Fixed(static_cast<double>(bytes) / (1 << 20), 1); }
 
 StockTiming TimeStockIfItFits(const Trial &trial) {
+  const Workload &workload = trial.workload;
+  if (!workload.IsPlainBox() || workload.percent != 50 || workload.family == Family::Mean)
+    return {0, ""};
   try {
     return TimeStockFilters(trial.workload, trial.input);
   } catch (const std::bad_alloc &) {
@@ -104,6 +107,7 @@ void RunBench(const BenchRequest &request) {
 
   int failures = 0;
   std::optional<Image> input;
+  bool has_blobs = false;
   for (const AnyWorkload &any : workloads) {
     if (const auto *tracking = std::get_if<TrackingWorkload>(&any)) {
       input.reset();
@@ -114,12 +118,15 @@ void RunBench(const BenchRequest &request) {
     }
     const auto &workload = std::get<Workload>(any);
     if (!input || input->Header().type != workload.image.type ||
-        input->Header().Sizes() != workload.image.Sizes()) {
+        input->Header().Sizes() != workload.image.Sizes() || has_blobs != workload.has_blobs) {
       input.reset();
-      input = MakeNoise(workload.image, threads);
+      has_blobs = workload.has_blobs;
+      input = has_blobs ? MakeBlobs(workload.image, context.get()) : MakeNoise(workload.image, threads);
     }
-    const SpotCheck check(workload, *input, threads);
-    failures += PrintRows(Trial{workload, *input, check, context.get()}, modes, request);
+    const auto mask =
+        workload.is_masked ? std::make_unique<Image>(MakeEllipsoid(workload.image.Sizes())) : nullptr;
+    const SpotCheck check(workload, *input, mask.get(), threads);
+    failures += PrintRows(Trial{workload, *input, mask.get(), check, context.get()}, modes, request);
   }
   if (failures > 0)
     throw std::runtime_error(Text(failures, " of ", workloads.size() * modes.size(), " rows failed"));

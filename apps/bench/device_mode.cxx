@@ -1,6 +1,7 @@
 #include "modes.h"
 
 #include <cuda_runtime_api.h>
+#include <utility>
 
 namespace voxfilt {
 namespace {
@@ -87,6 +88,8 @@ Timing TimeOnDevice(const Trial &trial, int device) {
   const Plan plan = trial.workload.MakePlan(trial.context);
   const int32_t output_count = InfoOf(plan).output_count;
   const DeviceImage input(trial.input);
+  const auto mask = trial.mask != nullptr ? std::make_unique<DeviceImage>(*trial.mask) : nullptr;
+  const std::array inputs = {&input.view, mask ? &std::as_const(mask->view) : nullptr};
 
   const ImageHeader header = trial.workload.Output();
   std::vector<DeviceImage> outputs;
@@ -104,14 +107,16 @@ Timing TimeOnDevice(const Trial &trial, int device) {
   const Stream stream = MakeStream();
   const vox_run_options options = OnStream(stream);
   auto report = VOX_INIT(vox_report);
-  Check(vox_run(plan.get(), &input.view, views.data(), output_count, &options, &report));
+  Check(
+      vox_run_inputs(plan.get(), inputs.data(), mask ? 2 : 1, views.data(), output_count, &options, &report));
   CheckCuda(cudaStreamSynchronize(stream.get()));
   trial.check.Verify(results, [](void *to, const void *from, size_t bytes) {
     CheckCuda(cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost));
   });
 
   const auto run = [&](const Plan &which) {
-    Check(vox_run(which.get(), &input.view, views.data(), output_count, &options, nullptr));
+    Check(vox_run_inputs(which.get(), inputs.data(), mask ? 2 : 1, views.data(), output_count, &options,
+                         nullptr));
   };
   const auto make = [&] { return trial.workload.MakePlan(trial.context); };
   return TimeRuns(stream, report, plan, make, run);

@@ -4,7 +4,9 @@
 #include "itkVoxChainImageFilter.h"
 #include "itkVoxConvolutionImageFilter.h"
 #include "itkVoxGaussianImageFilter.h"
+#include "itkVoxLocalRankImageFilter.h"
 #include "itkVoxLocalStatisticsImageFilter.h"
+#include "itkVoxMeanImageFilter.h"
 #include "itkVoxMedianImageFilter.h"
 #include "itkVoxNoiseImageFilter.h"
 #include "itkVoxPointTrackingFilter.h"
@@ -69,15 +71,34 @@ Timing TimeWorkload(const Trial &trial, vox_backend backend) {
           filter.SetTemplateImage(AsItkImage<Pixel>(*trial.workload.kernel));
           filter.SetMethod(method);
         });
-  if (trial.workload.family == Family::Median)
-    return TimeFilter<itk::VoxMedianImageFilter<Volume<Pixel>>>(
-        trial, backend, [&](auto &filter) { filter.SetRadius(AsItkSize<3>(trial.workload.length)); });
   const itk::FixedArray<double, 3> length(trial.workload.length.data());
+  const auto set_mask = [&](auto &filter) {
+    if (trial.mask != nullptr)
+      filter.SetMaskImage(AsItkImage<uint8_t>(*trial.mask));
+  };
+  const auto set_window = [&](auto &filter, const auto &radius) {
+    filter.SetRadius(radius);
+    filter.SetWindow(trial.workload.window == VOX_WINDOW_BALL ? itk::VoxWindowEnum::Ball
+                                                              : itk::VoxWindowEnum::Box);
+    set_mask(filter);
+  };
+  if (trial.workload.family == Family::Rank)
+    return TimeFilter<itk::VoxLocalRankImageFilter<Volume<Pixel>>>(trial, backend, [&](auto &filter) {
+      filter.SetRankFilter(itk::VoxRankFilterEnum::Percentile);
+      filter.SetPercent(trial.workload.percent);
+      set_window(filter, length);
+    });
+  if (trial.workload.family == Family::Mean)
+    return TimeFilter<itk::VoxMeanImageFilter<Volume<Pixel>, Volume<float>>>(
+        trial, backend, [&](auto &filter) { set_window(filter, AsItkSize<3>(trial.workload.length)); });
   if (trial.workload.family == Family::Statistics)
     return TimeFilter<itk::VoxLocalStatisticsImageFilter<Volume<Pixel>, Volume<float>>>(
-        trial, backend, [&](auto &filter) { filter.SetRadius(length); });
-  return TimeFilter<itk::VoxGaussianImageFilter<Volume<Pixel>, Volume<float>>>(
-      trial, backend, [&](auto &filter) { filter.SetSigmaArray(length); });
+        trial, backend, [&](auto &filter) { set_window(filter, length); });
+  return TimeFilter<itk::VoxGaussianImageFilter<Volume<Pixel>, Volume<float>>>(trial, backend,
+                                                                               [&](auto &filter) {
+                                                                                 filter.SetSigmaArray(length);
+                                                                                 set_mask(filter);
+                                                                               });
 }
 
 template <typename Pixel>

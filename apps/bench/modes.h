@@ -14,6 +14,7 @@ namespace voxfilt {
 struct Trial {
   const Workload &workload;
   const Image &input;
+  const Image *mask; // null for none
   const SpotCheck &check;
   vox_context *context;
 };

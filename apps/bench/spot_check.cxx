@@ -33,7 +33,7 @@ struct Reference {
   std::function<std::vector<ref_result>(const int64_t *at)> expected;
 };
 
-Reference GaussianReference(const Workload &workload, const vox_view &image) {
+Reference GaussianReference(const Workload &workload, const vox_view &image, const vox_view *mask) {
   std::array<std::vector<double>, 3> taps;
   for (size_t axis = 0; axis < 3; ++axis) {
     const int64_t radius = std::llround(4 * workload.length[axis]);
@@ -47,20 +47,22 @@ Reference GaussianReference(const Workload &workload, const vox_view &image) {
               params.taps[axis] = taps[axis].data();
               params.count[axis] = static_cast<int64_t>(taps[axis].size());
             }
-            return std::vector{ref_separable(&image, &params, at)};
+            const vox_counting counting{};
+            return std::vector{ref_weighted_mean(&image, mask, &params, &counting, at)};
           }};
 }
 
-Reference BoxReference(const Workload &workload, const vox_view &image) {
+Reference WindowReference(const Workload &workload, const vox_view &image, const vox_view *mask) {
   const auto [x, y, z] = workload.length;
-  return {(2 * x + 1) * (2 * y + 1) * (2 * z + 1), [&workload, image](const int64_t *at) {
-            if (workload.family == Family::Median) {
-              const auto params = workload.BoxParams<vox_median_params>();
-              return std::vector{ref_median(&image, &params, at)};
+  return {(2 * x + 1) * (2 * y + 1) * (2 * z + 1), [&workload, image, mask](const int64_t *at) {
+            if (workload.family == Family::Rank) {
+              const vox_rank_params params = workload.RankParams();
+              return std::vector{ref_rank(&image, mask, &params, at)};
             }
-            const auto params = workload.BoxParams<vox_stats_params>();
+            const vox_stats_params params = workload.StatsParams();
             std::vector<ref_result> both(2);
-            ref_stats(&image, &params, at, &both.front(), &both.back());
+            ref_masked_stats(&image, mask, &params, at, &both.front(), &both.back());
+            both.resize(workload.family == Family::Mean ? 1 : 2);
             return both;
           }};
 }
@@ -81,7 +83,7 @@ Reference KernelReference(const Workload &workload, const vox_view &image) {
           }};
 }
 
-Reference ReferenceFor(const Workload &workload, const vox_view &image);
+Reference ReferenceFor(const Workload &workload, const vox_view &image, const vox_view *mask = nullptr);
 
 // Works each step out on just the box that the next one reads.
 Reference ChainReference(const Workload &workload, const vox_view &image) {
@@ -123,20 +125,21 @@ Reference ChainReference(const Workload &workload, const vox_view &image) {
           }};
 }
 
-Reference ReferenceFor(const Workload &workload, const vox_view &image) {
+Reference ReferenceFor(const Workload &workload, const vox_view &image, const vox_view *mask) {
   if (workload.family == Family::Chain)
     return ChainReference(workload, image);
   if (workload.kernel)
     return KernelReference(workload, image);
-  return workload.family == Family::Gaussian ? GaussianReference(workload, image)
-                                             : BoxReference(workload, image);
+  return workload.family == Family::Gaussian ? GaussianReference(workload, image, mask)
+                                             : WindowReference(workload, image, mask);
 }
 
 } // namespace
 
-SpotCheck::SpotCheck(const Workload &workload, const Image &input, int threads)
+SpotCheck::SpotCheck(const Workload &workload, const Image &input, const Image *mask, int threads)
     : output_type_(workload.Output().type) {
-  const Reference reference = ReferenceFor(workload, input.Volume(0));
+  const vox_view mask_view = mask != nullptr ? mask->Volume(0) : vox_view{};
+  const Reference reference = ReferenceFor(workload, input.Volume(0), mask != nullptr ? &mask_view : nullptr);
   const ImageHeader output = workload.Output();
   spots_.resize(
       std::clamp(static_cast<size_t>(reads_per_thread * threads / reference.reads), landmarks, most_spots));

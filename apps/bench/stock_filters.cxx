@@ -66,7 +66,7 @@ StockTiming TimeStockFilters(const Workload &workload, const Image &input) {
   // Stock ITK's fastest convolution and correlation link FFTW, which this program must not.
   if (workload.kernel || workload.family == Family::Chain)
     return {0, ""};
-  if (workload.family == Family::Median)
+  if (workload.family == Family::Rank)
     return TimeStockMedian(workload, input);
   switch (input.Header().type) {
   case VOX_INT16: return TimeWorkload<Volume<int16_t>>(workload, input);

@@ -9,7 +9,31 @@ ImageHeader Workload::Output() const {
   std::vector<int64_t> size = image.Sizes();
   for (size_t axis = 0; family == Family::Ncc && axis < size.size(); ++axis)
     size[axis] -= kernel->Header().Size(axis) - 1;
-  return ImageHeader::Plain(family == Family::Median ? image.type : VOX_FLOAT32, size);
+  return ImageHeader::Plain(family == Family::Rank ? image.type : VOX_FLOAT32, size);
+}
+
+vox_counting Workload::Counting() const {
+  vox_counting counting{};
+  counting.mask_type = is_masked ? VOX_UINT8 : VOX_TYPE_DEFAULT;
+  return counting;
+}
+
+vox_stats_params Workload::StatsParams() const {
+  auto params = VOX_INIT(vox_stats_params);
+  std::copy(length.begin(), length.end(), params.radius.along);
+  params.window = window;
+  params.counting = Counting();
+  return params;
+}
+
+vox_rank_params Workload::RankParams() const {
+  auto params = VOX_INIT(vox_rank_params);
+  std::copy(length.begin(), length.end(), params.radius.along);
+  params.filter = VOX_RANK_PERCENTILE;
+  params.percent = percent;
+  params.window = window;
+  params.counting = Counting();
+  return params;
 }
 
 vox_convolve_params Workload::ConvolveParams(const vox_view &view) const {
@@ -33,7 +57,7 @@ std::array<Workload, 3> Workload::Steps() const {
                     ImageHeader::Plain(type, image.Sizes()),
                     {length[0] * scale, length[1] * scale, length[2] * scale}};
   };
-  return {step(Family::Median, chain_median_radius, image.type),
+  return {step(Family::Rank, chain_median_radius, image.type),
           step(Family::Gaussian, chain_sigma, image.type),
           step(Family::Statistics, chain_std_radius, VOX_FLOAT32)};
 }
@@ -43,8 +67,9 @@ Plan Workload::MakePlan(vox_context *context) const {
     return voxfilt::MakePlan(planner, context, image.VolumeLayout(), VOX_TYPE_DEFAULT, params);
   };
   switch (family) {
-  case Family::Statistics: return plan(vox_plan_stats, BoxParams<vox_stats_params>());
-  case Family::Median: return plan(vox_plan_median, BoxParams<vox_median_params>());
+  case Family::Statistics: return plan(vox_plan_stats, StatsParams());
+  case Family::Mean: return plan(vox_plan_mean, StatsParams());
+  case Family::Rank: return plan(vox_plan_rank, RankParams());
   case Family::Convolution: return plan(vox_plan_convolve, ConvolveParams(kernel->Volume(0)));
   case Family::Ncc: return plan(vox_plan_ncc, NccParams(kernel->Volume(0)));
   case Family::Chain: {
@@ -52,13 +77,14 @@ Plan Workload::MakePlan(vox_context *context) const {
     const std::array<Plan, 3> steps = {median.MakePlan(context), gaussian.MakePlan(context),
                                        voxfilt::MakePlan(vox_plan_std, context,
                                                          statistics.image.VolumeLayout(), VOX_TYPE_DEFAULT,
-                                                         statistics.BoxParams<vox_stats_params>())};
+                                                         statistics.StatsParams())};
     return ChainPlans({steps[0].get(), steps[1].get(), steps[2].get()});
   }
   case Family::Gaussian: break;
   }
   auto params = VOX_INIT(vox_gaussian_params);
   std::copy(length.begin(), length.end(), params.sigma.along);
+  params.counting = Counting();
   return plan(vox_plan_gaussian, params);
 }
 
@@ -75,6 +101,39 @@ Image MakeNoise(const ImageHeader &header, int threads, uint64_t seed) {
         });
   });
   return image;
+}
+
+Image MakeBlobs(const ImageHeader &header, vox_context *context) {
+  const bool is_volume = header.Size(2) > 1;
+  const Workload blur{
+      "", Family::Gaussian, ImageHeader::Plain(VOX_UINT8, header.Sizes()), {4, 4, is_volume ? 4.0 : 0.0}};
+  const Image noise = MakeNoise(blur.image, CpuOf(context).threads), smooth(blur.Output());
+  const vox_view input = noise.Volume(0), output = smooth.Volume(0), *const outputs = &output;
+  Check(vox_run(blur.MakePlan(context).get(), &input, &outputs, 1, nullptr, nullptr));
+  // The smoothed noise's mean and one standard deviation.
+  const float level = is_volume ? 128.9F : 132.7F;
+  Image blobs(header);
+  VisitType(header.type, [&](auto zero) {
+    const auto *const values = static_cast<const float *>(output.data);
+    std::transform(values, values + header.ValueCount(), static_cast<decltype(zero) *>(blobs.Volume(0).data),
+                   [level](float value) { return static_cast<decltype(zero)>(value > level); });
+  });
+  return blobs;
+}
+
+Image MakeEllipsoid(const std::vector<int64_t> &size) {
+  Image mask(ImageHeader::Plain(VOX_UINT8, size));
+  const auto squared = [&](size_t axis, int64_t index) {
+    const double half = static_cast<double>(size[axis] - 1) / 2,
+                 offset = half > 0 ? static_cast<double>(index) / half - 1 : 0;
+    return offset * offset;
+  };
+  auto *value = static_cast<uint8_t *>(mask.Volume(0).data);
+  for (int64_t z = 0; z < size[2]; ++z)
+    for (int64_t y = 0; y < size[1]; ++y)
+      for (int64_t x = 0; x < size[0]; ++x)
+        *value++ = squared(0, x) + squared(1, y) + squared(2, z) <= 1 ? 1 : 0;
+  return mask;
 }
 
 } // namespace voxfilt

@@ -9,7 +9,7 @@
 
 namespace voxfilt {
 
-enum class Family : uint8_t { Statistics, Gaussian, Median, Convolution, Ncc, Chain };
+enum class Family : uint8_t { Statistics, Mean, Gaussian, Rank, Convolution, Ncc, Chain };
 
 // A chain takes the median, a Gaussian, and then the std, along every axis that its `length` is 1 on.
 constexpr double chain_median_radius = 1, chain_sigma = 1.5, chain_std_radius = 2;
@@ -24,14 +24,18 @@ struct Workload {
   // Or the template. It is noise, so it is not separable.
   std::shared_ptr<const Image> kernel{};
   vox_method method = VOX_METHOD_AUTO;
+  double percent = 50;
+  vox_window_form window = VOX_WINDOW_BOX;
+  // Under the ellipsoid that touches the image's faces.
+  bool is_masked = false;
+  // Of 0 and 1, in place of noise.
+  bool has_blobs = false;
 
   ImageHeader Output() const;
-  template <typename Params>
-  Params BoxParams() const {
-    auto params = VOX_INIT(Params);
-    std::copy(length.begin(), length.end(), params.radius.along);
-    return params;
-  }
+  bool IsPlainBox() const { return window == VOX_WINDOW_BOX && !is_masked; }
+  vox_counting Counting() const;
+  vox_stats_params StatsParams() const;
+  vox_rank_params RankParams() const;
   // They point to `view`, which must be the kernel's.
   vox_convolve_params ConvolveParams(const vox_view &view) const;
   vox_ncc_params NccParams(const vox_view &view) const;
@@ -42,6 +46,10 @@ struct Workload {
 
 // Uniform noise below 4096, or 256 for uint8. Floats have fractions too, so that few values repeat.
 Image MakeNoise(const ImageHeader &header, int threads, uint64_t seed = 0);
+
+// Smoothed noise above a level, so that about a sixth of the voxels are 1.
+Image MakeBlobs(const ImageHeader &header, vox_context *context);
+Image MakeEllipsoid(const std::vector<int64_t> &size);
 
 // VisitType for the types that workloads have: each adds much to the time that ITK's filters take to build.
 template <typename Visitor>

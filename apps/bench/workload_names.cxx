@@ -11,25 +11,68 @@ namespace voxfilt {
 namespace {
 
 // Those with the same image are neighbours, so that it is made once.
-constexpr std::array standard_workloads = {
-    "stats-900-f32-r2",   "stats-ct-i16-r2",      "stats-ct-i16-r15",   "gauss-slab-s2",
-    "gauss-slab-s2-x",    "gauss-slab-s2-z",      "gauss-512-s1",       "gauss-512-s2",
-    "gauss-512-s2-x",     "gauss-512-s2-z",       "gauss-512-s8",       "median-xray-u16-k3",
-    "median-xray-u16-k5", "median-xray-u16-k7",   "median-xray-u16-k9", "median-4k-u16-k3",
-    "median-4k-u16-k5",   "median-4k-u16-k9",     "median-4k-u16-k15",  "median-4k-u16-k31",
-    "median-ct-i16-k3",   "median-ct-i16-k5",     "median-ct-i16-k7",   "median-ct-f32-k3",
-    "conv-ct-k5",         "conv-ct-k31",          "ncc-ct-t32",         "conv-4k-k7",
-    "conv-4k-k15",        "conv-4k-k63",          "conv-4k-k255",       "ncc-4k-t64",
-    "track-2d-10k",       "track-2d-10k-refined", "track-3d-1k",        "chain-ct"};
+constexpr std::array standard_workloads = {"stats-900-f32-r2",
+                                           "stats-ct-i16-r2",
+                                           "stats-ct-i16-r15",
+                                           "gauss-slab-s2",
+                                           "gauss-slab-s2-x",
+                                           "gauss-slab-s2-z",
+                                           "gauss-512-s1",
+                                           "gauss-512-s2",
+                                           "gauss-512-s2-x",
+                                           "gauss-512-s2-z",
+                                           "gauss-512-s8",
+                                           "median-xray-u16-k3",
+                                           "median-xray-u16-k5",
+                                           "median-xray-u16-k7",
+                                           "median-xray-u16-k9",
+                                           "median-4k-u16-k3",
+                                           "median-4k-u16-k5",
+                                           "median-4k-u16-k9",
+                                           "median-4k-u16-k15",
+                                           "median-4k-u16-k31",
+                                           "median-ct-i16-k3",
+                                           "median-ct-i16-k5",
+                                           "median-ct-i16-k7",
+                                           "median-ct-f32-k3",
+                                           "conv-ct-k5",
+                                           "conv-ct-k31",
+                                           "ncc-ct-t32",
+                                           "conv-4k-k7",
+                                           "conv-4k-k15",
+                                           "conv-4k-k63",
+                                           "conv-4k-k255",
+                                           "ncc-4k-t64",
+                                           "track-2d-10k",
+                                           "track-2d-10k-refined",
+                                           "track-3d-1k",
+                                           "chain-ct",
+                                           "median-4k-u16-ball2",
+                                           "median-4k-u16-ball8",
+                                           "median-4k-u16-ball24",
+                                           "rank-4k-u16-k9-p20",
+                                           "median-ct-i16-ball1",
+                                           "median-ct-i16-ball2",
+                                           "rank-ct-i16-k5-p90",
+                                           "max-ct-i16-k5",
+                                           "max-ct-i16-k31",
+                                           "max-ct-i16-ball5",
+                                           "median-ct-i16-k3-masked",
+                                           "dilate-ct-u8-ball3",
+                                           "dilate-ct-u8-ball10",
+                                           "gauss-ct-s2-masked",
+                                           "mean-ct-r2-masked"};
 
 constexpr double widest_median = 9999;
 
 const char *const grammar =
-    "stats-SIZE[-TYPE]-rRADIUS[-AXES], gauss-SIZE[-TYPE]-sSIGMA[-AXES], median-SIZE[-TYPE]-kWIDTH[-AXES], "
+    "stats|mean-SIZE[-TYPE]-rRADIUS|ballRADIUS[-AXES][-masked], gauss-SIZE[-TYPE]-sSIGMA[-AXES][-masked], "
+    "median|max|dilate-SIZE[-TYPE]-kWIDTH|ballRADIUS[-AXES][-masked], "
+    "rank-SIZE[-TYPE]-kWIDTH|ballRADIUS[-AXES]-pPERCENT[-masked], "
     "conv-SIZE[-TYPE]-kWIDTH[-AXES][-METHOD], ncc-SIZE[-TYPE]-tWIDTH[-AXES][-METHOD], chain-SIZE[-TYPE] or "
     "track-2d|3d-COUNT[-SIZE][-TYPE][-rRADIUS][-sSEARCH][-refined|-cpcorr], where SIZE is ct, slab, xray, "
-    "4k, "
-    "N (a cube), XxY or XxYxZ, TYPE is u8, u16, i16 or f32, WIDTH is K, KxK or KxKxK (odd for the median), "
+    "4k, N (a cube), XxY or XxYxZ, TYPE is u8, u16, i16 or f32, WIDTH is K, KxK or KxKxK (odd for the median "
+    "and its kin), "
     "AXES is any of xyz, METHOD is direct or fft, and COUNT is N or Nk";
 
 const std::string numbers_pattern = R"([1-9]\d{0,5}(?:x[1-9]\d{0,5}){0,2})";
@@ -74,34 +117,41 @@ std::shared_ptr<const Image> MakeKernel(const Workload &workload, const std::arr
 }
 
 std::optional<AnyWorkload> ParseFilterWorkload(const std::string &name) {
-  static const std::regex pattern("(stats|gauss|median|conv|ncc)-" + size_pattern + type_pattern +
-                                  R"(-(r\d{1,4}|s\d{1,3}(?:\.\d{1,6})?|[kt])" + numbers_pattern +
-                                  ")(?:-([xyz]{1,3}))?(?:-(direct|fft))?");
+  static const std::regex pattern("(stats|mean|gauss|median|rank|max|dilate|conv|ncc)-" + size_pattern +
+                                  type_pattern + R"(-((?:r|ball)\d{1,4}|s\d{1,3}(?:\.\d{1,6})?|[kt])" +
+                                  numbers_pattern +
+                                  R"()(?:-([xyz]{1,3}))?(?:-(direct|fft))?(?:-p(100|\d\d?))?(-masked)?)");
   static const std::map<std::string, std::pair<Family, char>> families = {
-      {"stats", {Family::Statistics, 'r'}},
-      {"gauss", {Family::Gaussian, 's'}},
-      {"median", {Family::Median, 'k'}},
-      {"conv", {Family::Convolution, 'k'}},
+      {"stats", {Family::Statistics, 'r'}}, {"mean", {Family::Mean, 'r'}},
+      {"gauss", {Family::Gaussian, 's'}},   {"median", {Family::Rank, 'k'}},
+      {"rank", {Family::Rank, 'k'}},        {"max", {Family::Rank, 'k'}},
+      {"dilate", {Family::Rank, 'k'}},      {"conv", {Family::Convolution, 'k'}},
       {"ncc", {Family::Ncc, 't'}}};
   std::smatch part;
   if (!std::regex_match(name, part, pattern))
     return std::nullopt;
   const auto [family, length_letter] = families.at(part[1]);
-  const bool has_kernel = family == Family::Convolution || family == Family::Ncc;
-  if (part.str(4).front() != length_letter || (part[6].matched && !has_kernel))
+  const bool has_kernel = family == Family::Convolution || family == Family::Ncc,
+             is_ball = part.str(4).front() == 'b';
+  if ((is_ball ? has_kernel || family == Family::Gaussian : part.str(4).front() != length_letter) ||
+      part[has_kernel ? 8 : 6].matched || part[7].matched != (part[1] == "rank"))
     return std::nullopt;
 
   Workload workload{name, family, ImageHeader::Plain(ParseWorkloadType(part[3]), ParseSize(part[2]))};
-  std::vector<double> lengths = SplitAtX(part.str(4).substr(1));
+  workload.has_blobs = part[1] == "dilate";
+  workload.percent = part[7].matched ? std::stod(part[7]) : workload.has_blobs || part[1] == "max" ? 100 : 50;
+  workload.window = is_ball ? VOX_WINDOW_BALL : VOX_WINDOW_BOX;
+  workload.is_masked = part[8].matched;
+  const bool by_width = family == Family::Rank && !is_ball;
+  std::vector<double> lengths = SplitAtX(part.str(4).substr(is_ball ? 4 : 1));
   const std::string all_axes = workload.image.Size(2) > 1 ? "xyz" : "xy";
   lengths.resize(3, lengths.size() == 1 ? lengths[0] : 1);
   std::array<double, 3> width = {1, 1, 1};
   for (const char letter : part[5].matched ? part.str(5) : all_axes) {
     const auto axis = static_cast<size_t>(letter - 'x');
-    if (family == Family::Median && (std::fmod(lengths[axis], 2) == 0 || lengths[axis] > widest_median))
+    if (by_width && (std::fmod(lengths[axis], 2) == 0 || lengths[axis] > widest_median))
       return std::nullopt;
-    (has_kernel ? width : workload.length).at(axis) =
-        family == Family::Median ? (lengths[axis] - 1) / 2 : lengths[axis];
+    (has_kernel ? width : workload.length).at(axis) = by_width ? (lengths[axis] - 1) / 2 : lengths[axis];
   }
   if (has_kernel)
     workload.kernel = MakeKernel(workload, width);

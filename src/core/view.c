@@ -155,6 +155,10 @@ void vox_copy_row(void *to, int64_t to_stride, const void *from, int64_t from_st
     memcpy(to, from, (size_t)count * voxel_size);
     return;
   }
+  if (to_stride == 1 && from_stride == 0 && voxel_size == 1) {
+    memset(to, *(const uint8_t *)from, (size_t)count);
+    return;
+  }
   switch (voxel_size) { /* a constant size makes each copy one move */
   case 1: copy_voxels(to, to_stride, from, from_stride, count, 1); break;
   case 2: copy_voxels(to, to_stride, from, from_stride, count, 2); break;

@@ -14,7 +14,8 @@ void vox_merger_lay_out(vox_merger *merger, vox_arena *arena, const int64_t size
   }
   merger->rings = vox_arena_take(arena, merges->node_count, sizeof *merger->rings);
   merger->parts = vox_arena_take(arena, most_terms, sizeof *merger->parts);
-  merger->rows = vox_arena_take(arena, rows, (size_t)merger->row_bytes);
+  /* A shifted row is read into the next one. */
+  merger->rows = vox_arena_take(arena, rows + 1, (size_t)merger->row_bytes);
 }
 
 static char *slice_of(const vox_merger *merger, int32_t node, int64_t z, int64_t height) {

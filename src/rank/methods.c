@@ -192,6 +192,14 @@ static bool suits_extremes(const vox_plan *draft, vox_percentile percentile) {
   return (percentile.percent == 0 || percentile.percent == 100) && !may_be_empty;
 }
 
+/* No window is empty, so a value that never wins does the same, and needs no flags. */
+static void replace_crop(vox_plan *draft, vox_rank_operation *rank) {
+  rank->edge_never_wins = true;
+  draft->window.boundary = VOX_BOUNDARY_CONSTANT;
+  draft->window.value = rank->percentile.percent == 0 ? INFINITY : -INFINITY;
+  draft->counted.is_on = vox_leaves_out(&draft->counted);
+}
+
 static bool choose_extremes(vox_plan *draft, vox_rank_operation *rank) {
   draft->cpu = &vox_cpu_extremes;
   draft->cuda = VOX_IF_CUDA(&vox_cuda_extremes);
@@ -232,6 +240,8 @@ vox_status vox_choose_rank_methods(vox_plan *draft, vox_percentile percentile) {
   if (rank) {
     rank->code = key_code(draft->input_types[0]);
     rank->percentile = percentile;
+    if (is_extreme && window->boundary == VOX_BOUNDARY_CROP)
+      replace_crop(draft, rank);
     round_edge_value(draft, rank);
     draft->operation = rank;
     draft->free_operation = free_operation;

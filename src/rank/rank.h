@@ -44,8 +44,9 @@ VOX_INLINE int32_t vox_rank_among(vox_percentile percentile, int32_t count) {
 
 typedef struct vox_rank_operation {
   vox_key_code code;
-  uint64_t outside;  /* its first bytes are the pixel beyond a constant edge */
-  uint64_t infinity; /* a pixel; 0 for integers */
+  uint64_t outside;     /* its first bytes are the pixel beyond a constant edge */
+  uint64_t infinity;    /* a pixel; 0 for integers */
+  bool edge_never_wins; /* of extremes: that pixel stands for a cropped edge */
   vox_percentile percentile;
   int32_t rank; /* in a whole window */
   vox_chosen_network cpu, cuda;

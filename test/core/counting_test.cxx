@@ -178,6 +178,18 @@ TEST_P(Counted, DrawnGaussians) {
 
 TEST_P(Counted, DrawnPercentiles) { ExpectRankRight(VOX_RANK_MEDIAN, VOX_RANK_PERCENTILE, 5); }
 TEST_P(Counted, DrawnExtremes) { ExpectRankRight(VOX_RANK_MIN, VOX_RANK_MAX, 6); }
+TEST_P(Counted, DrawnExtremesOfTwoValues) {
+  ExpectDrawnRight([](DrawnCase &drawn) {
+    const double common = std::array{0.0, 7.0, 20.0}.at(static_cast<size_t>(drawn.Below(3)));
+    const double rare = std::array{1.0, 7.0, -0.0, double{NAN}}.at(
+        static_cast<size_t>(drawn.Below(ref_holds_fractions(drawn.type) ? 4 : 2)));
+    for (Image &image : drawn.images)
+      image.Fill([&](Index) { return drawn.OneIn(150) ? rare : common; });
+    return [filter = drawn.OneIn(2) ? VOX_RANK_MIN : VOX_RANK_MAX, window = drawn.DrawWindow(3),
+            edge = drawn.edge](const Counting &counting) { return Rank(filter, window, edge, counting); };
+  });
+}
+
 TEST_P(Counted, DrawnOpeningsAndClosings) { ExpectRankRight(VOX_RANK_OPEN, VOX_RANK_CLOSE, 1); }
 TEST_P(Counted, DrawnDespeckling) { ExpectRankRight(VOX_RANK_DESPECKLE, VOX_RANK_DESPECKLE, 2); }
 
@@ -236,10 +248,12 @@ TEST_P(Counted, AWideClosingIsItsTwoPasses) {
   const Window ball = Ball({40, 25, 0});
   const Image image = Image(VOX_INT16, {300, 90, 1}).FillWithNoise(6);
   const auto in_turn = [&](const Image &input, Edge edge) {
-    return runner.Run(Rank(VOX_RANK_MIN, ball, edge), runner.Run(Rank(VOX_RANK_MAX, ball, edge), input).outputs[0]);
+    return runner.Run(Rank(VOX_RANK_MIN, ball, edge),
+                      runner.Run(Rank(VOX_RANK_MAX, ball, edge), input).outputs[0]);
   };
   for (const Edge edge : kEdges)
-    EXPECT_TRUE(SameBits(runner.Run(Rank(VOX_RANK_CLOSE, ball, edge), image, {}, {}, {3, 2, 1}), in_turn(image, edge)));
+    EXPECT_TRUE(SameBits(runner.Run(Rank(VOX_RANK_CLOSE, ball, edge), image, {}, {}, {3, 2, 1}),
+                         in_turn(image, edge)));
 
   auto safe = VOX_INIT(vox_rank_params);
   safe.filter = VOX_RANK_CLOSE;

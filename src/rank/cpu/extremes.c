@@ -1,6 +1,6 @@
 /* The minimum or the maximum of any window, by merging its runs and then its planes. */
 #include "rank/cpu/kernels_order.h"
-#include "rank/cpu/rows.h"
+#include "rank/cpu/two_valued.h"
 
 typedef struct workspace {
   vox_rank_rows rows;
@@ -33,20 +33,19 @@ static void finish(void *method, void *row, int64_t y, int64_t z) {
 
 static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const int64_t size[3]) {
   vox_rank_lay_out(&w->rows, arena, plan, (const int64_t[]){size[0], 1, 1});
-  const int64_t bytes = (size[0] + vox_window_width(&plan->window, 0) - 1) * w->rows.key_size;
   w->merger = (vox_merger){.merges = ((const vox_rank_operation *)plan->operation)->merges,
                            .step = w->rows.key_size,
-                           .row_bytes = vox_round_up(bytes, VOX_ORDER_BYTES) + VOX_CACHE_LINE,
+                           .row_bytes = vox_merged_row_bytes(plan, size[0], w->rows.key_size),
                            .method = w,
                            .load = load,
                            .merge = merge,
                            .finish = finish};
   vox_merger_lay_out(&w->merger, arena, size);
-  /* A shifted row is read into the next one. */
-  vox_arena_take(arena, VOX_ORDER_BYTES, 1);
 }
 
 static void run(vox_cpu_tile *tile) {
+  if (vox_run_two_valued(tile))
+    return;
   workspace w;
   lay_out(&w, &(vox_arena){tile->scratch, 0}, tile->job.plan, tile->full_size);
   vox_rank_begin(&w.rows, tile);
@@ -59,7 +58,7 @@ static int64_t scratch(const vox_plan *plan, const int64_t size[3]) {
   workspace w;
   vox_arena arena = {NULL, 0};
   lay_out(&w, &arena, plan, size);
-  return arena.used;
+  return vox_max(arena.used, vox_two_valued_scratch(plan, size));
 }
 
 const vox_cpu_method vox_cpu_extremes = {.name = "extremes", .scratch = scratch, .run = run};

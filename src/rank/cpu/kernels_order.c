@@ -1,5 +1,7 @@
 #include "rank/cpu/kernels_order.h"
 
+#include <string.h>
+
 #include "core/loops.h"
 
 // NOLINTBEGIN(readability-duplicate-include)
@@ -24,6 +26,24 @@
 #include "rank/cpu/kernels_order_loops.h"
 // NOLINTEND(readability-duplicate-include)
 
+static void unite(void *united, const vox_part *parts, int terms, int64_t count) {
+  for (int64_t x = 0; x < count; x += VOX_ORDER_BYTES) {
+    uint8_t lanes[VOX_ORDER_BYTES];
+    const uint8_t *first = (const uint8_t *)parts[0].row + x,
+                  *last = (const uint8_t *)parts[terms - 1].row + x;
+    VOX_ROLLED
+    for (int i = 0; i < VOX_ORDER_BYTES; ++i)
+      lanes[i] = first[i] | last[i];
+    for (int k = 1; k < terms - 1; ++k) {
+      const uint8_t *row = (const uint8_t *)parts[k].row + x;
+      VOX_ROLLED
+      for (int i = 0; i < VOX_ORDER_BYTES; ++i)
+        lanes[i] |= row[i];
+    }
+    memcpy((uint8_t *)united + x, lanes, sizeof lanes);
+  }
+}
+
 static void erode_flags(uint8_t *restrict eroded, const uint8_t *restrict flags, int64_t step,
                         int64_t count) {
   for (int64_t i = 0; i < count; ++i)
@@ -38,5 +58,6 @@ static void despeckle(double *restrict medians, const double *restrict voxels, i
 
 const vox_order_kernels VOX_THIS_COPY(vox_order_kernels) = {
     .of_size = {[1] = &kernels_8, [2] = &kernels_16, [4] = &kernels_32, [8] = &kernels_64},
+    .unite = unite,
     .erode_flags = erode_flags,
     .despeckle = despeckle};

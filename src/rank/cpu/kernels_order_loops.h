@@ -4,6 +4,7 @@
 #define SIGN ((Bits)((Key)-1 < 1 ? (Bits)1 << (8 * sizeof(Key) - 1) : 0))
 #define LOWEST ((Key)SIGN)
 #define HIGHEST ((Key)(Bits)~SIGN)
+#define FEW 32
 #define LANES (VOX_ORDER_BYTES / (int)sizeof(Key))
 
 static inline Bits FOR_KEY(flip_negative)(Bits bits, Bits flip) {
@@ -65,62 +66,121 @@ static void FOR_KEY(find_highest)(void *highest, const vox_part *parts, int term
       for (int i = 0; i < LANES; ++i)
         lanes[i] = FOR_KEY(higher)(lanes[i], row[i]);
     }
-    VOX_ROLLED
-    for (int i = 0; i < LANES; ++i)
-      ((Key *)highest)[x + i] = FOR_KEY(higher)(lanes[i], last[i]);
+    memcpy((Key *)highest + x, lanes, sizeof lanes);
   }
+}
+
+/* The rank-th of a few vectors of keys is the highest that has no more than so many below it. */
+static inline Key FOR_KEY(count_below)(const Key *keys, int32_t voxels, int32_t rank) {
+  Key below[FEW] = {0}, candidates[FEW], found = LOWEST;
+  for (int32_t k = 0; k < voxels; ++k) {
+    VOX_ROLLED
+    for (int i = 0; i < FEW; ++i)
+      below[i] = (Key)(below[i] + (keys[k] < keys[i]));
+  }
+  VOX_ROLLED
+  for (int i = 0; i < FEW; ++i) {
+    const Key key = keys[i];
+    candidates[i] = below[i] <= (Key)rank ? key : LOWEST;
+  }
+  VOX_ROLLED
+  for (int i = 0; i < FEW; ++i)
+    found = FOR_KEY(higher)(found, candidates[i]);
+  return found;
 }
 
 /* Halves the range of values, and draws it in to keys that are there, until one is left. */
-static Key FOR_KEY(bisect)(const Key *keys, int32_t count, int32_t rank, Key low, Key high) {
-  while (low < high) {
+static inline Key FOR_KEY(bisect)(const Key *keys, int32_t count, int32_t rank, Key high) {
+  for (Key low = LOWEST; low < high;) {
     const Key middle = (Key)((Bits)low + (Bits)((Bits)high - (Bits)low) / 2);
     Key under = LOWEST, over = HIGHEST;
-    int32_t not_above = 0;
-    for (int32_t i = 0; i < count; ++i) {
+    uint16_t not_above = 0;
+    for (int32_t i = 0; i < (count & -FEW); ++i) {
       const Bits is_above = (Bits)(0 - (keys[i] > middle)), key = (Bits)((Bits)keys[i] ^ SIGN);
       const Key low_key = (Key)((key & ~is_above) ^ SIGN), high_key = (Key)((key | ~is_above) ^ SIGN);
-      not_above += keys[i] <= middle;
+      not_above = (uint16_t)(not_above + (keys[i] <= middle));
       under = FOR_KEY(higher)(under, low_key);
       over = (Key)(high_key < over ? high_key : over);
     }
-    if (not_above == rank || not_above == rank + 1)
-      return not_above == rank ? over : under;
-    if (not_above > rank)
-      high = under;
-    else
-      low = over;
+    low = (Key)(not_above <= rank ? over : not_above == rank + 1 ? under : low);
+    high = (Key)(not_above > rank ? under : not_above == rank ? over : high);
   }
-  return low;
+  return high;
 }
 
-static bool FOR_KEY(select)(void *pixel, const vox_staged_window *window, vox_ordering ordering) {
-  enum { VECTOR = 32 };
-  Key *keys = window->room, low = HIGHEST, high = LOWEST;
-  const Key *staged = window->keys;
-  const uint8_t *flags = window->flags;
-  const int32_t *offsets = window->offsets;
-  int32_t count = 0;
-  for (int32_t i = 0, voxels = window->voxels; i < voxels; ++i) {
-    keys[count] = staged[offsets[i]];
-    count += flags[offsets[i]];
+/* The voxels that do not count, and the padding, are the lowest. */
+static inline void FOR_KEY(gather)(Key *restrict keys, uint8_t *restrict flags,
+                                   const vox_staged_windows *windows, int32_t corner) {
+  enum { PIECE = 8 };
+  const Key *staged_keys = (const Key *)windows->keys + corner;
+  const uint8_t *staged_flags = windows->flags + corner;
+  for (const vox_staged_run *run = windows->runs, *end = run + windows->run_count; run < end; ++run) {
+    const vox_staged_run own = *run;
+    int32_t x = 0;
+    do {
+      memcpy(keys + x, staged_keys + own.offset + x, PIECE * sizeof *keys);
+      memcpy(flags + x, staged_flags + own.offset + x, PIECE);
+    } while ((x += PIECE) < own.length);
+    keys += own.length, flags += own.length;
   }
-  if (count == 0)
-    return false;
-  const int32_t padded = (count + VECTOR - 1) & -VECTOR;
-  for (int32_t i = count; i < count + VECTOR; ++i)
-    keys[i] = keys[0];
-  for (int32_t i = 0; i < padded; ++i) {
-    low = (Key)(keys[i] < low ? keys[i] : low);
-    high = FOR_KEY(higher)(high, keys[i]);
+  memset(flags, 0, FEW);
+  for (int i = 0; i < FEW; ++i)
+    keys[i] = LOWEST;
+}
+
+static uint32_t FOR_KEY(select)(uint64_t *pixels, const vox_staged_windows *windows, vox_ordering ordering) {
+  const int32_t voxels = windows->voxels, padded = (voxels + FEW - 1) & -FEW;
+  for (int32_t index = 0; index < windows->count; ++index)
+    FOR_KEY(gather)
+    ((Key *)windows->key_room + index * windows->pitch, windows->flag_room + index * windows->pitch, windows,
+     windows->corners[index]);
+  uint32_t empty = 0;
+  for (int32_t index = 0; index < windows->count; ++index) {
+    const Key *keys = (const Key *)windows->key_room + index * windows->pitch;
+    const uint8_t *flags = windows->flag_room + index * windows->pitch;
+    Key high = LOWEST;
+    uint16_t count = 0;
+    for (int32_t i = 0; i < padded; ++i) {
+      count = (uint16_t)(count + flags[i]);
+      high = FOR_KEY(higher)(high, keys[i]);
+    }
+    const int32_t rank = windows->ranks[count] - count;
+    const Key key = count == 0 || (ordering.infinity && high == HIGHEST) ? high
+                    : voxels <= FEW ? FOR_KEY(count_below)(keys, voxels, voxels + rank)
+                                    : FOR_KEY(bisect)(keys, padded, padded + rank, high);
+    Bits pixel;
+    FOR_KEY(decode)(&pixel, &key, 1, ordering);
+    memcpy(&pixels[index], &pixel, sizeof pixel);
+    empty |= (uint32_t)(count == 0) << index;
   }
-  for (int32_t i = count; i < count + VECTOR; ++i)
-    keys[i] = HIGHEST;
-  const bool holds_nan = ordering.infinity && high == HIGHEST;
-  const Key key =
-      holds_nan ? high : FOR_KEY(bisect)(keys, padded, vox_rank_among(window->percentile, count), low, high);
-  FOR_KEY(decode)(pixel, &key, 1, ordering);
-  return true;
+  return empty;
+}
+
+static uint64_t FOR_KEY(other_label)(const void *from, int64_t count, uint64_t first, uint64_t second) {
+  const Bits *labels = from;
+  Bits holds_other = 0;
+  for (int64_t i = 0; i < count; ++i)
+    holds_other |= (Bits)((labels[i] != (Bits)first) & (labels[i] != (Bits)second));
+  while (holds_other && (*labels == (Bits)first || *labels == (Bits)second))
+    ++labels;
+  return holds_other ? *labels : second;
+}
+
+static void FOR_KEY(pack)(uint8_t *restrict bytes, const void *restrict from, const uint8_t *restrict flags,
+                          int64_t count, uint64_t label, uint8_t bit) {
+  const Bits *pixels = from;
+  if (flags)
+    for (int64_t i = 0; i < count; ++i)
+      bytes[i] |= (uint8_t)(0 - ((pixels[i] == (Bits)label) & flags[i])) & bit;
+  else
+    for (int64_t i = 0; i < count; ++i)
+      bytes[i] |= (uint8_t)(0 - (pixels[i] == (Bits)label)) & bit;
+}
+
+static void FOR_KEY(unpack)(void *restrict pixels, const uint8_t *restrict bytes, int64_t count,
+                            uint64_t if_set, uint64_t if_clear, uint8_t bit) {
+  for (int64_t i = 0; i < count; ++i)
+    ((Bits *)pixels)[i] = (uint8_t)(bytes[i] & bit) ? (Bits)if_set : (Bits)if_clear;
 }
 
 static void FOR_KEY(find_label)(uint8_t *restrict found, const void *restrict labels, int64_t count,
@@ -142,12 +202,13 @@ static void FOR_KEY(restore_labels)(void *restrict results, const uint8_t *restr
 }
 
 static const vox_ordered_kernels FOR_KEY(kernels) = {
-    FOR_KEY(clear),  FOR_KEY(encode),     FOR_KEY(decode),        FOR_KEY(find_highest),
-    FOR_KEY(select), FOR_KEY(find_label), FOR_KEY(restore_labels)};
+    FOR_KEY(clear),       FOR_KEY(encode), FOR_KEY(decode), FOR_KEY(find_highest), FOR_KEY(select),
+    FOR_KEY(other_label), FOR_KEY(pack),   FOR_KEY(unpack), FOR_KEY(find_label),   FOR_KEY(restore_labels)};
 
 #undef SIGN
 #undef LOWEST
 #undef HIGHEST
+#undef FEW
 #undef LANES
 #undef Bits
 #undef Key

@@ -42,14 +42,29 @@ static void copy_places(const vox_rank_rows *rows, char *to, int64_t to_stride, 
       memcpy(to + x * to_stride * size, from + x * from_stride * size, (size_t)(items * size));
 }
 
-static void copy_pixels(const vox_rank_rows *rows, int64_t y, int64_t z) {
+static void fill_outside(const vox_rank_rows *rows, int64_t first, int64_t places) {
+  const int64_t items = rows->tile->job.items;
+  vox_copy_row(rows->line + first * items * rows->key_size, 1, &rows->operation->outside, 0, places * items,
+               (size_t)rows->key_size);
+}
+
+static inline void copy_margins(const vox_rank_rows *rows, const char *pixels, int64_t place) {
+  const vox_row_map map = rows->map;
+  const int64_t step = rows->tile->job.inputs[0].stride[0] * rows->key_size;
+  char *line = rows->line;
+  for (int64_t entry = 0; entry < map.count - map.inner_count; ++entry)
+    memcpy(line + vox_margin_place(&map, entry) * place, pixels + map.margin_sources[entry] * step,
+           (size_t)place);
+}
+
+void vox_rank_copy_pixels(const vox_rank_rows *rows, int64_t y, int64_t z) {
   const vox_job *job = &rows->tile->job;
   const vox_row_map *map = &rows->map;
   const int64_t size = rows->key_size, *before = job->plan->window.before, *stride = job->inputs[0].stride;
   const int64_t row = vox_locate_input(job, 1, job->box.start[1] - before[1] + y);
   const int64_t slice = vox_locate_input(job, 2, job->box.start[2] - before[2] + z);
   if (row == VOX_OUTSIDE || slice == VOX_OUTSIDE) {
-    vox_copy_row(rows->line, 1, &rows->operation->outside, 0, map->count * job->items, (size_t)size);
+    fill_outside(rows, 0, map->count);
     return;
   }
   const char *pixels = (const char *)job->inputs[0].data + (row * stride[1] + slice * stride[2]) * size;
@@ -58,18 +73,23 @@ static void copy_pixels(const vox_rank_rows *rows, int64_t y, int64_t z) {
     expect_row(&job->inputs[0], pixels + map->inner_source * stride[0] * size, map->inner_count, job->items);
   copy_places(rows, rows->line + map->inner_first * place, job->items,
               pixels + map->inner_source * stride[0] * size, stride[0], map->inner_count);
-  for (int64_t entry = 0; entry < map->count - map->inner_count; ++entry) {
-    const int64_t source = map->margin_sources[entry];
-    char *margin = rows->line + vox_margin_place(map, entry) * place;
-    if (source == VOX_OUTSIDE)
-      vox_copy_row(margin, 1, &rows->operation->outside, 0, job->items, (size_t)size);
-    else
-      memcpy(margin, pixels + source * stride[0] * size, (size_t)place);
+  if (job->plan->window.boundary == VOX_BOUNDARY_CONSTANT ||
+      job->plan->window.boundary == VOX_BOUNDARY_CROP) {
+    const int64_t end = map->inner_first + map->inner_count;
+    fill_outside(rows, 0, map->inner_first);
+    fill_outside(rows, end, map->count - end);
+    return;
+  }
+  switch (place) { /* a constant size makes each copy one move */
+  case 1: copy_margins(rows, pixels, 1); break;
+  case 2: copy_margins(rows, pixels, 2); break;
+  case 4: copy_margins(rows, pixels, 4); break;
+  default: copy_margins(rows, pixels, place); break;
   }
 }
 
 void vox_rank_copy_line(vox_rank_rows *rows, int64_t y, int64_t z) {
-  copy_pixels(rows, y, z);
+  vox_rank_copy_pixels(rows, y, z);
   if (!rows->tile->is_mixed)
     return;
   const vox_box covered = vox_covered_box(&rows->tile->job.plan->window, &rows->tile->job.box);
@@ -155,7 +175,7 @@ void vox_rank_store_pixel(vox_cpu_tile *tile, const void *pixel, int64_t x, int6
   const int64_t *start = tile->job.box.start;
   char *to = vox_view_at(output, start[0] + x, start[1] + y, start[2] + z);
   if (output->type == type)
-    memcpy(to, pixel, (size_t)vox_voxel_bytes(type));
+    vox_copy_row(to, 0, pixel, 0, 1, (size_t)vox_voxel_bytes(type));
   else
     tile->saw_nan |=
         tile->kernels->doubles.store[output->type](to, &(double){vox_value_at(pixel, type, 0)}, 1, 1);

@@ -31,9 +31,11 @@ void vox_rank_run(vox_rank_rows *rows, vox_cpu_tile *tile, const int64_t block[3
                   void (*filter_block)(void *method), void *method);
 
 /* Fills the line with a row of the block's input. y and z count from the corner of its first window. */
-void vox_rank_load_line(vox_rank_rows *rows, int64_t y, int64_t z);
-/* The same, with no look for NaNs. */
+void vox_rank_copy_pixels(const vox_rank_rows *rows, int64_t y, int64_t z);
+/* Also finds its flags. */
 void vox_rank_copy_line(vox_rank_rows *rows, int64_t y, int64_t z);
+/* Also notes any NaN that counts. */
+void vox_rank_load_line(vox_rank_rows *rows, int64_t y, int64_t z);
 /* Puts right a line of a network's results: see VOX_CROWDED_PIXEL. */
 void vox_rank_settle_doubts(const vox_rank_rows *rows, int64_t y, int64_t z);
 /* Stores the line as a row of the block. y and z count from its corner. */
