@@ -59,6 +59,10 @@ endif()
 set_property(SOURCE "${root}/src/rank/cpu/kernels.c" PROPERTY COMPILE_OPTIONS
   "$<$<C_COMPILER_ID:GNU>:-ffinite-math-only$<SEMICOLON>-fno-signed-zeros>")
 
+# GCC would turn its short loops over lanes inside out, or into calls of memmove, and take five times as long.
+set_property(SOURCE "${root}/src/rank/cpu/kernels_order.c" PROPERTY COMPILE_OPTIONS
+  "$<$<C_COMPILER_ID:GNU>:-fno-loop-interchange$<SEMICOLON>-fno-tree-loop-distribute-patterns>")
+
 function(voxfilt_add_cpu_kernels set)
   add_library(voxfilt_kernels_${set} OBJECT ${row_kernels})
   string(TOUPPER ${set} capitals)
