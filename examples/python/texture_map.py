@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Maps an image's texture as its local standard deviation. Needs SimpleITK and Matplotlib."""
+"""Maps the texture inside a mask as its local standard deviation. Needs SimpleITK and Matplotlib."""
 
 import argparse
 from pathlib import Path
@@ -8,45 +8,68 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 import SimpleITK as sitk
-from matplotlib.colors import PowerNorm
 from numpy.typing import NDArray
 
 import voxfilt
 
 
-def texture_of(image: NDArray[Any], radius: int) -> NDArray[Any]:
-    """Takes out the shading first, so that a smooth slope does not count as texture."""
-    detail = image - voxfilt.gaussian(image, radius / 2)
-    texture: NDArray[Any] = voxfilt.std(detail, radius)
-    return texture
+def body_of(image: Any) -> Any:
+    """What is brighter than the background, without specks and small holes."""
+    bright = sitk.OtsuThreshold(image, 0, 1)
+    tidy = voxfilt.Chain().closing(2, window="ball").opening(2, window="ball")
+    return tidy(bright, axes=(0, 1))
 
 
-def draw(image: NDArray[Any], texture: NDArray[Any], picture: Path) -> None:
-    figure, (left, right) = plt.subplots(1, 2, figsize=(11, 5.2), layout="constrained")
-    left.imshow(image, cmap="gray", vmax=np.percentile(image, 99.9))
-    scale = PowerNorm(0.5, 0, np.percentile(texture, 99.5))
-    shown = right.imshow(texture, cmap="magma", norm=scale)
-    figure.colorbar(shown, label="standard deviation, in grey levels")
-    for panel, title in ((left, "Image"), (right, "Texture")):
+def draw(
+    image: NDArray[Any],
+    inside: NDArray[Any],
+    textures: dict[str, NDArray[Any]],
+    picture: Path,
+) -> None:
+    """The slice that holds most of the mask, with a margin around that."""
+    at = inside.sum((1, 2)).argmax() if inside.ndim == 3 else ...
+    spans = [np.s_[max(i.min() - 10, 0) : i.max() + 11] for i in inside[at].nonzero()]
+    part = (at, *spans)
+    figure, (left, *others) = plt.subplots(1, 3, figsize=(13, 4.8), layout="compressed")
+    left.imshow(image[part], cmap="gray", vmax=np.percentile(image[part], 99.9))
+    left.contour(inside[part], [0.5], colors="cyan", linewidths=0.8)
+    left.set_title("Image and mask")
+    top = max(np.percentile(each[at][inside[at]], 99) for each in textures.values())
+    colours = plt.get_cmap("magma").with_extremes(bad="0.3")
+    for panel, (title, texture) in zip(others, textures.items(), strict=True):
+        shown = panel.imshow(texture[part], cmap=colours, vmin=0, vmax=top)
         panel.set_title(title)
+    figure.colorbar(shown, label="standard deviation, in grey levels")
+    for panel in (left, *others):
         panel.set_axis_off()
     figure.savefig(picture, dpi=120)
 
 
 def main() -> NDArray[Any]:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "image", help="a grey picture, or a volume for its middle slice"
-    )
-    parser.add_argument("--radius", type=int, default=2, help="in pixels")
+    parser.add_argument("image", help="a grey picture or volume")
+    parser.add_argument("--mask", help="a label map; by default, all that is bright")
+    parser.add_argument("--radius", type=int, default=1, help="in voxels")
     parser.add_argument("--picture", type=Path, default="texture_map.png")
     given = parser.parse_args()
 
-    image = sitk.GetArrayFromImage(sitk.ReadImage(given.image, sitk.sitkFloat32))
-    if image.ndim == 3:
-        image = image[len(image) // 2]
-    texture = texture_of(image, given.radius)
-    draw(image, texture, given.picture)
+    image = sitk.ReadImage(given.image, sitk.sitkFloat32)
+    mask = sitk.ReadImage(given.mask) if given.mask else body_of(image)
+    inside = sitk.GetArrayFromImage(mask) > 0
+    if not inside.any():
+        parser.error("the mask is empty")
+
+    # Without the mask, the step at the region's border counts as texture.
+    plain = voxfilt.std(image, given.radius)
+    masked = voxfilt.std(image, given.radius, mask=mask, outside=np.nan)
+
+    textures: dict[str, NDArray[Any]] = {
+        "Texture without the mask": sitk.GetArrayFromImage(plain),
+        "Texture within the mask": sitk.GetArrayFromImage(masked),
+    }
+    for title, texture in textures.items():
+        print(f"{title}: {texture[inside].mean():.1f} on average over the region")
+    draw(sitk.GetArrayFromImage(image), inside, textures, given.picture)
     return texture
 
 

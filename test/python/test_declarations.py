@@ -7,17 +7,21 @@ import numpy as np
 import pytest
 
 import voxfilt
-from voxfilt._steps import declaration
+from voxfilt._steps import _CORE_NAMES, declaration
 
 FILTERS = [name for name in vars(voxfilt.Chain) if not name.startswith("_")]
+# Python counts the first itself. The others serve voxfilt.sitk and files.
+NOT_OFFERED = (
+    "max_overlap foreground background safe_border padding padding_limit".split()
+)
 IMAGE = np.arange(48.0).reshape(6, 8)
 
 
 def assert_as_declared(function, operation):
     own = signature(function).parameters
     declared = {each.keyword: each for each in declaration(operation)[0].values()}
-    # Python counts that one itself.
-    declared.pop("max_overlap", None)
+    for keyword in NOT_OFFERED + ["form"] * (operation == "percentile"):
+        declared.pop(keyword, None)
     for keyword, parameter in declared.items():
         default = own[keyword].default
         if default not in (None, own[keyword].empty):
@@ -30,7 +34,7 @@ def assert_as_declared(function, operation):
 @pytest.mark.parametrize("name", FILTERS)
 def test_a_filter_has_the_declared_parameters_and_its_step_no_options(name):
     function = getattr(voxfilt, name)
-    others = assert_as_declared(function, name.removeprefix("local_"))
+    others = assert_as_declared(function, _CORE_NAMES.get(name, name))
     assert others <= {"image", "units", "out", "options"}
     for keyword in ("out", "threads", "peaks"):
         with pytest.raises(TypeError, match=keyword):

@@ -91,6 +91,12 @@ def arrays(request, gpu):
 
 
 KERNEL = np.random.default_rng(3).random((2, 5, 4)) / 20
+
+
+def inside(shape):
+    return np.random.default_rng(4).random(shape) > 0.3
+
+
 FILTERS = {
     "mean": lambda image, **more: voxfilt.mean(image, (1, 3, 2), **more),
     "std": lambda image, **more: voxfilt.std(image, (1, 3, 2), **more),
@@ -101,6 +107,9 @@ FILTERS = {
         image, KERNEL, shape="full", method="fft", **more
     ),
     "ncc": lambda image, **more: voxfilt.ncc(image, KERNEL, **more),
+    "masked": lambda image, **more: voxfilt.closing(
+        image, (1, 1, 2), window="ball", mask=inside(image.shape), outside=5, **more
+    ),
     "chain": voxfilt.Chain().median((0, 1, 1)).gaussian((1, 0.5, 2)).std(1),
 }
 
@@ -110,7 +119,9 @@ def assert_as_on_cpu(arrays, name, result, image):
     expected = FILTERS[name](image, backend="cpu")
     result = arrays.download(result)
     assert result.dtype == expected.dtype
-    assert_close(result, expected, {"median": 0, "ncc": 4e-5}.get(name, 2e-5 * 120))
+    assert_close(
+        result, expected, {"median": 0, "masked": 0, "ncc": 4e-5}.get(name, 2e-5 * 120)
+    )
 
 
 @pytest.mark.parametrize("name", FILTERS)

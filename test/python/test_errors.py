@@ -31,7 +31,11 @@ WRONG_TYPES = [
     (r"radius is \{1, 2", lambda: mean(IMAGE, {2, 1})),
     ("of type array.array", lambda: mean(array("f", [1, 2]), 1)),
     ("strain_form=", lambda: track(IMAGE, IMAGE, grid=2, strain="green")),
-    ("radius is None", lambda: mean(IMAGE, None)),
+    ("percent is None", lambda: voxfilt.percentile(IMAGE, None, 1)),
+    ("threshold", lambda: voxfilt.despeckle(IMAGE, 1)),
+    ("mask is of type str", lambda: mean(IMAGE, 1, mask="roi.nii")),
+    (r"outside is \[1", lambda: mean(IMAGE, 1, mask=IMAGE, outside=[1])),
+    ("'window'", lambda: gaussian(IMAGE, 1, window="ball")),
     ("output_type is int64", lambda: mean(IMAGE, 1, output_type=int)),
     ("'mode'", lambda: mean(IMAGE, 1, mode="reflect")),
     ("threads is 1.5", lambda: mean(IMAGE, 1, threads=1.5)),
@@ -67,7 +71,31 @@ WRONG_VALUES = [
     ("spacing", lambda: mean(IMAGE, 1, units="mm", spacing=(1, 0))),
     ("units is 'cm'", lambda: mean(IMAGE, 1, units="cm")),
     ("boundary is 'edge'", lambda: mean(IMAGE, 1, boundary="edge")),
-    ("crop", lambda: median(IMAGE, 1, boundary="crop")),
+    ("crop", lambda: convolve(IMAGE, [[1]], boundary="crop")),
+    ("radius or footprint is required", lambda: mean(IMAGE, None)),
+    ("either radius or footprint", lambda: median(IMAGE, 1, footprint=[[1]])),
+    ("either window or footprint", lambda: mean(IMAGE, footprint=[[1]], window="ball")),
+    ("units has no effect", lambda: mean(IMAGE, footprint=[[1]], units="mm")),
+    ("window is 'disk'", lambda: median(IMAGE, 1, window="disk")),
+    ("footprint.*along axis 1.*odd", lambda: median(IMAGE, footprint=np.ones((3, 2)))),
+    ("footprint is empty", lambda: voxfilt.maximum(IMAGE, footprint=blank((3, 3)))),
+    ("footprint has shape", lambda: voxfilt.minimum(IMAGE, footprint=[1, 1, 1])),
+    ("ball", lambda: voxfilt.maximum(IMAGE, 3000, window="ball")),
+    ("percent is 101", lambda: voxfilt.percentile(IMAGE, 101, 1)),
+    ("percent is -1", lambda: voxfilt.percentile(IMAGE, -1, 1)),
+    ("threshold is -1", lambda: voxfilt.despeckle(IMAGE, 1, threshold=-1)),
+    ("which is 'hot'", lambda: voxfilt.despeckle(IMAGE, 1, threshold=1, which="hot")),
+    ("nan is 'skip'", lambda: mean(IMAGE, 1, nan="skip")),
+    ("outside is 'zero'.*number", lambda: mean(IMAGE, 1, mask=IMAGE, outside="zero")),
+    ("outside has no effect without mask", lambda: gaussian(IMAGE, 1, outside=0)),
+    ("the mask is True", lambda: mean(IMAGE, 1, mask=True)),
+    (r"\(8, 6\), but the image \(6, 8\)", lambda: mean(IMAGE, 1, mask=IMAGE.T)),
+    ("each of the 2 axes", lambda: mean(IMAGE, 1, mask=IMAGE[0])),
+    ("different grids", lambda: mean(IMAGE, 1, mask=IMAGE[:1])),
+    (
+        "several sets of axes",
+        lambda: mean(blank((2, 2, 5)), (0, 0, 1), mask=blank((2, 5))),
+    ),
     (
         "value has no effect without boundary='constant'",
         lambda: mean(IMAGE, 1, value=3),
@@ -132,13 +160,14 @@ def test_a_budget_too_small_is_a_memory_error(gpu):
         median(blank((200, 200, 200)), 40, backend="cuda", gpu_memory="1M")
 
 
+@pytest.mark.filterwarnings("ignore:the mask is empty")
 def test_no_mix_of_odd_arguments_crashes(rng):
     odd = [None, -1, 0, 1, 2.5, 2**70, 1e300, np.nan, np.inf, "1", b"", (), (1, 2)]
     odd += [[[1]], [None, 1], IMAGE, IMAGE[0], IMAGE[:2, :3], object(), True, {}]
     shared = "units boundary value output_type out axes spacing threads devices"
     keywords = {
-        mean: shared,
-        median: shared,
+        mean: shared + " window footprint mask outside nan",
+        median: shared + " window footprint mask outside nan",
         gaussian: shared + " truncate radius max_error max_kernel_width",
         convolve: shared + " shape normalize",
         ncc: shared + " mask template_mask min_overlap min_overlap_voxels peaks",

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from definitions import box, filtered, std_of
 
 sitk = pytest.importorskip("SimpleITK")
 plt = pytest.importorskip("matplotlib.pyplot")
@@ -53,15 +54,18 @@ def test_denoise_ct(run, data):
     )
 
 
-def test_texture_map(run, data):
+def test_texture_map(run, data, tmp_path):
     path = data / "nrrd/brain2_image.nrrd"
-    texture = run("texture_map", path)
-    image = sitk.GetArrayFromImage(sitk.ReadImage(path))[11].astype(float)
-    detail = image - ndimage.gaussian_filter(image, 1, mode="nearest")
-    windows = np.lib.stride_tricks.sliding_window_view(
-        np.pad(detail, 2, "edge"), (5, 5)
-    )
-    np.testing.assert_allclose(texture, windows.std((2, 3), ddof=1), 0, 0.01)
+    image = sitk.ReadImage(path)
+    inside = ~np.isnan(run("texture_map", path))
+    assert inside[11, 128, 100] and not inside[:, :5, :5].any()
+
+    sitk.WriteImage(image > 300, tmp_path / "label.nrrd")
+    texture = run("texture_map", path, "--mask", "label.nrrd")
+    part, middle = sitk.GetArrayFromImage(image)[10:13, 120:130], np.s_[1, 1:-1]
+    expected = filtered(part, box((1, 1, 1)), std_of, part > 300, np.nan)
+    assert 0.2 < np.isnan(expected[middle]).mean() < 0.8
+    np.testing.assert_allclose(texture[11, 121:129], expected[middle], 0, 0.01)
 
 
 def test_match_template_finds_the_three_nuclei(run, data, capsys):

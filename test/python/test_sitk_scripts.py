@@ -14,7 +14,10 @@ stock = pytest.importorskip("SimpleITK")
 sitk = pytest.importorskip("voxfilt.sitk")
 
 REPLACED = """Median Mean Noise BoxMean BoxSigma DiscreteGaussian Convolution FFTConvolution
-NormalizedCorrelation FFTNormalizedCorrelation MaskedFFTNormalizedCorrelation""".split()
+NormalizedCorrelation FFTNormalizedCorrelation MaskedFFTNormalizedCorrelation
+Rank BinaryMedian GrayscaleDilate GrayscaleErode BinaryDilate BinaryErode
+GrayscaleMorphologicalOpening GrayscaleMorphologicalClosing
+BinaryMorphologicalOpening BinaryMorphologicalClosing""".split()
 both = pytest.mark.parametrize("module", [stock, sitk], ids=["stock", "ours"])
 
 
@@ -121,6 +124,13 @@ def test_a_filters_backend_comes_before_the_variable(image, backend, monkeypatch
         lambda s, i: s.NormalizedCorrelation(i, i[1:], i[:3, :3, :3]),
         lambda s, i: s.MaskedFFTNormalizedCorrelation(i, i, i[1:], i),
         lambda s, i: s.MaskedFFTNormalizedCorrelation(i, i, i, i[1:]),
+        lambda s, i: s.Rank(i, 0.5, [1, 1]),
+        lambda s, i: s.GrayscaleErode(s.Compose(i, i)),
+        lambda s, i: s.GrayscaleDilate(i, [1, 1, -1]),
+        lambda s, i: s.BinaryDilate(s.Cast(i, s.sitkFloat32)),
+        lambda s, i: s.BinaryMedian(s.Cast(i, s.sitkFloat64)),
+        lambda s, i: s.BinaryErode(i, foregroundValue="one"),
+        lambda s, i: s.BinaryMorphologicalClosing(i, backgroundValue=0),
     ],
 )
 def test_errors_have_simpleitks_types(run, image):

@@ -18,6 +18,8 @@ def arrays(ct: NDArray[np.int16], out: NDArray[np.float32], tensor: Tensor) -> N
     assert_type(voxfilt.local_stats(ct, 1, out=(out, out))[1], NDArray[Any])
     assert_type(voxfilt.ncc(ct, ct, peaks=1), tuple[NDArray[Any], voxfilt.Peaks])
     assert_type(voxfilt.median(tensor, 1, out=tensor), Tensor)
+    assert_type(voxfilt.percentile(ct, 9, 1, mask=ct > 0, outside=0), NDArray[Any])
+    assert_type(voxfilt.opening(tensor, footprint=ct, nan="omit"), Tensor)
 
 
 def chains(ct: NDArray[np.int16]) -> None:

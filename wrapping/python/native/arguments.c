@@ -26,6 +26,9 @@ static bool read_value(vox_argument *core, py_array *array, vox_parameter_kind k
   case VOX_KIND_WHOLE_LENGTHS:
   case VOX_KIND_NUMBERS: return py_read_lengths(value, &core->lengths);
   case VOX_KIND_CHOICE: return PyArg_Parse(value, "s", &core->choice);
+  case VOX_KIND_CHOICE_OR_NUMBER:
+    return PyUnicode_Check(value) ? PyArg_Parse(value, "s", &core->choice)
+                                  : PyArg_Parse(value, "d", &core->number);
   case VOX_KIND_TAPS: return read_taps(value, core);
   case VOX_KIND_IMAGE: return py_array_open_whole(array, value, &core->image);
   case VOX_KIND_INPUT: core->image = &array->view; return py_read_format(value, &array->view);
@@ -90,11 +93,17 @@ static bool append(PyObject *list, PyObject *stolen) {
 }
 
 static PyObject *declaration(PyObject *Py_UNUSED(module), PyObject *name) {
-  static const char *const kinds[] = {[VOX_KIND_LENGTHS] = "lengths", [VOX_KIND_WHOLE_LENGTHS] = "lengths",
-                                      [VOX_KIND_NUMBERS] = "numbers", [VOX_KIND_NUMBER] = "number",
-                                      [VOX_KIND_COUNT] = "count",     [VOX_KIND_CHOICE] = "choice",
-                                      [VOX_KIND_FLAG] = "flag",       [VOX_KIND_TAPS] = "taps",
-                                      [VOX_KIND_IMAGE] = "image",     [VOX_KIND_INPUT] = "input"};
+  static const char *const kinds[] = {[VOX_KIND_LENGTHS] = "lengths",
+                                      [VOX_KIND_WHOLE_LENGTHS] = "lengths",
+                                      [VOX_KIND_NUMBERS] = "numbers",
+                                      [VOX_KIND_NUMBER] = "number",
+                                      [VOX_KIND_COUNT] = "count",
+                                      [VOX_KIND_CHOICE] = "choice",
+                                      [VOX_KIND_FLAG] = "flag",
+                                      [VOX_KIND_TAPS] = "taps",
+                                      [VOX_KIND_IMAGE] = "image",
+                                      [VOX_KIND_INPUT] = "input",
+                                      [VOX_KIND_CHOICE_OR_NUMBER] = "choice or number"};
   static const char *const quantities[] = {[VOX_QUANTITY_PICKED] = "picked",
                                            [VOX_QUANTITY_BLENDED] = "blended",
                                            [VOX_QUANTITY_WEIGHTED] = "weighted",

@@ -42,9 +42,10 @@ static void close_operands(operands *o) {
   PyMem_Free(o->arrays);
 }
 
-/* The last run's back end and method stand for all. */
+/* The last run's back end and method stand for all. A run may see a part of a mask, so the package itself
+ * warns of an empty one. */
 static void add_report(vox_report *total, vox_report report) {
-  report.warnings |= total->warnings;
+  report.warnings = (report.warnings | total->warnings) & ~(uint32_t)VOX_WARNING_EMPTY_MASK;
   report.host_memory = Py_MAX(report.host_memory, total->host_memory);
   report.gpu_memory = Py_MAX(report.gpu_memory, total->gpu_memory);
   report.bytes_uploaded += total->bytes_uploaded;

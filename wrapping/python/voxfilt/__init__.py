@@ -7,7 +7,21 @@ keywords that all filters share.
 """
 
 from ._chain import Chain
-from ._filters import convolve, gaussian, local_stats, mean, median, ncc, std
+from ._filters import (
+    closing,
+    convolve,
+    despeckle,
+    gaussian,
+    local_stats,
+    maximum,
+    mean,
+    median,
+    minimum,
+    ncc,
+    opening,
+    percentile,
+    std,
+)
 from ._machine import Device, Report, VoxfiltWarning, devices, last_report
 from ._native import VERSION as __version__
 from ._native import DeviceError, UnavailableError
@@ -28,14 +42,20 @@ __all__ = [
     "UnavailableError",
     "VoxfiltWarning",
     "__version__",
+    "closing",
     "convolve",
+    "despeckle",
     "devices",
     "gaussian",
     "last_report",
     "local_stats",
+    "maximum",
     "mean",
     "median",
+    "minimum",
     "ncc",
+    "opening",
+    "percentile",
     "std",
     "track",
     "trim",

@@ -15,13 +15,11 @@ from ._steps import Parameter, Step
 
 
 def _axes_of(frame: Frame, step: Step, parameter: Parameter) -> Ints:
-    """The image's axis along which each of a kernel's or a mask's lies."""
+    """The image's axis along which each of a kernel's or its mask's lies."""
     name, owner = parameter.keyword, parameter.lies_on
     mask: Samples = step.get(parameter.name)
     if owner is None:
         return frame.axes_of_kernel(name, mask)
-    if owner == "image":
-        return frame.axes_of_mask(mask)
     under: Samples = step.get(owner)
     axes = frame.axes_of_kernel(owner, under)
     mask_axes = frame.axes_of_kernel(name, mask)
@@ -62,6 +60,17 @@ def filtered_axes(frame: Frame, step: Step) -> set[int]:
     return axes
 
 
+def axes_of_input(frame: Frame, step: Step, mask: Samples, shape: Ints) -> Ints:
+    """The image's axis along which each of a mask's lies. `shape` is that of the image which enters the step."""
+    if step.leaves_voxels_out():
+        return frame.axes_of_region(mask, shape, filtered_axes(frame, step))
+    axes = frame.axes_of_mask(mask)
+    expected = tuple(shape[axis] for axis in axes)
+    if mask.shape != expected:
+        raise ValueError(f"the mask has shape {mask.shape}, but the image {expected}")
+    return axes
+
+
 def core_arguments(
     step: Step, frame: Frame, xyz: Ints, shape: Ints
 ) -> "_native._Arguments":
@@ -78,17 +87,11 @@ def core_arguments(
         if parameter.kind == "taps":
             taps = along(xyz, _taps_by_axis(frame, name, value), np.ones(1))
             return tuple(each.tobytes() for each in taps)
-        if not isinstance(value, Samples):
-            return value
-        axes = _axes_of(frame, step, parameter)
-        expected = tuple(shape[axis] for axis in axes)
-        if parameter.lies_on == "image" and value.shape != expected:
-            raise ValueError(
-                f"the {name} has shape {value.shape}, but the image {expected}"
-            )
         if parameter.kind == "image":
-            return host_voxels(value.as_zyx(axes, xyz))
-        return value.type, in_xyz(xyz, shape, 1), (1, 1, 1)
+            return host_voxels(value.as_zyx(_axes_of(frame, step, parameter), xyz))
+        if parameter.kind == "input":
+            return value.type, in_xyz(xyz, shape, 1), (1, 1, 1)
+        return value
 
     pairs = [(each.name, for_core(each, value)) for each, value in step.given()]
     return step.operation, tuple(pairs)

@@ -17,8 +17,12 @@ Boundary: TypeAlias = Literal[
 ]
 Form: TypeAlias = Literal["sampled", "itk"]
 Method: TypeAlias = Literal["auto", "direct", "fft", "separable"]
+Nan: TypeAlias = Literal["propagate", "omit"]
+Outside: TypeAlias = Literal["keep", "fill"] | float
 Shape: TypeAlias = Literal["same", "full", "valid"]
 Units: TypeAlias = Literal["voxels", "mm", "um", "nm"]
+Which: TypeAlias = Literal["both", "bright", "dark"]
+Window: TypeAlias = Literal["box", "ball"]
 _Length: TypeAlias = float | np.integer[Any] | np.floating[Any]
 Lengths: TypeAlias = _Length | Iterable[_Length]
 Ints: TypeAlias = tuple[int, ...]

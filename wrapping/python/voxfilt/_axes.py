@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import combinations
 from math import inf
 from typing import NamedTuple, TypeVar
 
@@ -155,6 +156,53 @@ class Frame(NamedTuple):
         axes = self._axes_by_position("mask", mask)
         axes = tuple(sorted(axes, reverse=self._is_x_first(mask)))
         return mask.matched("mask", axes, self._named())
+
+    def _axes_that_fit(
+        self, mask: Samples, shape: Ints, filtered: set[int]
+    ) -> list[Ints]:
+        """Each way in which the mask can lie on an image of this shape. Names and x, y, z decide if they can."""
+        needed = {axis for axis in filtered if shape[axis] > 1}
+
+        def fits(axes: Ints) -> bool:
+            sizes = mask.sizes(axes)
+            repeats = len(axes) == len(shape)
+            return needed <= sizes.keys() and all(
+                size == shape[axis] or (repeats and size == 1 and axis not in needed)
+                for axis, size in sizes.items()
+            )
+
+        by_name = tuple([self._named().get(each, -1) for each in mask.names])
+        if by_name and min(by_name) >= 0 and fits(by_name):
+            return [by_name]
+        count, own = len(mask.shape), self.image_axes or ()
+        order: Sequence[int] = range(len(shape))
+        if self._is_x_first(mask):
+            order = (*own, *order[len(own) :])
+        found = list(filter(fits, combinations(order, count)))
+        if own and mask.is_x_first is not None:
+            return [axes for axes in found if {*axes} == {*own[:count]}]
+        for usual in (self.listed, own[:count], self.spatial_axes or ()):
+            if chosen := [axes for axes in found if {*axes} == {*usual}]:
+                return chosen
+        return found
+
+    def axes_of_region(self, mask: Samples, shape: Ints, filtered: set[int]) -> Ints:
+        """Of a mask that has the filtered axes of an image of this shape, and any of the others."""
+        found = self._axes_that_fit(mask, shape, filtered)
+        if len(found) == 1:
+            return mask.matched("mask", found[0], self._named())
+        if self._is_x_first(mask):
+            count = len(self.image_axes or ())
+            shape = (*shape[:count][::-1], *shape[count:])
+        if found:
+            cause = "so it could lie along several sets of axes; give it all, with a size of 1 where it repeats"
+        elif len(mask.shape) < len(shape):
+            cause = f"and it needs the image's size along each of the {len(filtered)} axes that are filtered"
+        else:
+            cause = "so they lie on different grids"
+        raise ValueError(
+            f"the mask has shape {mask.shape}, but the image {shape}, {cause}"
+        )
 
     def _slowness(self, axis: int) -> float:
         """The stride of an axis of one voxel is arbitrary, so nothing may depend on it."""

@@ -62,9 +62,8 @@ def _for_part(steps: Steps, options: Options, start: float) -> Options:
 
 
 def _run(steps: Steps, value: Any, out: Any, options: Options, key: object) -> Any:
-    """The order of x, y and z decides the last bits, so a chain is cut where it changes."""
     call = Call(steps, value, options)
-    if cut := call.plan.turning_step:
+    if cut := call.cut:
         between = _run(
             steps[:cut], value, None, _for_part(steps[:cut], options, 0), None
         )

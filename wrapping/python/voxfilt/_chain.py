@@ -28,7 +28,7 @@ def _adding(
         return longer
 
     name = add.__name__ = function.__name__
-    add.__doc__ = f"Adds `voxfilt.{name}`, with a copy of any kernel, template or mask."
+    add.__doc__ = f"Adds `voxfilt.{name}`, with a copy of any array that it is given."
     vars(add)["__signature__"] = form
     return add
 
@@ -65,6 +65,12 @@ class Chain:
     std = _adding(_filters.std)
     local_stats = _adding(_filters.local_stats)
     median = _adding(_filters.median)
+    percentile = _adding(_filters.percentile)
+    minimum = _adding(_filters.minimum)
+    maximum = _adding(_filters.maximum)
+    opening = _adding(_filters.opening)
+    closing = _adding(_filters.closing)
+    despeckle = _adding(_filters.despeckle)
     gaussian = _adding(_filters.gaussian)
     convolve = _adding(_filters.convolve)
     ncc = _adding(_filters.ncc)

@@ -5,7 +5,18 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Unpack, overload
 
 from numpy.typing import DTypeLike, NDArray
 
-from ._arguments import Boundary, Form, Lengths, Method, Shape, Units
+from ._arguments import (
+    Boundary,
+    Form,
+    Lengths,
+    Method,
+    Nan,
+    Outside,
+    Shape,
+    Units,
+    Which,
+    Window,
+)
 from ._calls import filtered
 from ._peaks import Peaks, scores_and_peaks
 from ._run import Call, Options
@@ -23,8 +34,13 @@ Given: TypeAlias = NDArray[Any] | Image
 
 def mean(
     image: Given[Image],
-    radius: Lengths,
+    radius: Lengths | None = None,
     *,
+    window: Window = "box",
+    footprint: Any = None,
+    mask: Any = None,
+    outside: Outside | None = None,
+    nan: Nan = "propagate",
     units: Units | None = None,
     boundary: Boundary = "nearest",
     value: float = 0,
@@ -32,9 +48,18 @@ def mean(
     out: Given[Image] | None = None,
     **options: Unpack[Options],
 ) -> Image:
-    """The mean of a box of 2 * radius + 1 voxels around each voxel.
+    """The mean of a window around each voxel.
 
-    radius: one for all axes, or one for each. 0 leaves an axis alone.
+    radius: one for all axes, or one for each. The window is 2 * radius + 1 voxels wide, so 0 leaves an axis alone.
+    window: "box", or ITK's "ball": the offsets d with sum((d / (radius + 0.5)) ** 2) <= 1.
+    footprint: in place of those two, an array of odd sizes whose voxels above 0 make the window.
+        It is given like the kernel of `convolve`, and lies as in SciPy's median_filter.
+    mask: only voxels where it is above 0 count. It has the image's shape, or lacks axes
+        that are not filtered, and then serves every image of the batch.
+    outside: what a voxel gets that does not count: "keep" for its input, "fill" for the result
+        from the voxels near it that do, or a number. The default is "keep".
+    nan: "propagate" gives NaN where a window counts one. With "omit", NaNs do not count,
+        and nor do the voxels that a masked array hides.
     units: of the radius: "voxels", the default, or "mm", "um" or "nm", which are rounded to whole voxels.
     boundary: what lies beyond the edges: "nearest", "constant", "reflect", "mirror" or
         "wrap", as in SciPy, or "crop" to count only the voxels inside.
@@ -49,9 +74,14 @@ def mean(
 
 def std(
     image: Given[Image],
-    radius: Lengths,
+    radius: Lengths | None = None,
     *,
     ddof: int = 1,
+    window: Window = "box",
+    footprint: Any = None,
+    mask: Any = None,
+    outside: Outside | None = None,
+    nan: Nan = "propagate",
     units: Units | None = None,
     boundary: Boundary = "nearest",
     value: float = 0,
@@ -59,9 +89,10 @@ def std(
     out: Given[Image] | None = None,
     **options: Unpack[Options],
 ) -> Image:
-    """The standard deviation of a box around each voxel.
+    """The standard deviation of a window around each voxel.
 
-    The variance of n voxels is divided by n - ddof, and ddof is 1 or 0. The rest is as for `mean`.
+    The variance of n voxels is divided by n - ddof, and ddof is 1 or 0. By default a voxel
+    outside the mask gets 0. The rest is as for `mean`.
     """
     result: Image = filtered(std, locals())
     return result
@@ -69,9 +100,14 @@ def std(
 
 def local_stats(
     image: Given[Image],
-    radius: Lengths,
+    radius: Lengths | None = None,
     *,
     ddof: int = 1,
+    window: Window = "box",
+    footprint: Any = None,
+    mask: Any = None,
+    outside: Outside | None = None,
+    nan: Nan = "propagate",
     units: Units | None = None,
     boundary: Boundary = "nearest",
     value: float = 0,
@@ -86,8 +122,13 @@ def local_stats(
 
 def median(
     image: Given[Image],
-    radius: Lengths,
+    radius: Lengths | None = None,
     *,
+    window: Window = "box",
+    footprint: Any = None,
+    mask: Any = None,
+    outside: Outside | None = None,
+    nan: Nan = "propagate",
     units: Units | None = None,
     boundary: Boundary = "nearest",
     value: float = 0,
@@ -95,11 +136,158 @@ def median(
     out: Given[Image] | None = None,
     **options: Unpack[Options],
 ) -> Image:
-    """The exact median of a box around each voxel, and NaN where the box holds one.
+    """The exact median of a window around each voxel. Of an even count, it is the upper of the middle two.
 
-    The result has the image's type by default. The rest is as for `mean`, without "crop".
+    The result has the image's type by default. The rest is as for `mean`.
     """
     result: Image = filtered(median, locals())
+    return result
+
+
+def percentile(
+    image: Given[Image],
+    percent: float,
+    radius: Lengths | None = None,
+    *,
+    window: Window = "box",
+    footprint: Any = None,
+    mask: Any = None,
+    outside: Outside | None = None,
+    nan: Nan = "propagate",
+    units: Units | None = None,
+    boundary: Boundary = "nearest",
+    value: float = 0,
+    output_type: DTypeLike | None = None,
+    out: Given[Image] | None = None,
+    **options: Unpack[Options],
+) -> Image:
+    """Of the n sorted values in a window, the one at index min(floor(n * percent / 100), n - 1).
+
+    percent: from 0 to 100. The rest is as for `median`.
+    """
+    result: Image = filtered(percentile, locals())
+    return result
+
+
+def minimum(
+    image: Given[Image],
+    radius: Lengths | None = None,
+    *,
+    window: Window = "box",
+    footprint: Any = None,
+    mask: Any = None,
+    outside: Outside | None = None,
+    nan: Nan = "propagate",
+    units: Units | None = None,
+    boundary: Boundary = "nearest",
+    value: float = 0,
+    output_type: DTypeLike | None = None,
+    out: Given[Image] | None = None,
+    **options: Unpack[Options],
+) -> Image:
+    """The least value in a window around each voxel: an erosion. The rest is as for `median`."""
+    result: Image = filtered(minimum, locals())
+    return result
+
+
+def maximum(
+    image: Given[Image],
+    radius: Lengths | None = None,
+    *,
+    window: Window = "box",
+    footprint: Any = None,
+    mask: Any = None,
+    outside: Outside | None = None,
+    nan: Nan = "propagate",
+    units: Units | None = None,
+    boundary: Boundary = "nearest",
+    value: float = 0,
+    output_type: DTypeLike | None = None,
+    out: Given[Image] | None = None,
+    **options: Unpack[Options],
+) -> Image:
+    """The greatest value in a window around each voxel: a dilation.
+
+    As in SciPy's maximum_filter, a footprint is not mirrored. The rest is as for `median`.
+    """
+    result: Image = filtered(maximum, locals())
+    return result
+
+
+def opening(
+    image: Given[Image],
+    radius: Lengths | None = None,
+    *,
+    window: Window = "box",
+    footprint: Any = None,
+    mask: Any = None,
+    outside: Outside | None = None,
+    nan: Nan = "propagate",
+    units: Units | None = None,
+    boundary: Boundary = "nearest",
+    value: float = 0,
+    output_type: DTypeLike | None = None,
+    out: Given[Image] | None = None,
+    **options: Unpack[Options],
+) -> Image:
+    """The `minimum`, and then the `maximum` with the window mirrored.
+
+    It removes bright details that the window does not fit into. The rest is as for `median`.
+    """
+    result: Image = filtered(opening, locals())
+    return result
+
+
+def closing(
+    image: Given[Image],
+    radius: Lengths | None = None,
+    *,
+    window: Window = "box",
+    footprint: Any = None,
+    mask: Any = None,
+    outside: Outside | None = None,
+    nan: Nan = "propagate",
+    units: Units | None = None,
+    boundary: Boundary = "nearest",
+    value: float = 0,
+    output_type: DTypeLike | None = None,
+    out: Given[Image] | None = None,
+    **options: Unpack[Options],
+) -> Image:
+    """The `maximum`, and then the `minimum` with the window mirrored.
+
+    It removes dark details that the window does not fit into. The rest is as for `median`.
+    """
+    result: Image = filtered(closing, locals())
+    return result
+
+
+def despeckle(
+    image: Given[Image],
+    radius: Lengths | None = None,
+    *,
+    threshold: float,
+    which: Which = "both",
+    window: Window = "box",
+    footprint: Any = None,
+    mask: Any = None,
+    outside: Outside | None = None,
+    nan: Nan = "propagate",
+    units: Units | None = None,
+    boundary: Boundary = "nearest",
+    value: float = 0,
+    output_type: DTypeLike | None = None,
+    out: Given[Image] | None = None,
+    **options: Unpack[Options],
+) -> Image:
+    """The window's median in place of each voxel that is far from it, as in ImageJ's Remove Outliers.
+
+    threshold: a voxel is replaced if it differs from the median by more than this. True and False differ by 1.
+    which: "bright" or "dark" replaces only the voxels above, or only those below, the median.
+
+    The rest is as for `median`.
+    """
+    result: Image = filtered(despeckle, locals())
     return result
 
 
@@ -112,6 +300,9 @@ def gaussian(
     form: Form = "sampled",
     max_error: Lengths | None = None,
     max_kernel_width: int | None = None,
+    mask: Any = None,
+    outside: Outside | None = None,
+    nan: Nan = "propagate",
     units: Units | None = None,
     boundary: Boundary = "nearest",
     value: float = 0,
@@ -128,7 +319,7 @@ def gaussian(
     max_error: the weight that the "itk" taps may leave out, 0.01 by default.
     max_kernel_width: as in ITK, a cap on their radius, 32 by default. It warns when it cuts them.
 
-    The rest is as for `mean`, without "crop".
+    The rest is as for `mean`.
     """
     result: Image = filtered(gaussian, locals())
     return result

@@ -22,7 +22,7 @@ from ._axes import Frame, in_xyz
 from ._kinds import Operand, read
 from ._kinds.arrays import DaskArray
 from ._kinds.operand import Result
-from ._plans import Plan, plan_for
+from ._plans import MaskInput, Plan, plan_for
 from ._run import Call, execute, in_core_type
 from ._steps import Steps
 
@@ -110,12 +110,11 @@ def _overlapped(array: Any, axis: int, spans: Sequence[_Span]) -> Any:
     return da.Array(graph, name, chunks, meta=array)
 
 
-def chunked_like(image: Operand, mask: Operand) -> Operand:
+def chunked_like(image: Operand, mask: Operand, place: MaskInput) -> Operand:
     """A mask in memory is cut too, so that no task needs all of it."""
     if type(mask) is DaskArray:
         return mask
-    sizes = image.value.chunksize
-    chunks = sizes if len(sizes) == len(mask.shape) else max(sizes)
+    chunks = tuple(image.value.chunksize[axis] for axis in place.axes)
     return read(da.from_array(mask.on_host(), chunks), "the mask")
 
 
@@ -189,8 +188,11 @@ class _ChunkFilter:
 
 def _overlapped_mask(call: Call, index: int, spans: Sequence[Sequence[_Span]]) -> Any:
     mask, span = call.masks[index].value, partial(_span, call.plan, index=index + 1)
-    for own, axis in enumerate(call.plan.masks[index].axes):
+    place = call.plan.masks[index]
+    for own, axis in enumerate(place.axes):
         reaches = [span(axis, s.start, s.start + s.size) for s in spans[axis]]
+        if axis in place.repeated:
+            reaches = [_Span(s.start, s.size, 0, 1) for s in reaches]
         mask = _overlapped(mask, own, reaches)
     return mask
 

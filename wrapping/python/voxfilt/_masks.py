@@ -25,8 +25,16 @@ def spread(mask: Operand, place: MaskInput, shape: Ints = ()) -> "_native._Voxel
     holder, _, is_on_device, own_sizes, own_strides, _ = mask.voxels()
     sizes, strides = list(shape or place.shape), [0] * len(place.shape)
     for axis, size, stride in zip(place.axes, own_sizes, own_strides, strict=True):
-        sizes[axis], strides[axis] = size, stride
+        if axis not in place.repeated:
+            sizes[axis], strides[axis] = size, stride
     return holder, _native.TYPES["uint8"], is_on_device, (*sizes,), (*strides,), 1
+
+
+def without(hidden: Any, mask: Operand, place: MaskInput) -> Any:
+    """With the image's shape, and false where a masked array hides a voxel."""
+    turned = mask.value.transpose(np.argsort(place.axes).tolist())
+    index = [slice(None) if axis in place.axes else None for axis in range(hidden.ndim)]
+    return np.logical_and(~hidden, turned[(*index,)])
 
 
 def with_overlap(step: Step, count: int) -> Step:

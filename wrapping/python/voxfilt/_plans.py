@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _native
-from ._alignment import core_arguments, filtered_axes
+from ._alignment import axes_of_input, core_arguments, filtered_axes
 from ._arguments import DTYPES, Ints, core_type
 from ._axes import Frame, along, in_xyz, narrowness
 from ._kinds.metadata import Change
@@ -30,6 +30,8 @@ class MaskInput(NamedTuple):
     whole: "_native._Place"
     # The image's axis along which each of its own lies.
     axes: Ints
+    # Those of them along which it has one voxel for all.
+    repeated: Ints
     placement: Placement | None
     # Of the image that enters the step: its first index, its shape, and that of a part that holds the window.
     start: Ints
@@ -110,6 +112,10 @@ def _make(steps: Steps, frame: Frame, dtype: np.dtype[Any], gpus: Hardware) -> P
             turning_step = number
         where = f"step {number + 1}, {step.name}: " if len(steps) > 1 else ""
         try:
+            inputs = [
+                (mask, axes_of_input(frame, step, mask, shape))
+                for _, mask in step.given("input")
+            ]
             arguments = core_arguments(step, frame, xyz, shape)
             image = pixel, extent, spacing
             handle = _native.plan_operation(context(gpus), image, arguments)
@@ -118,9 +124,10 @@ def _make(steps: Steps, frame: Frame, dtype: np.dtype[Any], gpus: Hardware) -> P
         handles.append(handle)
         whole = (xyz, extent, (0, 0, 0))
         pixel, extent, origin, radius = _native.plan_info(handle)
-        for _, mask in step.given("input"):
+        for mask, axes in inputs:
             widths = [2 * each + 1 for each in _by_axis(xyz, radius, zeros)]
-            lies = whole, frame.axes_of_mask(mask), mask.placement, start, shape
+            repeated = [a for a, size in mask.sizes(axes).items() if size < shape[a]]
+            lies = whole, axes, (*repeated,), mask.placement, start, shape
             masks.append(
                 MaskInput(number, handle, *lies, (*map(min, shape, widths),), {})
             )

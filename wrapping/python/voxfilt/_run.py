@@ -17,8 +17,8 @@ from ._kinds.operand import Result
 from ._kinds.placement import check_mask_grid
 from ._machine import Hardware, Progress
 from ._outputs import given_outputs
-from ._plans import Plan, plan_for
-from ._samples import EMPTY_MASK
+from ._plans import MaskInput, Plan, plan_for
+from ._samples import EMPTY_MASK, is_empty, run_input
 from ._steps import Step, Steps
 from ._types import for_core, is_narrowed_by_chunk, rounded_to
 
@@ -60,15 +60,27 @@ def _in_float64(steps: Steps) -> Steps:
     return steps
 
 
+def _for_marks(step: Step) -> Step:
+    """Its only NaNs are those that the image gives it."""
+    outside = step.get("outside") if step.outside_number() is None else 0.0
+    return step.having({"value": None, "output-type": None, "outside": outside})
+
+
 def in_core_type(steps: Steps, image: Operand, name: str) -> tuple[Steps, Operand]:
-    """The first medians give voxels of the image's type, so their edges are rounded to it, and must fit the core's."""
+    """The first rank filters give voxels of the image's type, so the numbers that they add are rounded to it, and must fit the core's."""
     if core_type(image.dtype):
         return steps, image
     count = len(list(takewhile(_keeps_type, steps)))
     count += count < len(steps) and steps[count].picks_voxels()
-    edges = [rounded_to(image.dtype, each.get("value") or 0) for each in steps[:count]]
-    medians = [steps[i].having({"value": edge or None}) for i, edge in enumerate(edges)]
-    return (*medians, *steps[count:]), for_core(image, name, edges)
+    ranks = []
+    edges: list[float] = []
+    for step in steps[:count]:
+        names = ("value", "outside") if _keeps_type(step) else ("value",)
+        given = [p for p in step.arguments if p[0] in names and isinstance(p[1], float)]
+        rounded = {key: rounded_to(image.dtype, number) for key, number in given}
+        ranks.append(step.having(rounded))
+        edges += rounded.values()
+    return (*ranks, *steps[count:]), for_core(image, name, edges)
 
 
 def execute(
@@ -122,8 +134,8 @@ class Call:
             self.voxels = self.source = read(
                 np.where(image.mask, zero, image.value), ""
             )
-        self.masks = [self._placed(mask) for step in steps for mask in step.masks]
-        if self.masks:
+        masks = [mask for step in steps for mask in step.masks]
+        if masks:
             # Any overlap will do for the plan that counts the real ones.
             steps = tuple(_masks.with_overlap(s._replace(masks=()), 1) for s in steps)
         if is_narrowed_by_chunk(image):
@@ -131,27 +143,38 @@ class Call:
             steps = _in_float64(steps)
         self.steps, self.source = in_core_type(steps, self.voxels, "the image")
         self.plan: Plan = plan_for(self.steps, self.frame, self.source.dtype, self.gpus)
-        for index in range(len(self.masks)):
+        self.masks = list(map(self._placed, masks, self.plan.masks))
+        for index in range(len(masks)):
             self._settle_mask(index)
+        # Where a chain must run as two, or 0. The order of x, y and z decides the last bits.
+        self.cut = self.plan.turning_step
+        self._omits_hidden = image.mask is not None and any(map(Step.omits_nan, steps))
+        if self._omits_hidden and len(steps) > 1:
+            # Each step hides other voxels from the next.
+            self.cut = 1
+        elif self._omits_hidden:
+            self._leave_out_hidden()
         name = type_name(self.plan.result.dtype)
         if name.endswith("float16") and name not in (*image.halves, image.dtype.name):
             raise TypeError(f"output_type is {name}, which {image.description} lacks")
         self.results: Sequence[Result] = self.plan.results
         if self.source is not self.voxels:
             self.results = [self._in_callers_type(each) for each in self.results]
-        for text in () if self.plan.turning_step else self.plan.warnings:
+        for text in () if self.cut else self.plan.warnings:
             _machine.warn(text)
+        if not self.cut and any(map(is_empty, masks)):
+            _machine.warn(f"{EMPTY_MASK}, so nothing was filtered")
 
     def _in_callers_type(self, result: Result) -> Result:
         if all(map(_keeps_type, self.steps)):
             return result._replace(dtype=self.image.dtype.newbyteorder("="))
         return result._replace(changes=result.changes | Change.TYPE)
 
-    def _placed(self, mask: Any) -> Operand:
+    def _placed(self, mask: Any, place: MaskInput) -> Operand:
         if type(self.image) is DaskArray:
             from ._lazy import chunked_like
 
-            return chunked_like(self.image, read(mask, "the mask"))
+            return chunked_like(self.image, read(mask, "the mask"), place)
         return _masks.beside(mask, self.image)
 
     def _settle_mask(self, index: int) -> None:
@@ -174,6 +197,19 @@ class Call:
         self.steps = tuple(steps)
         self.plan = plan_for(self.steps, self.frame, self.source.dtype, self.gpus)
 
+    def _leave_out_hidden(self) -> None:
+        """Not every type has a NaN, so the voxels that a masked array hides leave the step's mask."""
+        hidden = self.image.mask
+        described, counted = run_input(
+            "the mask",
+            _masks.without(hidden, self.masks[0], self.plan.masks[0])
+            if self.masks
+            else ~hidden,
+        )
+        self.steps = (self.steps[0].having({"mask": described}),)
+        self.plan = plan_for(self.steps, self.frame, self.source.dtype, self.gpus)
+        self.masks = [self._placed(counted, self.plan.masks[0])]
+
     def run(self, out: Any) -> Any:
         """Gives one result, or a pair of them."""
         image, results = self.image, self.results
@@ -181,8 +217,8 @@ class Call:
         if out is not None:
             outputs = given_outputs(out, image, self.source, results, self.plan.xyz)
         if image.mask is not None:
-            mask = self._reach_of_mask()
-            results = [each._replace(mask=mask.copy()) for each in results]
+            pairs = zip(results, self._reach_of_mask(), strict=True)
+            results = [each._replace(mask=mask) for each, mask in pairs]
         values = self._filter(outputs, results)
         if out is not None:
             return out if len(values) == 1 else tuple(out)
@@ -190,17 +226,20 @@ class Call:
             values = list(map(image.wrapped, values, results))
         return values[0] if len(values) == 1 else tuple(values)
 
-    def _reach_of_mask(self) -> Any:
-        """A masked voxel spoils the windows that a NaN would."""
-        marks = np.where(self.image.mask, np.float32(np.nan), np.float32(0))
+    def _reach_of_mask(self) -> list[Any]:
+        """A result is masked where it would be NaN if the masked voxels were."""
+        missing = hidden = self.image.mask
+        if self._omits_hidden:
+            missing = hidden | (self.voxels.value != self.voxels.value)
+        marks = np.where(missing, np.float32(np.nan), np.float32(0))
         call = copy(self)
-        plain = {"value": None, "output-type": None}
-        call.steps = tuple(step.having(plain) for step in self.steps)
+        call.steps = tuple(map(_for_marks, self.steps))
         call.image = call.voxels = call.source = read(marks, "the mask")
         call.plan = plan_for(call.steps, self.frame, marks.dtype, self.gpus)
         call.results = call.plan.results
         call.watch = (*self.watch[:3], None, self.watch[4])
-        return np.isnan(call._filter(None, call.results)[0])
+        reaches = map(np.isnan, call._filter(None, call.results))
+        return [each & hidden if self._omits_hidden else each for each in reaches]
 
     def _filter(
         self, given: list[Operand] | None, results: Sequence[Result]

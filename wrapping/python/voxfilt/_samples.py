@@ -115,14 +115,21 @@ def run_input(name: str, value: Any) -> tuple[Samples, Any]:
     """Describes a mask, and gives it as a plain array of bool that stays where it is, or lazy."""
     operand = _operand(name, value, may_be_lazy=True)
     described = _described(name, operand, b"", core_type(np.dtype(np.uint8)))
+    if not operand.shape:
+        raise ValueError(f"{name} is {value!r}; give an array or an image")
     array: Any = operand.on_host() if operand.image_axes else operand.value
-    if operand.dtype.kind == "u":
+    if isinstance(array, np.ndarray) and array.dtype == np.uint8:
+        array = array.view(bool)
+    elif operand.dtype.kind == "u":
         # PyTorch cannot order most of these.
         array = read(array, name).converted(np.dtype(bool)).value
     elif operand.dtype.kind != "b":
         with array.device if type(operand) is CupyArray else nullcontext():
             array = array > 0
-    # A mask on a GPU or in chunks would have to be waited for.
-    if operand.device is None and type(operand) is not DaskArray and not array.any():
-        raise ValueError(EMPTY_MASK)
     return described, array.T if operand.is_x_first else array
+
+
+def is_empty(mask: Any) -> bool:
+    """Of one from `run_input`. False if it is on a GPU or in chunks, as it would have to be waited for."""
+    operand = read(mask, "the mask")
+    return operand.device is None and type(operand) is not DaskArray and not mask.any()

@@ -12,9 +12,15 @@ import numpy as np
 from . import _native
 from ._arguments import dtype_of, number, per_axis, type_name, units_of, whole
 from ._kinds.metadata import Change
-from ._samples import Samples, numbers_of, run_input, samples_of
+from ._samples import EMPTY_MASK, Samples, is_empty, numbers_of, run_input, samples_of
 
-_CORE_NAMES = {"local_stats": "stats"}
+_CORE_NAMES = {
+    "local_stats": "stats",
+    "minimum": "min",
+    "maximum": "max",
+    "opening": "open",
+    "closing": "close",
+}
 _BLEND = Change.VOXELS | Change.LABELS
 _CHANGES = {
     "picked": Change.VOXELS,
@@ -75,6 +81,17 @@ class Step(NamedTuple):
     def picks_voxels(self) -> bool:
         return declaration(self.operation)[1] == ["picked"]
 
+    def leaves_voxels_out(self) -> bool:
+        """Whether a mask chooses its voxels. NCC's also bounds the overlap, and has stricter rules."""
+        return "outside" in declaration(self.operation)[0]
+
+    def omits_nan(self) -> bool:
+        return bool(self.get("nan") == "omit")
+
+    def outside_number(self) -> float | None:
+        outside = self.get("outside")
+        return outside if isinstance(outside, float) else None
+
     def samples(self) -> list[Samples]:
         """Its kernels, templates and vectors of taps."""
         given = self.given("image", "taps")
@@ -89,7 +106,8 @@ class Step(NamedTuple):
             gain = prod(each.array().sum(dtype=np.float64) for each in self.samples())
             if self.get("normalize") or isclose(gain, 1, rel_tol=1e-6):
                 return [_BLEND] * len(quantities)
-        return [_CHANGES.get(each, _NEW_QUANTITY) for each in quantities]
+        added = Change.VOXELS if self.outside_number() is None else Change.SCALE
+        return [_CHANGES.get(each, _NEW_QUANTITY) | added for each in quantities]
 
 
 Steps: TypeAlias = tuple[Step, ...]
@@ -115,6 +133,8 @@ def _read(parameter: Parameter, value: Any) -> Any:
             return per_axis(name, value)
         case "number":
             return number(name, value)
+        case "choice or number":
+            return str(value) if isinstance(value, str) else number(name, value)
         case "count":
             return number(name, whole(name, value, -inf, inf))
         case "flag":
@@ -138,6 +158,8 @@ def _check(step: Step) -> None:
             value = min(value, default=0.0) if kind == "numbers" else 0.0
         return (value,) * 3, step.is_physical()
 
+    if step.is_physical() and step.get("footprint"):
+        raise ValueError("units has no effect with a footprint, which counts voxels")
     pairs = [(each.name, stand_in(each.kind, value)) for each, value in step.given()]
     try:
         _native.check((step.operation, tuple(pairs)))
@@ -172,5 +194,7 @@ def step_of(
         if default is None or value != _read(parameter, default):
             arguments.append((parameter.name, value))
     step = Step(name, operation, (*arguments,), units_of(given.get("units")), (*masks,))
+    if not step.leaves_voxels_out() and any(map(is_empty, masks)):
+        raise ValueError(EMPTY_MASK)
     _check(step)
     return step

@@ -19,7 +19,7 @@ def is_narrowed_by_chunk(image: Operand) -> bool:
 
 
 def rounded_to(dtype: np.dtype[Any], value: float) -> float:
-    """A median's edge, as the core would round it if it had this type."""
+    """A rank filter's edge or outside, as the core would round it if it had this type."""
     if dtype.kind in "biu" and not isnan(value):
         bounds = (0, 1) if dtype.kind == "b" else _bounds(dtype)
         return float(round(min(max(value, bounds[0]), bounds[1])))
@@ -47,7 +47,9 @@ def _narrowed(image: Operand, name: str, edges: Sequence[float]) -> Operand:
             floats = image.converted(dtype)
             if floats.converted(image.dtype).equals(image):
                 return floats
-    edge = "".join(f" and {each} beyond its edges" for each in dict.fromkeys(beyond))
+    edge = "".join(
+        f" and {each} beyond its edges or its mask" for each in dict.fromkeys(beyond)
+    )
     raise ValueError(
         f"{name} is {image.dtype.name} with values from {extremes[0]} to {extremes[1]}{edge}, "
         "which not even float64 holds exactly; "
@@ -56,7 +58,7 @@ def _narrowed(image: Operand, name: str, edges: Sequence[float]) -> Operand:
 
 
 def for_core(image: Operand, name: str, edges: Sequence[float] = ()) -> Operand:
-    """The image, or an array of its voxels on its device in a type that also holds a median's `edges`."""
+    """The image, or an array of its voxels on its device in a type that also holds a rank filter's `edges`."""
     if core_type(image.dtype):
         return image
     own = type_name(image.dtype)

@@ -9,12 +9,16 @@ import typing as _typing
 if _typing.TYPE_CHECKING:
     from ._classes import *  # noqa: F403
     from ._functions import *  # noqa: F403
+    from ._rank_classes import *  # noqa: F403
+    from ._rank_functions import *  # noqa: F403
 
 import SimpleITK as _stock
 from SimpleITK import *  # noqa: F403
 
 from ._classes import *  # noqa: F403
 from ._functions import *  # noqa: F403
+from ._rank_classes import *  # noqa: F403
+from ._rank_functions import *  # noqa: F403
 
 
 def __getattr__(name: str) -> object:

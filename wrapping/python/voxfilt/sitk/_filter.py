@@ -31,6 +31,13 @@ def step(function: Callable[..., Any], **given: Any) -> Step:
     return step_of(function, given)
 
 
+def run(filter_class: Any, *images: Image, **settings: object) -> Image:
+    image_filter = filter_class()
+    for name, value in settings.items():
+        getattr(image_filter, f"Set{name}")(value)
+    return image_filter.Execute(*images)
+
+
 def for_each_axis(name: str, values: Sequence[Value], image: Image) -> Sequence[Value]:
     """SimpleITK ignores any further values."""
     count = image.GetDimension()

@@ -1,12 +1,12 @@
 """SimpleITK's functions, with its names and defaults. Each sets up its class, and runs it."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from SimpleITK import ConvolutionImageFilter as _Stock
 from SimpleITK import Image
 
 from . import _classes
+from ._filter import run
 
 __all__ = [
     "BoxMean",
@@ -23,36 +23,29 @@ __all__ = [
 ]
 
 
-def _run(filter_class: Any, *images: Image, **settings: object) -> Image:
-    image_filter = filter_class()
-    for name, value in settings.items():
-        getattr(image_filter, f"Set{name}")(value)
-    return image_filter.Execute(*images)
-
-
 def Median(image1: Image, radius: Sequence[int] | int = (1, 1, 1)) -> Image:
     """See `MedianImageFilter`."""
-    return _run(_classes.MedianImageFilter, image1, Radius=radius)
+    return run(_classes.MedianImageFilter, image1, Radius=radius)
 
 
 def Mean(image1: Image, radius: Sequence[int] | int = (1, 1, 1)) -> Image:
     """See `MeanImageFilter`."""
-    return _run(_classes.MeanImageFilter, image1, Radius=radius)
+    return run(_classes.MeanImageFilter, image1, Radius=radius)
 
 
 def Noise(image1: Image, radius: Sequence[int] | int = (1, 1, 1)) -> Image:
     """See `NoiseImageFilter`."""
-    return _run(_classes.NoiseImageFilter, image1, Radius=radius)
+    return run(_classes.NoiseImageFilter, image1, Radius=radius)
 
 
 def BoxMean(image1: Image, radius: Sequence[int] | int = (1, 1, 1)) -> Image:
     """See `BoxMeanImageFilter`."""
-    return _run(_classes.BoxMeanImageFilter, image1, Radius=radius)
+    return run(_classes.BoxMeanImageFilter, image1, Radius=radius)
 
 
 def BoxSigma(image1: Image, radius: Sequence[int] | int = (1, 1, 1)) -> Image:
     """See `BoxSigmaImageFilter`."""
-    return _run(_classes.BoxSigmaImageFilter, image1, Radius=radius)
+    return run(_classes.BoxSigmaImageFilter, image1, Radius=radius)
 
 
 def DiscreteGaussian(
@@ -63,7 +56,7 @@ def DiscreteGaussian(
     useImageSpacing: bool = True,
 ) -> Image:
     """See `DiscreteGaussianImageFilter`."""
-    return _run(
+    return run(
         _classes.DiscreteGaussianImageFilter,
         image1,
         Variance=variance,
@@ -81,7 +74,7 @@ def Convolution(
     outputRegionMode: int = _Stock.SAME,
 ) -> Image:
     """See `ConvolutionImageFilter`."""
-    return _run(
+    return run(
         _classes.ConvolutionImageFilter,
         image,
         kernelImage,
@@ -99,7 +92,7 @@ def FFTConvolution(
     outputRegionMode: int = _Stock.SAME,
 ) -> Image:
     """See `FFTConvolutionImageFilter`."""
-    return _run(
+    return run(
         _classes.FFTConvolutionImageFilter,
         image,
         kernelImage,
@@ -113,7 +106,7 @@ def NormalizedCorrelation(
     image: Image, maskImage: Image, templateImage: Image
 ) -> Image:
     """See `NormalizedCorrelationImageFilter`."""
-    return _run(
+    return run(
         _classes.NormalizedCorrelationImageFilter, image, maskImage, templateImage
     )
 
@@ -125,7 +118,7 @@ def FFTNormalizedCorrelation(
     requiredFractionOfOverlappingPixels: float = 0.0,
 ) -> Image:
     """See `FFTNormalizedCorrelationImageFilter`."""
-    return _run(
+    return run(
         _classes.FFTNormalizedCorrelationImageFilter,
         fixedImage,
         movingImage,
@@ -143,7 +136,7 @@ def MaskedFFTNormalizedCorrelation(
     requiredFractionOfOverlappingPixels: float = 0.0,
 ) -> Image:
     """See `MaskedFFTNormalizedCorrelationImageFilter`."""
-    return _run(
+    return run(
         _classes.MaskedFFTNormalizedCorrelationImageFilter,
         fixedImage,
         movingImage,
