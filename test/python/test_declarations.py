@@ -36,9 +36,10 @@ def test_a_filter_has_the_declared_parameters_and_its_step_no_options(name):
     function = getattr(voxfilt, name)
     others = assert_as_declared(function, _CORE_NAMES.get(name, name))
     assert others <= {"image", "units", "out", "options"}
+    needed = {"threshold": 1} if name == "despeckle" else {}
     for keyword in ("out", "threads", "peaks"):
         with pytest.raises(TypeError, match=keyword):
-            getattr(voxfilt.Chain(), name)(IMAGE, **{keyword: 1})
+            getattr(voxfilt.Chain(), name)(IMAGE, **needed, **{keyword: 1})
 
 
 @pytest.mark.parametrize("operation", ["track", "strain"])

@@ -206,7 +206,7 @@ def test_a_mask_on_another_grid_is_refused(rng):
     moved.SetOrigin((0, 1, 0))
     with pytest.raises(ValueError, match="the mask and the image differ in origin"):
         voxfilt.mean(image, 1, mask=moved)
-    with pytest.raises(ValueError, match=r"\(23, 14\), but the image \(23, 14, 9\)"):
+    with pytest.raises(ValueError, match=r"\(14, 23\), but the image \(9, 14, 23\)"):
         voxfilt.mean(image, 1, mask=(image > 9)[:, :, 0])
 
 

@@ -15,11 +15,13 @@ from ._steps import Parameter, Step
 
 
 def _axes_of(frame: Frame, step: Step, parameter: Parameter) -> Ints:
-    """The image's axis along which each of a kernel's or its mask's lies."""
+    """The image's axis along which each of a kernel's or a mask's lies."""
     name, owner = parameter.keyword, parameter.lies_on
     mask: Samples = step.get(parameter.name)
     if owner is None:
         return frame.axes_of_kernel(name, mask)
+    if owner == "image":
+        return frame.axes_of_mask(mask)
     under: Samples = step.get(owner)
     axes = frame.axes_of_kernel(owner, under)
     mask_axes = frame.axes_of_kernel(name, mask)

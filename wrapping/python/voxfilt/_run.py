@@ -60,6 +60,12 @@ def _in_float64(steps: Steps) -> Steps:
     return steps
 
 
+def _fills_specks(step: Step) -> bool:
+    """Despeckle may fill a voxel with its own value, unless it replaces every voxel by the median."""
+    may_keep = step.get("threshold") or step.get("which")
+    return bool(may_keep and step.get("outside") == "fill")
+
+
 def _for_marks(step: Step) -> Step:
     """Its only NaNs are those that the image gives it."""
     outside = step.get("outside") if step.outside_number() is None else 0.0
@@ -130,10 +136,8 @@ class Call:
         # The voxels that count, and the same as the core reads them.
         self.voxels = self.source = image
         if image.mask is not None:
-            zero = np.zeros((), image.dtype)
-            self.voxels = self.source = read(
-                np.where(image.mask, zero, image.value), ""
-            )
+            shown = np.where(image.mask, self._stand_in(steps[0], value), image.value)
+            self.voxels = self.source = read(shown, "")
         masks = [mask for step in steps for mask in step.masks]
         if masks:
             # Any overlap will do for the plan that counts the real ones.
@@ -149,7 +153,8 @@ class Call:
         # Where a chain must run as two, or 0. The order of x, y and z decides the last bits.
         self.cut = self.plan.turning_step
         self._omits_hidden = image.mask is not None and any(map(Step.omits_nan, steps))
-        if self._omits_hidden and len(steps) > 1:
+        needs_hidden = image.mask is not None and any(map(_fills_specks, steps))
+        if (self._omits_hidden or needs_hidden) and len(steps) > 1:
             # Each step hides other voxels from the next.
             self.cut = 1
         elif self._omits_hidden:
@@ -164,6 +169,13 @@ class Call:
             _machine.warn(text)
         if not self.cut and any(map(is_empty, masks)):
             _machine.warn(f"{EMPTY_MASK}, so nothing was filtered")
+
+    def _stand_in(self, step: Step, value: Any) -> Any:
+        """For the voxels that a masked array hides."""
+        if not _fills_specks(step):
+            return np.zeros((), self.image.dtype)
+        median = step.having({"threshold": 0.0, "which": None, "output-type": None})
+        return read(Call((median,), value, self.options | {"progress": None}).run(None), "").value
 
     def _in_callers_type(self, result: Result) -> Result:
         if all(map(_keeps_type, self.steps)):
