@@ -97,7 +97,9 @@ def extremes(size: tuple[int, ...], radii: list[int], dip: Any) -> Iterator[Row]
                     form = "rectangular" if window == "box" else "elliptic"
                     element = dip.SE(2 * radius + 1, form)
                     run = partial(getattr(dip, in_dip), dip.Image(image, None), element)
-                    peers.append(Peer("DIPlib", run, ours))
+                    # There SimpleITK takes tens of times as long.
+                    is_large = window == "ball" and len(size) == 3 and radius > 5
+                    peers = [*([] if is_large else peers), Peer("DIPlib", run, ours)]
                 yield Row(name, ours, peers)
 
 

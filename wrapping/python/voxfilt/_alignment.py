@@ -92,6 +92,8 @@ def core_arguments(
         if parameter.kind == "image":
             return host_voxels(value.as_zyx(_axes_of(frame, step, parameter), xyz))
         if parameter.kind == "input":
+            # It refuses a mask of another shape.
+            axes_of_input(frame, step, value, shape)
             return value.type, in_xyz(xyz, shape, 1), (1, 1, 1)
         return value
 

@@ -112,10 +112,6 @@ def _make(steps: Steps, frame: Frame, dtype: np.dtype[Any], gpus: Hardware) -> P
             turning_step = number
         where = f"step {number + 1}, {step.name}: " if len(steps) > 1 else ""
         try:
-            inputs = [
-                (mask, axes_of_input(frame, step, mask, shape))
-                for _, mask in step.given("input")
-            ]
             arguments = core_arguments(step, frame, xyz, shape)
             image = pixel, extent, spacing
             handle = _native.plan_operation(context(gpus), image, arguments)
@@ -124,7 +120,8 @@ def _make(steps: Steps, frame: Frame, dtype: np.dtype[Any], gpus: Hardware) -> P
         handles.append(handle)
         whole = (xyz, extent, (0, 0, 0))
         pixel, extent, origin, radius = _native.plan_info(handle)
-        for mask, axes in inputs:
+        for _, mask in step.given("input"):
+            axes = axes_of_input(frame, step, mask, shape)
             widths = [2 * each + 1 for each in _by_axis(xyz, radius, zeros)]
             repeated = [a for a, size in mask.sizes(axes).items() if size < shape[a]]
             lies = whole, axes, (*repeated,), mask.placement, start, shape

@@ -175,7 +175,9 @@ class Call:
         if not _fills_specks(step):
             return np.zeros((), self.image.dtype)
         median = step.having({"threshold": 0.0, "which": None, "output-type": None})
-        return read(Call((median,), value, self.options | {"progress": None}).run(None), "").value
+        return read(
+            Call((median,), value, self.options | {"progress": None}).run(None), ""
+        ).value
 
     def _in_callers_type(self, result: Result) -> Result:
         if all(map(_keeps_type, self.steps)):

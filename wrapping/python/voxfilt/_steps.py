@@ -37,17 +37,15 @@ class Parameter(NamedTuple):
     # Of a mask: "image", or the parameter that it belongs to.
     lies_on: str | None
     default: str | None
-
-    @property
-    def keyword(self) -> str:
-        return self.name.replace("-", "_")
+    keyword: str
 
 
 @cache
 def declaration(operation: str) -> tuple[dict[str, Parameter], list[str]]:
     """Its parameters by name, and the quantity of each result."""
     parameters, results = _native.declaration(operation)
-    return {each[0]: Parameter(*each) for each in parameters}, results
+    named = [Parameter._make((*p, p[0].replace("-", "_"))) for p in parameters]
+    return {each.name: each for each in named}, results
 
 
 class Step(NamedTuple):

@@ -1,6 +1,7 @@
 """SimpleITK's classes for ranks and morphology, each as a step of the core."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
 from typing import Any, ClassVar
 
@@ -42,13 +43,15 @@ def _cross(radius: Sequence[int]) -> NDArray[np.uint8]:
     return cross
 
 
-def _window(kernel: int, radius: Sequence[int], image: Image) -> dict[str, Any]:
-    radius = for_each_axis("the radius", radius, image)
+@lru_cache(16)
+def _rank_step(name: str, kernel: int, radius: Sequence[int], **settings: Any) -> Step:
+    """Cached, as the stock filters take little longer on a small image than reading the settings does."""
+    function = getattr(_filters, name)
     if kernel == SimpleITK.sitkCross:
-        return {"footprint": _cross(radius)}
+        return step(function, footprint=_cross(radius), **settings)
     if kernel not in _WINDOWS:
         raise ValueError("the kernel is not a box, a ball or a cross")
-    return {"radius": radius, "window": _WINDOWS[kernel]}
+    return step(function, radius=radius, window=_WINDOWS[kernel], **settings)
 
 
 def _label(name: str, value: float, image: Image) -> int:
@@ -77,12 +80,13 @@ class RankImageFilter(_OfOneImage, SimpleITK.RankImageFilter):  # type: ignore[m
         has_kernels = hasattr(self, "GetKernelType")
         kernel = self.GetKernelType() if has_kernels else SimpleITK.sitkBox
         rank = np.float32(min(max(self.GetRank(), 0), 1))
-        return step(
-            _filters.percentile,
+        return _rank_step(
+            "percentile",
+            kernel,
+            for_each_axis("Radius", self.GetRadius(), images[0]),
             percent=100 * float(rank),
             form="itk",
             boundary="crop",
-            **_window(kernel, self.GetRadius(), images[0]),
         )
 
 
@@ -91,9 +95,10 @@ class BinaryMedianImageFilter(_OfOneImage, SimpleITK.BinaryMedianImageFilter):  
 
     def _step(self, images: Sequence[Image]) -> Step:
         (image,) = images
-        return step(
-            _filters.median,
-            radius=for_each_axis("Radius", self.GetRadius(), image),
+        return _rank_step(
+            "median",
+            SimpleITK.sitkBox,
+            for_each_axis("Radius", self.GetRadius(), image),
             foreground=_label("ForegroundValue", self.GetForegroundValue(), image),
             background=_label("BackgroundValue", self.GetBackgroundValue(), image),
         )
@@ -108,9 +113,9 @@ class _Morphology(_OfOneImage):
 
     def _step(self, images: Sequence[Image]) -> Step:
         (image,) = images
-        window = _window(self.GetKernelType(), self.GetKernelRadius(), image)
+        radius = for_each_axis("KernelRadius", self.GetKernelRadius(), image)
         settings = {"boundary": "crop"} | self._settings(image)
-        return step(getattr(_filters, self._operation), **window, **settings)
+        return _rank_step(self._operation, self.GetKernelType(), radius, **settings)
 
 
 class GrayscaleDilateImageFilter(_Morphology, SimpleITK.GrayscaleDilateImageFilter):  # type: ignore[misc]
