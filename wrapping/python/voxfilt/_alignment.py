@@ -89,11 +89,12 @@ def core_arguments(
         if parameter.kind == "taps":
             taps = along(xyz, _taps_by_axis(frame, name, value), np.ones(1))
             return tuple(each.tobytes() for each in taps)
+        if parameter.lies_on == "image":
+            # It refuses a mask of another shape.
+            axes_of_input(frame, step, value, shape)
         if parameter.kind == "image":
             return host_voxels(value.as_zyx(_axes_of(frame, step, parameter), xyz))
         if parameter.kind == "input":
-            # It refuses a mask of another shape.
-            axes_of_input(frame, step, value, shape)
             return value.type, in_xyz(xyz, shape, 1), (1, 1, 1)
         return value
 
