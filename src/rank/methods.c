@@ -22,6 +22,9 @@ enum { CPU_TILE = 32, CUDA_TILE = 4, WIDEST_TILE = 4 };
 
 /* A network stages the whole box around its window. */
 enum { SPARSEST_NETWORK = 8 };
+/* Ranks take twice as long for a footprint, but its networks share less, and take long to make. Past the
+ * quick ones, a network is repaid by this many outputs for each of its voxels. */
+enum { QUICK_FOOTPRINT = 125, OUTPUTS_THAT_REPAY = 130 };
 
 static int find_compiled(const vox_network_shape *table, int count, const vox_window *window) {
   for (int i = 0; i < count; ++i)
@@ -90,13 +93,18 @@ static bool choose_for_cpu(vox_plan *draft, vox_chosen_network *chosen) {
   chosen->compiled = is_median_of_box(draft)
                          ? find_compiled(vox_cpu_networks, VOX_CPU_NETWORKS, &turned.window)
                          : VOX_NOT_COMPILED;
-  if (!make_general(chosen, &turned, crossovers[size].cpu, CPU_TILE))
+  int64_t most_voxels = crossovers[size].cpu, most_steps = crossovers[size].cpu_steps;
+  if (draft->footprint) {
+    most_voxels = vox_min(draft->window.before[2] ? most_voxels / 2 : most_voxels,
+                          vox_max(QUICK_FOOTPRINT, vox_volume(draft->extent) / OUTPUTS_THAT_REPAY));
+    most_steps *= 2;
+  }
+  if (!make_general(chosen, &turned, most_voxels, CPU_TILE))
     return false;
   const vox_network *general = chosen->general;
   if (chosen->compiled != VOX_NOT_COMPILED)
     draft->cpu = suits_strips(draft, &turned.window) ? &vox_cpu_median_strips : &vox_cpu_rank_network;
-  else if (general &&
-           general->step_count <= crossovers[size].cpu_steps * vox_network_outputs(&general->shape))
+  else if (general && general->step_count <= most_steps * vox_network_outputs(&general->shape))
     draft->cpu = &vox_cpu_rank_general_network;
   else
     draft->cpu = &vox_cpu_ranks;
