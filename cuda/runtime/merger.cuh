@@ -63,6 +63,9 @@ inline vox_box covered_by(const vox_plan &plan, const int64_t size[3]) {
   return vox_covered_box(&plan.window, &box);
 }
 
+// In bytes. Sizes stop here, so that their products cannot overflow.
+constexpr int64_t kPastAnyCard = int64_t{1} << 42;
+
 // All zero must stand for nothing.
 template <typename Merging>
 class Merger {
@@ -73,8 +76,9 @@ public:
   // A shifted word reads into the next.
   Merger(const vox_merges &merges, const vox_box &covered, int64_t items, vox_arena &arena)
       : merges_(merges), dense_(covered.size), values_(dense_.item * items),
-        pitch_(
-            vox_round_up(values_ * int64_t{sizeof(Value)} + 2 * int64_t{sizeof(Word)}, VOX_ARENA_ALIGNMENT)),
+        pitch_(vox_round_up(vox_min(values_, kPastAnyCard / sizeof(Value)) * int64_t{sizeof(Value)} +
+                                2 * int64_t{sizeof(Word)},
+                            VOX_ARENA_ALIGNMENT)),
         first_(static_cast<char *>(vox_arena_take(&arena, pitch_, merges.node_count))) {}
 
   Value *input() const { return node(0); }

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <list>
 
+#include "neighbourhood.h"
+
 namespace {
 
 constexpr double kMotionTolerance = 0.2;
@@ -297,6 +299,11 @@ std::vector<Job> SmallJobs() {
       Median({1, 1, 0}),
       Median({2, 1, 0}),
       Median({9, 9, 1}),
+      Percentile(20, Ball({2, 1, 1}), {VOX_BOUNDARY_CROP}),
+      Rank(VOX_RANK_OPEN, Ball({1, 1, 1})),
+      Rank(VOX_RANK_DESPECKLE, {{1, 1, 0}}),
+      StatsOf(vox_plan_stats, Ball({2, 2, 1})),
+      GaussianOf({1, 0.5, 0.5}, {VOX_BOUNDARY_CROP}, {}),
       Chain({Median({1, 1, 1}), Convolution(kernel, VOX_METHOD_FFT, VOX_SHAPE_SAME, {}, true),
              Convolution(kernel, VOX_METHOD_DIRECT, VOX_SHAPE_SAME, {}, true), Stats({1, 1, 0})})};
   for (const vox_method method : {VOX_METHOD_DIRECT, VOX_METHOD_FFT})

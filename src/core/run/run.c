@@ -90,20 +90,27 @@ static vox_status read_job(vox_job *job, const vox_view *const *inputs, int inpu
   return VOX_OK;
 }
 
+static bool row_is_nowhere_above_zero(const vox_view *view, int64_t row) {
+  const int64_t *size = view->box.size, bytes = vox_voxel_bytes(view->type);
+  const int64_t first = row % size[1] * view->stride[1] + row / size[1] % size[2] * view->stride[2] +
+                        row / size[1] / size[2] * view->batch_stride;
+  const char *voxels = (const char *)view->data + first * bytes;
+  if (view->stride[0] == 1 && !*voxels && !memcmp(voxels, voxels + 1, (size_t)(size[0] * bytes - 1)))
+    return true;
+  for (int64_t x = 0; x < size[0]; ++x)
+    if (vox_value_at(voxels, view->type, x * view->stride[0]) > 0)
+      return false;
+  return true;
+}
+
+/* Rows are taken far apart at first, so that a small region is soon found. */
 static bool is_nowhere_above_zero(const vox_view *view) {
-  for (int64_t item = 0; item < view->batch_size; ++item)
-    for (int64_t z = 0; z < view->box.size[2]; ++z)
-      for (int64_t y = 0; y < view->box.size[1]; ++y) {
-        const int64_t row = item * view->batch_stride + z * view->stride[2] + y * view->stride[1];
-        const uint8_t *bytes = (const uint8_t *)view->data + row;
-        const int64_t width = view->box.size[0];
-        if (view->type == VOX_UINT8 && view->stride[0] == 1 && !*bytes &&
-            !memcmp(bytes, bytes + 1, (size_t)width - 1))
-          continue;
-        for (int64_t x = 0; x < width; ++x)
-          if (vox_value_at(view->data, view->type, row + x * view->stride[0]) > 0)
-            return false;
-      }
+  enum { APART = 61 };
+  const int64_t rows = view->box.size[1] * view->box.size[2] * (view->batch_stride ? view->batch_size : 1);
+  for (int64_t phase = 0; phase < APART; ++phase)
+    for (int64_t row = phase; row < rows; row += APART)
+      if (!row_is_nowhere_above_zero(view, row))
+        return false;
   return true;
 }
 
