@@ -22,6 +22,9 @@ enum { CPU_TILE = 32, CUDA_TILE = 4, WIDEST_TILE = 4 };
 
 /* A network stages the whole box around its window. */
 enum { SPARSEST_NETWORK = 8 };
+/* Ranks take twice as long for a footprint, but its networks share less, and take long to make. Past the
+ * quick ones, a network is repaid by this many outputs for each of its voxels. */
+enum { QUICK_FOOTPRINT = 125, OUTPUTS_THAT_REPAY = 130 };
 
 static int find_compiled(const vox_network_shape *table, int count, const vox_window *window) {
   for (int i = 0; i < count; ++i)
@@ -90,13 +93,18 @@ static bool choose_for_cpu(vox_plan *draft, vox_chosen_network *chosen) {
   chosen->compiled = is_median_of_box(draft)
                          ? find_compiled(vox_cpu_networks, VOX_CPU_NETWORKS, &turned.window)
                          : VOX_NOT_COMPILED;
-  if (!make_general(chosen, &turned, crossovers[size].cpu, CPU_TILE))
+  int64_t most_voxels = crossovers[size].cpu, most_steps = crossovers[size].cpu_steps;
+  if (draft->footprint) {
+    most_voxels = vox_min(draft->window.before[2] ? most_voxels / 2 : most_voxels,
+                          vox_max(QUICK_FOOTPRINT, vox_volume(draft->extent) / OUTPUTS_THAT_REPAY));
+    most_steps *= 2;
+  }
+  if (!make_general(chosen, &turned, most_voxels, CPU_TILE))
     return false;
   const vox_network *general = chosen->general;
   if (chosen->compiled != VOX_NOT_COMPILED)
     draft->cpu = suits_strips(draft, &turned.window) ? &vox_cpu_median_strips : &vox_cpu_rank_network;
-  else if (general &&
-           general->step_count <= crossovers[size].cpu_steps * vox_network_outputs(&general->shape))
+  else if (general && general->step_count <= most_steps * vox_network_outputs(&general->shape))
     draft->cpu = &vox_cpu_rank_general_network;
   else
     draft->cpu = &vox_cpu_ranks;
@@ -192,6 +200,14 @@ static bool suits_extremes(const vox_plan *draft, vox_percentile percentile) {
   return (percentile.percent == 0 || percentile.percent == 100) && !may_be_empty;
 }
 
+/* No window is empty, so a value that never wins does the same, and needs no flags. */
+static void replace_crop(vox_plan *draft, vox_rank_operation *rank) {
+  rank->edge_never_wins = true;
+  draft->window.boundary = VOX_BOUNDARY_CONSTANT;
+  draft->window.value = rank->percentile.percent == 0 ? INFINITY : -INFINITY;
+  draft->counted.is_on = vox_leaves_out(&draft->counted);
+}
+
 static bool choose_extremes(vox_plan *draft, vox_rank_operation *rank) {
   draft->cpu = &vox_cpu_extremes;
   draft->cuda = VOX_IF_CUDA(&vox_cuda_extremes);
@@ -232,6 +248,8 @@ vox_status vox_choose_rank_methods(vox_plan *draft, vox_percentile percentile) {
   if (rank) {
     rank->code = key_code(draft->input_types[0]);
     rank->percentile = percentile;
+    if (is_extreme && window->boundary == VOX_BOUNDARY_CROP)
+      replace_crop(draft, rank);
     round_edge_value(draft, rank);
     draft->operation = rank;
     draft->free_operation = free_operation;
