@@ -53,19 +53,39 @@ void CheckFitsChain(const ChainStep &step, bool is_last) {
 
 void Inherit(ChainStep &step, const Typed &shared, bool is_last) {
   const bool has_own_boundary = step.typed.count("boundary") != 0;
-  for (const Parameter &parameter : ChainParameters())
-    if (shared.count(parameter.name) != 0 &&
-        (parameter.Label() == "--output-type" ? is_last : !has_own_boundary))
-      step.typed.emplace(parameter.name, shared.at(parameter.name));
+  const auto inherit = [&](const std::string &name, bool applies) {
+    if (applies && shared.count(name) != 0)
+      step.typed.emplace(name, shared.at(name));
+  };
+  inherit("boundary", !has_own_boundary);
+  inherit("value", !has_own_boundary);
+  inherit("nan", Declares(step.operation->declared, "nan"));
+  inherit("output-type", is_last);
+}
+
+// Less wrap, which no chain takes.
+const vox_choice *ChainBoundaries() {
+  static const std::vector<vox_choice> choices = [] {
+    std::vector<vox_choice> kept;
+    for (const vox_choice *each = NamedChoices<vox_boundary_name, VOX_BOUNDARY_NEAREST, VOX_BOUNDARY_CROP>();
+         each->name != nullptr; ++each)
+      if (each->value != VOX_BOUNDARY_WRAP)
+        kept.push_back(*each);
+    kept.emplace_back();
+    return kept;
+  }();
+  return choices.data();
 }
 
 } // namespace
 
 const std::vector<Parameter> &ChainParameters() {
+  static const vox_choice nans[] = {{"omit", VOX_NAN_OMIT}, {"propagate", VOX_NAN_PROPAGATE}, {}};
   static const std::vector<Parameter> parameters = {
-      {"boundary", NamedChoices<vox_boundary_name, VOX_BOUNDARY_NEAREST, VOX_BOUNDARY_MIRROR>(),
-       "What lies beyond the edge, for each step that does not say"},
+      {"boundary", ChainBoundaries(), "What lies beyond the edge, for each step that does not say"},
       {"value", VOX_KIND_NUMBER, "The value beyond a constant edge, for the same steps"},
+      {"nan", nans, "Whether NaNs and DICOM's padding are left out, for each step that can and does not say",
+       "omit"},
       {"output-type", FileTypes(), "The output's pixel type; by default the last step's"}};
   return parameters;
 }
@@ -97,6 +117,10 @@ std::vector<ChainStep> ParseSteps(const std::vector<std::string> &texts, const T
       CheckFitsChain(step, &text == &texts.back());
     });
   }
+  if (shared.count("nan") != 0 && std::none_of(steps.begin(), steps.end(), [](const ChainStep &step) {
+        return Declares(step.operation->declared, "nan");
+      }))
+    throw UsageError("--nan has no effect, as none of the steps can leave voxels out");
   return steps;
 }
 

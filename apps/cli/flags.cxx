@@ -15,6 +15,7 @@ std::string ValueName(const Parameter &parameter) {
   case VOX_KIND_WHOLE_LENGTHS: return "LENGTH";
   case VOX_KIND_COUNT: return "N";
   case VOX_KIND_CHOICE: return Join(parameter.ChoiceNames(), "|");
+  case VOX_KIND_CHOICE_OR_NUMBER: return Join(parameter.ChoiceNames(), "|") + "|NUMBER";
   case VOX_KIND_TAPS: return "TAPS";
   case VOX_KIND_IMAGE:
   case VOX_KIND_INPUT: return parameter.placeholder;

@@ -107,7 +107,13 @@ void Arguments::Value::Parse(const Parameter &parameter) {
   case VOX_KIND_WHOLE_LENGTHS:
   case VOX_KIND_NUMBERS: return ParseLengths();
   case VOX_KIND_TAPS: return ParseTaps();
-  case VOX_KIND_CHOICE: text = Folded(text); return;
+  case VOX_KIND_CHOICE:
+  case VOX_KIND_CHOICE_OR_NUMBER: {
+    text = Folded(text);
+    const auto [number, unit] = ParseQuantity(text);
+    is_choice = kind == VOX_KIND_CHOICE || !unit.empty();
+    return numbers.assign(is_choice ? 0 : 1, number);
+  }
   case VOX_KIND_NUMBER:
   case VOX_KIND_COUNT: {
     const auto [number, unit] = ParseQuantity(text);
@@ -121,7 +127,8 @@ void Arguments::Value::Parse(const Parameter &parameter) {
 }
 
 void Arguments::Value::Fill(vox_argument &argument) const {
-  argument.text = argument.choice = text.c_str();
+  argument.text = text.c_str();
+  argument.choice = is_choice ? text.c_str() : nullptr;
   argument.number = numbers.empty() ? 1 : numbers.front();
   argument.lengths.units = units;
   for (size_t axis = 0; axis < 3 && !numbers.empty(); ++axis)
@@ -152,7 +159,8 @@ Arguments::Arguments(const std::vector<Parameter> &parameters, const Typed &type
     auto found = VOX_INIT(vox_argument);
     Check(vox_arguments_find(list.Get(), parameter.name, &found));
     if (found.choice != nullptr)
-      values_[parameter.name] = {parameter.kind, found.choice, {found.number}, {}, {}, found.name != nullptr};
+      values_[parameter.name] = {parameter.kind,        found.choice, {found.number}, {}, {},
+                                 found.name != nullptr, true};
     else if (found.name != nullptr)
       values_[parameter.name] = parsed[parameter.name];
   }

@@ -5,6 +5,7 @@
 #include "parameters.h"
 
 #include <map>
+#include <optional>
 
 namespace voxfilt {
 
@@ -43,6 +44,10 @@ public:
   const std::string &Path(const std::string &name) const { return AsTyped(name); }
   // 0 if there is none.
   double Number(const std::string &name) const { return Has(name) ? Numbers(name).front() : 0; }
+  // Of a parameter that takes a choice or a number: the number, if that was given.
+  std::optional<double> NumberInPlaceOfChoice(const std::string &name) const {
+    return Has(name) && !values_.at(name).is_choice ? std::optional(Number(name)) : std::nullopt;
+  }
   const std::vector<double> &Numbers(const std::string &name) const { return values_.at(name).numbers; }
   template <typename Enum>
   Enum Chosen(const std::string &name) const {
@@ -64,7 +69,7 @@ private:
     std::vector<double> numbers{};
     vox_units units = VOX_UNITS_VOXELS;
     std::vector<std::vector<double>> taps{};
-    bool is_given = true;
+    bool is_given = true, is_choice = false;
 
     void Parse(const Parameter &parameter);
     void ParseLengths();

@@ -53,6 +53,12 @@ Operation::Operation(const vox_operation *its_declaration) : declared(its_declar
     Parameter parameter(**each);
     if (parameter.Label() == "--output-type")
       parameter.choices = FileTypes();
+    // A file says what is missing, where an array's caller must.
+    if (parameter.Label() == "--nan") {
+      parameter.default_text = "omit";
+      parameter.help =
+          "Whether missing voxels, which are NaNs and DICOM's padding, are left out of each window";
+    }
     if (!parameter.Is(VOX_TRAIT_PROGRAMS_ONLY))
       parameters.push_back(parameter);
   }

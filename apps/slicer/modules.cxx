@@ -17,8 +17,10 @@ std::string LabelFor(std::string name, const char *label = nullptr) {
   return label != nullptr ? label : name;
 }
 
-Field InputVolume(const std::string &name, const std::string &help, bool positional) {
-  return {"image", R"(type="scalar")", name, LabelFor(name), help, Group::Data, "input", positional};
+// For the type scalar, Slicer offers label maps too.
+Field InputVolume(const std::string &name, const std::string &help, bool positional,
+                  Group group = Group::Data) {
+  return {"image", R"(type="scalar")", name, LabelFor(name), help, group, "input", positional};
 }
 
 Field PointList(const std::string &name, const std::string &help, const char *channel) {
@@ -34,7 +36,8 @@ Field ReturnValue(const char *tag, const std::string &name, const std::string &h
 
 Field FieldFor(const Parameter &parameter) {
   if (parameter.IsImage())
-    return InputVolume(parameter.name, parameter.help, parameter.IsAlwaysRequired());
+    return InputVolume(parameter.name, parameter.help, parameter.IsAlwaysRequired(),
+                       parameter.Is(VOX_TRAIT_ADVANCED) ? Group::Advanced : Group::Data);
   // Lengths may have a unit. Slicer always sends a number, but leaves out an empty string.
   Field field{"string",       "",
               parameter.name, LabelFor(parameter.name, parameter.label),
@@ -75,11 +78,12 @@ void AddFields(Module &module, std::set<std::string> left_out) {
     if (left_out.count(parameter.name) != 0)
       continue;
     module.fields.push_back(FieldFor(parameter));
-    if (parameter.IsImage() && parameter.Is(VOX_TRAIT_POSITIONAL) && !parameter.IsAlwaysRequired())
+    if (parameter.kind == VOX_KIND_IMAGE && parameter.Is(VOX_TRAIT_SETS_WINDOW) &&
+        !parameter.IsAlwaysRequired())
       module.fields.push_back(
           {"file", "", Text(parameter.name, file_suffix), LabelFor(Text(parameter.name, file_suffix)),
-           "The same as a file: an image, or a text matrix whose rows are y and columns x", Group::Data,
-           "input"});
+           "The same as a file: an image, or a text matrix whose rows are y and columns x",
+           module.fields.back().group, "input"});
   }
 }
 

@@ -75,7 +75,7 @@ TEST_F(CliChain, NamesTheStepThatIsWrong) {
   ExpectRefusal(2, "inside its quotes", call + " median --radius 1");
   ExpectRefusal(2, "step 2, 'blur --sigma 1', starts with no filter's name", call, {mean, "blur --sigma 1"});
   ExpectRefusal(2, "step 1, '', starts with no filter's name", call, {"", mean});
-  ExpectRefusal(2, "step 2, median: --radius is required", call, {mean, "median"});
+  ExpectRefusal(2, "step 2, median: --radius or --footprint is required", call, {mean, "median"});
   ExpectRefusal(2, "step 2, gaussian: --sigma", call, {mean, "gaussian --sigma x"});
   ExpectRefusal(2, "leave out IN and OUT", call, {"median a.nii b.nii --radius 1"});
   ExpectRefusal(2, "step 1, stats: it has two results", call, {"stats --radius 1"});

@@ -88,9 +88,9 @@ TEST_F(CliUsage, WrongLengths) {
 }
 
 TEST_F(CliUsage, WrongOptions) {
-  ExpectRefusal(2, "nearest, constant, reflect, mirror, wrap", gaussian_ + "--sigma 1 --boundary crop");
-  ExpectRefusal(2, "nearest, constant, reflect, mirror, wrap",
-                "median in.nrrd out.nrrd --radius 1 --boundary crop");
+  ExpectRefusal(2, "nearest, constant, reflect, mirror, wrap, crop", gaussian_ + "--sigma 1 --boundary zero");
+  ExpectRefusal(2, "nearest, constant, reflect, mirror, wrap\n",
+                "convolve in.nrrd out.nrrd --taps 1 --boundary crop");
   ExpectRefusal(2, Text(VOX_MAX_MEDIAN_WINDOW), "median in.nrrd out.nrrd --radius 51");
   ExpectRefusal(2, "uint8, int8", mean_ + "--radius 1 --output-type int64");
   ExpectRefusal(2, "auto, cpu, cuda", mean_ + "--radius 1 --backend gpu");

@@ -120,7 +120,7 @@ class Headers(MadeSeries):
                 "LargestImagePixelValue",
                 "PixelPaddingValue",
             ):
-                data.add_new(key, "US", 0)
+                data.add_new(key, "US", 99)
             data.IconImageSequence = data.RealWorldValueMappingSequence = [
                 pydicom.Dataset()
             ]

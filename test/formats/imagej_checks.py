@@ -1,5 +1,6 @@
-"""Opens our TIFFs in ImageJ itself, from Debian's libij-java."""
+"""Holds our TIFFs and despeckle against ImageJ itself, from Debian's libij-java."""
 
+import itertools
 import os
 import shutil
 import subprocess
@@ -37,13 +38,34 @@ for (i = 0; i < names.length; i++) {
 """
 
 
-def opened(*names):
-    """For each file its values as TZCYX, spacing, unit and last label."""
-    Path("tell.ijm").write_text(MACRO)
+# Its footprint is what its maximum makes of one bright pixel.
+OUTLIERS = """
+names = split(getArgument(), ",");
+for (i = 0; i < names.length; i++) {
+  words = split(File.getName(names[i]), "_");
+  open(names[i]);
+  run("Remove Outliers...", "radius=" + words[0] + " threshold=20 which=" + words[1]);
+  saveAs("Tiff", names[i] + "_clean.tif");
+  newImage("dot", "8-bit black", 15, 15, 1);
+  setPixel(7, 7, 1);
+  run("Maximum...", "radius=" + words[0]);
+  saveAs("Tiff", names[i] + "_footprint.tif");
+}
+"""
+
+
+def run_macro(macro, names):
+    """Returns the lines that it prints."""
+    Path("tell.ijm").write_text(macro)
     files = ",".join(os.path.abspath(name) for name in names)
     java = ["xvfb-run", "-a", "java", f"-Duser.home={os.getcwd()}", "-cp", JAR]
     call = [*java, "ij.ImageJ", "-batch", os.path.abspath("tell.ijm"), files]
-    lines = subprocess.check_output(call, text=True, timeout=200).splitlines()
+    return subprocess.check_output(call, text=True, timeout=200).splitlines()
+
+
+def opened(*names):
+    """For each file its values as TZCYX, spacing, unit and last label."""
+    lines = run_macro(MACRO, names)
     assert len(lines) == len(names), lines
     for line in lines:
         shape, spacing, unit, label, values = line.split("|")
@@ -98,3 +120,19 @@ def check_stacks_of_rgb():
         copy("in.tif", f"{dtype}.tif")
     for actual, *_ in opened("uint8.tif", "uint16.tif"):
         expect_equal(actual[0], np.moveaxis(values, 3, 1))
+
+
+def check_despeckle_equals_remove_outliers():
+    cases = itertools.product(
+        (1, 2, 2.5, 5), ("Bright", "Dark"), ("uint8", "uint16", "float32")
+    )
+    names = ["_".join(map(str, case)) + "_.tif" for case in cases]
+    for name in names:
+        tifffile.imwrite(name, noise((37, 43), name.split("_")[2]))
+    assert run_macro(OUTLIERS, names) == []
+    for name in names:
+        flags = f"--threshold 20 --which {name.split('_')[1]}"
+        voxfilt(f"despeckle {name} out.tif --footprint {name}_footprint.tif {flags}")
+        expected = tifffile.imread(f"{name}_clean.tif")
+        assert np.any(expected != tifffile.imread(name))
+        expect_equal(tifffile.imread("out.tif"), expected)

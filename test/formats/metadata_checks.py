@@ -53,7 +53,11 @@ def check_a_diffusion_scan():
 
 
 def check_segments_last_as_long_as_their_labels():
-    fields = {"Segment0_Name": "liver", "Segment0_Extent": "0 3 0 3", "note": "mine"}
+    fields = {
+        "Segment0_Name": "liver",
+        "Segment0_Extent": "0 3 0 3 0 0",
+        "note": "mine",
+    }
     nrrd.write("in.seg.nrrd", noise((4, 4), "uint8") % 2, dict(fields))
     assert voxfilt("median in.seg.nrrd out.nrrd --radius 1") == ""
     assert fields.items() <= nrrd.read_header("out.nrrd").items()

@@ -249,6 +249,10 @@ TEST_F(CliLongStreaming, NeverHoldsTheWholeMask) {
   const Outcome outcome = Voxfilt("chain large.mhd" + flags, {ncc + "mask.mhd"});
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_LT(outcome.peak_bytes, allowed);
+  const Outcome median = Voxfilt("median large.mhd --radius 1 --mask mask.mhd" + flags);
+  EXPECT_EQ(median.status, 0) << median.err;
+  EXPECT_EQ(median.err, "");
+  EXPECT_LT(median.peak_bytes, allowed);
 }
 
 TEST_F(CliLongStreaming, CtrlCLeavesNothing) {

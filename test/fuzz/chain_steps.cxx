@@ -13,7 +13,7 @@ void FuzzChainSteps(const std::string &bytes) {
   std::istringstream parts(bytes.substr(0, bytes.find('\0')));
   for (std::string part; std::getline(parts, part, '|');) {
     const std::string name = part.substr(0, part.find('='));
-    if (name != part && (name == "boundary" || name == "value" || name == "output-type"))
+    if (name != part && (name == "boundary" || name == "value" || name == "nan" || name == "output-type"))
       shared[name] = part.substr(name.size() + 1);
     else
       texts.push_back(part);

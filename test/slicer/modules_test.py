@@ -30,6 +30,12 @@ COMMANDS = {
     "LocalStatistics": "stats",
     "Gaussian": "gaussian",
     "Median": "median",
+    "Percentile": "percentile",
+    "Minimum": "min",
+    "Maximum": "max",
+    "Opening": "open",
+    "Closing": "close",
+    "Despeckle": "despeckle",
     "Convolution": "convolve",
     "TemplateMatching": "ncc",
     "Tracking": "track",
@@ -72,7 +78,7 @@ def place(image: sitk.Image, index) -> tuple:
 
 
 class Descriptions(unittest.TestCase):
-    def test_the_folder_holds_six_programs_and_no_links(self):
+    def test_the_folder_holds_the_programs_and_no_links(self):
         found = {Path(path) for path in ctk_cli.listCLIExecutables(str(FOLDER))}
         self.assertEqual(found, {module(name) for name in COMMANDS})
         self.assertFalse(any(path.is_symlink() for path in found))
@@ -116,6 +122,15 @@ class Descriptions(unittest.TestCase):
             offered = {field.findtext("name") for field in fields_of(module(name))}
             self.assertIn("backend", wanted)
             self.assertEqual(wanted - offered, LEFT_OUT.get(name, set()), name)
+
+    def test_filters_omit_nans_and_take_label_maps(self):
+        """For the type scalar, Slicer offers scalar volumes and label maps."""
+        for name in COMMANDS.keys() - {"Convolution", "TemplateMatching", "Tracking"}:
+            fields = {f.findtext("name"): f for f in fields_of(module(name))}
+            self.assertEqual(fields["nan"].findtext("default"), "omit")
+            self.assertIsNone(fields["mask"].find("index"))
+            types = {f.get("type") for f in fields.values() if f.tag == "image"}
+            self.assertEqual(types, {"scalar"})
 
 
 class Runs(unittest.TestCase):
@@ -163,6 +178,45 @@ class Runs(unittest.TestCase):
         self.assert_as_typed(
             "median in.nrrd cli.nrrd --radius 2,1,0 --boundary constant --value -50.5 --output-type float32"
         )
+
+    def test_rank_filters_give_a_label_map_of_a_label_map(self):
+        labels = np.digitize(self.voxels, (0, 200)).astype("uint8") * 5
+        save("in.nrrd", labels)
+        for name, result, flags in (
+            ("Percentile", "percentile", "--percent 50"),
+            ("Minimum", "minimum", ""),
+            ("Maximum", "maximum", ""),
+            ("Opening", "opened", ""),
+            ("Closing", "closed", ""),
+            ("Despeckle", "despeckled", "--threshold 50"),
+        ):
+            self.succeed(name, input="in.nrrd", window="ball", **{result: "out.nrrd"})
+            self.assert_as_typed(
+                f"{COMMANDS[name]} in.nrrd cli.nrrd --radius 1 --window ball {flags}"
+            )
+            voxels = sitk.GetArrayFromImage(sitk.ReadImage("out.nrrd"))
+            self.assertEqual((voxels.dtype, set(voxels.flat)), ("uint8", {0, 5, 10}))
+
+    def test_a_footprint_replaces_the_radius_and_the_window(self):
+        Path("f.txt").write_text("1 0 1\n0 1 1\n0 0 0\n")
+        save("f.nrrd", np.loadtxt("f.txt", "uint8")[None])
+        files = {"input": "in.nrrd", "maximum": "out.nrrd", "window": "ball"}
+        for footprint in ({"footprint": "f.nrrd"}, {"footprint_file": "f.txt"}):
+            self.succeed("Maximum", **files, **footprint)
+            self.assert_as_typed("max in.nrrd cli.nrrd --footprint f.txt")
+
+    def test_masks_and_nans(self):
+        save("in.nrrd", np.where(self.voxels > 500, np.nan, self.voxels))
+        save("m.nrrd", (self.voxels > -100).astype("int16") * 3)
+        for values in (
+            {},
+            {"nan": "propagate"},
+            {"outside": "fill"},
+            {"mask": "m.nrrd", "outside": -5},
+        ):
+            self.succeed("LocalStatistics", input="in.nrrd", std="out.nrrd", **values)
+            flags = " ".join(f"--{name} {value}" for name, value in values.items())
+            self.assert_as_typed(f"std in.nrrd cli.nrrd --radius 1 {flags}")
 
     def test_the_input_may_be_the_output_too(self):
         voxfilt("median in.nrrd cli.nrrd --radius 1")

@@ -1,6 +1,7 @@
 #include "channel_filter.h"
 
 #include "jobs/progress.h"
+#include "missing.h"
 #include "saturation.h"
 
 #include <cmath>
@@ -56,35 +57,80 @@ std::vector<vox_view> ViewsOf(const std::vector<Volumes> &images, Pick pick) {
   return views;
 }
 
+bool AnyAboveZero(const Volumes &mask) {
+  bool any = false;
+  VisitType(mask.first.type, [&](auto zero) {
+    const auto *const values = static_cast<const decltype(zero) *>(mask.first.data);
+    any = std::any_of(values, values + mask.ValueCount(), [](auto value) { return value > 0; });
+  });
+  return any;
+}
+
 } // namespace
+
+ChannelFilter::ChannelFilter(const Recipe &recipe, const ImageHeader &input, PlanSource source)
+    : recipe_(recipe), has_alpha_(input.alpha), padding_(input.padding), source_(std::move(source)),
+      saturated_(recipe.Results().size()), masks_(recipe.Inputs()) {}
+
+const Plans &ChannelFilter::PlansFor(Purpose purpose) {
+  if (plans_.count(purpose) == 0)
+    plans_.emplace(purpose, source_(purpose));
+  return *plans_.at(purpose);
+}
+
+std::vector<const Operand *> ChannelFilter::EmptyMasks() const {
+  std::vector<const Operand *> empty = masks_;
+  empty.erase(std::remove(empty.begin(), empty.end(), nullptr), empty.end());
+  return empty;
+}
 
 void ChannelFilter::Run(const std::vector<Volumes> &inputs, const std::vector<Volumes> &outputs,
                         int64_t calls, const Workers &workers) {
   const Volumes &image = inputs.front();
+  for (size_t index = 0; index < masks_.size(); ++index)
+    if (masks_[index] != nullptr && AnyAboveZero(inputs[index + 1]))
+      masks_[index] = nullptr;
+  const bool may_spoil = !recipe_.WhyMissingSpoil(padding_).empty();
+  const bool lacks = (recipe_.Omits() || may_spoil) && MayLackVoxels(image, padding_, workers.Part(0, 0));
+  const bool omits = recipe_.Omits() && (lacks || recipe_.MakesNanOnTheWay()), spoils = may_spoil && lacks;
+  const Plans &plans = PlansFor(omits ? Purpose::Incomplete : Purpose::Complete);
   // A batch has one stride, and one plan.
-  const bool of_channels = plans_.typed.size() == 1 && image.channels > image.time_points;
+  const bool of_channels = plans.typed.size() == 1 && image.channels > image.time_points;
   const int64_t runs = of_channels ? image.time_points : image.channels;
-  const double share = plans_.exact.empty() ? 1 : 0.5;
+  const double share = plans.exact.empty() && !spoils ? 1 : 0.5;
   for (int64_t run = 0; run < runs; ++run, ++runs_) {
     const auto batch = [&](const Volumes &each) { return each.Batch(of_channels, run); };
-    RunPlan(plans_.Of(run), ViewsOf(inputs, batch), ViewsOf(outputs, batch), calls * runs - 1,
+    RunPlan(plans.Of(run), ViewsOf(inputs, batch), ViewsOf(outputs, batch), calls * runs - 1,
             workers.Part(0, share).Step(run, runs), report_);
   }
   for (int64_t time = 0; has_alpha_ && time < image.time_points; ++time)
     for (const Volumes &output : outputs)
       CopyAlpha(image.At(time, image.channels), output.At(time, image.channels),
-                InfoOf(plans_.Of(0)).output_origin);
-  saturated_.resize(outputs.size());
-  for (int64_t volume = 0, count = image.time_points * image.channels; share < 1 && volume < count;
-       ++volume) {
+                InfoOf(plans.Of(0)).output_origin);
+  if (share < 1)
+    CountFaults(plans, spoils, inputs, outputs, workers.Part(share, 1));
+}
+
+void ChannelFilter::CountFaults(const Plans &plans, bool spoils, const std::vector<Volumes> &inputs,
+                                const std::vector<Volumes> &outputs, const Workers &workers) {
+  const Volumes &image = inputs.front();
+  const bool nans_tell = !padding_ && IsFloat(outputs.front().first.type) && !recipe_.MakesNan();
+  for (int64_t volume = 0, count = image.time_points * image.channels; volume < count; ++volume) {
     const int64_t time = volume / image.channels, channel = volume % image.channels;
     const auto one = [&](const Volumes &each) {
       return each.At(time % each.time_points, channel % each.channels);
     };
-    const std::vector<int64_t> counts =
-        CountSaturated(plans_.exact[static_cast<size_t>(channel) % plans_.exact.size()], ViewsOf(inputs, one),
-                       ViewsOf(outputs, one), workers.Part(share, 1).Step(volume, count));
-    std::transform(counts.begin(), counts.end(), saturated_.begin(), saturated_.begin(), std::plus());
+    const std::vector<vox_view> from = ViewsOf(inputs, one), to = ViewsOf(outputs, one);
+    const Workers part = workers.Step(volume, count);
+    if (!plans.exact.empty()) {
+      const std::vector<int64_t> counts = CountSaturated(
+          plans.exact[static_cast<size_t>(channel) % plans.exact.size()], from, to, part.Part(0, 0.5));
+      std::transform(counts.begin(), counts.end(), saturated_.begin(), saturated_.begin(), std::plus());
+    }
+    if (spoils)
+      spoiled_ += nans_tell ? CountNans(to.front())
+                            : CountSpoiled(PlansFor(Purpose::Tracing).Of(channel), from, padding_, to.front(),
+                                           part.Part(0.5, 1));
   }
 }
 

@@ -2,7 +2,7 @@
 #define VOXFILT_APPS_CHANNEL_FILTER_H
 
 #include "io/common/workers.h"
-#include "plan_cache.h"
+#include "recipe.h"
 #include "volumes.h"
 
 namespace voxfilt {
@@ -11,7 +11,10 @@ namespace voxfilt {
 // tell of them all.
 class ChannelFilter {
 public:
-  ChannelFilter(const Plans &plans, const ImageHeader &input) : plans_(plans), has_alpha_(input.alpha) {}
+  // It is asked for each kind of plans once the voxels call for them.
+  using PlanSource = std::function<std::shared_ptr<const Plans>(Purpose)>;
+
+  ChannelFilter(const Recipe &recipe, const ImageHeader &input, PlanSource source);
 
   // Alpha is copied, so that the picture stays as visible as it was. Every call gets the count of all calls,
   // so that all take one back end.
@@ -21,14 +24,29 @@ public:
   int64_t RunCount() const { return runs_; }
   // The last run's, with the warnings of all.
   const vox_report &Report() const { return report_; }
+  // Whether any run had missing voxels to leave out.
+  bool Omitted() const { return plans_.count(Purpose::Incomplete) != 0; }
   int64_t Saturated(size_t output) const { return saturated_[output]; }
+  // The values that missing voxels spoiled, which no step could leave out.
+  int64_t Spoiled() const { return spoiled_; }
+  // Of the recipe's inputs: those with no voxel above 0 in any run.
+  std::vector<const Operand *> EmptyMasks() const;
 
 private:
-  const Plans &plans_;
+  const Plans &PlansFor(Purpose purpose);
+  void CountFaults(const Plans &plans, bool spoils, const std::vector<Volumes> &inputs,
+                   const std::vector<Volumes> &outputs, const Workers &workers);
+
+  const Recipe &recipe_;
   bool has_alpha_;
-  int64_t runs_ = 0;
+  std::optional<Padding> padding_;
+  PlanSource source_;
+  std::map<Purpose, std::shared_ptr<const Plans>> plans_;
+  int64_t runs_ = 0, spoiled_ = 0;
   vox_report report_ = VOX_INIT(vox_report);
   std::vector<int64_t> saturated_;
+  // Each becomes null once it shows a voxel that counts.
+  std::vector<const Operand *> masks_;
 };
 
 } // namespace voxfilt

@@ -1,6 +1,8 @@
 #include "filter_job.h"
 
+#include "jobs/geometry.h"
 #include "jobs/preview/picture.h"
+#include "missing.h"
 
 namespace voxfilt {
 namespace {
@@ -35,21 +37,34 @@ Workers FilterJob::Begin(const Stage &stage, int jobs_at_once) const {
 ImageReader FilterJob::Open() const {
   ReadOptions options = settings_.reading;
   options.workers = Begin(stages::opening);
-  options.keeps_indices = settings_.recipe.ChangeOf(settings_.recipe.Results().front()) == Change::Picked;
+  options.keeps_indices =
+      settings_.recipe.QuantityOf(settings_.recipe.Results().front()) == VOX_QUANTITY_PICKED;
   return ImageReader(files_.input, options);
+}
+
+PlanCache::Found FilterJob::Find(Purpose purpose, vox_type output_type) const {
+  return settings_.plans.Find(reader_.Header(), output_type, purpose, [&] {
+    ImageHeader header = reader_.Header();
+    if (purpose == Purpose::Tracing && header.padding)
+      header.type = VOX_FLOAT32;
+    return settings_.recipe.MakePlans({settings_.context, purpose, settings_.memory != 0}, header,
+                                      output_type);
+  });
+}
+
+ChannelFilter FilterJob::NewFilter() const {
+  return {settings_.recipe, reader_.Header(), [this](Purpose purpose) {
+            const vox_type type = purpose == Purpose::Tracing ? VOX_TYPE_DEFAULT : OutputHeader().type;
+            return purpose == Purpose::Complete ? found_.plans : Find(purpose, type).plans;
+          }};
 }
 
 PlanCache::Found FilterJob::FindPlans() const {
   const ImageHeader &header = reader_.Header();
   const Recipe &recipe = settings_.recipe;
-  const auto find = [&](vox_type type) {
-    return settings_.plans.Find(header, type, [&] {
-      return recipe.MakePlans(settings_.context, header, type, settings_.memory != 0);
-    });
-  };
   return Explained("cannot filter " + Quoted(files_.input), [&] {
     recipe.CheckLengthsFit(header);
-    PlanCache::Found found = find(recipe.OutputType());
+    PlanCache::Found found = Find(Purpose::Complete, recipe.OutputType());
     recipe.CheckMasksFit(header, *found.plans);
     // A format without floats gets the input's type, unless rounding would leave nothing of the result.
     bool rounds = recipe.OutputType() == VOX_TYPE_DEFAULT;
@@ -57,7 +72,7 @@ PlanCache::Found FilterJob::FindPlans() const {
       rounds = rounds && !writer_.HoldsType(index, InfoOf(found.plans->Of(0)).output_type) &&
                writer_.HoldsType(index, header.type) &&
                recipe.QuantityOf(recipe.Results()[index]) != VOX_QUANTITY_SCORE;
-    return rounds ? find(header.type) : found;
+    return rounds ? Find(Purpose::Complete, header.type) : found;
   });
 }
 
@@ -71,6 +86,8 @@ std::vector<ImageHeader> FilterJob::MakeOutputHeaders() const {
     header.change = settings_.recipe.ChangeOf(result);
     header.derivation = settings_.recipe.Describe(result);
     header.inverted &= header.StillTrue(Lasts::WhileUnitsStay);
+    header.padding = settings_.recipe.PaddingOfResults(header.padding);
+    header.WidenSegmentBoxes();
   }
   return headers;
 }
@@ -132,6 +149,16 @@ void FilterJob::TellOf(const ChannelFilter &filter, const Log &log) const {
       log.Warn(Text(Quoted(files_.outputs[index]), ": ", count, " of its ", OutputHeader().ValueCount(),
                     " values saturated, as ", vox_type_name(OutputHeader().type),
                     " does not hold them; choose a wider --output-type, in a format that has it"));
+  for (const Operand *mask : filter.EmptyMasks())
+    log.Warn(Text(Quoted(files_.input), ": ", mask->Title(),
+                  " is empty: none of its voxels is above 0, so nothing was filtered"));
+  if (const std::optional<Padding> &padding = reader_.Header().padding; filter.Spoiled() > 0)
+    log.Warn(Text(Quoted(files_.outputs.front()), ": ", filter.Spoiled(), " of its ",
+                  OutputHeader().ValueCount(), " values are spoiled by the input's ",
+                  padding ? "padding" : "NaNs", ", as ", settings_.recipe.WhyMissingSpoil(padding),
+                  "; replace those first, as in 'median --radius 0 --outside 0'"));
+  if (filter.Omitted())
+    log.Detail("missing voxels were left out");
   log.Detail(DescribeRun(filter.Report()));
   if (const int64_t volumes = reader_.Header().TimePoints() * reader_.Header().FilteredChannels();
       volumes > 1)
@@ -152,6 +179,19 @@ std::string FilterJob::PeakText() const {
   return text;
 }
 
+void FilterJob::CheckPadding(const Image &input, std::vector<Image> &results, const Log &log,
+                             const Workers &workers) const {
+  for (size_t index = 0; index < results.size(); ++index)
+    if (const std::optional<Padding> padding = results[index].Header().padding) {
+      const PaddingCounts counts = CountPadding(input, results[index], *padding, workers);
+      if (counts.kept == 0 || counts.mistaken > 0)
+        results[index].ForgetPadding();
+      if (counts.kept > 0 && counts.mistaken > 0)
+        log.Warn(Text(Quoted(files_.outputs[index]), ": its padding is not marked, as ", counts.mistaken,
+                      " results have such a value too"));
+    }
+}
+
 std::vector<Image> FilterJob::Filter(const Image &input, const Log &log) {
   const Workers workers = Begin(stages::filtering);
   std::vector<Image> results;
@@ -162,8 +202,12 @@ std::vector<Image> FilterJob::Filter(const Image &input, const Log &log) {
   for (const ImageHeader &header : output_headers_)
     outputs.push_back(Volumes::Of(results.emplace_back(header)));
   const ImageHeader &header = input.Header();
-  ChannelFilter filter(*found_.plans, header);
+  ChannelFilter filter = NewFilter();
   filter.Run(inputs, outputs, static_cast<int64_t>(settings_.job_count), workers);
+  if (filter.Omitted())
+    CheckPadding(input, results, log, workers.Part(1, 1));
+  else
+    std::for_each(results.begin(), results.end(), std::mem_fn(&Image::ForgetPadding));
   peaks_.resize(settings_.ListsPeaks() ? static_cast<size_t>(header.VolumeCount()) : 0);
   for (int64_t volume = 0; volume < static_cast<int64_t>(peaks_.size()); ++volume)
     if (const int64_t channel = volume % header.channels; channel < header.FilteredChannels()) {
@@ -180,11 +224,15 @@ Image FilterJob::Preview(const Image &input, const std::vector<Image> &results) 
   std::vector<ShownResult> shown;
   for (const vox_result &result : settings_.recipe.Results())
     shown.push_back({result.name, settings_.recipe.QuantityOf(result), results[shown.size()]});
-  return DrawPreview(reader_, input, shown, InfoOf(found_.plans->Of(0)).output_origin);
+  std::optional<vox_view> mask;
+  for (const Operand *each : settings_.recipe.Inputs())
+    if (each->Header().Size(2) > 1 && SizeInSpace(each->Header()) == SizeInSpace(input.Header()))
+      mask = each->Whole().first;
+  return DrawPreview(reader_, input, shown, InfoOf(found_.plans->Of(0)).output_origin, mask);
 }
 
 void FilterJob::RunSlabs(const Log &log) {
-  ChannelFilter filter(*found_.plans, reader_.Header());
+  ChannelFilter filter = NewFilter();
   slabs_->Run(writer_, filter, static_cast<int64_t>(settings_.job_count), Begin(stages::streaming),
               "cannot filter " + Quoted(files_.input));
   TellOf(filter, log);

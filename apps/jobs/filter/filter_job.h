@@ -60,13 +60,18 @@ public:
 private:
   Workers Begin(const Stage &stage, int jobs_at_once = 1) const;
   ImageReader Open() const;
+  PlanCache::Found Find(Purpose purpose, vox_type output_type) const;
+  // For an input that lacks no voxel. They set the outputs' type.
   PlanCache::Found FindPlans() const;
+  ChannelFilter NewFilter() const;
   std::vector<ImageHeader> MakeOutputHeaders() const;
   void PlanSlabs();
   void PlanSlabsForMasks();
   void RunSlabs(const Log &log);
   void Announce(const Log &log) const;
   void TellOf(const ChannelFilter &filter, const Log &log) const;
+  void CheckPadding(const Image &input, std::vector<Image> &results, const Log &log,
+                    const Workers &workers) const;
   std::vector<Image> Filter(const Image &input, const Log &log);
   Image Preview(const Image &input, const std::vector<Image> &results) const;
 

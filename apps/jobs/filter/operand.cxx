@@ -32,8 +32,8 @@ bool HoldsGeometry(const ImageReader &reader) {
          format == Format::Dicom;
 }
 
-Operand::Operand(const Parameter &its_parameter, fs::path its_path, const Log &log)
-    : parameter(its_parameter), path(std::move(its_path)) {
+Operand::Operand(const Parameter &its_parameter, fs::path its_path, bool its_marks_region, const Log &log)
+    : parameter(its_parameter), path(std::move(its_path)), marks_region(its_marks_region) {
   if (Header().TimePoints() > 1)
     throw UsageError(Text(parameter.Label(), ": ", Quoted(path), " has ", Header().TimePoints(),
                           " time points; give one, which then serves all of the input's"));
@@ -58,7 +58,8 @@ Volumes Operand::Whole() const {
 
 ImageReader Operand::Reopen() const {
   ReadOptions options;
-  options.keeps_indices = parameter.lies_on != nullptr;
+  options.keeps_indices = marks_region || parameter.lies_on != nullptr;
+  options.marks_region = marks_region;
   return Explained(parameter.Label(), [&] { return ImageReader::ImageOrText(path, options); });
 }
 
@@ -77,6 +78,12 @@ int64_t Operand::ChannelsFor(const ImageHeader &input) const {
   return own;
 }
 
+void Operand::CheckSize(const ImageHeader &image) const {
+  if (SizeInSpace(Header()) != SizeInSpace(image))
+    throw UsageError(Text(Title(), " is ", SizeInSpace(Header()), ", but the ", parameter.lies_on, " is ",
+                          SizeInSpace(image), "; they must have the same size"));
+}
+
 void Operand::CheckLiesOn(const ImageHeader &image) const {
   if (const std::string what = GeometryThatDiffers(Header(), image);
       !what.empty() && Header().states_place && image.states_place)
@@ -85,6 +92,9 @@ void Operand::CheckLiesOn(const ImageHeader &image) const {
 }
 
 std::string Operand::CompareGrid(const ImageReader &input) const {
+  // A footprint is a list of offsets, whatever its file says of space.
+  if (marks_region && parameter.lies_on == nullptr)
+    return "";
   const ImageHeader &own = Header(), &other = input.Header();
   const size_t axes = std::min({own.axes.size(), other.axes.size(), size_t{3}});
   for (size_t index = 0; index < axes; ++index) {

@@ -1,4 +1,4 @@
-// An image that a filter takes beside each of its inputs: a kernel, a template or a mask.
+// An image that a filter takes beside each of its inputs: a kernel, a template, a footprint or a mask.
 #ifndef VOXFILT_APPS_OPERAND_H
 #define VOXFILT_APPS_OPERAND_H
 
@@ -17,7 +17,8 @@ bool HoldsGeometry(const ImageReader &reader);
 class Operand {
 public:
   // Reads one that plans copy. One that runs take is only opened.
-  Operand(const Parameter &its_parameter, std::filesystem::path its_path, const Log &log);
+  Operand(const Parameter &its_parameter, std::filesystem::path its_path, bool its_marks_region,
+          const Log &log);
 
   // "the kernel 'k.txt'"
   std::string Title() const;
@@ -30,6 +31,8 @@ public:
   // 1 if the same voxels serve every channel of the input, else its count of channels. Throws UsageError if
   // it has other channels, or more axes.
   int64_t ChannelsFor(const ImageHeader &input) const;
+  // For a mask. Throws UsageError unless it has the image's size.
+  void CheckSize(const ImageHeader &image) const;
   // For a mask. Throws unless it lies where the image does.
   void CheckLiesOn(const ImageHeader &image) const;
   // How its voxels plainly differ from the input's in size or direction, or "".
@@ -37,6 +40,8 @@ public:
 
   const Parameter &parameter;
   const std::filesystem::path path;
+  // Whether a picture's colours only say what is inside.
+  const bool marks_region;
   const ImageReader reader = Reopen();
 
 private:

@@ -11,10 +11,16 @@
 
 namespace voxfilt {
 
+enum class Purpose : uint8_t {
+  Complete,   // for voxels of which none is missing, which is quicker
+  Incomplete, // for any voxels
+  Tracing     // gives NaN where a missing voxel spoils a result. It takes padding as NaN, among float32
+};
+
 struct Plans {
   // One for every channel, or one for each.
   std::vector<Plan> typed;
-  // The same with the default output type, which shows what saturates in another. Empty if nothing can.
+  // The same with a wider output type, which shows what saturates. Empty if nothing can.
   std::vector<Plan> exact;
   // The index of each step's first input voxel in the image.
   std::vector<std::array<int64_t, 3>> step_starts;
@@ -35,8 +41,8 @@ public:
 
   // Other threads wait while `make` runs, since they are likely to need the same plans.
   template <typename Make>
-  Found Find(const ImageHeader &image, vox_type output_type, Make make) {
-    Key key{image.type, output_type, image.FilteredChannels(), image.Sizes(), {}};
+  Found Find(const ImageHeader &image, vox_type output_type, Purpose purpose, Make make) {
+    Key key{image.type, output_type, purpose, image.padding, image.FilteredChannels(), image.Sizes(), {}};
     if (spacing_matters_)
       for (const Axis &axis : image.axes)
         std::get<std::vector<double>>(key).push_back(axis.spacing);
@@ -54,7 +60,8 @@ public:
   }
 
 private:
-  using Key = std::tuple<vox_type, vox_type, int64_t, std::vector<int64_t>, std::vector<double>>;
+  using Key = std::tuple<vox_type, vox_type, Purpose, std::optional<Padding>, int64_t, std::vector<int64_t>,
+                         std::vector<double>>;
   using Entry = std::pair<Key, std::shared_ptr<const Plans>>;
   static constexpr size_t most_entries = 4;
 

@@ -12,7 +12,7 @@ public:
   Recipe() = default;
   Recipe(const Operation &operation, const Typed &typed, const Log &log) { Add(operation, typed, log); }
 
-  // Reads the step's kernel or template.
+  // Reads the step's kernel, template or footprint.
   void Add(const Operation &operation, const Typed &typed, const Log &log) {
     steps_.emplace_back(operation, typed, log);
   }
@@ -32,10 +32,19 @@ public:
   std::vector<const Operand *> Operands(bool only_inputs = false) const;
   std::vector<const Operand *> Inputs() const { return Operands(true); }
 
+  // Whether a step leaves missing voxels out.
+  bool Omits() const;
+  // Whether a step may be handed NaNs that the input does not have.
+  bool MakesNanOnTheWay() const;
+  bool MakesNan() const { return MakesNanOnTheWay() || steps_.back().MakesNan(); }
+  // The input's padding, if it comes out as it went in.
+  std::optional<Padding> PaddingOfResults(std::optional<Padding> padding) const;
+  // Why missing voxels would enter windows though nobody asked for that, or "".
+  std::string WhyMissingSpoil(std::optional<Padding> padding) const;
+
   // Throws if a length in millimetres means nothing in this image.
   void CheckLengthsFit(const ImageHeader &image) const;
-  Plans MakePlans(vox_context *context, const ImageHeader &image, vox_type output_type,
-                  bool spares_memory) const;
+  Plans MakePlans(const Planning &planning, const ImageHeader &image, vox_type output_type) const;
   // Throws if a mask does not lie where its image does.
   void CheckMasksFit(const ImageHeader &input, const Plans &plans) const;
 
@@ -43,8 +52,10 @@ private:
   const vox_result &OwnResult(const Step &step, const vox_result &last) const {
     return &step == &steps_.back() ? last : step.operation.results.front();
   }
-  Plan MakePlan(vox_context *context, ImageHeader image, int64_t channel, vox_type output_type,
-                bool spares_memory, std::vector<std::array<int64_t, 3>> &step_starts) const;
+  // What still marks the padding once the step has run.
+  std::optional<Padding> PaddingAfter(const Step &step, const std::optional<Padding> &padding) const;
+  Plan MakePlan(Planning planning, ImageHeader image, int64_t channel, vox_type output_type,
+                std::vector<std::array<int64_t, 3>> &step_starts) const;
   // Whether no result can lie outside the range of the input's type.
   bool StaysInRange() const;
 

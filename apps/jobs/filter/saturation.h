@@ -7,10 +7,13 @@
 
 namespace voxfilt {
 
+inline bool IsFloat(vox_type type) { return type == VOX_FLOAT32 || type == VOX_FLOAT64; }
 // Whether `type` reaches as low and as high as `other`.
 bool RangeHolds(vox_type type, vox_type other);
+// The same for one number. Only floats hold NaN and infinity.
+bool RangeHolds(vox_type type, double number);
 // For each output, how many of its values were cut to its type's range. Only where one lies at an end of that
-// range does this run `exact`, the outputs' plan with the default type.
+// range does this run `exact`, the outputs' plan with a wider type.
 std::vector<int64_t> CountSaturated(const Plan &exact, const std::vector<vox_view> &inputs,
                                     const std::vector<vox_view> &outputs, const Workers &workers);
 

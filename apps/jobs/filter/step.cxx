@@ -77,13 +77,33 @@ int64_t LargestOverlap(const Plan &plan, const Operand &mask, int64_t channel, b
   return largest;
 }
 
+void SayWhatIsMissing(const Step &step, const Planning &planning, const std::optional<Padding> &padding,
+                      ArgumentList &list) {
+  const bool omits = step.Omits() && planning.purpose != Purpose::Complete && !planning.lost_track;
+  list.given.erase("nan");
+  if (omits)
+    list["nan"].choice = "omit";
+  if (omits && padding && planning.purpose == Purpose::Incomplete) {
+    list["padding"].number = padding->lowest;
+    list["padding-limit"].number = padding->highest;
+  }
+  // Only the input's NaNs are traced.
+  if (planning.purpose == Purpose::Tracing && step.MakesNan()) {
+    list.given.erase("value");
+    if (!std::isfinite(step.OutsideNumber().value_or(0)))
+      list["outside"].choice = "keep";
+  }
+  if (!omits && step.Find("mask") == nullptr)
+    list.given.erase("outside");
+}
+
 } // namespace
 
 Step::Step(const Operation &its_operation, const Typed &typed, const Log &log)
     : operation(its_operation), arguments(operation.parameters, typed) {
   for (const Parameter &parameter : operation.parameters)
     if (parameter.IsImage() && arguments.Has(parameter.name))
-      operands.emplace_back(parameter, arguments.Path(parameter.name), log);
+      operands.emplace_back(parameter, arguments.Path(parameter.name), CanOmit(), log);
 }
 
 const Operand *Step::Find(const std::string &name) const {
@@ -109,9 +129,17 @@ std::string Step::Describe(const vox_result &result) const {
   return text;
 }
 
-Plan Step::MakePlan(vox_context *context, const ImageHeader &image, int64_t channel, vox_type output_type,
-                    bool spares_memory) const {
+bool Step::MakesNan() const {
+  return !std::isfinite(arguments.Number("value")) || !std::isfinite(OutsideNumber().value_or(0));
+}
+
+Plan Step::MakePlan(const Planning &planning, const ImageHeader &image, int64_t channel,
+                    vox_type output_type) const {
   ArgumentList list = arguments.ListFor(operation.declared, image.Sizes());
+  SayWhatIsMissing(*this, planning, image.padding, list);
+  const Operand *mask = Find("mask");
+  if (mask != nullptr)
+    mask->CheckSize(image);
   std::list<vox_view> views;
   for (const Operand &operand : operands)
     list[operand.parameter.name].image =
@@ -123,15 +151,15 @@ Plan Step::MakePlan(vox_context *context, const ImageHeader &image, int64_t chan
   const vox_view format = image.VolumeLayout();
   const auto make = [&] {
     vox_plan *plan = nullptr;
-    Check(vox_plan_operation(context, &format, list.Get(), &plan));
+    Check(vox_plan_operation(planning.context, &format, list.Get(), &plan));
     return Plan(plan, vox_plan_destroy);
   };
-  if (const Operand *mask = Find("mask"); mask != nullptr && Declares(operation.declared, "max-overlap")) {
+  if (mask != nullptr && Declares(operation.declared, "max-overlap")) {
     // It takes a plan to find the overlap, and any overlap will do for that one.
     double &overlap = list["max-overlap"].number = 1;
     const bool matters = arguments.Has("min-overlap") || arguments.Has("peaks");
-    overlap =
-        static_cast<double>(LargestOverlap(make(), *mask, channel, spares_memory, matters ? INT64_MAX : 1));
+    overlap = static_cast<double>(
+        LargestOverlap(make(), *mask, channel, planning.spares_memory, matters ? INT64_MAX : 1));
   }
   return make();
 }

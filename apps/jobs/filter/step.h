@@ -3,6 +3,7 @@
 
 #include "common/core.h"
 #include "operand.h"
+#include "plan_cache.h"
 
 #include <list>
 
@@ -11,6 +12,15 @@ namespace voxfilt {
 inline bool KeepsUnits(vox_quantity quantity) {
   return quantity == VOX_QUANTITY_PICKED || quantity == VOX_QUANTITY_BLENDED;
 }
+
+struct Planning {
+  vox_context *context;
+  Purpose purpose;
+  // Whether to go through a mask in parts.
+  bool spares_memory;
+  // For tracing: whether the missing voxels reach the step as values, which it cannot leave out.
+  bool lost_track = false;
+};
 
 // One filter, with what was typed for it.
 struct Step {
@@ -22,9 +32,14 @@ struct Step {
   vox_quantity QuantityOf(const vox_result &result) const;
   // As in "median, radius 1,1,0 voxels, boundary wrap". It names no file, as outputs may be passed on.
   std::string Describe(const vox_result &result) const;
-  // To spare memory, it may go through a mask in parts.
-  Plan MakePlan(vox_context *context, const ImageHeader &image, int64_t channel, vox_type output_type,
-                bool spares_memory) const;
+  bool CanOmit() const { return arguments.Has("nan"); }
+  bool Omits() const { return CanOmit() && arguments.Chosen<vox_nan>("nan") == VOX_NAN_OMIT; }
+  std::optional<double> OutsideNumber() const { return arguments.NumberInPlaceOfChoice("outside"); }
+  // Whether its results can be NaN where its input is finite.
+  bool MakesNan() const;
+  // Under Purpose::Incomplete, it leaves out the image's padding too.
+  Plan MakePlan(const Planning &planning, const ImageHeader &image, int64_t channel,
+                vox_type output_type) const;
 
   const Operation &operation;
   Arguments arguments;

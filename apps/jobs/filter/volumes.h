@@ -31,6 +31,8 @@ struct Volumes {
     return view;
   }
 
+  // They lie side by side, with those of alpha.
+  size_t ValueCount() const { return static_cast<size_t>(TimeStride() * time_points); }
   int64_t TimeStride() const { return first.stride[1] * first.box.size[1] * first.box.size[2]; }
 };
 

@@ -1,6 +1,7 @@
 #include "picture.h"
 
 #include "common/canvas.h"
+#include "jobs/filter/bands.h"
 #include "planes.h"
 
 #include <iomanip>
@@ -33,9 +34,13 @@ std::vector<float> ValuesShown(const std::vector<Panel> &panels) {
 
 // The lowest value is often padding, far under the rest, as around a CT's field of view. In a mask or a map
 // of labels it is one of a few.
-Window WindowPastPadding(const std::vector<Panel> &panels) {
+Window WindowPastPadding(const std::vector<Panel> &panels, const std::optional<Padding> &stated) {
   constexpr size_t most_labels = 16;
-  const std::vector<float> values = ValuesShown(panels);
+  std::vector<float> values = ValuesShown(panels);
+  if (stated)
+    values.erase(
+        std::remove_if(values.begin(), values.end(), [&](float value) { return stated->Holds(value); }),
+        values.end());
   const float lowest = static_cast<float>(RangeOf(values).black);
   Slice rest;
   std::vector<float> levels;
@@ -48,11 +53,12 @@ Window WindowPastPadding(const std::vector<Panel> &panels) {
   return levels.size() > most_labels ? FitWindow(rest) : RangeOf(values);
 }
 
-Window WindowFor(vox_quantity quantity, const std::vector<Panel> &panels, const Window &of_input) {
-  if (KeepsUnits(quantity) && of_input.white > of_input.black)
+Window WindowFor(const ShownResult &result, const std::vector<Panel> &panels, const Window &of_input) {
+  if (KeepsUnits(result.quantity) && of_input.white > of_input.black)
     return of_input;
   // A match is a few voxels, which percentiles would take for outliers.
-  return quantity == VOX_QUANTITY_SCORE ? RangeOf(ValuesShown(panels)) : WindowPastPadding(panels);
+  return result.quantity == VOX_QUANTITY_SCORE ? RangeOf(ValuesShown(panels))
+                                               : WindowPastPadding(panels, result.image.Header().padding);
 }
 
 // ---- Where to cut ----
@@ -72,6 +78,26 @@ Voxel HighestVoxel(const vox_view &volume) {
           }
   });
   return highest;
+}
+
+// Along each axis in turn, the layer that halves what is left of the mask. So it lies inside, also in a ring
+// or among several parts. The middle of the image if the mask is empty.
+Voxel MiddleOf(const vox_view &mask) {
+  Voxel middle{};
+  vox_box part = mask.box;
+  for (size_t axis = 3; axis-- > 0;) {
+    std::vector<int64_t> sums(static_cast<size_t>(part.size[axis]));
+    part.size[axis] = 1;
+    int64_t total = 0;
+    for (int64_t &sum : sums) {
+      sum = total += CountIn(mask, part, [](double value) { return value > 0; });
+      ++part.start[axis];
+    }
+    middle[axis] = part.start[axis] =
+        total == 0 ? mask.extent[axis] / 2
+                   : std::upper_bound(sums.begin(), sums.end(), total / 2) - sums.begin();
+  }
+  return middle;
 }
 
 // ---- Drawing ----
@@ -163,21 +189,24 @@ std::string PartShown(const ImageHeader &header) {
 } // namespace
 
 Image DrawPreview(const ImageReader &reader, const Image &input, const std::vector<ShownResult> &results,
-                  const int64_t (&origin)[3]) {
+                  const int64_t (&origin)[3], const std::optional<vox_view> &mask) {
   const ImageHeader &header = input.Header();
   const bool through_match = results.front().quantity == VOX_QUANTITY_SCORE;
   const Voxel match = through_match ? HighestVoxel(results.front().image.Volume(0)) : Voxel{};
+  const Voxel middle = mask && !through_match
+                           ? MiddleOf(*mask)
+                           : Voxel{header.Size(0) / 2, header.Size(1) / 2, header.Size(2) / 2};
   Voxel in_input{}, in_result{};
   for (size_t axis = 0; axis < 3; ++axis) {
-    in_input[axis] = through_match ? match[axis] + origin[axis] : header.Size(axis) / 2;
+    in_input[axis] = through_match ? match[axis] + origin[axis] : middle[axis];
     in_result[axis] = in_input[axis] - origin[axis];
   }
   const Viewpoint viewpoint(reader);
   std::vector<Band> bands = {{"input" + PartShown(header), viewpoint.Panels(input, in_input), {}}};
-  bands.front().window = WindowPastPadding(bands.front().panels);
+  bands.front().window = WindowPastPadding(bands.front().panels, header.padding);
   for (const ShownResult &result : results) {
     Band &band = bands.emplace_back(Band{result.name, viewpoint.Panels(result.image, in_result), {}});
-    band.window = WindowFor(result.quantity, band.panels, bands.front().window);
+    band.window = WindowFor(result, band.panels, bands.front().window);
   }
   return Compose(bands);
 }

@@ -12,9 +12,10 @@ struct ShownResult {
   const Image &image;
 };
 
-// The input, and each result after it. `origin` is the index in the input of the results' first voxel.
+// The input, and each result after it. `origin` is the index in the input of the results' first voxel. The
+// planes pass through the mask, if there is one on the input's grid.
 Image DrawPreview(const ImageReader &reader, const Image &input, const std::vector<ShownResult> &results,
-                  const int64_t (&origin)[3]);
+                  const int64_t (&origin)[3], const std::optional<vox_view> &mask);
 
 } // namespace voxfilt
 

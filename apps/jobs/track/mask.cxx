@@ -19,31 +19,14 @@ void CheckMaskFits(const ImageHeader &mask, const ImageHeader &reference) {
                              "onto that grid");
 }
 
-// A voxel is inside if it is opaque and any of its colours is above 0. Returns whether one is.
+// A voxel is inside if any of its channels is above 0. Returns whether one is.
 template <typename Value>
-bool FindInside(const Image &mask, Format format, uint8_t *inside) {
-  const ImageHeader &header = mask.Header();
-  const auto *const values = reinterpret_cast<const Value *>(mask.Data());
-  const auto channels = static_cast<size_t>(header.channels);
-  const size_t count = header.ValueCount() / channels;
-  // JPEG leaves ripples around every edge.
-  const double black =
-      format == Format::Jpeg ? *std::max_element(values, values + count * channels) / 2.0 : 0;
-  // A TIFF of bits may store white as 0.
-  const bool inverted = header.one_bit && header.inverted;
-  const auto opaque = [&](size_t voxel) { return !header.alpha || values[(voxel + 1) * channels - 1] > 0; };
-  bool any = false, any_clear = false;
-  for (size_t voxel = 0; voxel < count; ++voxel) {
-    const Value *const colours = values + voxel * channels;
-    inside[voxel] = opaque(voxel) && inverted != std::any_of(colours, colours + header.FilteredChannels(),
-                                                             [black](Value value) { return value > black; });
-    any = any || inside[voxel] != 0;
-    any_clear = any_clear || !opaque(voxel);
-  }
-  // A shape that is painted in black on a clear ground.
-  if (!any && any_clear)
-    for (size_t voxel = 0; voxel < count; ++voxel)
-      inside[voxel] = opaque(voxel);
+bool FindInside(const Image &mask, uint8_t *inside) {
+  const auto *values = reinterpret_cast<const Value *>(mask.Data());
+  const auto channels = static_cast<size_t>(mask.Header().channels);
+  const size_t count = mask.Header().ValueCount() / channels;
+  for (size_t voxel = 0; voxel < count; ++voxel, values += channels)
+    inside[voxel] = std::any_of(values, values + channels, [](Value value) { return value > 0; });
   return std::find(inside, inside + count, 1) != inside + count;
 }
 
@@ -54,7 +37,7 @@ TrackMask::TrackMask(const Arguments &arguments, const ImageHeader &reference, c
     return;
   const std::filesystem::path path = arguments.Path("mask");
   ReadOptions options;
-  options.keeps_indices = true;
+  options.keeps_indices = options.marks_region = true;
   const ImageReader reader = Explained("--mask", [&] { return ImageReader::ImageOrText(path, options); });
   const std::string context = "cannot use the mask " + Quoted(path);
   Explained(context, [&] { CheckMaskFits(reader.Header(), reference); });
@@ -64,7 +47,7 @@ TrackMask::TrackMask(const Arguments &arguments, const ImageHeader &reference, c
       ImageHeader::Plain(VOX_UINT8, {reference.Size(0), reference.Size(1), reference.Size(2)}));
   view_ = inside.Volume(0);
   VisitType(stored.Header().type, [&](auto zero) {
-    if (!FindInside<decltype(zero)>(stored, reader.FileFormat(), reinterpret_cast<uint8_t *>(inside.Data())))
+    if (!FindInside<decltype(zero)>(stored, reinterpret_cast<uint8_t *>(inside.Data())))
       throw std::runtime_error(context + ": it is empty: no voxel is above 0. Paint the specimen white");
   });
 }

@@ -94,6 +94,12 @@ void ImageHeader::SetAxisCount(size_t count) {
   }
 }
 
+void ImageHeader::WidenSegmentBoxes() {
+  for (KeyValue &pair : key_values)
+    if (pair.lasts == Lasts::WhileLabelsStay && pair.key.substr(pair.key.find('_') + 1) == "Extent")
+      pair.value = Text("0 ", Size(0) - 1, " 0 ", Size(1) - 1, " 0 ", Size(2) - 1);
+}
+
 double Shear(const ImageHeader &header, size_t axes) {
   double largest = 0;
   for (size_t a = 0; a < std::min(axes, header.axes.size()); ++a)

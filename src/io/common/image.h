@@ -8,6 +8,7 @@
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -52,6 +53,8 @@ struct ImageHeader {
   bool spaced_by_dpi = false;
   // Whether the file stores a voxel in one bit.
   bool one_bit = false;
+  // No measured voxel has one of these values. Only DICOM says so.
+  std::optional<Padding> padding;
 
   // What several formats hold.
   // Whether the lowest value is shown as white.
@@ -104,6 +107,8 @@ struct ImageHeader {
   ImageHeader Region(const int64_t (&start)[3], const int64_t (&size)[3]) const;
   // Adds axes of one voxel, or drops the last ones.
   void SetAxisCount(size_t count);
+  // Slicer cuts each segment to the box that its file states, which filtered labels may leave.
+  void WidenSegmentBoxes();
 };
 
 // The largest cosine of an angle between two of the first axes: 0 unless the slices are tilted or sheared.
@@ -125,6 +130,8 @@ public:
   const ImageHeader &Header() const { return header_; }
   std::byte *Data() const { return data_.get() + lead_; }
   vox_view Volume(int64_t index) const;
+  // For when the values have shown that it is not true.
+  void ForgetPadding() { header_.padding.reset(); }
 
 private:
   ImageHeader header_;

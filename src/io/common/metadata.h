@@ -70,6 +70,14 @@ struct KeyValue {
   Lasts lasts = Lasts::Always;
 };
 
+// The values, ends included, that stand where nothing was measured, as around a CT's field of view.
+struct Padding {
+  double lowest = 0, highest = 0;
+
+  bool Holds(double value) const { return value >= lowest && value <= highest; }
+  bool operator==(const Padding &other) const { return lowest == other.lowest && highest == other.highest; }
+};
+
 struct Palette {
   // Red, green, blue and alpha, for each index. Empty for none.
   std::vector<std::array<uint8_t, 4>> colours;

@@ -32,6 +32,8 @@ struct ReadOptions {
   std::vector<double> spacing{};
   // Whether a palette's indices are wanted, as labels, and not its colours.
   bool keeps_indices = false;
+  // Whether it only marks a region, so that a picture's colours and alpha become 1 inside and 0 outside.
+  bool marks_region = false;
   // Whether only the header will be used. Where a choice of series is left, the facts then list it.
   bool survey = false;
 };

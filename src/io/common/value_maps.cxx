@@ -141,7 +141,43 @@ void ApplyRescale(ImageSource &source, Rescale rescale) {
             });
 }
 
+template <typename Value>
+void MarkRegionOf(ImageSource &source, bool is_lossy) {
+  const ImageHeader &header = source.header;
+  const auto channels = static_cast<size_t>(header.channels),
+             shades = static_cast<size_t>(header.FilteredChannels());
+  const auto brightness = [shades](const Value *pixel) { return *std::max_element(pixel, pixel + shades); };
+  const auto is_opaque = [=](const Value *pixel) { return shades == channels || pixel[shades] > 0; };
+  double brightest = 0;
+  bool any_clear = false;
+  if (is_lossy || header.alpha)
+    VisitAll(source, {}, [&](size_t, const std::byte *data, size_t count) {
+      for (const auto *pixel = reinterpret_cast<const Value *>(data); count-- > 0; pixel += channels)
+        if (is_opaque(pixel))
+          brightest = std::max<double>(brightest, brightness(pixel));
+        else
+          any_clear = true;
+    });
+  // Lossy compression leaves ripples around every edge. A shape may be painted in black on a clear ground.
+  const double black = is_lossy ? brightest / 2 : any_clear && brightest == 0 ? -1 : 0;
+  MapPixels(source, VOX_UINT8, 1,
+            [=, zero_is_white = header.one_bit && header.inverted](const std::byte *from, std::byte *to,
+                                                                   size_t count) {
+              for (const auto *pixel = reinterpret_cast<const Value *>(from); count-- > 0; pixel += channels)
+                *to++ =
+                    static_cast<std::byte>(is_opaque(pixel) && zero_is_white != (brightness(pixel) > black));
+            });
+}
+
 } // namespace
+
+void MarkRegion(ImageSource &source, bool is_lossy) {
+  ImageHeader &header = source.header;
+  if (!is_lossy && !header.colour && !header.alpha && !(header.one_bit && header.inverted))
+    return;
+  VisitType(header.type, [&](auto zero) { MarkRegionOf<decltype(zero)>(source, is_lossy); });
+  header.colour = header.alpha = header.inverted = false;
+}
 
 void MakeFilterable(ImageSource &source, const Workers &workers) {
   switch (std::exchange(source.carried, Carried::AsTyped)) {

@@ -82,6 +82,34 @@ Colour ReadColour(const Attributes &data, const Encoding &encoding) {
   return found->second;
 }
 
+template <typename Stored>
+std::optional<Padding> ReadPaddingAs(const Attributes &data, const DcmTagKey &value, const DcmTagKey &limit) {
+  const auto number = [&](const DcmTagKey &tag, double otherwise) {
+    const std::string bytes = data.Bytes(tag);
+    Stored stored{};
+    if (bytes.size() != sizeof stored)
+      return otherwise;
+    std::memcpy(&stored, bytes.data(), sizeof stored);
+    return std::isnan(stored) ? otherwise : static_cast<double>(stored);
+  };
+  // Which end is the lower depends on the polarity.
+  const double one = number(value, NAN), other = number(limit, one);
+  return std::isnan(one) ? std::nullopt : std::optional(Padding{std::min(one, other), std::max(one, other)});
+}
+
+// An integer has the sign of the pixels, whatever type the file gives its attribute.
+std::optional<Padding> ReadPadding(const Attributes &data, const Encoding &encoding) {
+  if (encoding.colour != Colour::Grey)
+    return std::nullopt;
+  if (encoding.bits_allocated == 64)
+    return ReadPaddingAs<double>(data, DCM_DoubleFloatPixelPaddingValue,
+                                 DCM_DoubleFloatPixelPaddingRangeLimit);
+  if (encoding.floating)
+    return ReadPaddingAs<float>(data, DCM_FloatPixelPaddingValue, DCM_FloatPixelPaddingRangeLimit);
+  const auto read = encoding.is_signed ? ReadPaddingAs<int16_t> : ReadPaddingAs<uint16_t>;
+  return read(data, DCM_PixelPaddingValue, DCM_PixelPaddingRangeLimit);
+}
+
 } // namespace
 
 uint16_t LookupTable::operator()(double stored) const {
@@ -112,6 +140,7 @@ Encoding ReadEncoding(const Attributes &data, const std::string &compression) {
   encoding.planar = compression.empty() && encoding.samples == 3 && encoding.colour != Colour::HalvedYbr &&
                     data.Number(DCM_PlanarConfiguration, 0) != 0;
   encoding.tables = ReadTables(data, encoding);
+  encoding.padding = ReadPadding(data, encoding);
   return encoding;
 }
 

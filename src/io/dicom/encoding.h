@@ -2,7 +2,10 @@
 #ifndef VOXFILT_IO_DICOM_ENCODING_H
 #define VOXFILT_IO_DICOM_ENCODING_H
 
+#include "io/common/metadata.h"
+
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,6 +35,8 @@ struct Encoding {
   Colour colour = Colour::Grey;
   // A palette's three, a modality's one, or none.
   std::vector<LookupTable> tables;
+  // In stored values. Only grey pixels have any.
+  std::optional<Padding> padding;
 
   size_t Channels() const { return colour == Colour::Grey ? 1 : 3; }
   // Once decompressed.

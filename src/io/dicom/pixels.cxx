@@ -4,6 +4,7 @@
 #include "file.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cfloat>
 #include <cstring>
 #include <map>
@@ -191,6 +192,28 @@ vox_type NarrowestType(const Planes &planes, const std::vector<Range> &ranges,
   return VOX_FLOAT64;
 }
 
+double Rescaled(double value, Rescale rescale, vox_type type) {
+  const double exact = value * rescale.slope + rescale.intercept;
+  return type == VOX_FLOAT32 && std::abs(exact) <= FLT_MAX ? static_cast<float>(exact) : exact;
+}
+
+std::optional<Padding> PaddingOf(const Plane &plane, vox_type type) {
+  const Encoding &encoding = plane.file->encoding;
+  if (!encoding.padding)
+    return std::nullopt;
+  std::vector<double> values = {encoding.padding->lowest, encoding.padding->highest};
+  if (!encoding.tables.empty()) {
+    const auto first = static_cast<int>(values.front()), last = static_cast<int>(values.back());
+    values.clear();
+    for (int stored = first; stored <= last; ++stored)
+      values.push_back(encoding.tables.front()(stored));
+  }
+  for (double &value : values)
+    value = Rescaled(value, plane.rescale, type);
+  const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
+  return Padding{*lowest, *highest};
+}
+
 template <typename Work>
 void Blaming(const File &file, Work work) {
   try {
@@ -254,6 +277,36 @@ vox_type MeasuredType(const Planes &planes, const Workers &workers) {
     Blaming(*planes[index].file, [&] { ranges[index] = MeasuredRange(planes[index]); });
   });
   return NarrowestType(planes, ranges, {VOX_INT16, VOX_INT32});
+}
+
+std::optional<Padding> JointPadding(const Planes &planes, vox_type type) {
+  std::optional<Padding> joint;
+  for (const Plane &plane : planes)
+    if (const std::optional<Padding> own = PaddingOf(plane, type))
+      joint =
+          joint ? Padding{std::min(joint->lowest, own->lowest), std::max(joint->highest, own->highest)} : own;
+  return joint;
+}
+
+bool HoldsOnlyPadding(const Planes &planes, vox_type type, const Padding &joint, const Workers &workers) {
+  Planes doubtful;
+  std::copy_if(planes.begin(), planes.end(), std::back_inserter(doubtful), [&](const Plane &plane) {
+    return !(PaddingOf(plane, type) == joint && plane.file->encoding.tables.empty() &&
+             plane.rescale.slope != 0);
+  });
+  std::atomic<bool> only_padding = true;
+  VisitFrames(doubtful, workers, [&](size_t index, const std::string &frame) {
+    const Encoding &encoding = doubtful[index].file->encoding;
+    std::vector<double> stored(encoding.columns * encoding.rows);
+    Unpack(encoding, frame, 0, stored.size(), stored.data());
+    if (std::any_of(stored.begin(), stored.end(), [&](double value) {
+          return !(encoding.padding && encoding.padding->Holds(value)) &&
+                 joint.Holds(Rescaled(encoding.tables.empty() ? value : encoding.tables.front()(value),
+                                      doubtful[index].rescale, type));
+        }))
+      only_padding = false;
+  });
+  return only_padding;
 }
 
 std::vector<size_t> HashValues(const Planes &planes) {

@@ -16,6 +16,11 @@ bool MayFitIn16Bits(const Planes &planes);
 // For such planes, int16 if it holds the values that they have, else int32. Reads them.
 vox_type MeasuredType(const Planes &planes, const Workers &workers);
 
+// The range that the planes' padding takes in an image of this type. Empty if they have none.
+std::optional<Padding> JointPadding(const Planes &planes, vox_type type);
+// Whether no other pixel has such a value. Reads them if the planes differ in their padding, or have a table.
+bool HoldsOnlyPadding(const Planes &planes, vox_type type, const Padding &joint, const Workers &workers);
+
 // One for each plane, the same for equal values however they are stored.
 std::vector<size_t> HashValues(const Planes &planes);
 

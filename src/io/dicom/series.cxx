@@ -108,6 +108,20 @@ void Remark(const Stack &stack, ImageSource &source) {
                                    stack.deviation, " mm from its place on the grid"));
 }
 
+void NotePadding(const Planes &planes, const Workers &workers, bool survey, ImageSource &source) {
+  const std::optional<Padding> padding = JointPadding(planes, source.header.type);
+  if (!padding)
+    return;
+  const std::string values =
+      Text(padding->lowest, padding->highest > padding->lowest ? Text(" to ", padding->highest) : "");
+  source.facts.emplace_back("padding", values);
+  if (survey || HoldsOnlyPadding(planes, source.header.type, *padding, workers))
+    source.header.padding = padding;
+  else
+    source.warnings.push_back("its padding, " + values +
+                              ", shares its values with other pixels, and so is filtered as they are");
+}
+
 void OpenSeries(Series series, const Workers &workers, bool survey, ImageSource &source) {
   if (!series.fault.empty())
     throw std::runtime_error(series.fault);
@@ -135,6 +149,7 @@ void OpenSeries(Series series, const Workers &workers, bool survey, ImageSource 
   }
   source.header.dicom = OriginOf(*stack);
   Remark(*stack, source);
+  NotePadding(stack->planes, workers.Part(1, 1), survey, source);
   source.read = [stack, type = source.header.type](std::byte *data, const Workers &reading) {
     ReadPixels(stack->planes, type, data, reading);
   };

@@ -4,6 +4,7 @@ target_sources(voxfilt_io PRIVATE
   encoding.cxx
   encoding_choice.cxx
   image_class.cxx
+  padding.cxx
   pixels.cxx
   placement.cxx
   series_writer.cxx

@@ -48,7 +48,9 @@ void StoreAs(const Value *values, size_t count, Rescale rescale, Stored *pixels)
 }
 
 // Three digits, so that the step and its multiples are written without rounding.
-double StepAbove(double least) {
+double StepAbove(double least, bool binary) {
+  if (binary)
+    return AsWritten(std::exp2(std::ceil(std::log2(least))));
   const double unit = std::pow(10, std::floor(std::log10(least)) - 2);
   return AsWritten(std::ceil(least / unit) * unit);
 }
@@ -150,17 +152,17 @@ std::optional<Encoding> FitWhole(const ValueRange &range, bool zero_intercept) {
   return std::nullopt;
 }
 
-Encoding FitFractions(const ValueRange &range, bool zero_intercept) {
+Encoding FitFractions(const ValueRange &range, bool zero_intercept, bool binary_step) {
   const double largest = range.Magnitude();
   if (largest > 1e300)
     throw std::runtime_error("DICOM cannot hold values beyond 1e300; write .nii or .nrrd");
   constexpr double least_step = 1e-300;
   if (zero_intercept)
-    return {16, 16, range.lowest < 0, {StepAbove(std::max(largest / INT16_MAX, least_step)), 0}};
+    return {16, 16, range.lowest < 0, {StepAbove(std::max(largest / INT16_MAX, least_step), binary_step), 0}};
   // Two steps are spare at each end. Finer steps than 1e-8 of the intercept would be lost in its 16
   // characters.
   const double step =
-      StepAbove(std::max({(range.highest - range.lowest) / 65530, largest * 1e-8, least_step}));
+      StepAbove(std::max({(range.highest - range.lowest) / 65530, largest * 1e-8, least_step}), binary_step);
   // A whole number of steps, so that 0 stays 0.
   Encoding encoding{
       16, 16, true, {step, AsWritten(std::round((range.lowest + range.highest) / 2 / step) * step)}};

@@ -20,6 +20,7 @@ struct ValueRange {
   double highest = -std::numeric_limits<double>::infinity();
   bool whole = true;
 
+  bool IsEmpty() const { return lowest > highest; }
   double Magnitude() const { return std::max(-lowest, highest); }
 };
 
@@ -50,7 +51,8 @@ struct Encoding {
 // These have 16 bits, and span the range as int16. The first is exact, and empty unless the values are whole
 // and close enough together. It is uint16 for values from 0 to 65535, which ITK reads in no other way.
 std::optional<Encoding> FitWhole(const ValueRange &range, bool zero_intercept);
-Encoding FitFractions(const ValueRange &range, bool zero_intercept);
+// A step that is a power of two is up to twice as coarse, but keeps whole values exact, as padding is.
+Encoding FitFractions(const ValueRange &range, bool zero_intercept, bool binary_step);
 // Colour has no rescale. Throws if 16 bits do not hold the rounded values.
 Encoding FitColour(const ValueRange &range, vox_type type);
 

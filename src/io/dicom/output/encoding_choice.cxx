@@ -43,7 +43,7 @@ public:
         class_(ClassFor(source, header_.colour)), own_(EncodingOf(source, class_)),
         new_quantity_(new_quantity),
         pet_(class_ == UID_PositronEmissionTomographyImageStorage || StringOf(source, DCM_Modality) == "PT"),
-        mr_(class_ == UID_MRImageStorage) {}
+        mr_(class_ == UID_MRImageStorage), padded_(header_.padding.has_value()) {}
 
   EncodingChoice Choose() const {
     if (header_.colour) {
@@ -112,9 +112,9 @@ private:
 
   // Programs that ignore an MR image's rescale still get values in proportion, unless that costs precision.
   Encoding FitShared() const {
-    const Encoding proportional = FitFractions(range_, true);
+    const Encoding proportional = FitFractions(range_, true, padded_);
     const bool fine = own_ && proportional.rescale.slope <= own_->rescale.slope;
-    return mr_ && fine ? proportional : FitFractions(range_, false);
+    return mr_ && fine ? proportional : FitFractions(range_, false, padded_);
   }
 
   // Many programs take the rescale of a CT or MR series from one slice, but those misread a source with
@@ -147,7 +147,8 @@ private:
         continue;
       // The far tail of a Gaussian would get a slope that float32 does not hold.
       rescale =
-          FitFractions({0, std::max(ranges_[plane].Magnitude(), 1e-9 * range_.Magnitude())}, true).rescale;
+          FitFractions({0, std::max(ranges_[plane].Magnitude(), 1e-9 * range_.Magnitude())}, true, padded_)
+              .rescale;
       if (is_whole())
         rescale.slope = AsWritten(rescale.slope + 0.001);
     }
@@ -160,7 +161,7 @@ private:
   ValueRange range_;
   std::string class_;
   std::optional<Encoding> own_;
-  bool new_quantity_, pet_, mr_;
+  bool new_quantity_, pet_, mr_, padded_;
 };
 
 } // namespace

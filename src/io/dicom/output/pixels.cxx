@@ -2,6 +2,7 @@
 
 #include "image_class.h"
 #include "io/common/errors.h"
+#include "padding.h"
 #include "placement.h"
 #include "vendors.h"
 
@@ -14,7 +15,7 @@ bool DescribesOldPixels(const DcmTag &tag) {
   const auto within = [&](const DcmTagKey &first, const DcmTagKey &last) {
     return tag >= first && tag <= last;
   };
-  return within(DCM_SmallestImagePixelValue, DCM_PixelPaddingRangeLimit) ||
+  return within(DCM_SmallestImagePixelValue, DCM_DoubleFloatPixelPaddingRangeLimit) ||
          within(DCM_RedPaletteColorLookupTableDescriptor, DCM_SegmentedAlphaPaletteColorLookupTableData) ||
          IsAmong(tag, {DCM_RETIRED_SmallestValidPixelValue, DCM_RETIRED_LargestValidPixelValue,
                        DCM_PlanarConfiguration, DCM_IconImageSequence, DCM_ModalityLUTSequence,
@@ -61,13 +62,41 @@ void PutPixelData(DcmItem &data, const Image &image, size_t plane, const Encodin
 
 Pixels::Pixels(const Image &image, DcmItem &source, bool new_quantity, const Workers &workers)
     : image_(image), new_quantity_(new_quantity), sop_class_(ClassFor(source, image.Header().colour)) {
-  const std::vector<ValueRange> planes = MeasurePlanes(image, workers);
+  std::vector<ValueRange> planes = MeasurePlanes(image, workers);
+  encodings_ = ChooseEncodings(image, planes, source, new_quantity);
+  if (image.Header().padding)
+    planes = FitPadding(source, workers.Part(1, 1));
   const auto slices = static_cast<size_t>(image.Header().Size(2));
   for (size_t first = 0; first < planes.size(); first += slices)
     time_points_.push_back(Union(&planes[first], slices));
-  encodings_ = ChooseEncodings(image, planes, source, new_quantity);
   if (NeedsSourceEncoding(sop_class_) && !encodings_.like_source)
     sop_class_ = UID_SecondaryCaptureImageStorage;
+}
+
+std::vector<ValueRange> Pixels::FitPadding(DcmItem &source, const Workers &workers) {
+  std::vector<BesidePadding> sides = MeasureBesidePadding(image_, workers);
+  std::vector<ValueRange> planes(sides.size());
+  std::transform(sides.begin(), sides.end(), planes.begin(), [](const BesidePadding &plane) {
+    const ValueRange both[] = {plane.below, plane.above};
+    return Union(both, 2);
+  });
+  // Padding that lies far off, as that of floats does, would leave the rest under 256 levels.
+  const ValueRange rest = Union(planes.data(), planes.size());
+  const auto is_coarse = [&](const Encoding &encoding) {
+    return rest.Magnitude() > 0 && rest.Magnitude() < 256 * encoding.rescale.slope &&
+           !(rest.whole && encoding.rescale.slope <= 1);
+  };
+  if (!encodings_.like_source && std::any_of(encodings_.planes.begin(), encodings_.planes.end(), is_coarse)) {
+    repadded_.emplace(WithPaddingNear(image_, rest));
+    encodings_ = ChooseEncodings(Values(), MeasurePlanes(Values(), workers), source, new_quantity_);
+    sides = MeasureBesidePadding(Values(), workers);
+  }
+  const Padding padding = Values().Header().padding.value_or(Padding());
+  marks_padding_ = std::equal(sides.begin(), sides.end(), encodings_.planes.begin(),
+                              [&](const BesidePadding &plane, const Encoding &encoding) {
+                                return KeepsApart(encoding, padding, plane);
+                              });
+  return planes;
 }
 
 void Pixels::PutRescale(DcmItem &data, const Encoding &encoding) const {
@@ -88,6 +117,8 @@ void Pixels::PutRescale(DcmItem &data, const Encoding &encoding) const {
 void Pixels::PutWindow(DcmItem &data, const ValueRange &range) const {
   if (new_quantity_ || !encodings_.like_source)
     Remove(data, {DCM_VOILUTSequence});
+  if (range.IsEmpty())
+    return;
   const double centre = NumberOf(data, DCM_WindowCenter, 0), width = NumberOf(data, DCM_WindowWidth, 0);
   const bool shows_values =
       width > 0 && centre + width / 2 > range.lowest && centre - width / 2 < range.highest;
@@ -136,7 +167,9 @@ void Pixels::Write(DcmItem &data, size_t plane) const {
     PutRescale(data, encoding);
     PutWindow(data, time_points_[plane / static_cast<size_t>(header.Size(2))]);
   }
-  PutPixelData(data, image_, plane, encoding);
+  if (marks_padding_)
+    PutPadding(data, Values().Header(), encoding);
+  PutPixelData(data, Values(), plane, encoding);
 }
 
 } // namespace voxfilt::dicom_output

@@ -17,11 +17,16 @@ public:
   void Write(DcmItem &data, size_t plane) const;
 
 private:
+  // Returns the range of each plane's other values.
+  std::vector<ValueRange> FitPadding(DcmItem &source, const Workers &workers);
+  const Image &Values() const { return repadded_ ? *repadded_ : image_; }
   void PutRescale(DcmItem &data, const Encoding &encoding) const;
   void PutWindow(DcmItem &data, const ValueRange &range) const;
 
   const Image &image_;
-  bool new_quantity_;
+  // Takes its place if the padding had to move.
+  std::optional<Image> repadded_;
+  bool new_quantity_, marks_padding_ = false;
   std::vector<ValueRange> time_points_;
   std::string sop_class_;
   EncodingChoice encodings_;

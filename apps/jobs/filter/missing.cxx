@@ -1,0 +1,127 @@
+#include "missing.h"
+
+#include "bands.h"
+#include "jobs/progress.h"
+
+#include <atomic>
+#include <cfloat>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+namespace voxfilt {
+namespace {
+
+constexpr size_t values_in_task = size_t{1} << 20;
+
+// Adding 1 to an exponent of all ones carries into the sign. Unlike a comparison, that becomes vector code
+// for any processor.
+template <typename Bits, typename Value>
+bool AnyNonFinite(const Value *values, size_t count) {
+  constexpr Bits one = Bits{1} << (std::numeric_limits<Value>::digits - 1), sign = ~(~Bits{0} >> 1);
+  Bits carries = 0;
+  for (size_t index = 0; index < count; ++index) {
+    Bits bits = 0;
+    std::memcpy(&bits, values + index, sizeof bits);
+    carries |= (bits & (sign - one)) + one;
+  }
+  return (carries & sign) != 0;
+}
+
+// Compares in the values' own type, for the same reason.
+template <typename Value>
+bool AnyPadding(const Value *values, size_t count, const Padding &padding) {
+  const auto nearest = [](double end) {
+    using Limits = std::numeric_limits<Value>;
+    return static_cast<Value>(std::clamp<double>(end, Limits::lowest(), Limits::max()));
+  };
+  const Value lowest = nearest(padding.lowest), highest = nearest(padding.highest);
+  std::conditional_t<std::is_integral_v<Value>, Value, int32_t> found = 0;
+  for (size_t index = 0; index < count; ++index)
+    found |= static_cast<decltype(found)>((values[index] >= lowest) & (values[index] <= highest));
+  return found != 0 && (padding.Holds(lowest) || padding.Holds(highest));
+}
+
+template <typename Value>
+bool AnyMissing(const Value *values, size_t count, const std::optional<Padding> &padding) {
+  if constexpr (std::is_floating_point_v<Value>)
+    if (AnyNonFinite<std::conditional_t<sizeof(Value) == 4, uint32_t, uint64_t>>(values, count))
+      return true;
+  return padding && AnyPadding(values, count, *padding);
+}
+
+void CopyPaddingAsNan(const vox_view &from, const Padding &padding, const vox_view &to) {
+  ForEachValue(from, to.box, [&padding, next = static_cast<float *>(to.data)](double value) mutable {
+    *next++ = padding.Holds(value) ? NAN : static_cast<float>(std::clamp<double>(value, -FLT_MAX, FLT_MAX));
+  });
+}
+
+} // namespace
+
+bool MayLackVoxels(const Volumes &image, const std::optional<Padding> &padding, const Workers &workers) {
+  std::atomic<bool> found = false;
+  VisitType(image.first.type, [&](auto zero) {
+    if (std::is_integral_v<decltype(zero)> && !padding)
+      return;
+    const auto *const values = static_cast<const decltype(zero) *>(image.first.data);
+    workers.ForRanges(image.ValueCount(), values_in_task, [&](size_t first, size_t end) {
+      if (!found && AnyMissing(values + first, end - first, padding))
+        found = true;
+    });
+  });
+  return found;
+}
+
+int64_t CountNans(const vox_view &view) {
+  return CountIn(view, view.box, [](double value) { return std::isnan(value); });
+}
+
+int64_t CountSpoiled(const Plan &tracing, std::vector<vox_view> inputs, const std::optional<Padding> &padding,
+                     const vox_view &output, const Workers &workers) {
+  const vox_view image = inputs.front();
+  const auto is_missing = [&](double value) {
+    return std::isnan(value) || (padding && padding->Holds(value));
+  };
+  int64_t count = 0;
+  BandRoom marked, traced;
+  auto report = VOX_INIT(vox_report);
+  ForEachBand(output.box, workers, [&](const vox_box &band, const Workers &part) {
+    vox_box needed{};
+    Check(vox_plan_input_box(tracing.get(), &band, &needed));
+    if (CountIn(image, needed, is_missing) == 0)
+      return;
+    if (padding) {
+      inputs.front() = marked.For(VOX_FLOAT32, needed, image);
+      CopyPaddingAsNan(image, *padding, inputs.front());
+    }
+    const vox_view results = traced.For(InfoOf(tracing).output_type, band, output);
+    RunPlan(tracing, inputs, {results}, 0, part, report);
+    count += CountNans(results);
+  });
+  return count;
+}
+
+PaddingCounts CountPadding(const Image &input, const Image &result, const Padding &padding,
+                           const Workers &workers) {
+  std::atomic<int64_t> kept = 0, mistaken = 0;
+  workers.ForRanges(input.Header().ValueCount(), values_in_task, [&](size_t first, size_t end) {
+    std::vector<uint8_t> was_padding(end - first);
+    VisitType(input.Header().type, [&](auto zero) {
+      const auto *const values = reinterpret_cast<const decltype(zero) *>(input.Data());
+      std::transform(values + first, values + end, was_padding.begin(),
+                     [padding](double value) { return padding.Holds(value); });
+    });
+    VisitType(result.Header().type, [&](auto zero) {
+      const auto *const values = reinterpret_cast<const decltype(zero) *>(result.Data()) + first;
+      PaddingCounts own;
+      for (size_t index = 0; index < was_padding.size(); ++index)
+        if (padding.Holds(values[index]))
+          ++(was_padding[index] != 0 ? own.kept : own.mistaken);
+      kept += own.kept;
+      mistaken += own.mistaken;
+    });
+  });
+  return {kept, mistaken};
+}
+
+} // namespace voxfilt

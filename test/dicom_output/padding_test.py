@@ -1,0 +1,247 @@
+"""Follows DICOM's pixel padding from the input, through the filters, to the output.
+
+usage: padding_test.py VOXFILT
+"""
+
+import os
+import unittest
+from pathlib import Path
+
+from made_series import COPY, MadeSeries, item, uid
+from series_check import np, pydicom, sitk, step_of, values_of
+
+Y, X = np.mgrid[-6:6, -7:7]
+PADDED = np.array([X**2 + Y**2 > 30] * 3)
+TISSUE = np.random.default_rng(1).integers(20, 900, PADDED.shape)
+BLUR = ("gaussian", "--sigma=1.3")
+
+
+def marked(data):
+    """The pixels that the attributes call padding."""
+    value = data.PixelPaddingValue
+    ends = sorted([value, data.get("PixelPaddingRangeLimit", value)])
+    return (data.pixel_array >= ends[0]) & (data.pixel_array <= ends[1])
+
+
+def around(values):
+    """Each voxel's row of three, along the first axis."""
+    wide = np.pad(values, ((0, 0), (0, 0), (1, 1)), "edge")
+    return np.array([wide[..., :-2], wide[..., 1:-1], wide[..., 2:]])
+
+
+class Padding(MadeSeries):
+    def padded(self, stored, value, limit=None, vr=None, edit=None, **attributes):
+        signed = np.min(stored) < 0
+
+        def mark(data, index):
+            data.PixelRepresentation = int(signed)
+            for key, number in (("Value", value), ("RangeLimit", limit)):
+                if number is not None:
+                    kind = vr or ("SS" if signed else "US")
+                    data.add_new(f"PixelPadding{key}", kind, number)
+            if edit:
+                edit(data, index)
+
+        return self.make(stored.astype("u2"), edit=mark, bits=16, **attributes)
+
+    def ct(self, tissue=TISSUE):
+        return self.padded(
+            np.where(PADDED, -2000, tissue), -2000, RescaleIntercept=-1024
+        )
+
+    def voxels(self, *words):
+        self.succeed(*words, "out.nrrd", "--force")
+        return sitk.GetArrayFromImage(sitk.ReadImage(self.folder / "out.nrrd"))
+
+    def assert_left_out(self, source, values):
+        means = (around(values * ~PADDED).sum(0)) / around(~PADDED).sum(0).clip(1)
+        actual = self.voxels("mean", "--radius=1,0,0", source)
+        np.testing.assert_allclose(actual, np.where(PADDED, values, means), 1e-5, 1e-3)
+
+    def assert_marked(self, series):
+        np.testing.assert_array_equal([marked(data) for data in series], PADDED)
+        self.assert_adds_no_error(series, [self.sources[0].filename])
+
+    def test_air_stays_air_and_padding_padding(self):
+        source = self.ct(24)
+        series = self.filtered(*BLUR, source)
+        self.assertEqual(self.warnings, "")
+        self.assert_marked(series)
+        self.assert_reads_back(series, np.where(PADDED, -3024, -1000), exact=True)
+        self.assertIn("padding:     -3024\n", self.call("info", source).stdout)
+        old = self.filtered(*BLUR, "--nan=propagate", source)
+        self.assertNotIn("PixelPaddingValue", old[0])
+        self.assertLess(values_of(old[0])[~PADDED[0]].min(), -1500)
+
+    def test_it_stays_under_each_encoding(self):
+        source = self.ct()
+        for call in (
+            BLUR,
+            (*BLUR, "--output-type=int16"),
+            ("median", "--radius=1"),
+            ("open", "--radius=1"),
+            ("std", "--radius=1"),
+        ):
+            with self.subTest(call):
+                series = self.filtered(*call, source)
+                self.assert_marked(series)
+                self.assert_reads_back(series, self.voxels(*call, source), slack=1e-7)
+                self.assertIn("cannot hold the input's mark of padding", self.warnings)
+                self.assertTrue(np.all(values_of(series[1])[PADDED[1]] == -3024))
+        self.assertGreater(series[0].WindowCenter, 0)
+
+    def test_it_passes_along_a_chain(self):
+        source, steps = (
+            self.ct(),
+            ("median --radius 1", "std --radius 1", "max --radius 1"),
+        )
+        self.succeed("chain", source, "chained/", *steps)
+        self.assertEqual(self.warnings, "")
+        self.assert_marked(self.load("chained"))
+        for step in steps:
+            series = self.filtered(*step.split(), source)
+            source = Path(series[0].filename).parent
+        self.assert_reads_back(
+            self.load("chained"), [values_of(d) for d in series], slack=3e-5
+        )
+
+    def test_the_attribute_has_the_pixels_sign(self):
+        for stored, value, vr in ((-2000, 63536, "US"), (63536, -2000, "SS")):
+            values = np.where(PADDED, stored, TISSUE)
+            self.assert_left_out(self.padded(values, value, vr=vr), values)
+
+    def test_a_range_runs_from_the_dark_end(self):
+        values = np.where(PADDED, 4000 + TISSUE % 96, TISSUE)
+        for polarity, ends in (("1", (4095, 4000)), ("2", (4000, 4095))):
+            source = self.padded(
+                values,
+                *ends,
+                PhotometricInterpretation=f"MONOCHROME{polarity}",
+                SOPClassUID=uid.ComputedRadiographyImageStorage,
+                Modality="CR",
+            )
+            self.assert_left_out(source, values)
+            data = self.filtered("median", "--radius=1", source)[0]
+            self.assertEqual(
+                (data.PixelPaddingValue, data.PixelPaddingRangeLimit), ends
+            )
+            self.assert_marked(self.filtered(*BLUR, source))
+
+    def test_each_slice_has_its_own_rescale(self):
+        def set_slope(data, index):
+            data.RescaleSlope = (0.1, 0.7, 3)[index]
+
+        stored = np.where(PADDED, -2000, TISSUE)
+        source = self.padded(stored, -2000, edit=set_slope)
+        self.assert_left_out(source, stored * np.reshape((0.1, 0.7, 3), (3, 1, 1)))
+        self.assert_marked(self.filtered(*BLUR, source))
+
+    def test_padding_that_other_slices_measure_is_not_taken(self):
+        def shift(data, index):
+            data.RescaleIntercept = -500 * index
+
+        self.voxels(*BLUR, self.padded(np.where(PADDED, 0, TISSUE), 0, edit=shift))
+        self.assertIn("its padding, -1000 to 0, shares its values", self.warnings)
+
+    def test_a_modality_table(self):
+        def add_table(data, _):
+            data.ModalityLUTSequence = item(ModalityLUTType="US")
+            table = data.ModalityLUTSequence[0]
+            table.add_new("LUTDescriptor", "US", [1000, 0, 16])
+            table.add_new(
+                "LUTData", "OW", (5000 - 3 * np.arange(1000)).astype("u2").tobytes()
+            )
+
+        stored = np.where(PADDED, 7, TISSUE)
+        self.assert_left_out(self.padded(stored, 7, edit=add_table), 5000 - 3 * stored)
+
+    def test_enhanced_frames(self):
+        stored = np.where(PADDED, -2000, TISSUE)
+
+        def join(data, _):
+            data.NumberOfFrames, data.PixelData = 3, stored.astype("i2").tobytes()
+            del data.RescaleSlope, data.RescaleIntercept, data.ImagePositionPatient
+            data.PerFrameFunctionalGroupsSequence = [
+                item(
+                    PlanePositionSequence=item(ImagePositionPatient=[5, 3 * z, 4 * z]),
+                    PixelValueTransformationSequence=item(
+                        RescaleSlope=2, RescaleIntercept=-z
+                    ),
+                )[0]
+                for z in range(3)
+            ]
+
+        source = self.padded(
+            stored[:1], -2000, edit=join, SOPClassUID=uid.EnhancedCTImageStorage
+        )
+        self.assert_left_out(source, 2 * stored - np.arange(3).reshape(3, 1, 1))
+        series = self.filtered(*BLUR, source)
+        np.testing.assert_array_equal([marked(data) for data in series], PADDED)
+
+    def test_floats_padded_far_off_keep_their_precision(self):
+        for name, dtype in (("Float", "f4"), ("DoubleFloat", "f8")):
+            values = np.where(PADDED, -1e30, TISSUE / 7).astype(dtype)
+
+            def to_float(data, index, name=name, values=values):
+                del data.PixelData, data.BitsStored, data.HighBit
+                data.BitsAllocated = 8 * values.itemsize
+                setattr(data, f"{name}PixelData", values[index].tobytes())
+                setattr(data, f"{name}PixelPaddingValue", -2e30)
+                setattr(data, f"{name}PixelPaddingRangeLimit", -1e29)
+
+            source = self.make(TISSUE, edit=to_float)
+            self.assert_left_out(source, values)
+            series = self.filtered(*COPY, source)
+            self.assert_marked(series)
+            self.assertNotIn(f"{name}PixelPaddingValue", series[0])
+            self.assertLess(step_of(series[0]), 0.01)
+            actual = np.array([values_of(data) for data in series])
+            np.testing.assert_allclose(actual[~PADDED], values[~PADDED], atol=0.005)
+
+    def test_the_mark_goes_when_it_is_no_longer_true(self):
+        source = self.padded(np.where(PADDED, 0, 500), 0)
+        flat = self.filtered("std", "--radius=1", source)
+        self.assertIn(f"not marked, as {np.sum(~PADDED)} results", self.warnings)
+        replaced = self.filtered(*BLUR, "--outside=-7", source)
+        self.assertEqual((self.warnings, values_of(replaced[0]).min()), ("", -7))
+        for series in (flat, replaced):
+            self.assertNotIn("PixelPaddingValue", series[0])
+        self.succeed("chain", source, "o.nrrd", "std --radius 1", "max --radius 1")
+        self.assertIn("the steps after std cannot tell padding", self.warnings)
+
+    def test_convolution_and_ncc_count_what_they_spoil(self):
+        source, spoiled = self.ct(), around(PADDED).any(0)
+        (self.folder / "k.txt").write_text("1 2 5")
+        series = self.filtered("convolve", source, "k.txt")
+        self.assertIn(f"{spoiled.sum()} of its {spoiled.size} values", self.warnings)
+        self.assertNotIn("PixelPaddingValue", series[0])
+        self.voxels("ncc", source, "k.txt")
+        self.assertIn(f": {spoiled[..., 1:-1].sum()} of its", self.warnings)
+        steps = ("mean --radius 1", "convolve k.txt", "mean --radius 1,0,0")
+        self.succeed("chain", source, "o.nrrd", *steps)
+        self.assertIn(f": {around(spoiled).any(0).sum()} of its", self.warnings)
+
+    def test_a_mask_is_described_without_its_name(self):
+        source = self.ct()
+        self.voxels(*COPY, source)
+        data = self.filtered(
+            "max", "--radius=1", "--mask=out.nrrd", "--outside=0", source
+        )[0]
+        self.assertEqual(
+            data.DerivationDescription,
+            "Voxfilt: max, radius 1 voxels, mask 14 x 12 x 3, outside 0",
+        )
+
+    @unittest.skipUnless(os.environ.get("VOXFILT_TEST_DATA"), "needs VOXFILT_TEST_DATA")
+    def test_a_scanners_file(self):
+        path = Path(os.environ["VOXFILT_TEST_DATA"], "ct_ge_tilt_uneven/11.dcm")
+        source, (data,) = pydicom.dcmread(path), self.filtered(*BLUR, path)
+        np.testing.assert_array_equal(marked(data), marked(source))
+        self.assertTrue(np.all(values_of(data)[marked(data)] == -1500))
+        self.assertGreaterEqual(
+            values_of(data)[~marked(data)].min(), values_of(source)[~marked(data)].min()
+        )
+
+
+if __name__ == "__main__":
+    unittest.main()
