@@ -83,7 +83,7 @@ TEST_F(CliChain, NamesTheStepThatIsWrong) {
   ExpectRefusal(2, "step 2, mean: the boundary wrap", call, {mean, mean + " --boundary ' Wrap'"});
   ExpectRefusal(2, "only the last step takes --output-type", call, {mean + " --output-type uint8", mean});
   ExpectRefusal(2, "lists no peaks", call, {mean, "ncc 'edge kernel.txt' --peaks 1"});
-  ExpectRefusal(2, "step 2, median: the median's window", call, {mean, "median --radius 99"});
+  ExpectRefusal(2, "step 2, median: the window", call, {mean, "median --radius 99"});
   ExpectRefusal(2, "33 steps, and the limit is 32", call, Words(33, mean));
   ExpectRefusal(1, "step 2, convolve: KERNEL", call, {mean, "convolve absent.txt"});
   Save("kernel.nii", Noise(VOX_UINT8, {3, 3, 3}));

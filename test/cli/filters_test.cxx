@@ -17,8 +17,11 @@ enum Statistic : uint8_t { Mean, Std };
 
 Reference Box(Statistic statistic, Triple radius, vox_boundary boundary = VOX_BOUNDARY_NEAREST,
               double value = 0, vox_std_form form = VOX_STD_SAMPLE) {
-  const vox_stats_params params{
-      sizeof params, {{radius[0], radius[1], radius[2]}, VOX_UNITS_VOXELS}, boundary, form, value};
+  auto params = VOX_INIT(vox_stats_params);
+  params.radius = {{radius[0], radius[1], radius[2]}, VOX_UNITS_VOXELS};
+  params.boundary = boundary;
+  params.std_form = form;
+  params.value = value;
   return [=](const vox_view &image, const int64_t *at) {
     ref_result mean, deviation;
     ref_stats(&image, &params, at, &mean, &deviation);

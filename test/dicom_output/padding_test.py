@@ -4,11 +4,12 @@ usage: padding_test.py VOXFILT
 """
 
 import os
+import subprocess
 import unittest
 from pathlib import Path
 
 from made_series import COPY, MadeSeries, item, uid
-from series_check import np, pydicom, sitk, step_of, values_of
+from series_check import VOXFILT, np, pydicom, sitk, step_of, values_of
 
 Y, X = np.mgrid[-6:6, -7:7]
 PADDED = np.array([X**2 + Y**2 > 30] * 3)
@@ -68,7 +69,8 @@ class Padding(MadeSeries):
         self.assertEqual(self.warnings, "")
         self.assert_marked(series)
         self.assert_reads_back(series, np.where(PADDED, -3024, -1000), exact=True)
-        self.assertIn("padding:     -3024\n", self.call("info", source).stdout)
+        facts = subprocess.check_output([VOXFILT, "info", source], text=True)
+        self.assertIn("padding:     -3024\n", facts)
         old = self.filtered(*BLUR, "--nan=propagate", source)
         self.assertNotIn("PixelPaddingValue", old[0])
         self.assertLess(values_of(old[0])[~PADDED[0]].min(), -1500)
@@ -202,7 +204,7 @@ class Padding(MadeSeries):
         source = self.padded(np.where(PADDED, 0, 500), 0)
         flat = self.filtered("std", "--radius=1", source)
         self.assertIn(f"not marked, as {np.sum(~PADDED)} results", self.warnings)
-        replaced = self.filtered(*BLUR, "--outside=-7", source)
+        replaced = self.filtered(*BLUR, "--outside=-7", "--output-type=int16", source)
         self.assertEqual((self.warnings, values_of(replaced[0]).min()), ("", -7))
         for series in (flat, replaced):
             self.assertNotIn("PixelPaddingValue", series[0])

@@ -136,3 +136,6 @@ def check_despeckle_equals_remove_outliers():
         expected = tifffile.imread(f"{name}_clean.tif")
         assert np.any(expected != tifffile.imread(name))
         expect_equal(tifffile.imread("out.tif"), expected)
+    y, x = np.ogrid[-7:8, -7:8]
+    circle = tifffile.imread("5_Dark_uint8_.tif_footprint.tif")
+    expect_equal(circle, x**2 + y**2 <= 5**2 + 1)
