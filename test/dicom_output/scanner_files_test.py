@@ -17,6 +17,7 @@ from series_check import (
     np,
     positions_of,
     pydicom,
+    step_of,
     values_of,
 )
 
@@ -57,6 +58,16 @@ def source_plane(data, sources):
     return values + float(rescale.RescaleIntercept), position
 
 
+def mean_past_padding(planes, source):
+    padding = float(source.get("PixelPaddingValue", "nan")) * step_of(source)
+    counts = planes != padding + float(source.get("RescaleIntercept", 0))
+    sums, shares = (
+        ndimage.uniform_filter(each, (1, 3, 3), mode="nearest")
+        for each in (planes * counts, 1.0 * counts)
+    )
+    return np.divide(sums, shares, out=planes, where=counts)
+
+
 class ScannerFiles(SeriesTest):
     def setUp(self):
         super().setUp()
@@ -77,7 +88,7 @@ class ScannerFiles(SeriesTest):
                 *(source_plane(d, sources) for d in series), strict=True
             )
             if operation == "mean":
-                planes = ndimage.uniform_filter(planes, (1, 3, 3), mode="nearest")
+                planes = mean_past_padding(np.array(planes), first)
             # What float32 loses on the way is a small part of a step.
             whole = np.array_equal(planes, np.round(planes))
             self.assert_reads_back(series, planes, exact=whole, slack=4e-7)

@@ -158,7 +158,7 @@ def check_a_swapped_template_is_named():
 def check_misspelt_words_are_named():
     expect_usage_error("median a.tif b.tif --raduis 1", "'--raduis'", "mean --radius?")
     expect_usage_error("chain a.tif b.tif 'gaussian --sgima=1'", "mean --sigma?")
-    expect_usage_error("median a.tif b.tif", "--radius is required")
+    expect_usage_error("median a.tif b.tif", "--radius or --footprint is required")
     outcome = start("medain a.tif b.tif --radius 1")
     assert "no command 'medain' (did you mean median?)" in outcome.stderr
     assert outcome.stderr.count("voxfilt:") == 1
