@@ -254,6 +254,12 @@ class Nans(FilterTest):
             self.assertEqual("missing voxels were left out" in self.said, omits)
             self.assertEqual(np.isnan(result).sum(), omits)
 
+    def test_one_is_found_at_any_place(self):
+        for place in range(7):
+            save("in.nrrd", np.where(np.arange(7) == place, np.nan, [np.ones(7)]))
+            result = self.result("mean in.nrrd out.nrrd --radius 1")
+            assert_array_equal(np.flatnonzero(np.isnan(result)), [place])
+
     def test_convolution_and_ncc_count_what_they_spoil(self):
         save("k.nrrd", noise((3, 3, 3), "float32"))
         save("m.nrrd", np.arange(self.image.size).reshape(SHAPE) // 99 * 1.0)

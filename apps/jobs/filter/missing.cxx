@@ -19,12 +19,16 @@ constexpr size_t values_in_task = size_t{1} << 20;
 template <typename Bits, typename Value>
 bool AnyNonFinite(const Value *values, size_t count) {
   constexpr Bits one = Bits{1} << (std::numeric_limits<Value>::digits - 1), sign = ~(~Bits{0} >> 1);
+  // One core fetches several runs of memory at once faster than one. The last may overlap.
+  constexpr size_t runs = 4;
+  const size_t length = (count + runs - 1) / runs;
   Bits carries = 0;
-  for (size_t index = 0; index < count; ++index) {
-    Bits bits = 0;
-    std::memcpy(&bits, values + index, sizeof bits);
-    carries |= (bits & (sign - one)) + one;
-  }
+  for (size_t index = 0; index < length; ++index)
+    for (size_t run = 0; run < runs; ++run) {
+      Bits bits = 0;
+      std::memcpy(&bits, values + std::min(run * length, count - length) + index, sizeof bits);
+      carries |= (bits & (sign - one)) + one;
+    }
   return (carries & sign) != 0;
 }
 
