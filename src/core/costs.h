@@ -11,8 +11,8 @@ typedef struct vox_rate {
 } vox_rate;
 
 /* For each voxel: of a kernel that reads and writes it once, and of each term that it merges. */
-#define VOX_GPU_SWEEP 5e-3
-#define VOX_GPU_TERM 5e-4
+#define VOX_GPU_SWEEP 3e-3
+#define VOX_GPU_TERM 3e-4
 
 static inline double vox_taps_along(const vox_plan *plan, int axis) {
   return (double)vox_window_width(&plan->window, axis);

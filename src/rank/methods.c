@@ -153,7 +153,7 @@ static vox_cost cost_of_sorting(const vox_plan *draft) {
   const double ranks = (is_flat && bytes <= 2 ? 36 : 58) + 0.002 * window;
   const double on_gpu = draft->cuda == VOX_IF_CUDA(&vox_cuda_ranks) ? outputs * 0.06 + 5e4
                         : draft->cuda == VOX_IF_CUDA(&vox_cuda_rank_selection)
-                            ? outputs * 8 * VOX_GPU_TERM * window + 2e4
+                            ? outputs * 20 * VOX_GPU_TERM * window + 2e4
                             : outputs * 1e-4 * bytes * window;
   return (vox_cost){on_cpu * roundness * (draft->cpu == &vox_cpu_ranks ? ranks : network * bytes * window) +
                         vox_turning_time(draft),

@@ -117,7 +117,7 @@ static void sum_twice(vox_plan *draft, vox_separable_operation *operation) {
   operation->sums_method = sums.cuda;
   draft->cuda = VOX_IF_CUDA(&vox_cuda_separable_counted);
   draft->cost.cpu *= 2.2;
-  draft->cost.gpu = 2 * draft->cost.gpu + VOX_GPU_SWEEP * 3 * (double)vox_volume(draft->extent);
+  draft->cost.gpu = 2 * draft->cost.gpu + VOX_GPU_SWEEP * 8 * (double)vox_volume(draft->extent);
 }
 
 vox_status vox_make_separable(vox_plan *draft, const double *const taps[3], const int64_t count[3],
