@@ -290,7 +290,8 @@ ref_result ref_rank(const vox_view *image, const vox_view *mask, const vox_rank_
     return exactly(result > 0                                               ? params->foreground
                    : own == params->foreground || filter == VOX_RANK_MEDIAN ? params->background
                                                                             : own);
-  return exactly(filter == VOX_RANK_DESPECKLE ? despeckled(params, result, own) : result);
+  return exactly(filter == VOX_RANK_DESPECKLE && !is_missing(&n, own) ? despeckled(params, result, own)
+                                                                      : result);
 }
 
 ref_result ref_median(const vox_view *image, const vox_median_params *params, const int64_t at[3]) {

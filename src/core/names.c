@@ -53,8 +53,7 @@ const char *vox_warning_text(vox_warning warning) {
            "width, give a radius, or use the sampled form";
   case VOX_WARNING_BLANK_FRAME:
     return "the frame is blank: it has one value throughout, so no point was found in it";
-  case VOX_WARNING_EMPTY_MASK:
-    return "the mask is empty: none of its voxels is above 0, so nothing was filtered";
+  case VOX_WARNING_EMPTY_MASK: return "the mask is empty: none of its voxels is above 0, so no voxel counts";
   }
   return NULL;
 }

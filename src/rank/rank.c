@@ -26,11 +26,11 @@ static vox_percentile percentile_of(const vox_rank_params *params) {
   }
 }
 
-static bool is_pixel(vox_type type, double value) {
+static double as_pixel(vox_type type, double value) {
   const vox_real_kernels *doubles = &vox_cpu_kernels_for(VOX_INSTRUCTIONS_BASELINE)->doubles;
   uint64_t pixel = 0;
   doubles->store[type](&pixel, &value, 1, 1);
-  return vox_value_at(&pixel, type, 0) == value;
+  return vox_value_at(&pixel, type, 0);
 }
 
 static vox_status check_binary(const vox_plan *draft, const vox_rank_params *params) {
@@ -39,7 +39,8 @@ static vox_status check_binary(const vox_plan *draft, const vox_rank_params *par
     return VOX_REFUSE("a foreground is not for despeckle, or for the boundary wrap");
   if (vox_type_is_float(type) || draft->output_type != type)
     return VOX_REFUSE("a foreground needs an image of integers, and an output of the same type");
-  if (!is_pixel(type, params->foreground) || !is_pixel(type, params->background))
+  if (as_pixel(type, params->foreground) != params->foreground ||
+      as_pixel(type, params->background) != params->background)
     return VOX_REFUSE("the foreground is %g and the background %g, but the image is %s", params->foreground,
                       params->background, vox_type_name(type));
   return VOX_OK;
@@ -117,17 +118,34 @@ static vox_status add_voxelwise(vox_plan *draft, vox_type from, vox_type to, vox
   return VOX_OK;
 }
 
-/* The first of two passes leaves alone what does not count, so that the second can tell it too. */
+/* The first of two passes leaves alone what does not count, so that the second can tell it too. But an edge
+ * with the padding's value would make results that pass for padding. What does not count then gets a value
+ * that never wins the second pass, and the executor gives it its result. */
 static vox_status add_passes(vox_plan *draft, const vox_plan *like, const vox_view *image,
                              const vox_rank_params *params) {
   if (!has_two_passes(params->filter))
     return add_pass(draft, like, image, params, percentile_of(params), false);
-  vox_plan first = *like;
-  first.output_type = first.input_types[0];
+  const vox_type type = like->input_types[0];
+  vox_plan first = *like, second = *like;
+  first.output_type = type;
   first.counted.outside = VOX_OUTSIDE_KEEP;
   const double percent = params->filter == VOX_RANK_OPEN ? 0 : 100;
+  const bool edge_is_padding = like->window.boundary == VOX_BOUNDARY_CONSTANT &&
+                               vox_is_padding(&like->counted, as_pixel(type, like->window.value));
+  if (edge_is_padding) {
+    first.counted.outside = VOX_OUTSIDE_VALUE;
+    first.counted.outside_value = as_pixel(type, percent == 0 ? -INFINITY : INFINITY);
+    second.counted = (vox_counted){.padding = {1, 0}};
+    second.input_count = 1;
+    draft->counted.is_on = true;
+  }
   VOX_TRY(add_pass(draft, &first, image, params, (vox_percentile){percent, VOX_PERCENTILE_SCIPY}, false));
-  vox_plan second = *like;
+  const vox_footprint *footprint = ((const vox_stages *)draft->operation)->stages[0].plan->footprint;
+  if (edge_is_padding &&
+      (like->counted.outside == VOX_OUTSIDE_FILL || (footprint && !footprint->holds_centre)))
+    return VOX_REFUSE("the value beyond the edge, %g, is also the padding's; to fill, or for a footprint "
+                      "without its centre, give another value or boundary",
+                      like->window.value);
   if (params->safe_border) /* it meets no edge */
     second.window.boundary = VOX_BOUNDARY_NEAREST, second.counted.is_on = false;
   return add_pass(draft, &second, image, params, (vox_percentile){100 - percent, VOX_PERCENTILE_SCIPY}, true);
@@ -147,12 +165,15 @@ static vox_status add_stages(vox_plan *draft, const vox_view *image, const vox_r
         draft, type, draft->output_type,
         (vox_voxelwise){.task = VOX_REPLACE_SPECKS,
                         .brightest = params->which == VOX_SPECKS_DARK ? INFINITY : params->threshold,
-                        .darkest = params->which == VOX_SPECKS_BRIGHT ? INFINITY : params->threshold});
+                        .darkest = params->which == VOX_SPECKS_BRIGHT ? INFINITY : params->threshold,
+                        .counted = pass.counted});
   }
   if (!params->is_binary)
     return add_passes(draft, &pass, image, params);
-  vox_voxelwise labels = {
-      VOX_FIND_FOREGROUND, params->foreground, params->background, params->filter != VOX_RANK_MEDIAN, 0, 0};
+  vox_voxelwise labels = {.task = VOX_FIND_FOREGROUND,
+                          .foreground = params->foreground,
+                          .background = params->background,
+                          .keeps_other_labels = params->filter != VOX_RANK_MEDIAN};
   pass.input_types[0] = pass.output_type = VOX_UINT8;
   pass.window.value =
       pass.window.boundary == VOX_BOUNDARY_CONSTANT && pass.window.value == params->foreground;

@@ -18,11 +18,13 @@ typedef struct vox_voxelwise {
   double foreground, background;
   bool keeps_other_labels;
   double brightest, darkest; /* how far above and below its median a voxel may lie */
+  vox_counted counted;
 } vox_voxelwise;
 
-/* A median that is NaN replaces any voxel. */
+/* A median that is NaN replaces any voxel, and any median replaces a missing one. */
 VOX_INLINE double vox_despeckled(const vox_voxelwise *rule, double median, double voxel) {
-  return voxel - median <= rule->brightest && median - voxel <= rule->darkest ? voxel : median;
+  const bool is_near = voxel - median <= rule->brightest && median - voxel <= rule->darkest;
+  return is_near && !vox_is_padding(&rule->counted, voxel) ? voxel : median;
 }
 
 extern const vox_cpu_method vox_cpu_voxelwise;

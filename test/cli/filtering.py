@@ -10,6 +10,7 @@ import unittest
 try:
     import nrrd
     import numpy as np
+    import tifffile
     from scipy import ndimage
 except ImportError as missing:
     print(f"skipped: {missing}")

@@ -16,6 +16,7 @@ from filtering import (
     of_counted,
     rank,
     save,
+    tifffile,
 )
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -92,6 +93,16 @@ class Windows(FilterTest):
         assert_array_equal(
             self.result("max in.nrrd out.nrrd --footprint f.nrrd"),
             ndimage.maximum_filter(self.image, footprint=LOPSIDED, mode="nearest"),
+        )
+
+    def test_a_footprint_that_was_saved_as_colour_is_warned_of(self):
+        cross = ball(1, 1, 1).astype("uint8")
+        tifffile.imwrite("f.tif", cross, photometric="rgb")
+        self.result("max in.nrrd out.nrrd --footprint f.tif", warning="is in colour")
+        tifffile.imwrite("f.tif", cross, photometric="minisblack")
+        assert_array_equal(
+            self.result("max in.nrrd out.nrrd --footprint f.tif"),
+            ndimage.maximum_filter(self.image, footprint=cross, mode="nearest"),
         )
 
     def test_a_segments_box_follows_its_dilation(self):

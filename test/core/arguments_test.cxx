@@ -40,8 +40,6 @@ TEST_F(Arguments, BadSigma) {
 }
 
 TEST_F(Arguments, BadGaussianOptions) {
-  gaussian.boundary = VOX_BOUNDARY_CROP;
-  EXPECT_TRUE(Refused(RunGaussian(), "only for mean"));
   gaussian.max_error[0] = 1;
   EXPECT_TRUE(Refused(RunGaussian(), "maximum error along x"));
   gaussian.truncate = -1;

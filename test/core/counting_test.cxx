@@ -297,6 +297,35 @@ TEST_P(Counted, WindowsFarWiderThanTheImage) {
       EXPECT_TRUE(MeetsBounds(filter, image, RunUnder(filter, image, mask)));
 }
 
+TEST_P(Counted, AFootprintWithManyLengthsOfRun) {
+  const Window triangle =
+      Footprint(Image(VOX_UINT8, {69, 69, 1}).Fill([](Index at) { return at[0] <= at[1]; }));
+  for (const vox_type type : {VOX_UINT16, VOX_FLOAT32}) {
+    const Image image = Image(type, {80, 50, 1}).FillWithNoise(7);
+    for (const Filter &filter : {Rank(VOX_RANK_MAX, triangle), StatsOf(vox_plan_stats, triangle)})
+      EXPECT_TRUE(MeetsBounds(filter, image, runner.Run(filter, image)));
+  }
+}
+
+TEST_P(Counted, AnEdgeWithTheValueOfThePaddingCountsInBothPasses) {
+  const Index size = {24, 20, 1};
+  const Image mask = Slab(size, 0, 17);
+  for (const vox_type type : {VOX_UINT8, VOX_INT16, VOX_FLOAT32})
+    for (const double padding : {0, 12, 30}) {
+      Image image = Image(type, size).FillWithNoise(8, 0, 30);
+      image.Set({9, 9, 0}, padding);
+      const Edge edge = {VOX_BOUNDARY_CONSTANT, padding};
+      for (const vox_outside outside : {VOX_OUTSIDE_DEFAULT, VOX_OUTSIDE_VALUE})
+        for (const vox_rank_filter which : {VOX_RANK_OPEN, VOX_RANK_CLOSE}) {
+          const vox_counting rules = {{}, {}, outside, 1, {padding, padding}, 3};
+          const Filter bare = Rank(which, Ball({2, 2, 0}), edge, {{}, rules}),
+                       masked = Rank(which, {{2, 1, 0}}, edge, {mask, rules});
+          EXPECT_TRUE(MeetsBounds(bare, image, runner.Run(bare, image)));
+          EXPECT_TRUE(MeetsBounds(masked, image, RunUnder(masked, image, mask, {2, 2, 1})));
+        }
+    }
+}
+
 TEST_P(Counted, OnlyANanThatComesOutIsWarnedOf) {
   Image image = Image(VOX_FLOAT32, {20, 20, 1}).FillWithNoise(5);
   image.Set({10, 10, 0}, NAN);

@@ -124,7 +124,9 @@ TEST_F(Declared, EveryDeclarationIsSound) {
       const vox_parameter &parameter = **each;
       EXPECT_TRUE(choices.try_emplace(parameter.name).second) << parameter.name;
       EXPECT_NE(parameter.help, nullptr) << parameter.name;
-      EXPECT_EQ(parameter.choices != nullptr, parameter.kind == VOX_KIND_CHOICE) << parameter.name;
+      EXPECT_EQ(parameter.choices != nullptr,
+                parameter.kind == VOX_KIND_CHOICE || parameter.kind == VOX_KIND_CHOICE_OR_NUMBER)
+          << parameter.name;
       for (const vox_choice *choice = parameter.choices; choice != nullptr && choice->name != nullptr;
            ++choice)
         choices[parameter.name].insert(choice->name);
@@ -224,7 +226,7 @@ TEST_F(Declared, RefusalsInBothSpellings) {
   const vox_argument radius = Number("radius", 1), sigma = Number("sigma", 1),
                      pattern = Picture("template", nullptr);
   const Case cases[] = {
-      {"mean", {}, "--radius is required", "radius is required"},
+      {"mean", {}, "--radius or --footprint is required", "radius or footprint is required"},
       {"convolve", {}, "KERNEL or --taps is required", "kernel or taps is required"},
       {"mean", {radius, radius}, "--radius is given twice", "radius is given twice"},
       {"std", {radius, Choice("ddof", "2")}, "--ddof is 2; give one of 1, 0", "ddof is 2; give one of 1, 0"},

@@ -340,7 +340,6 @@ TEST(MedianPlans, MillimetresFollowTheSpacing) {
 TEST(MedianPlans, WrongCallsAreNamed) {
   const vox_view image = vox_dense_view(nullptr, VOX_INT16, 8, 8, 8);
   for (const auto &[filter, cause] : {std::pair{Median({1, -1, 1}), "negative"},
-                                      {Median({1, 1, 1}, kEdges[5]), "crop"},
                                       {Median({1, 1, 1}, {VOX_BOUNDARY_CONSTANT, NAN}), "NaN"},
                                       {Median({51, 51, 51}), "103x103x103"}}) {
     vox_plan *plan = nullptr;

@@ -151,7 +151,7 @@ void FilterJob::TellOf(const ChannelFilter &filter, const Log &log) const {
                     " does not hold them; choose a wider --output-type, in a format that has it"));
   for (const Operand *mask : filter.EmptyMasks())
     log.Warn(Text(Quoted(files_.input), ": ", mask->Title(),
-                  " is empty: none of its voxels is above 0, so nothing was filtered"));
+                  " is empty: none of its voxels is above 0, so no voxel counts"));
   if (const std::optional<Padding> &padding = reader_.Header().padding; filter.Spoiled() > 0)
     log.Warn(Text(Quoted(files_.outputs.front()), ": ", filter.Spoiled(), " of its ",
                   OutputHeader().ValueCount(), " values are spoiled by the input's ",

@@ -40,6 +40,10 @@ Operand::Operand(const Parameter &its_parameter, fs::path its_path, bool its_mar
   if (parameter.kind == VOX_KIND_IMAGE)
     Whole();
   log.WarnOfEach(reader.Warnings());
+  if (marks_region && parameter.lies_on == nullptr && reader.FileFormat() == Format::Tiff &&
+      ImageReader::ImageOrText(path, {}).Header().FilteredChannels() > 1)
+    log.Warn(Title() + " is in colour, so its channels make one slice; if it is a volume, save it as grey, "
+                       "in tifffile with photometric='minisblack'");
   log.Detail(Text(Title(), " is ", Join(Header().Sizes(), " x ")));
 }
 

@@ -25,9 +25,12 @@ VOX_INLINE bool vox_leaves_out(const vox_counted *counted) {
   return counted->is_on && (counted->has_mask || vox_has_missing(counted));
 }
 
+VOX_INLINE bool vox_is_padding(const vox_counted *counted, double value) {
+  return value >= counted->padding[0] && value <= counted->padding[1];
+}
+
 VOX_INLINE bool vox_is_missing(const vox_counted *counted, double value) {
-  return (counted->omits_nan && value != value) ||
-         (value >= counted->padding[0] && value <= counted->padding[1]);
+  return (counted->omits_nan && value != value) || vox_is_padding(counted, value);
 }
 
 VOX_INLINE double vox_outside_result(const vox_counted *counted, vox_outside rule, int output, double input) {

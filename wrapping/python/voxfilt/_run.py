@@ -168,7 +168,7 @@ class Call:
         for text in () if self.cut else self.plan.warnings:
             _machine.warn(text)
         if not self.cut and any(map(is_empty, masks)):
-            _machine.warn(f"{EMPTY_MASK}, so nothing was filtered")
+            _machine.warn(f"{EMPTY_MASK}, so no voxel counts")
 
     def _stand_in(self, step: Step, value: Any) -> Any:
         """For the voxels that a masked array hides."""
