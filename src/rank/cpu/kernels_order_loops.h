@@ -130,10 +130,10 @@ static inline void FOR_KEY(gather)(Key *restrict keys, uint8_t *restrict flags,
 
 static uint32_t FOR_KEY(select)(uint64_t *pixels, const vox_staged_windows *windows, vox_ordering ordering) {
   const int32_t voxels = windows->voxels, padded = (voxels + FEW - 1) & -FEW;
-  for (int32_t index = 0; index < windows->count; ++index)
-    FOR_KEY(gather)
-    ((Key *)windows->key_room + index * windows->pitch, windows->flag_room + index * windows->pitch, windows,
-     windows->corners[index]);
+  for (int32_t index = 0; index < windows->count; ++index) {
+    const int64_t at = index * windows->pitch;
+    FOR_KEY(gather)((Key *)windows->key_room + at, windows->flag_room + at, windows, windows->corners[index]);
+  }
   uint32_t empty = 0;
   for (int32_t index = 0; index < windows->count; ++index) {
     const Key *keys = (const Key *)windows->key_room + index * windows->pitch;
