@@ -10,7 +10,6 @@ import unittest
 try:
     import nrrd
     import numpy as np
-    import tifffile
     from scipy import ndimage
 except ImportError as missing:
     print(f"skipped: {missing}")

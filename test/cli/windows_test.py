@@ -3,6 +3,7 @@
 usage: windows_test.py VOXFILT
 """
 
+import sys
 import unittest
 from pathlib import Path
 
@@ -16,9 +17,14 @@ from filtering import (
     of_counted,
     rank,
     save,
-    tifffile,
 )
 from numpy.testing import assert_allclose, assert_array_equal
+
+try:
+    import tifffile
+except ImportError as missing:
+    print(f"skipped: {missing}")
+    sys.exit(77)
 
 LOPSIDED = np.array([[[1, 1, 0, 0, 0], [0, 1, 1, 0, 1], [0, 0, 1, 0, 0]]], "uint8")
 WINDOWS = {
