@@ -23,9 +23,9 @@ static void FOR_KEY(encode)(void *restrict room, const void *restrict from, cons
              magnitude = (Bits)ordering.code.negative_flip;
   if (ordering.infinity)
     for (int64_t i = 0; i < count; ++i)
-      keys[i] = (Key)(pixels[i] & magnitude) > (Key)ordering.infinity
-                    ? HIGHEST
-                    : (Key)(FOR_KEY(flip_negative)(pixels[i], magnitude) ^ flip);
+      keys[i] = (Key)((Key)(pixels[i] & magnitude) > (Key)ordering.infinity
+                          ? HIGHEST
+                          : (Key)(FOR_KEY(flip_negative)(pixels[i], magnitude) ^ flip));
   else
     for (int64_t i = 0; i < count; ++i)
       keys[i] = (Key)(pixels[i] ^ flip);
@@ -81,7 +81,7 @@ static inline Key FOR_KEY(count_below)(const Key *keys, int32_t voxels, int32_t 
   VOX_ROLLED
   for (int i = 0; i < FEW; ++i) {
     const Key key = keys[i];
-    candidates[i] = below[i] <= (Key)rank ? key : LOWEST;
+    candidates[i] = (Key)(below[i] <= (Key)rank ? key : LOWEST);
   }
   VOX_ROLLED
   for (int i = 0; i < FEW; ++i)
@@ -145,9 +145,9 @@ static uint32_t FOR_KEY(select)(uint64_t *pixels, const vox_staged_windows *wind
       high = FOR_KEY(higher)(high, keys[i]);
     }
     const int32_t rank = windows->ranks[count] - count;
-    const Key key = count == 0 || (ordering.infinity && high == HIGHEST) ? high
-                    : voxels <= FEW ? FOR_KEY(count_below)(keys, voxels, voxels + rank)
-                                    : FOR_KEY(bisect)(keys, padded, padded + rank, high);
+    const Key key = (Key)(count == 0 || (ordering.infinity && high == HIGHEST) ? high
+                          : voxels <= FEW ? FOR_KEY(count_below)(keys, voxels, voxels + rank)
+                                          : FOR_KEY(bisect)(keys, padded, padded + rank, high));
     Bits pixel;
     FOR_KEY(decode)(&pixel, &key, 1, ordering);
     memcpy(&pixels[index], &pixel, sizeof pixel);
