@@ -44,10 +44,11 @@ __global__ void __launch_bounds__(kSweepThreads)
 #pragma unroll
     for (int i = 0; i < kWords; ++i)
       group[i] = Merging::load(params.terms[begin], at[i]);
-    for (int term = begin + 1; term < min(begin + kMergedGroup, params.term_count); ++term)
+    for (int term = begin + 1; term < min(begin + kMergedGroup, params.term_count); ++term) {
 #pragma unroll
       for (int i = 0; i < kWords; ++i)
         group[i] = Merging::merge(group[i], Merging::load(params.terms[term], at[i]));
+    }
 #pragma unroll
     for (int i = 0; i < kWords; ++i)
       whole[i] = Merging::merge(whole[i], group[i]);
