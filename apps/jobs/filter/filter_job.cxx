@@ -188,7 +188,10 @@ void FilterJob::CheckPadding(const Image &input, std::vector<Image> &results, co
         results[index].ForgetPadding();
       if (counts.kept > 0 && counts.mistaken > 0)
         log.Warn(Text(Quoted(files_.outputs[index]), ": its padding is not marked, as ", counts.mistaken,
-                      " results have such a value too"));
+                      " results have such a value too",
+                      settings_.recipe.Name() == "chain"
+                          ? "; a step takes such results of the one before for padding, so they may be wrong"
+                          : ""));
     }
 }
 
