@@ -48,6 +48,7 @@ vox_run_options OnStream(const Stream &stream) {
   auto options = VOX_INIT(vox_run_options);
   options.backend = VOX_BACKEND_CUDA;
   options.stream = stream.get();
+  options.runs_to_follow = INT32_MAX; // the row is the time of a plan that has long been in use
   return options;
 }
 

@@ -7,7 +7,6 @@
 
 namespace vox {
 
-constexpr unsigned kWholeWarp = 0xFFFFFFFF;
 constexpr int kFirstDigitBits = 12;
 
 struct SortCounters {

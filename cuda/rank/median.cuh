@@ -2,6 +2,7 @@
 #ifndef VOX_CUDA_RANK_MEDIAN_CUH
 #define VOX_CUDA_RANK_MEDIAN_CUH
 
+#include "cuda/runtime/bits.cuh"
 #include "cuda/runtime/sink.cuh"
 #include "cuda/runtime/source.cuh"
 #include "rank/rank.h"
@@ -12,10 +13,22 @@ inline const vox_rank_operation &rank_operation(const vox_plan &plan) {
   return *static_cast<const vox_rank_operation *>(plan.operation);
 }
 
+// Calls body with a key of the plan's size.
+template <typename Body>
+void with_key(const vox_plan &plan, Body body) {
+  switch (vox_type_size(plan.input_types[0])) {
+  case 1: return body(uint8_t{});
+  case 2: return body(uint16_t{});
+  case 4: return body(uint32_t{});
+  default: return body(uint64_t{});
+  }
+}
+
 struct MedianJob {
   Source source;
   Sink sink;
   vox_box box;
+  WantedOutputs wanted;
   vox_key_code code;
   uint64_t outside;                       // a pixel
   uint64_t infinity;                      // a pixel; 0 for integers
@@ -25,7 +38,7 @@ struct MedianJob {
 
   MedianJob(const vox_cuda_launch &launch, const int (&block)[3])
       : source(launch.job.inputs[0], launch.job.plan->window.boundary),
-        sink(launch.job.outputs[0], launch.job.box, launch.saw_nan), box(launch.job.box),
+        sink(launch.job.outputs[0], launch.job.box, launch.saw_nan), box(launch.job.box), wanted(launch),
         code(rank_operation(*launch.job.plan).code), outside(rank_operation(*launch.job.plan).outside),
         infinity(rank_operation(*launch.job.plan).infinity),
         nan(vox_nan_pixel(&rank_operation(*launch.job.plan))) {
@@ -66,6 +79,32 @@ struct MedianJob {
       return;
     }
     store_one(sink, offset, value_of(pixel));
+  }
+
+  // The same, where Bits has the pixel's size.
+  template <typename Bits>
+  __device__ __forceinline__ void put(int64_t offset, Bits pixel) const {
+    if (sink.type == source.type)
+      static_cast<Bits *>(sink.data)[offset] = pixel;
+    else
+      store(offset, pixel);
+  }
+
+  // Pixels `begin` to `end` - 1, `step` apart.
+  template <typename Bits, int N>
+  __device__ __forceinline__ void put_line(int64_t offset, int64_t step, const Bits (&pixels)[N], int begin,
+                                           int end) const {
+    Bits *to = static_cast<Bits *>(sink.data) + offset;
+    if (sink.type == source.type && begin <= 0 && end >= N) {
+#pragma unroll
+      for (int i = 0; i < N; ++i, to += step)
+        *to = pixels[i];
+    } else {
+#pragma unroll
+      for (int i = 0; i < N; ++i)
+        if (i >= begin && i < end)
+          put(offset + i * step, pixels[i]);
+    }
   }
 
 private:

@@ -10,28 +10,69 @@ namespace vox {
 
 constexpr int kNetworkThreads = 128;
 
+constexpr __host__ __device__ int log2_of(int power) { return power > 1 ? 1 + log2_of(power / 2) : 0; }
+
 // A row's keys are grouped by their place in a cell, so that neighbouring threads read neighbouring words.
+// Sizes are kept as shifts, since the driver's compiler would not fold a division by them.
 struct BlockLayout {
-  vox_network_shape shape;
-  int cells[3]; // powers of two
+  int window[3], tile_bits[3], cell_bits[3];
+
+  // The numbers of cells are powers of two.
+  static constexpr __host__ __device__ BlockLayout of(const vox_network_shape &shape, int x, int y, int z) {
+    return {{shape.window[0], shape.window[1], shape.window[2]},
+            {log2_of(shape.tile[0]), log2_of(shape.tile[1]), log2_of(shape.tile[2])},
+            {log2_of(x), log2_of(y), log2_of(z)}};
+  }
 
 #define VOX_LAYOUT constexpr __host__ __device__ int
-  VOX_LAYOUT size(int axis) const { return cells[axis] * shape.tile[axis]; }
-  VOX_LAYOUT staged(int axis) const { return size(axis) + shape.window[axis] - 1; }
+  VOX_LAYOUT tile(int axis) const { return 1 << tile_bits[axis]; }
+  VOX_LAYOUT cells(int axis) const { return 1 << cell_bits[axis]; }
+  VOX_LAYOUT size(int axis) const { return cells(axis) << tile_bits[axis]; }
+  VOX_LAYOUT staged(int axis) const { return size(axis) + window[axis] - 1; }
   VOX_LAYOUT rows() const { return staged(1) * staged(2); }
-  VOX_LAYOUT group() const { return (staged(0) + shape.tile[0] - 1) / shape.tile[0]; }
-  VOX_LAYOUT pitch() const { return group() * shape.tile[0]; }
+  VOX_LAYOUT group() const { return (staged(0) + tile(0) - 1) >> tile_bits[0]; }
+  VOX_LAYOUT pitch() const { return group() * tile(0); }
   VOX_LAYOUT key_at(int x, int y, int z) const {
-    return x % shape.tile[0] * group() + x / shape.tile[0] + (y + z * staged(1)) * pitch();
+    return (x & (tile(0) - 1)) * group() + (x >> tile_bits[0]) + (y + z * staged(1)) * pitch();
   }
   VOX_LAYOUT median_at(int x, int y, int z) const {
-    return x % shape.tile[0] * cells[0] + x / shape.tile[0] + (y + z * size(1)) * size(0);
+    return (x & (tile(0) - 1)) * cells(0) + (x >> tile_bits[0]) + (y + z * size(1)) * size(0);
   }
   // Shared memory, in words: each row's offset in the source, the keys, and the medians.
   VOX_LAYOUT first_key() const { return 2 * rows(); }
   VOX_LAYOUT first_median() const { return first_key() + rows() * pitch(); }
   VOX_LAYOUT words() const { return first_median() + size(0) * size(1) * size(2); }
 #undef VOX_LAYOUT
+};
+
+// For a network that lives in registers.
+constexpr __host__ __device__ BlockLayout layout_for_registers(const vox_network_shape &shape) {
+  // A small network takes several cells per thread, to repay a block's fixed costs.
+  const bool small = shape.window[0] * shape.window[1] * shape.window[2] <= 27;
+  if (shape.window[2] == 1)
+    return BlockLayout::of(shape, 64 / shape.tile[0], small ? 32 / shape.tile[1] : 2 * shape.tile[0], 1);
+  const int layer = 32 / shape.tile[0] * (8 / shape.tile[1]);
+  return BlockLayout::of(shape, 32 / shape.tile[0], 8 / shape.tile[1],
+                         small ? 8 / shape.tile[2] : (kNetworkThreads + layer - 1) / layer);
+}
+
+// As many as leave a network its registers.
+constexpr int resident_network_blocks(int slots) {
+  return std::clamp(65536 / kNetworkThreads / (slots + 16), 2, 8);
+}
+
+constexpr int kMostRowsAtOnce = 20;
+
+// A column's rows per thread, in even batches.
+constexpr __host__ __device__ int batch_of(const BlockLayout &layout) {
+  const int rows = (layout.rows() * layout.size(0) + kNetworkThreads - 1) / kNetworkThreads;
+  const int batches = (rows + kMostRowsAtOnce - 1) / kMostRowsAtOnce;
+  return (rows + batches - 1) / batches;
+}
+
+// A kernel takes these as parameters, so that its multiply-adds are not folded away.
+struct Factors {
+  uint32_t one = 1, minus_one = UINT32_MAX;
 };
 
 template <bool Packed>
@@ -44,19 +85,35 @@ __device__ __forceinline__ uint32_t higher_key(uint32_t a, uint32_t b) {
   return Packed ? __vmaxu2(a, b) : max(a, b);
 }
 
+// What a kernel may know as constants, so that it holds no code for anything else.
+struct BlockTraits {
+  int pixel_bytes;
+  bool has_constant_edge, converts;
+  int batch;               // of loads that a thread has in flight
+  const uint32_t *members; // null for a box
+
+  static __host__ __device__ BlockTraits of(const MedianJob &job, int batch,
+                                            const uint32_t *members = nullptr) {
+    return {job.source.bytes, job.source.boundary == VOX_BOUNDARY_CONSTANT, job.sink.type != job.source.type,
+            batch, members};
+  }
+};
+
+// The traits' batch is at most Batch.
 template <bool Packed, int Batch>
 class NetworkBlock {
 public:
   static constexpr int kHalves = Packed ? 2 : 1;
 
-  __device__ __forceinline__ NetworkBlock(const MedianJob &job, const BlockLayout &layout)
-      : job_(job), layout_(layout) {
+  __device__ __forceinline__ NetworkBlock(const MedianJob &job, const BlockLayout &layout,
+                                          const BlockTraits &traits)
+      : job_(job), layout_(layout), traits_(traits) {
     unsigned index = blockIdx.x;
 #pragma unroll
     for (int axis = 0; axis < 3; ++axis) {
       const auto count = static_cast<unsigned>(job.blocks[axis]);
       corner_[axis] = int64_t{axis < 2 ? index % count : index} * layout.size(axis) * (axis ? 1 : kHalves);
-      first_[axis] = job.box.start[axis] + corner_[axis] - layout.shape.window[axis] / 2;
+      first_[axis] = job.box.start[axis] + corner_[axis] - layout.window[axis] / 2;
       index /= count;
     }
   }
@@ -64,17 +121,23 @@ public:
   // Calls run_cell with the cell's first key and first median.
   template <typename RunCell>
   __device__ __forceinline__ void run(RunCell run_cell) const {
+    // Where all are wanted, nothing is computed here that would then hold a register through the network.
+    if (job_.wanted.bits.words &&
+        !job_.wanted.are_in(corner_, {left(0), min(left(1), layout_.size(1)), min(left(2), layout_.size(2))}))
+      return;
     const bool holds_nan = stage();
-    const int *cells = layout_.cells, *tile = layout_.shape.tile;
+    const int *cell_bits = layout_.cell_bits, *tile_bits = layout_.tile_bits;
 #pragma unroll 1
-    for (int cell = thread_index(); cell < cells[0] * cells[1] * cells[2]; cell += kNetworkThreads) {
-      const int x = cell & (cells[0] - 1), y = cell / cells[0] % cells[1] * tile[1];
-      const int z = cell / (cells[0] * cells[1]) * tile[2];
+    for (int cell = thread_index(); cell < 1 << (cell_bits[0] + cell_bits[1] + cell_bits[2]);
+         cell += kNetworkThreads) {
+      const int x = cell & (layout_.cells(0) - 1), y = (cell >> cell_bits[0] & (layout_.cells(1) - 1))
+                                                       << tile_bits[1];
+      const int z = cell >> (cell_bits[0] + cell_bits[1]) << tile_bits[2];
       if (corner_[1] + y < job_.box.size[1] && corner_[2] + z < job_.box.size[2])
         run_cell(keys() + x + layout_.key_at(0, y, z), medians() + x + layout_.median_at(0, y, z));
     }
     __syncthreads();
-    if (holds_nan || job_.sink.type != job_.source.type)
+    if (holds_nan || traits_.converts)
       store_slowly(holds_nan);
     else
       with_pixel([&](auto pixel) { store<decltype(pixel)>(); });
@@ -93,9 +156,9 @@ private:
 
   template <typename Body>
   __device__ __forceinline__ void with_pixel(Body body) const {
-    if (job_.source.bytes == 1)
+    if (traits_.pixel_bytes == 1)
       body(uint8_t{});
-    else if (Packed || job_.source.bytes == 2)
+    else if (Packed || traits_.pixel_bytes == 2)
       body(uint16_t{});
     else
       body(uint32_t{});
@@ -115,10 +178,11 @@ private:
     __syncthreads();
     bool nan = false;
     with_pixel([&](auto pixel) {
-      nan = stage_columns<decltype(pixel), Batch>(0, layout_.size(0));
-      nan |= stage_columns<decltype(pixel), (Batch + 3) / 4>(layout_.size(0), layout_.shape.window[0] - 1);
+      nan = stage_columns<decltype(pixel), Batch>(0, layout_.size(0), traits_.batch);
+      nan |= stage_columns<decltype(pixel), (Batch + 3) / 4>(layout_.size(0), layout_.window[0] - 1,
+                                                             (traits_.batch + 3) / 4);
     });
-    if (job_.source.boundary == VOX_BOUNDARY_CONSTANT)
+    if (traits_.has_constant_edge)
       nan |= fill_outside();
     if constexpr (!Packed)
       return __syncthreads_or(nan);
@@ -126,18 +190,20 @@ private:
     return false;
   }
 
-  // A thread keeps to one column, and has Rows loads in flight.
+  // As a shift: the power of two that spans this many columns, or all threads.
+  static __device__ __forceinline__ int threads_across(int columns) {
+    int bits = 1;
+#pragma unroll
+    for (int across = 2; across < kNetworkThreads; across *= 2)
+      bits += columns > across;
+    return bits;
+  }
+
+  // A thread keeps to one column, and has `batch` loads in flight.
   template <typename Pixel, int Rows>
-  __device__ __forceinline__ bool stage_columns(int first, int count) const {
-    const int across = count >= kNetworkThreads ? kNetworkThreads
-                       : count > 64             ? 128
-                       : count > 32             ? 64
-                       : count > 16             ? 32
-                       : count > 8              ? 16
-                       : count > 4              ? 8
-                       : count > 2              ? 4
-                                                : 2;
-    const int down = kNetworkThreads / across, rows = layout_.rows();
+  __device__ __forceinline__ bool stage_columns(int first, int count, int batch) const {
+    const int across_bits = threads_across(count), across = 1 << across_bits;
+    const int down = kNetworkThreads >> across_bits, rows = layout_.rows();
     bool nan = false;
 #pragma unroll 1
     for (int x = first + (thread_index() & (across - 1)); x < first + count; x += across) {
@@ -146,10 +212,12 @@ private:
       for (int half = 0; half < kHalves; ++half)
         columns[half] = job_.source.origin() + byte_offset(0, x + half * layout_.size(0));
 #pragma unroll 1
-      for (int top = thread_index() / across; top < rows; top += Rows * down) {
-        uint32_t pixels[Rows][kHalves];
+      for (int top = thread_index() >> across_bits; top < rows; top += batch * down) {
+        uint32_t pixels[Rows][kHalves] = {};
 #pragma unroll
         for (int i = 0; i < Rows; ++i) {
+          if (i >= batch)
+            continue;
           const int64_t offset = shared_memory<int64_t>()[min(top + i * down, rows - 1)];
 #pragma unroll
           for (int half = 0; half < kHalves; ++half)
@@ -157,12 +225,13 @@ private:
         }
         uint32_t *to = keys() + layout_.key_at(x, top, 0);
 #pragma unroll
-        for (int i = 0; i < Rows; ++i) {
+        for (int i = 0; i < Rows; ++i, to += down * layout_.pitch()) {
           const uint32_t pixel = pixels[i][0];
           nan |= !Packed && sizeof(Pixel) > 1 && job_.is_nan(pixel);
-          if (top + i * down < rows)
-            to[i * down * layout_.pitch()] =
-                Packed ? (pixel + (pixels[i][kHalves - 1] << 16)) ^ packed_flip() : job_.key_of(pixel);
+          const uint32_t key =
+              Packed ? (pixel + (pixels[i][kHalves - 1] << 16)) ^ packed_flip() : job_.key_of(pixel);
+          if (i < batch && top + i * down < rows)
+            *to = key;
         }
       }
     }
@@ -208,8 +277,9 @@ private:
   template <typename Pixel>
   __device__ __forceinline__ void store() const {
     const Sink &sink = job_.sink;
-    const int width = layout_.size(0), across = min(width, kNetworkThreads), down = kNetworkThreads / across;
-    const int top = thread_index() / across, height = min(left(1), layout_.size(1));
+    const int width = layout_.size(0), across_bits = threads_across(width), across = 1 << across_bits;
+    const int down = kNetworkThreads >> across_bits, top = thread_index() >> across_bits,
+              height = min(left(1), layout_.size(1));
 #pragma unroll 1
     for (int x = thread_index() & (across - 1); x < min(width, left(0)); x += across) {
       const bool has_second = Packed && x + width < left(0);
@@ -219,10 +289,10 @@ private:
             static_cast<Pixel *>(sink.data) + sink.offset(corner_[0] + x, corner_[1] + top, corner_[2] + z);
         const uint32_t *from = medians() + layout_.median_at(x, top, z);
 #pragma unroll 8
-        for (int y = 0; y < layout_.size(1); y += down, to += down * sink.stride[1]) {
+        for (int y = 0; y < layout_.size(1); y += down, from += down * width, to += down * sink.stride[1]) {
           if (top + y >= height)
             continue;
-          const uint32_t pixel = Packed ? from[y * width] ^ packed_flip() : job_.pixel_of(from[y * width]);
+          const uint32_t pixel = Packed ? *from ^ packed_flip() : job_.pixel_of(*from);
           *to = static_cast<Pixel>(pixel);
           if (has_second)
             to[width * sink.stride[0]] = static_cast<Pixel>(pixel >> 16);
@@ -232,13 +302,17 @@ private:
   }
 
   __device__ __forceinline__ bool window_holds_nan(int x, int y, int z) const {
-    const int *window = layout_.shape.window;
+    const int *window = layout_.window;
     bool nan = false;
 #pragma unroll 1
     for (int i = 0; i < window[0] * window[2] && !nan; ++i) {
       const uint32_t *column = keys() + layout_.key_at(x + i % window[0], y, z + i / window[0]);
-      for (int row = 0; row < window[1]; ++row)
-        nan |= job_.is_nan(job_.pixel_of(column[row * layout_.pitch()]));
+#pragma unroll 1
+      for (int row = 0; row < window[1]; ++row) {
+        const int voxel = i % window[0] + window[0] * (row + window[1] * (i / window[0]));
+        nan |= job_.is_nan(job_.pixel_of(column[row * layout_.pitch()])) &&
+               (!traits_.members || traits_.members[voxel / kWarp] >> voxel % kWarp & 1);
+      }
     }
     return nan;
   }
@@ -260,6 +334,7 @@ private:
 
   const MedianJob &job_;
   const BlockLayout layout_;
+  const BlockTraits traits_;
   int64_t corner_[3] = {}; // in the job's box
   int64_t first_[3] = {};  // in the image, of the first window
 };

@@ -9,11 +9,6 @@ namespace vox {
 
 #include "cuda_networks.inc"
 
-// A kernel takes these as parameters, so that its multiply-adds are not folded away.
-struct Factors {
-  uint32_t one = 1, minus_one = UINT32_MAX;
-};
-
 template <bool Packed>
 struct Exchanger {
   using Key = uint32_t;

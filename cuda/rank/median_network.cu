@@ -8,14 +8,7 @@ namespace {
 
 template <int Index>
 constexpr __host__ __device__ BlockLayout layout_of() {
-  constexpr vox_network_shape shape = CompiledNetwork<Index>::shape();
-  // A small network takes several cells per thread, to repay a block's fixed costs.
-  const bool small = shape.window[0] * shape.window[1] * shape.window[2] <= 27;
-  if (shape.window[2] == 1)
-    return {shape, {64 / shape.tile[0], small ? 32 / shape.tile[1] : 2 * shape.tile[0], 1}};
-  const int layer = 32 / shape.tile[0] * (8 / shape.tile[1]);
-  return {shape,
-          {32 / shape.tile[0], 8 / shape.tile[1], small ? 8 / shape.tile[2] : kNetworkThreads / layer}};
+  return layout_for_registers(CompiledNetwork<Index>::shape());
 }
 
 struct Params {
@@ -38,27 +31,18 @@ struct Cell : Exchanger<Packed> {
   }
 };
 
-// As many as leave the network its registers.
 template <int Index>
-constexpr int kResidentBlocks = std::clamp(65536 / kNetworkThreads / (CompiledNetwork<Index>::kSlots + 16), 2,
-                                           8);
-
-// A column's rows per thread, in even batches of at most twenty.
-constexpr __host__ __device__ int batch_of(const BlockLayout &layout) {
-  const int rows = (layout.rows() * layout.size(0) + kNetworkThreads - 1) / kNetworkThreads;
-  const int batches = (rows + 19) / 20;
-  return (rows + batches - 1) / batches;
-}
+constexpr int kResident = resident_network_blocks(CompiledNetwork<Index>::kSlots);
 
 template <int Index, bool Packed>
-__global__ void __launch_bounds__(kNetworkThreads, kResidentBlocks<Index>)
+__global__ void __launch_bounds__(kNetworkThreads, kResident<Index>)
     run_network(const __grid_constant__ Params params) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
   if constexpr (!Packed)
 #endif
   {
     constexpr BlockLayout layout = layout_of<Index>();
-    NetworkBlock<Packed, batch_of(layout)>(params.job, layout)
+    NetworkBlock<Packed, batch_of(layout)>(params.job, layout, BlockTraits::of(params.job, batch_of(layout)))
         .run([&](const uint32_t *keys, uint32_t *medians) {
           CompiledNetwork<Index>::run(Cell<Index, Packed>{{params.factors}, keys, medians});
         });

@@ -1,6 +1,8 @@
 // Any rank of a large box: picks a block's shape, and where it sorts.
 #include "cuda/rank/ranks.cuh"
 
+#include "cuda/rank/made_network.cuh"
+
 namespace vox {
 namespace {
 
@@ -84,6 +86,8 @@ auto kernel_for(const Choice &choice) {
 }
 
 void launch_ranks(const vox_cuda_launch *launch) {
+  if (run_made_network(*launch))
+    return;
   const vox_plan &plan = *launch->job.plan;
   const Choice choice = choose(plan, launch->limits);
   RanksParams params = {

@@ -4,8 +4,7 @@
 #ifndef VOX_CUDA_RANK_RANKS_CUH
 #define VOX_CUDA_RANK_RANKS_CUH
 
-#include "cuda/rank/block_sort.cuh"
-#include "cuda/rank/median.cuh"
+#include "cuda/rank/sorted_block.cuh"
 
 namespace vox {
 
@@ -18,7 +17,7 @@ struct RanksShared {
     SortCounters counters;
     uint4 masks[kMostMasks][kChunkGroups + 1]; // the spare group spreads rows over the banks
   };
-  unsigned long long least, most;
+  KeyRange range;
 };
 
 struct RanksParams {
@@ -36,11 +35,14 @@ constexpr __host__ __device__ int mask_count(const int *block) {
 }
 
 template <typename Key, typename Index>
-class RankedBlock {
+class RankedBlock : SortedBlock<Key, Index> {
+  using Sorted = SortedBlock<Key, Index>;
+  using Sorted::corner_, Sorted::count_, Sorted::keys_, Sorted::order_, Sorted::place_of, Sorted::staged_;
+
 public:
   __device__ __forceinline__ RankedBlock(const RanksParams &params, int64_t index, char *buffers)
-      : params_(params), shared_(*shared_memory<RanksShared>()), order_(reinterpret_cast<Index *>(buffers)),
-        keys_(reinterpret_cast<Key *>(order_ + 2 * params.capacity)) {
+      : Sorted(params.job, shared_memory<RanksShared>()->range, buffers, params.capacity), params_(params),
+        shared_(*shared_memory<RanksShared>()) {
     int place = thread_index();
 #pragma unroll
     for (int axis = 0; axis < 3; ++axis) {
@@ -52,19 +54,14 @@ public:
       mine_[axis] = place % threads * step;
       place /= threads;
     }
-    count_ = staged_[0] * staged_[1] * staged_[2];
   }
 
   __device__ __forceinline__ void run() {
     const MedianJob &job = params_.job;
-    stage();
-    const auto least = static_cast<Key>(shared_.least), most = static_cast<Key>(shared_.most);
-    order_ = BlockSort<Key, Index>(keys_, count_, least, shared_.counters)
-                 .run(most, order_, order_ + params_.capacity);
-
-    // A NaN has the lowest key, so a window holds one if its lowest key is one.
+    if (!job.wanted.are_in(corner_, size_))
+      return;
     unsigned holds_nan = 0;
-    for (bool lowest = job.infinity && least == 0;; lowest = false) {
+    for (bool lowest = this->sort(params_.window, shared_.counters, params_.capacity);; lowest = false) {
       int ranks[kOutputsPerThread];
       select(lowest ? 0 : params_.rank, ranks);
 #pragma unroll
@@ -87,94 +84,9 @@ private:
     return mine_[0] < size_[0] && mine_[1] + i < size_[1] && mine_[2] < size_[2];
   }
 
-  __device__ __forceinline__ void place_of(unsigned index, int (&at)[3]) const {
-    const unsigned row = index / static_cast<unsigned>(staged_[0]),
-                   slice = row / static_cast<unsigned>(staged_[1]);
-    at[0] = static_cast<int>(index - row * staged_[0]);
-    at[1] = static_cast<int>(row - slice * staged_[1]);
-    at[2] = static_cast<int>(slice);
-  }
-
-  template <typename Load>
-  __device__ __forceinline__ void stage_with(Load load, Key &least, Key &most) const {
-#pragma unroll 4
-    for (int i = thread_index(); i < count_; i += thread_count()) {
-      int at[3];
-      place_of(i, at);
-      const Key pixel = load(at), key = params_.job.is_nan(pixel) ? 0 : params_.job.key_of(pixel);
-      keys_[i] = key;
-      least = key < least ? key : least;
-      most = key > most ? key : most;
-    }
-  }
-
-  __device__ __forceinline__ void stage() const {
-    const Source &source = params_.job.source;
-    const auto *pixels = source.voxels<Key>();
-    int64_t first[3], inner = 0;
-    bool is_held = true;
-#pragma unroll
-    for (int axis = 0; axis < 3; ++axis) {
-      first[axis] = params_.job.box.start[axis] + corner_[axis] - params_.window[axis] / 2;
-      const int64_t place = first[axis] - source.axis[axis].start;
-      is_held &= place >= 0 && place + staged_[axis] <= source.axis[axis].size;
-      inner += place * source.stride[axis];
-    }
-    const auto load_held = [&](const int(&at)[3]) {
-      return __ldg(pixels + inner + at[0] * source.stride[0] + at[1] * source.stride[1] +
-                   at[2] * source.stride[2]);
-    };
-    const auto load_near_edge = [&](const int(&at)[3]) {
-      int64_t offset = 0;
-      bool outside = false;
-#pragma unroll
-      for (int axis = 0; axis < 3; ++axis) {
-        const int64_t place = source.locate(axis, first[axis] + at[axis]);
-        outside |= place == VOX_OUTSIDE;
-        offset += place * source.stride[axis];
-      }
-      return outside ? static_cast<Key>(params_.job.outside) : __ldg(pixels + offset);
-    };
-
-    Key least = ~Key{0}, most = 0;
-    if (thread_index() == 0)
-      shared_.least = least, shared_.most = most;
-    __syncthreads();
-    if (is_held)
-      stage_with(load_held, least, most);
-    else
-      stage_with(load_near_edge, least, most);
-    using Wide = std::conditional_t<sizeof(Key) == 8, unsigned long long, unsigned>;
-    Wide low = least, high = most;
-#pragma unroll
-    for (int step = 1; step < kWarp; step *= 2) {
-      low = min(low, __shfl_xor_sync(kWholeWarp, low, step));
-      high = max(high, __shfl_xor_sync(kWholeWarp, high, step));
-    }
-    if (thread_index() % kWarp == 0) {
-      atomicMin(reinterpret_cast<Wide *>(&shared_.least), low);
-      atomicMax(reinterpret_cast<Wide *>(&shared_.most), high);
-    }
-    __syncthreads();
-  }
-
   // The bits from `place` up, for any place.
   static __device__ __forceinline__ unsigned bits_from(int place) {
     return __funnelshift_lc(0, ~0U, max(place, 0));
-  }
-
-  // Lane i gets bit i of every lane.
-  static __device__ __forceinline__ unsigned transposed(unsigned bits) {
-    constexpr unsigned kLowerHalves[] = {0x55555555, 0x33333333, 0x0F0F0F0F, 0x00FF00FF, 0x0000FFFF};
-#pragma unroll
-    for (int level = 0; level < 5; ++level) {
-      const int step = 1 << level;
-      const bool is_upper = thread_index() & step;
-      const unsigned kept = is_upper ? ~kLowerHalves[level] : kLowerHalves[level];
-      const unsigned theirs = __shfl_xor_sync(kWholeWarp, bits, step);
-      bits = (bits & kept) | (__funnelshift_l(theirs, theirs, is_upper ? kWarp - step : step) & ~kept);
-    }
-    return bits;
   }
 
   // Each lane notes the positions whose windows span one rank, and the warp turns that into a word per
@@ -219,11 +131,7 @@ private:
       bits.x = bits.z, bits.y = bits.w, lower -= in_first_half, place = 2 * kWarp;
     if (lower >= __popc(bits.x))
       lower -= __popc(bits.x), bits.x = bits.y, place += kWarp;
-    int bit = 0;
-#pragma unroll
-    for (int step = kWarp / 2; step > 0; step /= 2)
-      bit += __popc(bits.x << (kWarp - bit - step)) <= lower ? step : 0;
-    return place + bit;
+    return place + find_set_bit(bits.x, lower);
   }
 
   // `lower` is how many more of each window's voxels lie under the one sought; negative once it is found.
@@ -277,20 +185,12 @@ private:
 
   __device__ __forceinline__ void store(int i, Key pixel) const {
     const MedianJob &job = params_.job;
-    const int64_t offset =
-        job.sink.offset(corner_[0] + mine_[0], corner_[1] + mine_[1] + i, corner_[2] + mine_[2]);
-    if (job.sink.type == job.source.type)
-      static_cast<Key *>(job.sink.data)[offset] = pixel;
-    else
-      job.store(offset, pixel);
+    job.put(job.sink.offset(corner_[0] + mine_[0], corner_[1] + mine_[1] + i, corner_[2] + mine_[2]), pixel);
   }
 
   const RanksParams &params_;
   RanksShared &shared_;
-  Index *order_;
-  Key *keys_;
-  int64_t corner_[3] = {}; // in the job's box
-  int size_[3] = {}, staged_[3] = {}, count_ = 0;
+  int size_[3] = {};
   int mine_[3] = {}; // this thread's first output
 };
 

@@ -28,10 +28,18 @@ static bool make_planar(vox_view *view, vox_box box, vox_arena *arena) {
 }
 
 static void launch_method(const vox_cuda_launch *launch) {
-  const vox_counted *counted = &launch->job.plan->counted;
-  launch->method->launch(launch);
-  if (vox_leaves_out(counted) && counted->outside != VOX_OUTSIDE_FILL)
-    vox_cuda_put_outside(launch);
+  const vox_job *job = &launch->job;
+  const int64_t bytes = vox_counted_bytes(job->plan, job->box.size) * job->items;
+  vox_cuda_launch marked = *launch;
+  marked.counted_bits = bytes ? launch->scratch : NULL;
+  if (bytes) {
+    marked.scratch = (char *)launch->scratch + bytes;
+    marked.scratch_bytes -= bytes;
+    vox_cuda_mark_counted(&marked);
+  }
+  launch->method->launch(&marked);
+  if (vox_puts_outside(&job->plan->counted))
+    vox_cuda_put_outside(&marked);
 }
 
 static void launch_planar(const vox_cuda_launch *launch) {

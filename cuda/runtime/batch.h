@@ -10,6 +10,9 @@ VOX_BEGIN_C
 int64_t vox_repacking_bytes(const vox_cuda_launch *step, const int64_t size[3], int64_t items);
 void vox_launch_batch(const vox_cuda_launch *launch, void *room_for_repacking);
 
+/* The scratch of a launch by vox_launch_batch, besides the method's own, for each image. */
+int64_t vox_counted_bytes(const vox_plan *plan, const int64_t size[3]);
+void vox_cuda_mark_counted(const vox_cuda_launch *launch);
 /* Follows a method, which may leave anything where a voxel does not count. */
 void vox_cuda_put_outside(const vox_cuda_launch *launch);
 

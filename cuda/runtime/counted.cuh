@@ -7,6 +7,26 @@
 
 namespace vox {
 
+inline bool fits_float(vox_type type) { return type == VOX_FLOAT32 || vox_type_size(type) <= 2; }
+
+// The rule of vox_is_missing, for values that a Real holds exactly.
+template <typename Real>
+struct Missing {
+  bool omits_nan;
+  Real low, high;
+
+  explicit Missing(const vox_counted &counted)
+      : omits_nan(counted.omits_nan), low(static_cast<Real>(counted.padding[0])),
+        high(static_cast<Real>(counted.padding[1])) {
+    low = low < counted.padding[0] ? std::nextafter(low, Real{INFINITY}) : low;
+    high = high > counted.padding[1] ? std::nextafter(high, -Real{INFINITY}) : high;
+  }
+
+  __device__ __forceinline__ bool operator()(Real value) const {
+    return omits_nan ? !(value < low || value > high) : value >= low && value <= high;
+  }
+};
+
 // Voxels are given by their indices in the image, and may lie beyond it.
 struct Counter {
   Source image, mask;
@@ -42,12 +62,6 @@ struct Counter {
   __device__ __forceinline__ double outside(vox_outside rule, int output, int64_t x, int64_t y,
                                             int64_t z) const {
     return vox_outside_result(&counted, rule, output, value_at(offset_in(image, x, y, z)));
-  }
-
-private:
-  static __device__ __forceinline__ int64_t offset_in(const Source &source, int64_t x, int64_t y, int64_t z) {
-    return add_offsets(offset_along(source, 0, x),
-                       add_offsets(offset_along(source, 1, y), offset_along(source, 2, z)));
   }
 };
 

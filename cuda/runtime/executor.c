@@ -92,12 +92,13 @@ static vox_status open_transforms(vox_workspace *w, vox_cuda_launch *step, bool 
   return VOX_OK;
 }
 
-static vox_status set_up_steps(vox_workspace *w, const vox_call *call) {
+static vox_status set_up_steps(vox_workspace *w, const vox_call *call, vox_making *making) {
   for (int i = 0; i < call->job.plan->step_count; ++i) {
     const vox_plan *plan = vox_step(call->job.plan, i);
     vox_cuda_launch *step = &w->piece->steps[i];
     *step = (vox_cuda_launch){.method = choose_method(&call->job, i),
                               .job = {.plan = plan},
+                              .making = making,
                               .transforms = &w->transforms,
                               .stream = w->stream,
                               .limits = w->gpu->limits};
@@ -132,11 +133,16 @@ static vox_status run(vox_call *call, vox_gpu *gpu, cudaStream_t stream) {
   vox_piece piece; /* large, and mostly unused, so it is not cleared */
   piece.call = &call->job;
   vox_workspace w = {.piece = &piece, .gpu = gpu, .stream = stream};
-  VOX_TRY(set_up_steps(&w, call));
+  vox_making making =
+      vox_making_begin(gpu->made_kernels, (double)vox_volume(call->job.box.size) * (double)call->job.items,
+                       (double)call->runs_to_follow + 1);
+  VOX_TRY(set_up_steps(&w, call, &making));
   vox_status status = vox_workspace_allocate(&w);
   if (status == VOX_OK)
     status = run_pieces(call, gpu, &w);
   vox_workspace_release(&w);
+  if (making.method && call->job.plan->step_count == 1)
+    call->report.method = making.method;
   return status;
 }
 

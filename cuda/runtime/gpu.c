@@ -149,8 +149,10 @@ vox_status vox_gpu_open(int worker, int device, uint64_t budget, vox_gpu **gpu) 
   struct cudaDeviceProp properties;
   VOX_TRY(read_properties(device, &properties));
   vox_gpu *opened = malloc(sizeof *opened);
-  vox_cufft *cufft = opened ? vox_cufft_create() : NULL;
+  vox_made_kernels *made_kernels = opened ? vox_made_kernels_create() : NULL;
+  vox_cufft *cufft = made_kernels ? vox_cufft_create() : NULL;
   if (!cufft) {
+    vox_made_kernels_destroy(made_kernels);
     free(opened);
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for the GPU's state");
   }
@@ -158,6 +160,7 @@ vox_status vox_gpu_open(int worker, int device, uint64_t budget, vox_gpu **gpu) 
                       .device = device,
                       .budget = budget,
                       .cufft = cufft,
+                      .made_kernels = made_kernels,
                       .memory = properties.totalGlobalMem,
                       .limits = {.multiprocessors = properties.multiProcessorCount,
                                  .shared_memory = (int)properties.sharedMemPerBlockOptin}};
@@ -166,6 +169,7 @@ vox_status vox_gpu_open(int worker, int device, uint64_t budget, vox_gpu **gpu) 
   vox_gpu_leave(opened, previous);
   if (status != VOX_OK) {
     vox_cufft_destroy(cufft);
+    vox_made_kernels_destroy(made_kernels);
     free(opened);
     return status;
   }
@@ -257,6 +261,9 @@ void vox_gpu_free(vox_gpu *gpu, void *prepared) {
 
 void vox_gpu_close(vox_gpu *gpu) {
   vox_gpu_trim(gpu);
+  const int previous = vox_gpu_enter(gpu);
+  vox_made_kernels_destroy(gpu->made_kernels);
+  vox_gpu_leave(gpu, previous);
   vox_cufft_destroy(gpu->cufft);
   cudaMemPoolDestroy(gpu->pool);
   pthread_mutex_destroy(&gpu->ring_lock);

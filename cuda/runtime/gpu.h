@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "core/run/executor.h"
+#include "cuda/runtime/made_kernels.h"
 #include "cuda/runtime/transforms.h"
 
 /* A larger ring measured no faster: the host's own copies are the limit. */
@@ -31,6 +32,7 @@ struct vox_gpu {
   pthread_mutex_t ring_lock; /* held for the whole of a run on host images */
   vox_ring ring;
   vox_cufft *cufft;
+  vox_made_kernels *made_kernels;
 };
 
 /* VOX_OK for cudaSuccess; otherwise sets the message. */

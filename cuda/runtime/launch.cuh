@@ -14,7 +14,10 @@ extern __shared__ float4 vox_shared_memory[];
 namespace vox {
 
 constexpr int kWarp = 32;
+constexpr unsigned kWholeWarp = 0xFFFFFFFF;
 constexpr size_t kSharedWithoutAsking = 48 << 10;
+// In bytes. Sizes stop here, so that their products cannot overflow.
+constexpr int64_t kPastAnyCard = int64_t{1} << 42;
 
 template <typename T>
 __device__ __forceinline__ T *shared_memory() {
@@ -51,6 +54,14 @@ void start(void (*kernel)(Params), const vox_cuda_launch &launch, int64_t blocks
   config.stream = static_cast<cudaStream_t>(launch.stream);
   cudaLaunchKernelEx(&config, kernel, params);
 }
+
+// Lets a kernel's finding choose among the kernels queued after it, with no wait on the host.
+struct Gate {
+  const int *flag = nullptr; // null if the gate is always open
+  bool opens_if = true;
+
+  __device__ __forceinline__ bool is_shut() const { return flag && (*flag != 0) != opens_if; }
+};
 
 template <int Value>
 struct Constant {

@@ -1,8 +1,8 @@
 // Takes a box through a window's merges, a launch for each node. All nodes are laid out as the box that the
 // windows cover, so a term is one offset, and a kernel needs no coordinates.
 //
-// A Merging has a Value for a voxel and a Word for as many as a thread takes at once, with `load` and `merge`
-// for those.
+// A Merging has a Value of kBits for a voxel, and a Word for as many as a thread takes at once, which it can
+// `merge`.
 #ifndef VOX_CUDA_RUNTIME_MERGER_CUH
 #define VOX_CUDA_RUNTIME_MERGER_CUH
 
@@ -17,11 +17,26 @@ constexpr int kMergedGroup = 16, kTermsALaunch = 16 * kMergedGroup;
 
 template <typename Merging>
 struct MergeParams {
-  typename Merging::Word *merged;
+  using Word = typename Merging::Word;
+
+  Gate gate;
+  const Word *first;
+  Word *merged;
   int64_t words;
   int term_count;
   bool continues;
-  const typename Merging::Value *terms[kTermsALaunch];
+  uint64_t terms[kTermsALaunch]; // in bits from `first`
+
+  __device__ __forceinline__ Word load(int term, int64_t i) const {
+    constexpr int kWordBits = 8 * sizeof(Word);
+    if constexpr (Merging::kBits < kWordBits) {
+      const Word *at = first + terms[term] / kWordBits + i;
+      const auto skew = static_cast<unsigned>(terms[term] % kWordBits);
+      return skew ? __funnelshift_r(at[0], at[1], skew) : *at;
+    } else {
+      return reinterpret_cast<const Word *>(reinterpret_cast<const char *>(first) + terms[term] / 8)[i];
+    }
+  }
 };
 
 template <typename Merging>
@@ -31,6 +46,8 @@ template <typename Merging>
 __global__ void __launch_bounds__(kSweepThreads)
     merge_terms(const __grid_constant__ MergeParams<Merging> params) {
   constexpr int kWords = kWordsAThread<Merging>;
+  if (params.gate.is_shut())
+    return;
   const int64_t first = int64_t{blockIdx.x} * kSweepThreads * kWords + thread_index();
   int64_t at[kWords];
   typename Merging::Word whole[kWords] = {}, group[kWords];
@@ -43,11 +60,11 @@ __global__ void __launch_bounds__(kSweepThreads)
   for (int begin = 0; begin < params.term_count; begin += kMergedGroup) {
 #pragma unroll
     for (int i = 0; i < kWords; ++i)
-      group[i] = Merging::load(params.terms[begin], at[i]);
+      group[i] = params.load(begin, at[i]);
     for (int term = begin + 1; term < min(begin + kMergedGroup, params.term_count); ++term) {
 #pragma unroll
       for (int i = 0; i < kWords; ++i)
-        group[i] = Merging::merge(group[i], Merging::load(params.terms[term], at[i]));
+        group[i] = Merging::merge(group[i], params.load(term, at[i]));
     }
 #pragma unroll
     for (int i = 0; i < kWords; ++i)
@@ -64,9 +81,6 @@ inline vox_box covered_by(const vox_plan &plan, const int64_t size[3]) {
   return vox_covered_box(&plan.window, &box);
 }
 
-// In bytes. Sizes stop here, so that their products cannot overflow.
-constexpr int64_t kPastAnyCard = int64_t{1} << 42;
-
 // All zero must stand for nothing.
 template <typename Merging>
 class Merger {
@@ -77,7 +91,7 @@ public:
   // A shifted word reads into the next.
   Merger(const vox_merges &merges, const vox_box &covered, int64_t items, vox_arena &arena)
       : merges_(merges), dense_(covered.size), values_(dense_.item * items),
-        pitch_(vox_round_up(vox_min(values_, kPastAnyCard / sizeof(Value)) * int64_t{sizeof(Value)} +
+        pitch_(vox_round_up(bytes_of(vox_min(values_, 8 * kPastAnyCard / Merging::kBits)) +
                                 2 * int64_t{sizeof(Word)},
                             VOX_ARENA_ALIGNMENT)),
         first_(static_cast<char *>(vox_arena_take(&arena, pitch_, merges.node_count))) {}
@@ -85,7 +99,7 @@ public:
   Value *input() const { return node(0); }
 
   // Each window's result lies at its corner.
-  const Value *run(const vox_cuda_launch &launch) const {
+  Value *run(const vox_cuda_launch &launch, Gate gate = {}) const {
     for (int index = 1; index < merges_.node_count; ++index) {
       const vox_merge_node &own = merges_.nodes[index];
       const vox_merge_term *terms = merges_.terms + own.first_term;
@@ -94,8 +108,10 @@ public:
       const int64_t values = values_ - dense_.item + size[0] + own.margin[0] +
                              (size[1] + own.margin[1] - 1) * dense_.row +
                              (size[2] + own.margin[2] - 1) * dense_.slice;
-      MergeParams<Merging> params = {reinterpret_cast<Word *>(node(index)),
-                                     vox_divide_up(values * int64_t{sizeof(Value)}, sizeof(Word)),
+      MergeParams<Merging> params = {gate,
+                                     reinterpret_cast<Word *>(first_),
+                                     reinterpret_cast<Word *>(node(index)),
+                                     vox_divide_up(bytes_of(values), sizeof(Word)),
                                      0,
                                      false,
                                      {}};
@@ -104,8 +120,8 @@ public:
         params.continues = done > 0;
         for (int i = 0; i < params.term_count; ++i) {
           const vox_merge_term &term = terms[done + i];
-          params.terms[i] =
-              node(term.node) + term.at[0] + term.at[1] * dense_.row + term.at[2] * dense_.slice;
+          params.terms[i] = 8 * term.node * pitch_ + Merging::kBits * (term.at[0] + term.at[1] * dense_.row +
+                                                                       term.at[2] * dense_.slice);
         }
         start(merge_terms<Merging>, launch,
               vox_divide_up(params.words, kSweepThreads * kWordsAThread<Merging>), kSweepThreads, 0, params);
@@ -115,6 +131,7 @@ public:
   }
 
 private:
+  static int64_t bytes_of(int64_t values) { return vox_divide_up(values * Merging::kBits, 8); }
   Value *node(int index) const { return reinterpret_cast<Value *>(first_ + index * pitch_); }
 
   const vox_merges &merges_;

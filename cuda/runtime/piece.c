@@ -60,7 +60,8 @@ static void take_scratch(vox_piece *piece, vox_arena *arena) {
   size[band_axis(piece)] = piece->band_depth;
   for (int i = last_step(piece); i >= 0; --i) {
     vox_cuda_launch *step = &piece->steps[i];
-    step->scratch_bytes = step->method->scratch(step->job.plan, &step->limits, size) *
+    step->scratch_bytes = (step->method->scratch(step->job.plan, &step->limits, size) +
+                           vox_counted_bytes(step->job.plan, size)) *
                           (step->method->batching == VOX_TAKES_ONE_IMAGE ? 1 : items);
     most = vox_max(most, step->scratch_bytes);
     most_repacked = vox_max(most_repacked, may_repack(piece) ? vox_repacking_bytes(step, size, items) : 0);

@@ -74,11 +74,17 @@ struct Sink {
 
   // Stores values `begin` to `end` - 1, `step` apart, and returns whether a NaN became an integer. Floats go
   // to float32, or to a type of up to 16 bits.
-  template <int N>
-  __device__ __forceinline__ bool store(int64_t first, int64_t step, const float (&values)[N], int end,
+  template <typename Real, int N>
+  __device__ __forceinline__ bool store(int64_t first, int64_t step, const Real (&values)[N], int end,
                                         int begin = 0) const {
+    return store_where(first, step, values, [=](int i) { return i >= begin && i < end; });
+  }
+
+  template <int N, typename IsWanted>
+  __device__ __forceinline__ bool store_where(int64_t first, int64_t step, const float (&values)[N],
+                                              IsWanted is_wanted) const {
     if (type == VOX_FLOAT32) {
-      put(static_cast<float *>(data) + first, step, values, end, begin);
+      put(static_cast<float *>(data) + first, step, values, is_wanted);
       return false;
     }
     if (vox_type_is_half(type)) {
@@ -86,28 +92,28 @@ struct Sink {
 #pragma unroll
       for (int i = 0; i < N; ++i)
         halves[i] = type == VOX_FLOAT16 ? vox_float16_bits(values[i]) : vox_bfloat16_bits(values[i]);
-      put(static_cast<uint16_t *>(data) + first, step, halves, end, begin);
+      put(static_cast<uint16_t *>(data) + first, step, halves, is_wanted);
       return false;
     }
     int rounded[N];
     bool nan = false;
 #pragma unroll
     for (int i = 0; i < N; ++i) {
-      nan |= i >= begin && i < end && isnan(values[i]);
+      nan |= is_wanted(i) && isnan(values[i]);
       rounded[i] = min(max(__float2int_rn(values[i]), low), high); // the conversion makes a NaN 0
     }
     if (bytes == 2)
-      put(static_cast<uint16_t *>(data) + first, step, rounded, end, begin);
+      put(static_cast<uint16_t *>(data) + first, step, rounded, is_wanted);
     else
-      put(static_cast<uint8_t *>(data) + first, step, rounded, end, begin);
+      put(static_cast<uint8_t *>(data) + first, step, rounded, is_wanted);
     return nan;
   }
 
-  template <int N>
-  __device__ __forceinline__ bool store(int64_t first, int64_t step, const double (&values)[N], int end,
-                                        int begin = 0) const {
+  template <int N, typename IsWanted>
+  __device__ __forceinline__ bool store_where(int64_t first, int64_t step, const double (&values)[N],
+                                              IsWanted is_wanted) const {
     if (type == VOX_FLOAT64) {
-      put(static_cast<double *>(data) + first, step, values, end, begin);
+      put(static_cast<double *>(data) + first, step, values, is_wanted);
       return false;
     }
     if (type == VOX_FLOAT32) {
@@ -115,13 +121,13 @@ struct Sink {
 #pragma unroll
       for (int i = 0; i < N; ++i)
         narrowed[i] = narrow(values[i]);
-      put(static_cast<float *>(data) + first, step, narrowed, end, begin);
+      put(static_cast<float *>(data) + first, step, narrowed, is_wanted);
       return false;
     }
     bool nan = false;
 #pragma unroll
     for (int i = 0; i < N; ++i) {
-      if (i >= begin && i < end) {
+      if (is_wanted(i)) {
         nan |= isnan(values[i]);
         store_rounded(first + i * step, values[i]);
       }
@@ -135,12 +141,12 @@ struct Sink {
   }
 
 private:
-  template <typename Pixel, typename Value, int N>
-  static __device__ __forceinline__ void put(Pixel *to, int64_t step, const Value (&values)[N], int end,
-                                             int begin) {
+  template <typename Pixel, typename Value, int N, typename IsWanted>
+  static __device__ __forceinline__ void put(Pixel *to, int64_t step, const Value (&values)[N],
+                                             IsWanted is_wanted) {
 #pragma unroll
     for (int i = 0; i < N; ++i, to += step)
-      if (i >= begin && i < end)
+      if (is_wanted(i))
         *to = static_cast<Pixel>(values[i]);
   }
 

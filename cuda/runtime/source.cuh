@@ -68,6 +68,11 @@ __device__ __forceinline__ int64_t add_offsets(int64_t a, int64_t b) {
   return a == kOutsideOffset || b == kOutsideOffset ? kOutsideOffset : a + b;
 }
 
+__device__ __forceinline__ int64_t offset_in(const Source &source, int64_t x, int64_t y, int64_t z) {
+  return add_offsets(offset_along(source, 0, x),
+                     add_offsets(offset_along(source, 1, y), offset_along(source, 2, z)));
+}
+
 // Loads pixels of up to 32 bits, whatever their type. offset_of(i) counts voxels from `first`.
 template <int N, typename OffsetOf>
 __device__ __forceinline__ void load_bits(const Source &source, const char *first, uint32_t (&bits)[N],

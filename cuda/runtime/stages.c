@@ -8,9 +8,11 @@ static int64_t scratch(const vox_plan *plan, const vox_device_limits *limits, co
   vox_arena arena = {NULL, 0};
   vox_stages_lay_out(&laid, &arena, plan, size, 1);
   int64_t most = 0;
-  for (int i = 0; i < held->count; ++i)
-    most = vox_max(most, vox_inner_scratch(held->stages[i].plan->cuda, held->stages[i].plan, limits,
-                                           laid.full_sizes[i]));
+  for (int i = 0; i < held->count; ++i) {
+    const vox_plan *stage = held->stages[i].plan;
+    most = vox_max(most, vox_inner_scratch(stage->cuda, stage, limits, laid.full_sizes[i]) +
+                             vox_counted_bytes(stage, laid.full_sizes[i]));
+  }
   return arena.used + most;
 }
 

@@ -93,6 +93,7 @@ void launch_in(const vox_cuda_launch &launch) {
     inner.job.inputs[0] = scratch_view(job, buffers.inputs[i], operation.sums_type, staged);
     inner.job.outputs[0] = scratch_view(job, buffers.sums[i], operation.sums_type, job.box);
     inner.method = vox_method_for(operation.sums_method, &inner.job.inputs[0]);
+    inner.counted_bits = nullptr;
     inner.scratch = buffers.inner;
     inner.method->launch(&inner);
   }
@@ -115,8 +116,20 @@ int64_t scratch(const vox_plan *plan, const vox_device_limits *limits, const int
   return arena.used;
 }
 
+const vox_cuda_method kInPasses = {
+    "normalized", VOX_TAKES_PLANAR_BATCH, scratch, launch_counted, nullptr, nullptr, nullptr};
+
+void launch_quickest(const vox_cuda_launch *launch) {
+  fuses_counted(*launch->job.plan) ? fuse_counted(*launch) : launch_counted(launch);
+}
+
+int64_t least_scratch(const vox_plan *plan, const vox_device_limits *limits, const int64_t size[3]) {
+  return fuses_counted(*plan) ? 0 : scratch(plan, limits, size);
+}
+
 } // namespace
 } // namespace vox
 
 const vox_cuda_method vox_cuda_separable_counted = {
-    "normalized", VOX_TAKES_PLANAR_BATCH, vox::scratch, vox::launch_counted, nullptr, nullptr, nullptr};
+    "normalized", VOX_TAKES_PLANAR_BATCH, vox::least_scratch, vox::launch_quickest, &vox::kInPasses, nullptr,
+    nullptr};

@@ -37,7 +37,7 @@ public:
   template <int R>
   __device__ __forceinline__ void along_x(const Real (&values)[Tile::kSpan + 2 * R * Tile::kColours],
                                           Real (&results)[1][Tile::kSpan], int /*column*/) const {
-    convolve<R, Tile::kColours>(params_.weights[0], values, results[0]);
+    convolve_span<R, Tile::kColours>(params_.weights[0], values, results[0]);
   }
 
   template <int R>
@@ -46,7 +46,7 @@ public:
 #pragma unroll
     for (int i = 0; i < kRows + 2 * R; ++i)
       values[i] = rows[i * MarchLayout<FusedSeparable>::kPitch];
-    convolve<R, 1>(params_.weights[1], values, slice_);
+    convolve_span<R, 1>(params_.weights[1], values, slice_);
   }
 
   __device__ __forceinline__ void take_outside_slice() {
@@ -76,16 +76,6 @@ public:
                                          int /*rows*/) const {}
 
 private:
-  template <int R, int Apart, int N>
-  static __device__ __forceinline__ void
-  convolve(const Real *weights, const Real (&values)[N + 2 * R * Apart], Real (&results)[N]) {
-#pragma unroll
-    for (int k = 0; k <= 2 * R; ++k)
-#pragma unroll
-      for (int i = 0; i < N; ++i)
-        results[i] = k == 0 ? weights[0] * values[i] : fma(weights[k], values[i + k * Apart], results[i]);
-  }
-
   const Params &params_;
   int64_t offset_;
   Real slice_[kRows] = {}, unfinished_[kRows][RadiusZ ? 2 * RadiusZ : 1] = {};

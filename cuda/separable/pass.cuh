@@ -49,6 +49,20 @@ void walk_columns(const vox_cuda_launch &launch, const AxisPass &axis, const Rea
 // Returns false, having done nothing, where no kernel fits.
 bool fuse_slices(const vox_cuda_launch &launch, const vox_view &input, bool in_float, double outside);
 
+// With the weights of the voxels that count, for a slice that 32 bits can address.
+bool fuses_counted(const vox_plan &plan);
+void fuse_counted(const vox_cuda_launch &launch);
+
+template <int R, int Apart, typename Real, int N>
+__device__ __forceinline__ void convolve_span(const Real *weights, const Real (&values)[N + 2 * R * Apart],
+                                              Real (&results)[N]) {
+#pragma unroll
+  for (int k = 0; k <= 2 * R; ++k)
+#pragma unroll
+    for (int i = 0; i < N; ++i)
+      results[i] = k == 0 ? weights[0] * values[i] : fma(weights[k], values[i + k * Apart], results[i]);
+}
+
 // Adds a value to each output still waiting for it, and returns the one that this completes. Writing each sum
 // one place down moves the queue for free.
 template <int Radius, typename Real>

@@ -16,25 +16,23 @@ struct BySums {
     double count, sum, squares;
   };
   using Word = Value;
+  static constexpr int kBits = 8 * sizeof(Value);
 
   static __device__ __forceinline__ Value of(double sample) { return {1, sample, sample * sample}; }
-  static __device__ __forceinline__ Value load(const Value *values, int64_t i) { return values[i]; }
   static __device__ __forceinline__ Value merge(Value a, Value b) {
     return {a.count + b.count, a.sum + b.sum, a.squares + b.squares};
   }
   static __device__ __forceinline__ Results results(Value all, int ddof, double noise) {
-    const double squared_sum = all.sum * all.sum, spread = all.count * all.squares - squared_sum;
-    const double scale = all.count > 1 ? 1 / (all.count * (all.count - ddof)) : 0;
-    return {all.sum / all.count, sqrt((spread <= noise * squared_sum ? 0 : spread) * scale)};
+    return {all.sum / all.count, std_of_sums(all.count, all.sum, all.squares, ddof, noise)};
   }
 };
 
 struct ByMoments {
   using Value = vox_moments;
   using Word = Value;
+  static constexpr int kBits = 8 * sizeof(Value);
 
   static __device__ __forceinline__ Value of(double sample) { return vox_moments_of(sample, 1); }
-  static __device__ __forceinline__ Value load(const Value *values, int64_t i) { return values[i]; }
   static __device__ __forceinline__ Value merge(Value a, Value b) { return vox_moments_merge(a, b); }
   static __device__ __forceinline__ Results results(Value all, int ddof, double /*noise*/) {
     return {scaled(all.mean, VOX_MOMENTS_GAIN), scaled(vox_moments_std(all, ddof), VOX_MOMENTS_GAIN)};

@@ -12,6 +12,13 @@ inline const vox_stats_operation &stats_operation(const vox_plan &plan) {
   return *static_cast<const vox_stats_operation *>(plan.operation);
 }
 
+__device__ __forceinline__ double std_of_sums(double count, double sum, double squares, int ddof,
+                                              double noise) {
+  const double squared_sum = sum * sum, spread = count * squares - squared_sum;
+  const double scale = count > 1 ? 1 / (count * (count - ddof)) : 0;
+  return sqrt((spread <= noise * squared_sum ? 0 : spread) * scale);
+}
+
 struct StatsOutputs {
   Sink mean, std;
   int ddof;

@@ -30,6 +30,8 @@ typedef struct vox_cuda_launch {
   void *scratch;
   int64_t scratch_bytes;
   void *prepared;
+  uint32_t *counted_bits;            /* NULL unless the plan's counting is on: see cuda/runtime/bits.cuh */
+  struct vox_making *making;         /* for methods that make kernels at run time */
   struct vox_transforms *transforms; /* for methods that need FFTs */
   int *saw_nan;                      /* set to 1 when a NaN becomes an integer; may be NULL */
   void *stream;

@@ -17,8 +17,8 @@ static const struct {
   int64_t cpu, cpu_steps, cuda;
 } crossovers[] = {[1] = {900, 1400, 45}, [2] = {600, 700, 45}, [4] = {350, 400, 35}, [8] = {250, 350, 0}};
 
-/* Larger tiles share little more, and need more slots. Rows are dealt into at most four planes. */
-enum { CPU_TILE = 32, CUDA_TILE = 4, WIDEST_TILE = 4 };
+/* Larger tiles share little more, and need more slots. */
+enum { CPU_TILE = 32, CUDA_TILE = 4 };
 
 /* A network stages the whole box around its window. */
 enum { SPARSEST_NETWORK = 8 };
@@ -35,33 +35,16 @@ static int find_compiled(const vox_network_shape *table, int count, const vox_wi
   return VOX_NOT_COMPILED;
 }
 
-/* Doubles the tile along the axis where its windows overlap most, while they overlap by more than half. */
-static vox_network_shape general_shape(const vox_window *window, int largest_tile) {
-  vox_network_shape shape = {.tile = {1, 1, 1}};
-  for (int axis = 0; axis < 3; ++axis)
-    shape.window[axis] = (int)vox_window_width(window, axis);
-  while (vox_network_outputs(&shape) < largest_tile) {
-    int best = -1;
-    double best_ratio = 2.9;
-    for (int axis = 2; axis >= 0; --axis) {
-      const double ratio = (double)shape.window[axis] / shape.tile[axis];
-      if (ratio > best_ratio && (axis > 0 || shape.tile[0] < WIDEST_TILE))
-        best = axis, best_ratio = ratio;
-    }
-    if (best < 0)
-      break;
-    shape.tile[best] *= 2;
-  }
-  return shape;
-}
-
 /* Returns false when out of memory. */
 static bool make_general(vox_chosen_network *chosen, const vox_plan *plan, int64_t crossover, int tile) {
   const int64_t box_voxels = vox_box_voxels(&plan->window);
   if (chosen->compiled != VOX_NOT_COMPILED || vox_window_voxels(plan) > crossover ||
       box_voxels > SPARSEST_NETWORK * crossover)
     return true;
-  const vox_network_shape shape = general_shape(&plan->window, tile);
+  const vox_network_shape shape = vox_tiled_shape((const int[]){(int)vox_window_width(&plan->window, 0),
+                                                                (int)vox_window_width(&plan->window, 1),
+                                                                (int)vox_window_width(&plan->window, 2)},
+                                                  tile);
   uint8_t *members = calloc((size_t)box_voxels, 1);
   if (!members)
     return false;
@@ -111,17 +94,20 @@ static bool choose_for_cpu(vox_plan *draft, vox_chosen_network *chosen) {
   return true;
 }
 
-/* Its networks look for NaNs in a box, and its ranks take only a box. */
+static const vox_cuda_method *general_for_gpu(const vox_plan *draft) {
+  return VOX_IF_CUDA(vox_window_voxels(draft) <= VOX_CUDA_GATHERED_WINDOW ? &vox_cuda_rank_gather
+                                                                          : &vox_cuda_rank_tally);
+}
+
 static bool choose_for_gpu(vox_plan *draft, vox_chosen_network *chosen) {
   const vox_window *window = &draft->window;
   const size_t size = vox_type_size(draft->input_types[0]);
   const bool is_compilable =
       is_median_of_box(draft) && (size <= 4 || vox_box_voxels(window) <= VOX_CUDA_WIDE_WINDOW);
-  const bool may_follow = !draft->footprint || (!vox_type_is_float(draft->input_types[0]) &&
-                                                vox_box_voxels(window) <= 2 * crossovers[size].cuda);
   chosen->compiled =
       is_compilable ? find_compiled(vox_cuda_networks, VOX_CUDA_NETWORKS, window) : VOX_NOT_COMPILED;
-  if (may_follow && !make_general(chosen, draft, crossovers[size].cuda, CUDA_TILE))
+  if (vox_box_voxels(window) <= VOX_CUDA_FOLLOWED_BOX &&
+      !make_general(chosen, draft, crossovers[size].cuda, CUDA_TILE))
     return false;
   const vox_network *general = chosen->general;
   if (chosen->compiled != VOX_NOT_COMPILED)
@@ -131,9 +117,47 @@ static bool choose_for_gpu(vox_plan *draft, vox_chosen_network *chosen) {
   else if (general && general->step_count <= VOX_CUDA_NETWORK_STEPS &&
            general->slots <= VOX_CUDA_NETWORK_SLOTS)
     draft->cuda = VOX_IF_CUDA(&vox_cuda_rank_general_network);
+  else if (draft->footprint || vox_window_voxels(draft) <= VOX_CUDA_GATHERED_WINDOW)
+    draft->cuda = general_for_gpu(draft);
   else
-    draft->cuda = VOX_IF_CUDA(draft->footprint ? &vox_cuda_rank_selection : &vox_cuda_ranks);
+    draft->cuda = VOX_IF_CUDA(&vox_cuda_ranks);
   return true;
+}
+
+/* Nanoseconds for an output. */
+static double gpu_network_time(const vox_plan *draft) {
+  const double bytes = fmax((double)vox_type_size(draft->input_types[0]), 2);
+  const double voxel = 6e-5 * (draft->footprint ? 1.25 : 1) * (draft->window.before[2] ? 1.5 : 1);
+  return bytes * (4e-4 + voxel * (double)vox_window_voxels(draft));
+}
+
+static double gpu_time(const vox_plan *draft, const vox_chosen_network *chosen) {
+  const double bytes = fmax((double)vox_type_size(draft->input_types[0]), 2);
+  double sorted = 1; /* voxels for each output */
+  for (int axis = 0; axis < 3; ++axis)
+    sorted *= 1 + (vox_taps_along(draft, axis) - 1) / (axis == 0 || draft->extent[2] == 1 ? 32 : 6);
+  if (chosen->compiled != VOX_NOT_COMPILED)
+    return gpu_network_time(draft);
+  if (draft->cuda == VOX_IF_CUDA(&vox_cuda_rank_general_network))
+    return 5 * gpu_network_time(draft);
+  if (draft->cuda == VOX_IF_CUDA(&vox_cuda_rank_gather))
+    return 0.04;
+  return draft->cuda == VOX_IF_CUDA(&vox_cuda_ranks) ? 0.03 + 0.01 * bytes : 0.03 + 0.008 * bytes * sorted;
+}
+
+static void offer_network(const vox_plan *draft, vox_rank_operation *rank) {
+  const int64_t width = vox_window_width(&draft->window, 0), height = vox_window_width(&draft->window, 1);
+  if (vox_box_voxels(&draft->window) > VOX_CUDA_MADE_BOX)
+    return;
+  for (int64_t i = 0; i < vox_run_count(draft); ++i) {
+    const vox_window_run run = vox_run_at(draft, i);
+    const int64_t first = run.x + width * (run.y + height * run.z);
+    for (int64_t voxel = first; voxel < first + run.length; ++voxel)
+      rank->made.members[voxel / 32] |= 1U << voxel % 32;
+  }
+  if (vox_type_size(draft->input_types[0]) <= 4 && vox_window_voxels(draft) > 1 &&
+      vox_window_voxels(draft) <= VOX_CUDA_MADE_WINDOW)
+    rank->made.saving = fmax(gpu_time(draft, &rank->cuda) - gpu_network_time(draft), 0);
 }
 
 static double rank_outputs(const vox_plan *draft, double bytes) {
@@ -151,10 +175,9 @@ static vox_cost cost_of_sorting(const vox_plan *draft) {
                          : draft->cpu == &vox_cpu_rank_general_network ? 0.06
                                                                        : 0.047;
   const double ranks = (is_flat && bytes <= 2 ? 36 : 58) + 0.002 * window;
-  const double on_gpu = draft->cuda == VOX_IF_CUDA(&vox_cuda_ranks) ? outputs * 0.06 + 5e4
-                        : draft->cuda == VOX_IF_CUDA(&vox_cuda_rank_selection)
-                            ? outputs * 20 * VOX_GPU_TERM * window + 2e4
-                            : outputs * 1e-4 * bytes * window;
+  const vox_chosen_network *chosen = &((const vox_rank_operation *)draft->operation)->cuda;
+  const double on_gpu = outputs * gpu_time(draft, chosen) +
+                        (chosen->compiled == VOX_NOT_COMPILED && !chosen->general ? 5e4 : 0);
   return (vox_cost){on_cpu * roundness * (draft->cpu == &vox_cpu_ranks ? ranks : network * bytes * window) +
                         vox_turning_time(draft),
                     on_gpu};
@@ -223,16 +246,15 @@ static bool choose_sorting(vox_plan *draft, vox_rank_operation *rank) {
   if (!choose_for_cpu(draft, &rank->cpu) || !choose_for_gpu(draft, &rank->cuda))
     return false;
   draft->cost = cost_of_sorting(draft);
+  offer_network(draft, rank);
   if (!draft->counted.is_on)
     return true;
   rank->cpu_for_whole = draft->cpu;
   draft->cpu = draft->cpu == &vox_cpu_ranks ? draft->cpu : &vox_cpu_rank_selection;
-  rank->cuda_for_whole = draft->cuda == VOX_IF_CUDA(&vox_cuda_rank_selection) ? NULL : draft->cuda;
-  draft->cuda = VOX_IF_CUDA(&vox_cuda_rank_selection);
-  if (!(rank->merges = vox_merges_create(draft, true)))
-    return false;
-  draft->cost =
-      (vox_cost){2 * draft->cost.cpu, 2 * draft->cost.gpu + cost_of_merging(draft, rank->merges, 1).gpu};
+  rank->cuda_for_whole = draft->cuda == general_for_gpu(draft) ? NULL : draft->cuda;
+  draft->cuda = general_for_gpu(draft);
+  draft->cost = (vox_cost){2 * draft->cost.cpu,
+                           1.5 * draft->cost.gpu + VOX_GPU_SWEEP * vox_outputs_and_rows(draft) + 2e4};
   return true;
 }
 

@@ -46,8 +46,17 @@ static vox_cost cost_of(const vox_plan *draft) {
     cost.cpu = draft->footprint ? outputs * channels * (1.5 + 0.12 * terms) : 1.5 * cost.cpu;
     cost.gpu = (double)vox_volume(covered.size) * (by_moments ? 8 : 4) *
                ((stats->merges->node_count + 1) * VOX_GPU_SWEEP + terms * VOX_GPU_TERM);
+    if (draft->cuda == VOX_IF_CUDA(&vox_cuda_stats_direct))
+      cost.gpu = outputs * (3 * VOX_GPU_SWEEP + VOX_GPU_TERM * (double)vox_window_voxels(draft));
   }
   return cost;
+}
+
+/* Whole numbers must be rounded from exact sums. */
+static bool sums_directly(const vox_plan *draft, int64_t radius) {
+  return vox_float32_is_enough(draft) && vox_type_is_float(draft->output_type) &&
+         vox_window_voxels(draft) <= VOX_STATS_DIRECT_WINDOW &&
+         radius <= (draft->window.before[2] ? VOX_STATS_DIRECT_VOLUME_RADIUS : VOX_STATS_DIRECT_RADIUS);
 }
 
 static void choose_methods(vox_plan *draft, vox_stats_operation *stats) {
@@ -68,10 +77,12 @@ static void choose_methods(vox_plan *draft, vox_stats_operation *stats) {
   draft->cpu = draft->footprint ? &vox_cpu_stats_merges
                : stats->by_sums ? &vox_cpu_stats_sums
                                 : &vox_cpu_stats_moments;
+  const vox_cuda_method *for_any_window =
+      VOX_IF_CUDA(sums_directly(draft, radius) ? &vox_cuda_stats_direct : &vox_cuda_stats_merges);
   const bool fuses = radius > 0 && radius <= VOX_STATS_FUSED_RADIUS;
   const vox_cuda_method *in_float64 =
       VOX_IF_CUDA(radius <= VOX_STATS_VARIANCES_RADIUS ? &vox_cuda_stats_variances : &vox_cuda_stats_moments);
-  draft->cuda = VOX_IF_CUDA(stats->merges ? &vox_cuda_stats_merges
+  draft->cuda = VOX_IF_CUDA(stats->merges ? for_any_window
                             : !fits_sums  ? in_float64
                             : fuses       ? &vox_cuda_stats_fused
                                           : &vox_cuda_stats_sums);

@@ -15,6 +15,10 @@ enum {
   /* Up to these, work that grows with the radius is the quicker on the GPU. */
   VOX_STATS_SEPARABLE_RADIUS = 32,
   VOX_STATS_VARIANCES_RADIUS = 28,
+  /* The same for a window that is not a whole box. Shared memory holds a tile with that radius. */
+  VOX_STATS_DIRECT_WINDOW = 450,
+  VOX_STATS_DIRECT_RADIUS = 12,
+  VOX_STATS_DIRECT_VOLUME_RADIUS = 5,
   /* Up to here, float64 sums of squares round by less than VOX_SUMS_NOISE, and a GPU block spans a window. */
   VOX_STATS_SUMS_RADIUS = 127,
   /* The same for a footprint, whose sums are longer. */
@@ -48,7 +52,7 @@ vox_folded_window vox_fold_window(const vox_plan *plan, int axis);
 
 extern const vox_cpu_method vox_cpu_stats_sums, vox_cpu_stats_moments, vox_cpu_stats_merges;
 extern const vox_cuda_method vox_cuda_stats_fused, vox_cuda_stats_sums, vox_cuda_stats_variances,
-    vox_cuda_stats_moments, vox_cuda_stats_merges;
+    vox_cuda_stats_moments, vox_cuda_stats_direct, vox_cuda_stats_merges;
 
 VOX_END_C
 

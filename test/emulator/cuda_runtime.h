@@ -82,6 +82,7 @@ inline int __float2int_rn(float value) {
 }
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline float __int_as_float(int bits) { return __builtin_bit_cast(float, bits); }
+inline unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigned, value); }
 inline double __longlong_as_double(int64_t bits) { return __builtin_bit_cast(double, bits); }
 inline int64_t __double_as_longlong(double value) { return __builtin_bit_cast(int64_t, value); }
 inline unsigned __umulhi(unsigned a, unsigned b) { return static_cast<unsigned>(uint64_t{a} * b >> 32); }
@@ -116,6 +117,12 @@ template <typename T>
 T atomicAdd(T *total, std::common_type_t<T> term) {
   return std::exchange(*total, *total + term);
 }
+inline void atomicOr(unsigned *word, unsigned bits) { *word |= bits; }
+template <typename T>
+T atomicCAS(T *word, T expected, T value) {
+  return std::exchange(*word, *word == expected ? value : *word);
+}
+inline size_t __cvta_generic_to_shared(const void *pointer) { return reinterpret_cast<size_t>(pointer); }
 template <typename T>
 void atomicMin(T *least, T value) {
   *least = min(*least, value);

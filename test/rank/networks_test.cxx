@@ -2,14 +2,17 @@
 #include <algorithm>
 #include <array>
 #include <bitset>
+#include <map>
 #include <memory>
 #include <numeric>
 #include <random>
+#include <sstream>
 #include <vector>
 
 #include <gtest/gtest.h>
 
 #include "rank/networks/compiled.h"
+#include "rank/networks/ptx.h"
 #include "rank/networks/wiring.h"
 
 namespace {
@@ -212,6 +215,60 @@ TEST(Networks, LargerWindowsAreRightOnSeededValues) {
       }
     }
   }
+}
+
+// Runs the few instructions that a network is written in. `memory` has the words at each address.
+void RunPtx(std::string text, std::map<std::string, uint32_t> &memory) {
+  std::replace_if(
+      text.begin(), text.end(), [](char letter) { return letter == ',' || letter == ';'; }, ' ');
+  memory["one"] = 1, memory["minus_one"] = UINT32_MAX;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    std::string name, to, a, b, c;
+    std::istringstream(line) >> name >> to >> a >> b >> c;
+    const auto pick = [&](uint32_t bits) {
+      return name[1] == 'i' ? std::min(memory.at(a) & bits, memory.at(b) & bits)
+                            : std::max(memory.at(a) & bits, memory.at(b) & bits);
+    };
+    if (name == "ld.shared.u32" || name == "st.shared.u32")
+      memory[to] = memory.at(a);
+    else if (name == "mad.lo.u32")
+      memory[to] = memory.at(a) * memory.at(b) + memory.at(c);
+    else if (name == "min.u16x2" || name == "max.u16x2")
+      memory[to] = pick(0xFFFF) | pick(0xFFFF0000);
+    else
+      ASSERT_EQ(name, ".reg");
+  }
+}
+
+TEST(Networks, TheirPtxFindsTheMediansOfBothHalves) {
+  const vox_network_shape shape = {{5, 3, 3}, {2, 2, 2}};
+  const Network network = Make(shape);
+  std::vector<int> words(static_cast<size_t>(vox_network_inputs(&shape)));
+  std::iota(words.begin(), words.end(), 7);
+  const std::array blanks = {4, -12};
+  const vox_ptx_filling filling = {network.get(), true, blanks.data(), words.data(), words.data()};
+  const auto filled = [&](const char *frame) {
+    return std::string(std::unique_ptr<char, void (*)(void *)>(vox_fill_ptx(frame, &filling), free).get());
+  };
+  EXPECT_EQ(filled("a VOX_BLANK_1, VOX_BLANK_0;"), "a -12, 4;");
+
+  const auto at = [&](const std::string &base, int i) {
+    return "[" + base + "+" + std::to_string(4 * words[i]) + "]";
+  };
+  std::mt19937 random(2);
+  std::map<std::string, uint32_t> memory;
+  for (int input = 0; input < vox_network_inputs(&shape); ++input)
+    memory[at("keys", input)] = static_cast<uint32_t>(random());
+  RunPtx(filled("VOX_NETWORK"), memory);
+  for (int output = 0; output < vox_network_outputs(&shape); ++output)
+    for (const uint32_t half : {0xFFFFU, 0xFFFF0000}) {
+      std::vector<uint32_t> window;
+      for (const int input : InputsOfWindow(shape, output))
+        window.push_back(memory.at(at("keys", input)) & half);
+      std::sort(window.begin(), window.end());
+      EXPECT_EQ(memory.at(at("results", output)) & half, window[window.size() / 2]);
+    }
 }
 
 } // namespace

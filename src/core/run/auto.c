@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/context.h"
+#include "core/costs.h"
 #include "core/cuda_method.h"
 
 /* Once per process, once per worker, and with the first transform. */
@@ -14,7 +15,7 @@ static const double CPU_CALL = 3.5e3, CPU_WAKING = 3e4, GPU_CALL = 4.6e4, GPU_WA
 static const double LOADED_BYTE = 0.06, MEMORY_BYTE = 0.008, COPIED_BYTE = 0.125, BUS_BYTE = 0.026;
 /* A large output is new to the process. Both back ends fault it in, but the GPU's does so while it waits. */
 static const double FRESH_BYTE = 0.025, FRESH_FROM = 32 << 20;
-static const double CHUNK_BYTES = 128 << 10, H100_MULTIPROCESSORS = 132;
+static const double CHUNK_BYTES = 128 << 10;
 
 static double cpu_slowness(const vox_context *context) {
   const vox_instruction_set set = vox_cpu_instruction_set(vox_context_instruction_limit(context));
@@ -23,7 +24,7 @@ static double cpu_slowness(const vox_context *context) {
 
 static double gpu_slowness(vox_context *context) {
   const vox_gpu *gpu = vox_context_gpu_if_open(context, 0);
-  return (gpu ? H100_MULTIPROCESSORS / vox_gpu_multiprocessors(gpu) : 1) / vox_context_gpu_count(context);
+  return (gpu ? VOX_H100_MULTIPROCESSORS / vox_gpu_multiprocessors(gpu) : 1) / vox_context_gpu_count(context);
 }
 
 vox_estimate vox_estimate_filter(const vox_plan *plan, int64_t items, int threads) {

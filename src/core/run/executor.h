@@ -13,6 +13,7 @@ typedef struct vox_call {
   vox_pool *pool;
   int threads;
   void *stream;
+  int64_t runs_to_follow;
   bool wants_report;
   bool may_take_cpu; /* rather than a slower method on the GPU than the plan's */
   vox_progress *progress;

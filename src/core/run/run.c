@@ -134,7 +134,7 @@ static vox_status execute_on_gpu(vox_call *call) {
 
 /* A piece counts as its share of the whole image, so that pieces of any shape agree on the quicker back end.
  */
-static bool auto_takes_gpu(const vox_call *call, int64_t runs_to_follow) {
+static bool auto_takes_gpu(const vox_call *call) {
   const vox_plan *plan = call->job.plan;
   const double share = (double)vox_volume(call->job.box.size) / (double)vox_volume(plan->output_extent);
   if (!plan->cuda)
@@ -142,7 +142,7 @@ static bool auto_takes_gpu(const vox_call *call, int64_t runs_to_follow) {
   vox_estimate piece = vox_estimate_filter(plan, call->job.items, call->threads);
   piece.cpu *= share;
   piece.gpu *= share;
-  return vox_auto_takes_gpu(plan->context, piece, (double)runs_to_follow + 1);
+  return vox_auto_takes_gpu(plan->context, piece, (double)call->runs_to_follow + 1);
 }
 
 static vox_status execute(vox_call *call, const vox_run_options *options) {
@@ -153,7 +153,7 @@ static vox_status execute(vox_call *call, const vox_run_options *options) {
   if (on_device || options->backend == VOX_BACKEND_CUDA)
     return execute_on_gpu(call);
 
-  if (options->backend == VOX_BACKEND_AUTO && auto_takes_gpu(call, options->runs_to_follow)) {
+  if (options->backend == VOX_BACKEND_AUTO && auto_takes_gpu(call)) {
     call->may_take_cpu = true;
     const vox_status status = execute_on_gpu(call);
     if (status != VOX_ERROR_UNAVAILABLE && status != VOX_ERROR_MEMORY)
@@ -179,6 +179,7 @@ vox_status vox_run_inputs(const vox_plan *plan, const vox_view *const *inputs, i
 
   call.threads = ours.max_threads;
   call.stream = ours.stream;
+  call.runs_to_follow = ours.runs_to_follow;
   vox_progress progress;
   call.progress = &progress;
   VOX_TRY(

@@ -25,6 +25,11 @@ VOX_INLINE bool vox_leaves_out(const vox_counted *counted) {
   return counted->is_on && (counted->has_mask || vox_has_missing(counted));
 }
 
+/* Whether the voxels that do not count get something other than the filter's result. */
+VOX_INLINE bool vox_puts_outside(const vox_counted *counted) {
+  return vox_leaves_out(counted) && counted->outside != VOX_OUTSIDE_FILL;
+}
+
 VOX_INLINE bool vox_is_padding(const vox_counted *counted, double value) {
   return value >= counted->padding[0] && value <= counted->padding[1];
 }

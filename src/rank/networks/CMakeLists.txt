@@ -1,12 +1,12 @@
 # The median's networks: a library for plans and tests, and the generator that the build runs.
-add_library(voxfilt_networks STATIC network.c wiring.c)
+add_library(voxfilt_networks STATIC network.c ptx.c walk.c wiring.c)
 target_include_directories(voxfilt_networks PUBLIC "${root}/src")
 
 if(CMAKE_CROSSCOMPILING)
   find_program(VOXFILT_HOST_CC NAMES cc gcc clang NO_CMAKE_FIND_ROOT_PATH REQUIRED DOC "This machine's C compiler")
   set(generator "${CMAKE_CURRENT_BINARY_DIR}/voxfilt_emit_networks")
   add_custom_command(OUTPUT "${generator}"
-    COMMAND "${VOXFILT_HOST_CC}" -std=c11 -O1 -I../.. emit.c network.c wiring.c -o "${generator}"
+    COMMAND "${VOXFILT_HOST_CC}" -std=c11 -O1 -I../.. emit.c network.c walk.c wiring.c -o "${generator}"
     DEPENDS emit.c compiled.h voxfilt_networks
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 else()

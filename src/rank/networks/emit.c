@@ -3,46 +3,17 @@
 #include <stdlib.h>
 
 #include "rank/networks/compiled.h"
+#include "rank/networks/walk.h"
 
 static void print_operand(FILE *file, int32_t operand) {
   fprintf(file, "%c%d", operand < 0 ? 'v' : 's', operand < 0 ? ~operand : operand);
 }
 
-typedef struct dialect {
-  void (*load)(FILE *file, const vox_network_shape *shape, int32_t operand);
-  void (*exchange)(FILE *file, const vox_network *network, int index);
-  void (*store)(FILE *file, const vox_network_shape *shape, int output, int32_t slot);
-} dialect;
-
-static bool is_read_before(const vox_network *network, int step, int32_t operand) {
-  while (--step >= 0)
-    if (network->steps[step].a == operand || network->steps[step].b == operand)
-      return true;
-  return false;
-}
-
-static int last_write(const vox_network *network, int32_t slot) {
-  int step = network->step_count - 1;
-  while (network->steps[step].low != slot && network->steps[step].high != slot)
-    --step;
-  return step;
-}
-
-/* Loads come late and stores early, which spares registers. */
-static void print_body(FILE *file, const vox_network *network, const dialect *language) {
+static void print_body(FILE *file, const vox_network *network, const vox_dialect *language) {
   for (int slot = VOX_UNREAD_SLOT + 1; slot < network->slots; ++slot)
     fprintf(file, "    Key s%d;\n", slot);
-  for (int i = 0; i < network->step_count; ++i) {
-    const vox_exchange *step = &network->steps[i];
-    const int32_t operands[] = {step->a, step->b};
-    for (int side = 0; side < 2; ++side)
-      if (operands[side] < 0 && !is_read_before(network, i, operands[side]))
-        language->load(file, &network->shape, operands[side]);
-    language->exchange(file, network, i);
-    for (int output = 0; output < vox_network_outputs(&network->shape); ++output)
-      if (last_write(network, network->results[output]) == i)
-        language->store(file, &network->shape, output, network->results[output]);
-  }
+  if (!vox_walk_network(network, language, file))
+    fputs("#error the generator ran out of memory\n", file);
 }
 
 static void print_call(FILE *file, int32_t slot, const char *function, const vox_exchange *step) {
@@ -55,30 +26,30 @@ static void print_call(FILE *file, int32_t slot, const char *function, const vox
   fputs(");\n", file);
 }
 
-static void load_for_cpu(FILE *file, const vox_network_shape *shape, int32_t operand) {
+static void load_for_cpu(void *file, const vox_network_shape *shape, int32_t operand) {
   (void)shape;
   fprintf(file, "    const Key v%d = (keys + inputs[%d])[lane];\n", ~operand, ~operand);
 }
 
-static void load_for_strip(FILE *file, const vox_network_shape *shape, int32_t operand) {
+static void load_for_strip(void *file, const vox_network_shape *shape, int32_t operand) {
   int place[3];
   vox_input_place(shape, operand, place);
   fprintf(file, "    const Key v%d = FOR_KEY(encode)(rows[%d][columns[%d] + lane], code);\n", ~operand,
           place[1], place[0]);
 }
 
-static void exchange_for_cpu(FILE *file, const vox_network *network, int index) {
+static void exchange_for_cpu(void *file, const vox_network *network, int index) {
   const vox_exchange *step = &network->steps[index];
   print_call(file, step->low, "FOR_KEY(lower)", step);
   print_call(file, step->high, "FOR_KEY(higher)", step);
 }
 
-static void store_for_cpu(FILE *file, const vox_network_shape *shape, int output, int32_t slot) {
+static void store_for_cpu(void *file, const vox_network_shape *shape, int output, int32_t slot) {
   (void)shape;
   fprintf(file, "    m%d[lane] = s%d;\n", output, slot);
 }
 
-static void store_for_strip(FILE *file, const vox_network_shape *shape, int output, int32_t slot) {
+static void store_for_strip(void *file, const vox_network_shape *shape, int output, int32_t slot) {
   (void)shape;
   fprintf(file, "    m%d[lane] = FOR_KEY(decode)(s%d, code);\n", output, slot);
 }
@@ -92,7 +63,7 @@ static void print_cpu_network(FILE *file, const vox_network *network, int index)
   fputs("const Key *restrict keys, const int64_t *restrict inputs, int64_t count) {\n"
         "  for (int64_t lane = 0; lane < count / LANES * LANES; ++lane) {\n",
         file);
-  print_body(file, network, &(dialect){load_for_cpu, exchange_for_cpu, store_for_cpu});
+  print_body(file, network, &(vox_dialect){load_for_cpu, exchange_for_cpu, store_for_cpu});
   fprintf(
       file,
       "  }\n}\n\nstatic void FOR_KEY(network%d)"
@@ -110,7 +81,7 @@ static void print_strip_network(FILE *file, const vox_network *network) {
         "  VOX_ROLLED\n"
         "  for (int64_t lane = 0; lane < count; ++lane) {\n",
         file);
-  print_body(file, network, &(dialect){load_for_strip, exchange_for_cpu, store_for_strip});
+  print_body(file, network, &(vox_dialect){load_for_strip, exchange_for_cpu, store_for_strip});
   fputs("  }\n}\n\n", file);
 }
 
@@ -133,21 +104,16 @@ static bool print_for_cpu(FILE *file) {
   return true;
 }
 
-static void load_for_cuda(FILE *file, const vox_network_shape *shape, int32_t operand) {
+static void load_for_cuda(void *file, const vox_network_shape *shape, int32_t operand) {
   int place[3];
   vox_input_place(shape, operand, place);
   fprintf(file, "    const Key v%d = cell.load(%d, %d, %d);\n", ~operand, place[0], place[1], place[2]);
 }
 
-/* Two steps in three find their maximum as a + b - minimum: see Exchanger::other. That takes more
- * instructions, which past this many steps would overflow the instruction cache. */
-enum { STEPS_THAT_CAN_ADD = 3000 };
-
-static void exchange_for_cuda(FILE *file, const vox_network *network, int index) {
+static void exchange_for_cuda(void *file, const vox_network *network, int index) {
   const vox_exchange *step = &network->steps[index];
   print_call(file, step->low, "cell.lower", step);
-  if (step->low == VOX_UNREAD_SLOT || step->high == VOX_UNREAD_SLOT || index % 3 == 0 ||
-      network->step_count > STEPS_THAT_CAN_ADD) {
+  if (!vox_step_adds(network, index)) {
     print_call(file, step->high, "cell.higher", step);
     return;
   }
@@ -158,7 +124,7 @@ static void exchange_for_cuda(FILE *file, const vox_network *network, int index)
   fputs(");\n", file);
 }
 
-static void store_for_cuda(FILE *file, const vox_network_shape *shape, int output, int32_t slot) {
+static void store_for_cuda(void *file, const vox_network_shape *shape, int output, int32_t slot) {
   const int *tile = shape->tile;
   fprintf(file, "    cell.store(%d, %d, %d, s%d);\n", output % tile[0], output / tile[0] % tile[1],
           output / tile[0] / tile[1], slot);
@@ -180,7 +146,7 @@ static bool print_for_cuda(FILE *file) {
             "  template <typename Cell>\n  static __device__ __forceinline__ void run(const Cell &cell) {\n"
             "    using Key = typename Cell::Key;\n",
             i, network->slots, window[0], window[1], window[2], tile[0], tile[1], tile[2]);
-    print_body(file, network, &(dialect){load_for_cuda, exchange_for_cuda, store_for_cuda});
+    print_body(file, network, &(vox_dialect){load_for_cuda, exchange_for_cuda, store_for_cuda});
     fputs("  }\n};\n\n", file);
     free(network);
   }

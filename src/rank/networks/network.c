@@ -9,6 +9,8 @@
 #include "rank/networks/wiring.h"
 
 enum { MAX_HALVINGS = 8, MAX_REMEMBERED = 4096 };
+/* The CPU deals rows into at most this many planes. */
+enum { WIDEST_TILE = 4 };
 
 /* Of the voxels that the tile reaches, or of the tile's outputs. */
 typedef struct box {
@@ -160,6 +162,23 @@ static void find_results(builder *b, const box *outputs, vox_sorted candidates, 
                  rank - too_low);
     --b->seam_count;
   }
+}
+
+vox_network_shape vox_tiled_shape(const int window[3], int largest_tile) {
+  vox_network_shape shape = {{window[0], window[1], window[2]}, {1, 1, 1}};
+  while (vox_network_outputs(&shape) < largest_tile) {
+    int best = -1;
+    double best_ratio = 2.9;
+    for (int axis = 2; axis >= 0; --axis) {
+      const double ratio = (double)shape.window[axis] / shape.tile[axis];
+      if (ratio > best_ratio && (axis > 0 || shape.tile[0] < WIDEST_TILE))
+        best = axis, best_ratio = ratio;
+    }
+    if (best < 0)
+      break;
+    shape.tile[best] *= 2;
+  }
+  return shape;
 }
 
 vox_network *vox_network_create(const vox_network_shape *shape, const uint8_t *members, int rank) {

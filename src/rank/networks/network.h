@@ -1,6 +1,6 @@
 /* Min/max networks that find one rank, such as the median, in each of a small tile of neighbouring windows.
  * The build turns the common shapes into code (emit.c); a plan makes any other shape, which a back end then
- * follows step by step. */
+ * follows step by step, or the GPU's driver compiles (ptx.c). */
 #ifndef VOX_RANK_NETWORKS_NETWORK_H
 #define VOX_RANK_NETWORKS_NETWORK_H
 
@@ -21,9 +21,16 @@ VOX_INLINE int vox_tile_reach(const vox_network_shape *shape, int axis) {
   return shape->window[axis] + shape->tile[axis] - 1;
 }
 
+VOX_INLINE int vox_network_inputs(const vox_network_shape *shape) {
+  return vox_tile_reach(shape, 0) * vox_tile_reach(shape, 1) * vox_tile_reach(shape, 2);
+}
+
 VOX_INLINE int vox_network_outputs(const vox_network_shape *shape) {
   return shape->tile[0] * shape->tile[1] * shape->tile[2];
 }
+
+/* Doubles the tile along the axis where its windows overlap most, while they overlap by more than half. */
+vox_network_shape vox_tiled_shape(const int window[3], int largest_tile);
 
 /* An operand is a slot, from 0 up, or ~i for voxel i of the box that the tile's windows reach, x fastest.
  * Slot 0 takes the results that nothing reads. A step's two operands and two results are four different

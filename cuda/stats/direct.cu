@@ -1,0 +1,249 @@
+// Mean and std of a small window of any shape, with any voxels left out. A thread sums its window's samples
+// from shared memory, in float32, as differences from a value near their mean.
+#include "core/windows/footprint.h"
+#include "cuda/runtime/bits.cuh"
+#include "cuda/runtime/counted.cuh"
+#include "cuda/stats/outputs.cuh"
+
+namespace vox {
+namespace {
+
+constexpr int kThreads = 256, kBlockRows = 64, kRowsAtOnce = 4, kGroup = 8;
+// In place of a sample that does not count. A sample with these bits is staged as another NaN.
+constexpr uint32_t kLost = 0xFFFFFFFF;
+
+struct Params {
+  Counter counter;
+  StatsOutputs outputs;
+  BitVolume counted;
+  WantedOutputs wanted;
+  vox_box box;
+  int std_output;
+  double noise;
+  int block[3] = {}, staged[3] = {};
+  int64_t blocks[3] = {};
+  int voxels = 0, centre = 0;
+  alignas(16) int32_t offsets[VOX_STATS_DIRECT_WINDOW] = {}; // in bytes
+};
+
+template <typename Real>
+struct Sums {
+  Real count = 0, sum = 0, squares = 0;
+};
+
+// Its square, or that of its difference from another sample, might leave float32's range.
+__device__ __forceinline__ bool is_extreme(float sample) {
+  return !(fabsf(sample) <= 1e15F) || (sample != 0 && fabsf(sample) < 1e-10F);
+}
+
+__device__ __forceinline__ uint32_t sample_at(const Params &params, const char *corner, int voxel) {
+  return *reinterpret_cast<const uint32_t *>(corner + params.offsets[voxel]);
+}
+
+// Of the window's first voxels. Groups keep the rounding of a long sum small.
+template <bool MayBeLost, typename Real>
+__device__ __forceinline__ Sums<Real> sum_samples(const Params &params, const char *corner, int voxels,
+                                                  Real shift) {
+  Sums<Real> all;
+  const auto add = [&](Sums<Real> &sums, int voxel) {
+    const uint32_t bits = sample_at(params, corner, voxel);
+    const Real difference = vox_float_of_bits(bits) - shift;
+    if (!MayBeLost || bits != kLost) {
+      sums.sum += difference;
+      sums.squares = fma(difference, difference, sums.squares);
+      all.count += MayBeLost;
+    }
+  };
+  int done = 0;
+#pragma unroll 1
+  for (; done + kGroup <= voxels; done += kGroup) {
+    Sums<Real> group;
+#pragma unroll
+    for (int i = 0; i < kGroup; ++i)
+      add(group, done + i);
+    all.sum += group.sum;
+    all.squares += group.squares;
+  }
+#pragma unroll 1
+  for (; done < voxels; ++done)
+    add(all, done);
+  all.count = MayBeLost ? all.count : static_cast<Real>(voxels);
+  return all;
+}
+
+// Returns false, having stored nothing, if float32 serves.
+__device__ __noinline__ bool store_rare(const Params &params, const char *corner, int64_t x, int64_t y,
+                                        int64_t z) {
+  bool has_extreme = false;
+  for (int i = 0; i < params.voxels; ++i)
+    has_extreme |=
+        sample_at(params, corner, i) != kLost && is_extreme(vox_float_of_bits(sample_at(params, corner, i)));
+  if (!has_extreme)
+    return false;
+  const Sums<double> all = sum_samples<true>(params, corner, params.voxels, 0.0);
+  const double mean[1] = {all.sum / all.count},
+               std[1] = {std_of_sums(all.count, all.sum, all.squares, params.outputs.ddof, params.noise)};
+  params.outputs.store(x, y, z, 0, mean, std, 1);
+  return true;
+}
+
+__device__ __noinline__ void store_unfiltered(const Params &params, int64_t x, int64_t y, int64_t z) {
+  const int64_t *start = params.box.start;
+  const auto unfiltered = [&](int output) {
+    return params.counter.outside(VOX_OUTSIDE_DEFAULT, output, start[0] + x, start[1] + y, start[2] + z);
+  };
+  const double mean[1] = {unfiltered(0)}, std[1] = {unfiltered(params.std_output)};
+  params.outputs.store(x, y, z, 0, mean, std, 1);
+}
+
+// The first shift is the mean of a few samples. If too much then cancels, the mean that was found is a better
+// one.
+template <bool MayBeLost>
+__device__ __forceinline__ void filter_window(const Params &params, const char *corner, int64_t x, int64_t y,
+                                              int64_t z) {
+  constexpr int kMostTries = 4;
+  const uint32_t first = sample_at(params, corner, 0);
+  float mean = MayBeLost && first == kLost ? 0 : vox_float_of_bits(first), spread = 0;
+  Sums<float> all;
+#pragma unroll 1
+  for (int tries = 0; tries <= kMostTries; ++tries) {
+    all = sum_samples<MayBeLost>(params, corner, tries ? params.voxels : min(params.voxels, kGroup), mean);
+    const float step = all.count > 0 ? all.sum / all.count : 0;
+    mean += step;
+    spread = fmaf(-step, all.sum, all.squares);
+    if (tries && all.squares <= 4 * spread)
+      break;
+  }
+  if (all.count == 0)
+    return store_unfiltered(params, x, y, z);
+  const float means[1] = {mean};
+  const float stds[1] = {
+      all.count > 1 ? sqrtf(fmaxf(spread, 0) / (all.count - static_cast<float>(params.outputs.ddof))) : 0};
+  params.outputs.store(x, y, z, 0, means, stds, 1);
+}
+
+struct Found {
+  bool lost = false, extreme = false;
+};
+
+// A warp takes a few rows at a time.
+__device__ __forceinline__ Found stage(const Params &params, const int64_t (&corner)[3],
+                                       const int (&size)[3]) {
+  const Source &source = params.counter.image;
+  const int *radius = params.outputs.radius, width = size[0] + 2 * radius[0],
+            height = size[1] + 2 * radius[1];
+  const auto offset = [&](int axis, int i) {
+    return offset_along(source, axis, params.box.start[axis] + corner[axis] - radius[axis] + i);
+  };
+  const int groups = (height + kRowsAtOnce - 1) / kRowsAtOnce;
+  Found found;
+#pragma unroll 1
+  for (int group = thread_index() / kWarp; group < groups * (size[2] + 2 * radius[2]);
+       group += kThreads / kWarp) {
+    const int top = group % groups * kRowsAtOnce, z = group / groups;
+    int64_t rows[kRowsAtOnce];
+#pragma unroll
+    for (int i = 0; i < kRowsAtOnce; ++i)
+      rows[i] = add_offsets(offset(1, min(top + i, height - 1)), offset(2, z));
+#pragma unroll 1
+    for (int x = thread_index() % kWarp; x < width; x += kWarp) {
+      const int64_t column = offset(0, x);
+      float samples[kRowsAtOnce];
+      load_or_fill(source, 0, static_cast<float>(params.counter.beyond), samples,
+                   [&](int i) { return add_offsets(rows[i], column); });
+#pragma unroll
+      for (int i = 0; i < kRowsAtOnce; ++i) {
+        if (top + i >= height)
+          continue;
+        const bool counts =
+            !params.counted.words ||
+            __ldg(params.counted.word(corner[0] + x, corner[1] + top + i, corner[2] + z)) >> x % kWarp & 1;
+        found.lost |= !counts;
+        found.extreme |= counts && is_extreme(samples[i]);
+        shared_memory<uint32_t>()[x + params.staged[0] * (top + i + params.staged[1] * z)] =
+            counts ? min(__float_as_uint(samples[i]), kLost - 1) : kLost;
+      }
+    }
+  }
+  return {__syncthreads_or(found.lost) != 0, __syncthreads_or(found.extreme) != 0};
+}
+
+__global__ void __launch_bounds__(kThreads, 4) sum_directly(const __grid_constant__ Params params) {
+  int64_t corner[3], index = blockIdx.x;
+  int size[3];
+#pragma unroll
+  for (int axis = 0; axis < 3; ++axis) {
+    corner[axis] = index % params.blocks[axis] * params.block[axis];
+    index /= params.blocks[axis];
+    size[axis] = static_cast<int>(vox_min(params.box.size[axis] - corner[axis], params.block[axis]));
+  }
+  if (!params.wanted.are_in(corner, size))
+    return;
+  const Found found = stage(params, corner, size);
+  const int x = thread_index() % kWarp;
+#pragma unroll 1
+  for (int row = thread_index() / kWarp; row < size[1] * size[2] && x < size[0]; row += kThreads / kWarp) {
+    const int y = row % size[1], z = row / size[1];
+    const uint32_t *first = shared_memory<uint32_t>() + x + params.staged[0] * (y + params.staged[1] * z);
+    const auto *window = reinterpret_cast<const char *>(first);
+    const int64_t at[3] = {corner[0] + x, corner[1] + y, corner[2] + z};
+    if ((params.wanted.bits.words && first[params.centre] == kLost) ||
+        (found.extreme && store_rare(params, window, at[0], at[1], at[2])))
+      continue;
+    found.lost ? filter_window<true>(params, window, at[0], at[1], at[2])
+               : filter_window<false>(params, window, at[0], at[1], at[2]);
+  }
+}
+
+// The block that stages least for each output inside the image.
+void choose_block(Params &params, const vox_plan &plan) {
+  double least = INFINITY;
+  for (int rows = kBlockRows; rows > 0; rows /= 2) {
+    const int block[3] = {kWarp, rows, kBlockRows / rows};
+    int staged[3];
+    double voxels = 1, outputs = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      voxels *= staged[axis] = block[axis] + static_cast<int>(vox_window_width(&plan.window, axis)) - 1;
+      outputs *= static_cast<double>(vox_min(block[axis], plan.extent[axis]));
+    }
+    if (voxels / outputs < least && 4 * voxels <= VOX_LEAST_SHARED_MEMORY) {
+      least = voxels / outputs;
+      std::copy_n(block, 3, params.block);
+      std::copy_n(staged, 3, params.staged);
+    }
+  }
+}
+
+void launch_direct(const vox_cuda_launch *launch) {
+  const vox_job &job = launch->job;
+  const vox_stats_operation &operation = stats_operation(*job.plan);
+  Params params = {Counter(job),
+                   StatsOutputs(*launch),
+                   counted_bits(*launch),
+                   WantedOutputs(*launch),
+                   job.box,
+                   std::max(operation.std_output, 0),
+                   operation.noise};
+  choose_block(params, *job.plan);
+  const int64_t staged[3] = {params.staged[0], params.staged[1], params.staged[2]};
+  const int *radius = params.outputs.radius;
+  for (int axis = 0; axis < 3; ++axis)
+    params.blocks[axis] = vox_divide_up(job.box.size[axis], params.block[axis]);
+  params.centre = static_cast<int>(vox_run_offset({radius[0], radius[1], radius[2], 1}, staged));
+  for (int64_t i = 0; i < vox_run_count(job.plan); ++i) {
+    const vox_window_run run = vox_run_at(job.plan, i);
+    for (int x = 0; x < run.length; ++x)
+      params.offsets[params.voxels++] = static_cast<int32_t>(4 * (vox_run_offset(run, staged) + x));
+  }
+  // The first few are from the window's middle.
+  std::rotate(params.offsets, params.offsets + std::max(params.voxels - kGroup, 0) / 2,
+              params.offsets + params.voxels);
+  start(sum_directly, *launch, vox_volume(params.blocks), kThreads, vox_volume(staged) * sizeof(uint32_t),
+        params, job.items);
+}
+
+} // namespace
+} // namespace vox
+
+const vox_cuda_method vox_cuda_stats_direct = {
+    "direct-sums", VOX_TAKES_PLANAR_BATCH, vox::no_scratch, vox::launch_direct, nullptr, nullptr, nullptr};
