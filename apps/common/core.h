@@ -50,6 +50,12 @@ inline vox_plan_info InfoOf(const Plan &plan) {
   return info;
 }
 
+inline vox_box InputBox(const Plan &plan, const vox_box &output, size_t input = 0) {
+  vox_box box{};
+  Check(vox_plan_box_of_input(plan.get(), static_cast<int32_t>(input), &output, &box));
+  return box;
+}
+
 inline vox_cpu_info CpuOf(vox_context *context) {
   auto info = VOX_INIT(vox_cpu_info);
   Check(vox_context_get_cpu_info(context, &info));

@@ -52,8 +52,8 @@ std::string TellLosses(const ImageHeader &header, Format format, Shortfall short
   if (header.inverted)
     weigh("polarity (its lowest value is white, so this will show as a negative)",
           (holds & holds_polarity) != 0);
-  if (header.padding)
-    weigh("mark of padding (so its padding will pass for values)", format == Format::Dicom);
+  if (header.IsPadded())
+    weigh("mark of padding (so its padding will pass for values)", format == Format::Dicom && header.padding);
   if (!header.palette.colours.empty())
     weigh("palette", (holds & holds_palette) != 0 && header.type == VOX_UINT8, Lasts::WhileUnitsStay);
   if (header.dpi[0] > 0 && !IsScreenDpi(header.dpi[0]) && !header.states_spacing)

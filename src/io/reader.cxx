@@ -117,6 +117,14 @@ Image ImageReader::Read(const Workers &workers) const {
   });
 }
 
+Image ImageReader::ReadPaddingMap(const Workers &workers) const {
+  return Explained("cannot read " + Quoted(path_), [&] {
+    Image map(ImageHeader::Plain(VOX_UINT8, source_.header.Sizes()));
+    source_.read_padding_map(map.Data(), workers);
+    return map;
+  });
+}
+
 RowReader ImageReader::OpenRows() const {
   const std::string context = "cannot read " + Quoted(path_);
   return

@@ -29,6 +29,8 @@ public:
   const std::vector<std::pair<std::string, std::string>> &Facts() const { return source_.facts; }
 
   Image Read(const Workers &workers = {}) const;
+  // For a header that has one: uint8 of one channel, which is 1 for padding and otherwise 0.
+  Image ReadPaddingMap(const Workers &workers) const;
   bool ReadsInParts() const { return source_.open_rows != nullptr; }
   RowReader OpenRows() const;
 

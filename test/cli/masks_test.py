@@ -90,6 +90,20 @@ class Masks(FilterTest):
             self.assertEqual(self.call(f"{call} {memory}"), 0, self.said)
             assert_allclose(nib.load("out.nii").get_fdata().T, expected, atol=1e-3)
 
+    def test_each_time_point_may_have_its_own(self):
+        series, masks = noise((3, *SHAPE)), noise((3, *SHAPE), "float32") * 7 // 1 % 2
+        for name, values in (("in", series), ("m", masks), ("two", masks[:2])):
+            nib.save(nib.Nifti1Image(values.T, np.eye(4)), f"{name}.nii")
+        expected = [
+            np.where(mask, blur_counted(each, mask, 0.5), each)
+            for each, mask in zip(series, masks, strict=True)
+        ]
+        call = "gaussian in.nii out.nii --sigma 0.5 --mask"
+        for memory in ("", "--memory 6K", "--memory 26K"):
+            self.assertEqual(self.call(f"{call} m.nii {memory}"), 0, self.said)
+            assert_allclose(nib.load("out.nii").get_fdata().T, expected, atol=1e-3)
+        self.refuse(f"{call} two.nii", "has 2 time points, but the image has 3")
+
     def test_each_step_of_a_chain_has_its_own(self):
         save("n.nrrd", 7 - self.labels.astype("int8"))
         steps = [
@@ -225,6 +239,13 @@ class Nans(FilterTest):
                         np.where(self.known, expected, np.nan),
                         atol=1e-3,
                     )
+
+    def test_an_image_of_nothing_else_gives_a_warning(self):
+        for last, warning in ((np.nan, "holds nothing but NaNs"), (1, None)):
+            self.image[:], self.image[-1, -1, -1] = np.nan, last
+            save("in.nrrd", self.image)
+            for memory in ("", "--memory 6K"):
+                self.result(f"mean in.nrrd out.nrrd --radius 1 {memory}", warning)
 
     def test_fill_closes_the_gaps(self):
         filled = self.result("mean in.nrrd out.nrrd --radius 1 --outside fill")

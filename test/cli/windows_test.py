@@ -120,6 +120,27 @@ class Windows(FilterTest):
         self.assertEqual(header["Segment0_Extent"], "0 6 0 5 0 4")
         self.assertEqual(header["Segment0_Name"], "dot")
 
+    def test_rows_without_separators_are_no_column(self):
+        for text in ("010\n111\n010\n", "111\n111\n111\n", "101"):
+            Path("f.txt").write_text(text)
+            self.refuse(
+                "max in.nrrd out.nrrd --footprint f.txt", "no separators", status=1
+            )
+        Path("k.txt").write_text("010\n111\n010\n")
+        self.refuse("convolve in.nrrd k.txt out.nrrd", "no separators", status=1)
+        Path("k.txt").write_text("10\n11\n10\n")
+        self.assertEqual(self.call("convolve in.nrrd k.txt out.nrrd"), 0, self.said)
+
+    def test_an_unknown_format_is_not_sent_to_raw(self):
+        np.save("f.npy", LOPSIDED)
+        self.refuse("max in.nrrd out.nrrd --footprint f.npy", ".nrrd", status=1)
+        self.assertNotIn(".raw", self.said)
+
+    def test_two_passes_have_the_radius_of_one(self):
+        for name in ("open", "close"):
+            self.result(f"{name} in.nrrd out.nrrd --radius 2,1,0 --verbose")
+            self.assertIn("radius 2,1,0 voxels", self.said)
+
     def test_wrong_windows_are_named(self):
         Path("even.txt").write_text("1 1\n1 1\n")
         Path("empty.txt").write_text("0 0 0\n")

@@ -26,7 +26,7 @@ def marked(data):
 
 def around(values):
     """Each voxel's row of three, along the first axis."""
-    wide = np.pad(values, ((0, 0), (0, 0), (1, 1)), "edge")
+    wide = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(1, 1)], "edge")
     return np.array([wide[..., :-2], wide[..., 1:-1], wide[..., 2:]])
 
 
@@ -55,8 +55,10 @@ class Padding(MadeSeries):
         return sitk.GetArrayFromImage(sitk.ReadImage(self.folder / "out.nrrd"))
 
     def assert_left_out(self, source, values):
-        means = (around(values * ~PADDED).sum(0)) / around(~PADDED).sum(0).clip(1)
         actual = self.voxels("mean", "--radius=1,0,0", source)
+        if values.ndim > PADDED.ndim:
+            actual, values = np.moveaxis(actual, -1, 0), np.moveaxis(values, -1, 0)
+        means = (around(values * ~PADDED).sum(0)) / around(~PADDED).sum(0).clip(1)
         np.testing.assert_allclose(actual, np.where(PADDED, values, means), 1e-5, 1e-3)
 
     def assert_marked(self, series):
@@ -138,12 +140,161 @@ class Padding(MadeSeries):
         self.assert_left_out(source, stored * np.reshape((0.1, 0.7, 3), (3, 1, 1)))
         self.assert_marked(self.filtered(*BLUR, source))
 
-    def test_padding_that_other_slices_measure_is_not_taken(self):
+    def assert_chain_equals_its_steps(self, source, *steps, flags=()):
+        """One by one, on floats that have NaN for padding."""
+        stored = self.voxels(*COPY, "--nan=propagate", source)
+        self.save(np.where(PADDED, np.nan, stored).astype("f4"), "each.nrrd")
+        for step in steps:
+            if step.startswith("convolve") or "propagate" in step:
+                self.save(
+                    np.where(PADDED, stored, self.voxels(*COPY, "each.nrrd")).astype(
+                        "f4"
+                    ),
+                    "each.nrrd",
+                )
+            self.succeed(
+                *step.split()[:1],
+                "each.nrrd",
+                *step.split()[1:],
+                "each.nrrd",
+                "--force",
+            )
+        expected = self.voxels(*COPY, "each.nrrd")
+        self.succeed("chain", source, "all.nrrd", "--force", *flags, *steps)
+        actual = sitk.GetArrayFromImage(sitk.ReadImage(self.folder / "all.nrrd"))
+        np.testing.assert_allclose(
+            actual,
+            np.where(np.isnan(expected), stored, expected),
+            1e-6,
+            1e-5,
+            err_msg=str(steps),
+        )
+        return actual
+
+    def test_a_result_that_equals_the_padding_still_counts(self):
+        tissue = np.where(X == -2, -10, 5) * np.where(Y > 2, TISSUE, 1)
+        self.save((X < 3) * np.ones(PADDED.shape, "u1"), "m.tif")
+        for stored, limit in ((0, None), (TISSUE % 3, 2)):
+            source = self.padded(np.where(PADDED, stored, tissue), 0, limit)
+            for steps in (
+                ("mean --radius 1", "min --radius 2"),
+                ("std --radius 1", "mean --radius 1", "median --radius 1"),
+                ("std --radius 1 --mask m.tif", "gaussian --sigma 1"),
+                ("mean --radius 1 --outside fill", "open --radius 1"),
+                (
+                    "mean --radius 1",
+                    "despeckle --radius 1 --threshold 9 --outside fill",
+                ),
+                ("mean --radius 1", "min --radius 1 --outside 7", "min --radius 1"),
+                ("mean --radius 1", "min --radius 1", "convolve --taps 1,2,4"),
+                (
+                    "mean --radius 1",
+                    "min --radius 1",
+                    "max --radius 1 --nan propagate --mask m.tif",
+                ),
+            ):
+                self.assert_chain_equals_its_steps(source, *steps)
+                self.assertEqual("spoiled" in self.warnings, "convolve" in steps[-1])
+
+    def test_so_does_a_constant_edge_with_that_value(self):
+        source = self.padded(np.where(PADDED, 0, TISSUE), 0)
+        edged = "min --radius 1,1,0 --boundary constant"
+        actual = self.assert_chain_equals_its_steps(source, edged, "min --radius 1")
+        self.assertEqual(actual.dtype, "u2")
+        self.succeed(
+            "chain", source, "a.nrrd", f"{edged} --value 0.4", "mean --radius 1"
+        )
+        self.succeed("chain", source, "b.nrrd", edged, "mean --radius 1")
+        np.testing.assert_array_equal(
+            self.voxels(*COPY, "a.nrrd"), self.voxels(*COPY, "b.nrrd")
+        )
+
+    def test_such_a_chain_counts_what_saturates(self):
+        source = self.padded(np.where(PADDED, 0, TISSUE), 0)
+        steps = "mean --radius 1,0,0", "min --radius 1,0,0"
+        exact = self.assert_chain_equals_its_steps(source, *steps).round()
+        self.succeed("chain", source, "b.nrrd", *steps, "--output-type=uint8")
+        self.assertIn(f": {np.sum(exact > 255)} of its", self.warnings)
+        np.testing.assert_array_equal(self.voxels(*COPY, "b.nrrd"), exact.clip(0, 255))
+
+    def test_a_series_goes_in_slabs_as_input_and_as_mask(self):
+        source = self.padded(np.where(PADDED, 0, TISSUE - 99), 0)
+        steps = "mean --radius 1,1,0", "min --radius 2,1,0"
+        self.assert_chain_equals_its_steps(
+            source, *steps, flags=("--memory=2K", "--verbose")
+        )
+        self.assertIn("in slabs of 2 slices", self.warnings)
+        call = "max", "--radius=1,1,0", f"--mask={source}", source
+        whole = self.voxels(*call)
+        np.testing.assert_array_equal(
+            self.voxels(*call, "--memory=2K", "--verbose"), whole
+        )
+        self.assertIn("in slabs of 2 slices", self.warnings)
+
+    def test_padding_that_other_slices_measure(self):
         def shift(data, index):
             data.RescaleIntercept = -500 * index
 
-        self.voxels(*BLUR, self.padded(np.where(PADDED, 0, TISSUE), 0, edit=shift))
-        self.assertIn("its padding, -1000 to 0, shares its values", self.warnings)
+        stored = np.where(PADDED, 0, TISSUE)
+        source = self.padded(stored, 0, edit=shift)
+        self.assert_left_out(source, stored - 500 * np.arange(3).reshape(3, 1, 1))
+        self.assert_chain_equals_its_steps(
+            source, "median --radius 1", "std --radius 1"
+        )
+        self.succeed("stats", source, "--mean=a.nrrd", "--std=b.nrrd", "--radius=1")
+        for name, file in (("mean", "a.nrrd"), ("std", "b.nrrd")):
+            np.testing.assert_allclose(
+                self.voxels(*COPY, file), self.voxels(name, "--radius=1", source), 1e-5
+            )
+        self.assertNotIn("PixelPaddingValue", self.filtered(*BLUR, source)[0])
+        self.assertIn("cannot hold the input's mark of padding", self.warnings)
+
+    def test_a_palettes_padding_may_share_its_colour(self):
+        palette = np.random.default_rng(2).integers(0, 60000, (1000, 3)).astype("u2")
+        palette[:300] = palette[7]
+
+        def add_palette(data, _):
+            data.PhotometricInterpretation = "PALETTE COLOR"
+            for name, entries in zip(("Red", "Green", "Blue"), palette.T, strict=True):
+                data.add_new(
+                    f"{name}PaletteColorLookupTableDescriptor", "US", [1000, 0, 16]
+                )
+                data.add_new(
+                    f"{name}PaletteColorLookupTableData", "OW", entries.tobytes()
+                )
+
+        stored = np.where(PADDED, 7, TISSUE)
+        source = self.padded(stored, 7, edit=add_palette)
+        self.assert_left_out(source, palette[stored])
+        self.voxels("convolve", "--taps=1,2,1", source)
+        self.assertIn(f": {3 * around(PADDED).any(0).sum()} of its", self.warnings)
+
+    def test_track_is_not_held_back_by_the_rim(self):
+        y, x = np.mgrid[-48:48, -48:48]
+        rng = np.random.default_rng(3)
+        waves = rng.uniform((-0.9, -0.9, 0), (0.9, 0.9, 7), (60, 3))
+        names = []
+        for dx, dy in ((0, 0), (0.6, -0.3)):
+            speckle = sum(np.cos(u * (x - dx) + v * (y - dy) + w) for u, v, w in waves)
+            stored = np.where(np.hypot(x, y) > 44, -2000, (30 * speckle).round())
+            names.append(self.padded(stored[None], -2000))
+        for method in ("refined", "quadratic"):
+            self.succeed(
+                "track",
+                *names,
+                "--grid=4",
+                "--radius=7",
+                "--search=3",
+                f"--method={method}",
+                "--out=t.csv",
+                "--force",
+            )
+            self.assertEqual(self.warnings.count("padding is taken for NaN"), 1)
+            table = np.genfromtxt(self.folder / "t.csv", delimiter=",", names=True)
+            errors = np.hypot(table["dx"] - 0.6, table["dy"] + 0.3)
+            self.assertLess(np.nanmax(errors), 0.15)
+            inner = np.hypot(table["x"] - 48, table["y"] - 48) < 20
+            self.assertFalse(np.isnan(errors[inner]).any())
 
     def test_a_modality_table(self):
         def add_table(data, _):
@@ -208,8 +359,6 @@ class Padding(MadeSeries):
         self.assertEqual((self.warnings, values_of(replaced[0]).min()), ("", -7))
         for series in (flat, replaced):
             self.assertNotIn("PixelPaddingValue", series[0])
-        self.succeed("chain", source, "o.nrrd", "std --radius 1", "max --radius 1")
-        self.assertIn("the steps after std cannot tell padding", self.warnings)
 
     def test_convolution_and_ncc_count_what_they_spoil(self):
         source, spoiled = self.ct(), around(PADDED).any(0)

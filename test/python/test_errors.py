@@ -73,6 +73,7 @@ WRONG_VALUES = [
     ("boundary is 'edge'", lambda: mean(IMAGE, 1, boundary="edge")),
     ("crop", lambda: convolve(IMAGE, [[1]], boundary="crop")),
     ("radius or footprint is required", lambda: mean(IMAGE, None)),
+    ("keyword argument 'size'", lambda: median(IMAGE, size=3)),
     ("either radius or footprint", lambda: median(IMAGE, 1, footprint=[[1]])),
     ("either window or footprint", lambda: mean(IMAGE, footprint=[[1]], window="ball")),
     ("units has no effect", lambda: mean(IMAGE, footprint=[[1]], units="mm")),

@@ -228,6 +228,7 @@ def test_an_empty_mask_gives_one_warning(rng, da):
         lambda: median(image, **how),
         lambda: Chain().median(**how).median(**how)(image),
         lambda: median(da.from_array(image, (1, 5, 6, 7, 3)), **how).compute(),
+        lambda: median(image, how["radius"], mask=da.from_array(how["mask"], 4)),
         lambda: median(np.ma.masked_less(image, 0.5), **how).filled(image),
     ):
         with pytest.warns(VoxfiltWarning, match="the mask is empty") as caught:

@@ -1,7 +1,6 @@
 #include "channel_filter.h"
 
 #include "jobs/progress.h"
-#include "missing.h"
 #include "saturation.h"
 
 #include <cmath>
@@ -68,9 +67,11 @@ bool AnyAboveZero(const Volumes &mask) {
 
 } // namespace
 
-ChannelFilter::ChannelFilter(const Recipe &recipe, const ImageHeader &input, PlanSource source)
-    : recipe_(recipe), has_alpha_(input.alpha), padding_(input.padding), source_(std::move(source)),
-      saturated_(recipe.Results().size()), masks_(recipe.Inputs()) {}
+ChannelFilter::ChannelFilter(const Recipe &recipe, const ImageHeader &input,
+                             const std::optional<Image> &padding_map, PlanSource source)
+    : recipe_(recipe), has_alpha_(input.alpha), padding_(input.padding),
+      padding_map_(padding_map ? std::optional(Volumes::Of(*padding_map)) : std::nullopt),
+      source_(std::move(source)), saturated_(recipe.Results().size()), masks_(recipe.Inputs()) {}
 
 const Plans &ChannelFilter::PlansFor(Purpose purpose) {
   if (plans_.count(purpose) == 0)
@@ -84,29 +85,51 @@ std::vector<const Operand *> ChannelFilter::EmptyMasks() const {
   return empty;
 }
 
+PaddingPlaces ChannelFilter::PlacesIn(const Volumes &image, int64_t time, int64_t channel) const {
+  if (padding_map_)
+    return {padding_map_->At(time, 0), padding_in_a_map};
+  return {image.At(time, channel), padding_};
+}
+
+void ChannelFilter::Filter(const Plans &plans, const std::vector<Volumes> &inputs,
+                           const std::vector<Volumes> &outputs, int64_t calls, const Workers &workers) {
+  const Volumes &image = inputs.front();
+  // A batch has one stride, and one plan.
+  const bool batches = !plans.RouteOf(0).marked,
+             of_channels = plans.typed.size() == 1 && image.channels > image.time_points;
+  const int64_t runs = !batches      ? image.time_points * image.channels
+                       : of_channels ? image.time_points
+                                     : image.channels;
+  for (int64_t run = 0; run < runs; ++run, ++runs_) {
+    const int64_t time = run / image.channels, channel = run % image.channels;
+    const auto part = [&](const Volumes &each) {
+      return batches ? each.Batch(of_channels, run) : each.At(time, channel);
+    };
+    plans.RouteOf(channel).Run(ViewsOf(inputs, part), PlacesIn(image, time, channel), ViewsOf(outputs, part),
+                               calls * runs - 1, workers.Step(run, runs), report_);
+  }
+}
+
 void ChannelFilter::Run(const std::vector<Volumes> &inputs, const std::vector<Volumes> &outputs,
                         int64_t calls, const Workers &workers) {
   const Volumes &image = inputs.front();
   for (size_t index = 0; index < masks_.size(); ++index)
     if (masks_[index] != nullptr && AnyAboveZero(inputs[index + 1]))
       masks_[index] = nullptr;
-  const bool may_spoil = !recipe_.WhyMissingSpoil(padding_).empty();
-  const bool lacks = (recipe_.Omits() || may_spoil) && MayLackVoxels(image, padding_, workers.Part(0, 0));
+  const bool may_spoil = !recipe_.WhyMissingSpoil().empty();
+  const bool lacks = (recipe_.Omits() || may_spoil) &&
+                     (MayLackVoxels(image, padding_, workers.Part(0, 0)) ||
+                      (padding_map_ && MayLackVoxels(*padding_map_, padding_in_a_map, workers.Part(0, 0))));
+  lacked_all_ = lacked_all_ && lacks &&
+                (LacksEveryVoxel(image, padding_) ||
+                 (padding_map_ && LacksEveryVoxel(*padding_map_, padding_in_a_map)));
   const bool omits = recipe_.Omits() && (lacks || recipe_.MakesNanOnTheWay()), spoils = may_spoil && lacks;
   const Plans &plans = PlansFor(omits ? Purpose::Incomplete : Purpose::Complete);
-  // A batch has one stride, and one plan.
-  const bool of_channels = plans.typed.size() == 1 && image.channels > image.time_points;
-  const int64_t runs = of_channels ? image.time_points : image.channels;
   const double share = plans.exact.empty() && !spoils ? 1 : 0.5;
-  for (int64_t run = 0; run < runs; ++run, ++runs_) {
-    const auto batch = [&](const Volumes &each) { return each.Batch(of_channels, run); };
-    RunPlan(plans.Of(run), ViewsOf(inputs, batch), ViewsOf(outputs, batch), calls * runs - 1,
-            workers.Part(0, share).Step(run, runs), report_);
-  }
+  Filter(plans, inputs, outputs, calls, workers.Part(0, share));
   for (int64_t time = 0; has_alpha_ && time < image.time_points; ++time)
     for (const Volumes &output : outputs)
-      CopyAlpha(image.At(time, image.channels), output.At(time, image.channels),
-                InfoOf(plans.Of(0)).output_origin);
+      CopyAlpha(image.Alpha(time), output.Alpha(time), InfoOf(plans.Of(0)).output_origin);
   if (share < 1)
     CountFaults(plans, spoils, inputs, outputs, workers.Part(share, 1));
 }
@@ -114,22 +137,23 @@ void ChannelFilter::Run(const std::vector<Volumes> &inputs, const std::vector<Vo
 void ChannelFilter::CountFaults(const Plans &plans, bool spoils, const std::vector<Volumes> &inputs,
                                 const std::vector<Volumes> &outputs, const Workers &workers) {
   const Volumes &image = inputs.front();
-  const bool nans_tell = !padding_ && IsFloat(outputs.front().first.type) && !recipe_.MakesNan();
+  const bool nans_tell =
+      !padding_ && !padding_map_ && IsFloat(outputs.front().first.type) && !recipe_.MakesNan();
   for (int64_t volume = 0, count = image.time_points * image.channels; volume < count; ++volume) {
     const int64_t time = volume / image.channels, channel = volume % image.channels;
-    const auto one = [&](const Volumes &each) {
-      return each.At(time % each.time_points, channel % each.channels);
-    };
+    const auto one = [&](const Volumes &each) { return each.At(time, channel); };
+    const PaddingPlaces padding = PlacesIn(image, time, channel);
     const std::vector<vox_view> from = ViewsOf(inputs, one), to = ViewsOf(outputs, one);
     const Workers part = workers.Step(volume, count);
     if (!plans.exact.empty()) {
-      const std::vector<int64_t> counts = CountSaturated(
-          plans.exact[static_cast<size_t>(channel) % plans.exact.size()], from, to, part.Part(0, 0.5));
+      const std::vector<int64_t> counts =
+          CountSaturated(plans.exact[static_cast<size_t>(channel) % plans.exact.size()], from, padding, to,
+                         part.Part(0, 0.5));
       std::transform(counts.begin(), counts.end(), saturated_.begin(), saturated_.begin(), std::plus());
     }
     if (spoils)
       spoiled_ += nans_tell ? CountNans(to.front())
-                            : CountSpoiled(PlansFor(Purpose::Tracing).Of(channel), from, padding_, to.front(),
+                            : CountSpoiled(PlansFor(Purpose::Tracing).Of(channel), from, padding, to.front(),
                                            part.Part(0.5, 1));
   }
 }

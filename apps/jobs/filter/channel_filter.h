@@ -14,7 +14,9 @@ public:
   // It is asked for each kind of plans once the voxels call for them.
   using PlanSource = std::function<std::shared_ptr<const Plans>(Purpose)>;
 
-  ChannelFilter(const Recipe &recipe, const ImageHeader &input, PlanSource source);
+  // The map of the padding, if the input has one, is whole and outlives this.
+  ChannelFilter(const Recipe &recipe, const ImageHeader &input, const std::optional<Image> &padding_map,
+                PlanSource source);
 
   // Alpha is copied, so that the picture stays as visible as it was. Every call gets the count of all calls,
   // so that all take one back end.
@@ -26,6 +28,8 @@ public:
   const vox_report &Report() const { return report_; }
   // Whether any run had missing voxels to leave out.
   bool Omitted() const { return plans_.count(Purpose::Incomplete) != 0; }
+  // Whether every voxel of every run was missing.
+  bool LackedAll() const { return lacked_all_; }
   int64_t Saturated(size_t output) const { return saturated_[output]; }
   // The values that missing voxels spoiled, which no step could leave out.
   int64_t Spoiled() const { return spoiled_; }
@@ -34,12 +38,16 @@ public:
 
 private:
   const Plans &PlansFor(Purpose purpose);
+  PaddingPlaces PlacesIn(const Volumes &image, int64_t time, int64_t channel) const;
+  void Filter(const Plans &plans, const std::vector<Volumes> &inputs, const std::vector<Volumes> &outputs,
+              int64_t calls, const Workers &workers);
   void CountFaults(const Plans &plans, bool spoils, const std::vector<Volumes> &inputs,
                    const std::vector<Volumes> &outputs, const Workers &workers);
 
   const Recipe &recipe_;
-  bool has_alpha_;
+  bool has_alpha_, lacked_all_ = true;
   std::optional<Padding> padding_;
+  std::optional<Volumes> padding_map_;
   PlanSource source_;
   std::map<Purpose, std::shared_ptr<const Plans>> plans_;
   int64_t runs_ = 0, spoiled_ = 0;

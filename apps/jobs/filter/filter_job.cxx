@@ -45,15 +45,15 @@ ImageReader FilterJob::Open() const {
 PlanCache::Found FilterJob::Find(Purpose purpose, vox_type output_type) const {
   return settings_.plans.Find(reader_.Header(), output_type, purpose, [&] {
     ImageHeader header = reader_.Header();
-    if (purpose == Purpose::Tracing && header.padding)
-      header.type = VOX_FLOAT32;
+    if (purpose == Purpose::Tracing && header.IsPadded())
+      header.type = FloatThatHolds(header.type);
     return settings_.recipe.MakePlans({settings_.context, purpose, settings_.memory != 0}, header,
                                       output_type);
   });
 }
 
-ChannelFilter FilterJob::NewFilter() const {
-  return {settings_.recipe, reader_.Header(), [this](Purpose purpose) {
+ChannelFilter FilterJob::NewFilter(const std::optional<Image> &padding_map) const {
+  return {settings_.recipe, reader_.Header(), padding_map, [this](Purpose purpose) {
             const vox_type type = purpose == Purpose::Tracing ? VOX_TYPE_DEFAULT : OutputHeader().type;
             return purpose == Purpose::Complete ? found_.plans : Find(purpose, type).plans;
           }};
@@ -86,7 +86,10 @@ std::vector<ImageHeader> FilterJob::MakeOutputHeaders() const {
     header.change = settings_.recipe.ChangeOf(result);
     header.derivation = settings_.recipe.Describe(result);
     header.inverted &= header.StillTrue(Lasts::WhileUnitsStay);
-    header.padding = settings_.recipe.PaddingOfResults(header.padding);
+    if (!settings_.recipe.KeepsPadding()) {
+      header.padding.reset();
+      header.has_padding_map = false;
+    }
     header.WidenSegmentBoxes();
   }
   return headers;
@@ -131,11 +134,14 @@ void FilterJob::Announce(const Log &log) const {
     if (const std::string difference = operand->CompareGrid(reader_); !difference.empty())
       log.Warn(name + difference + "; they are laid voxel on voxel, with no resampling");
   log.WarnOfEach(losses_);
+  std::vector<int64_t> radius;
+  for (const int64_t reach : info.radius)
+    radius.push_back(reach / settings_.recipe.Passes());
   const std::vector<int64_t> sizes = reader_.Header().Sizes(), output_sizes = OutputHeader().Sizes();
   log.Detail(Text(name, settings_.recipe.Name(), " of ", Join(sizes, " x "), " ",
                   vox_type_name(reader_.Header().type), " to ",
                   sizes == output_sizes ? "" : Join(output_sizes, " x ") + " ",
-                  vox_type_name(OutputHeader().type), ", radius ", Join(info.radius, ","), " voxels",
+                  vox_type_name(OutputHeader().type), ", radius ", Join(radius, ","), " voxels",
                   found_.reused ? ", with another input's plan" : ""));
 }
 
@@ -152,10 +158,13 @@ void FilterJob::TellOf(const ChannelFilter &filter, const Log &log) const {
   for (const Operand *mask : filter.EmptyMasks())
     log.Warn(Text(Quoted(files_.input), ": ", mask->Title(),
                   " is empty: none of its voxels is above 0, so no voxel counts"));
-  if (const std::optional<Padding> &padding = reader_.Header().padding; filter.Spoiled() > 0)
+  const char *const missing = reader_.Header().IsPadded() ? "padding" : "NaNs";
+  if (filter.LackedAll() && filter.Spoiled() == 0)
+    log.Warn(Text(Quoted(files_.input), ": it holds nothing but ", missing, ", so no voxel counts"));
+  if (filter.Spoiled() > 0)
     log.Warn(Text(Quoted(files_.outputs.front()), ": ", filter.Spoiled(), " of its ",
-                  OutputHeader().ValueCount(), " values are spoiled by the input's ",
-                  padding ? "padding" : "NaNs", ", as ", settings_.recipe.WhyMissingSpoil(padding),
+                  OutputHeader().ValueCount(), " values are spoiled by the input's ", missing, ", as ",
+                  settings_.recipe.WhyMissingSpoil(),
                   "; replace those first, as in 'median --radius 0 --outside 0'"));
   if (filter.Omitted())
     log.Detail("missing voxels were left out");
@@ -188,10 +197,7 @@ void FilterJob::CheckPadding(const Image &input, std::vector<Image> &results, co
         results[index].ForgetPadding();
       if (counts.kept > 0 && counts.mistaken > 0)
         log.Warn(Text(Quoted(files_.outputs[index]), ": its padding is not marked, as ", counts.mistaken,
-                      " results have such a value too",
-                      settings_.recipe.Name() == "chain"
-                          ? "; a step takes such results of the one before for padding, so they may be wrong"
-                          : ""));
+                      " results have such a value too"));
     }
 }
 
@@ -205,7 +211,10 @@ std::vector<Image> FilterJob::Filter(const Image &input, const Log &log) {
   for (const ImageHeader &header : output_headers_)
     outputs.push_back(Volumes::Of(results.emplace_back(header)));
   const ImageHeader &header = input.Header();
-  ChannelFilter filter = NewFilter();
+  std::optional<Image> padding_map;
+  if (header.has_padding_map)
+    padding_map.emplace(reader_.ReadPaddingMap(workers.Part(0, 0)));
+  ChannelFilter filter = NewFilter(padding_map);
   filter.Run(inputs, outputs, static_cast<int64_t>(settings_.job_count), workers);
   if (filter.Omitted())
     CheckPadding(input, results, log, workers.Part(1, 1));
@@ -235,7 +244,7 @@ Image FilterJob::Preview(const Image &input, const std::vector<Image> &results) 
 }
 
 void FilterJob::RunSlabs(const Log &log) {
-  ChannelFilter filter = NewFilter();
+  ChannelFilter filter = NewFilter(std::nullopt);
   slabs_->Run(writer_, filter, static_cast<int64_t>(settings_.job_count), Begin(stages::streaming),
               "cannot filter " + Quoted(files_.input));
   TellOf(filter, log);

@@ -63,7 +63,7 @@ private:
   PlanCache::Found Find(Purpose purpose, vox_type output_type) const;
   // For an input that lacks no voxel. They set the outputs' type.
   PlanCache::Found FindPlans() const;
-  ChannelFilter NewFilter() const;
+  ChannelFilter NewFilter(const std::optional<Image> &padding_map) const;
   std::vector<ImageHeader> MakeOutputHeaders() const;
   void PlanSlabs();
   void PlanSlabsForMasks();

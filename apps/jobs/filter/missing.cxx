@@ -4,7 +4,6 @@
 #include "jobs/progress.h"
 
 #include <atomic>
-#include <cfloat>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -54,13 +53,46 @@ bool AnyMissing(const Value *values, size_t count, const std::optional<Padding> 
   return padding && AnyPadding(values, count, *padding);
 }
 
-void CopyPaddingAsNan(const vox_view &from, const Padding &padding, const vox_view &to) {
-  ForEachValue(from, to.box, [&padding, next = static_cast<float *>(to.data)](double value) mutable {
-    *next++ = padding.Holds(value) ? NAN : static_cast<float>(std::clamp<double>(value, -FLT_MAX, FLT_MAX));
-  });
+// Gives each voxel rule(the voxel, the image's value, whether that is padding).
+template <typename Rule>
+void Rewrite(const vox_view &image, const PaddingPlaces &padding, const vox_view &to, const Workers &workers,
+             Rule rule) {
+  const auto width = static_cast<size_t>(to.box.size[0]), height = static_cast<size_t>(to.box.size[1]);
+  const auto rewrite_rows = [&](size_t first, size_t end) {
+    std::vector<double> values(width), witnessed(width);
+    for (size_t index = first; index < end; ++index) {
+      const vox_box row{{to.box.start[0], to.box.start[1] + static_cast<int64_t>(index % height),
+                         to.box.start[2] + static_cast<int64_t>(index / height)},
+                        {to.box.size[0], 1, 1}};
+      for (const auto &[view, copy] : {std::pair(&image, &values), std::pair(&padding.witness, &witnessed)})
+        ForEachValue(*view, row, [next = copy->data()](double value) mutable { *next++ = value; });
+      const auto write = [&, marks = padding.values.value_or(Padding{1, 0})](auto *voxel) {
+        for (size_t x = 0; x < width; ++x)
+          voxel[x] = static_cast<std::decay_t<decltype(*voxel)>>(
+              rule(voxel[x], values[x], marks.Holds(witnessed[x])));
+      };
+      to.type == VOX_FLOAT32 ? write(static_cast<float *>(to.data) + index * width)
+                             : write(static_cast<double *>(to.data) + index * width);
+    }
+  };
+  workers.ForRanges(height * static_cast<size_t>(to.box.size[2]), values_in_task / 16 / width + 1,
+                    rewrite_rows);
 }
 
 } // namespace
+
+void CopyWithPaddingAsNan(const vox_view &image, const PaddingPlaces &padding, const vox_view &to,
+                          const Workers &workers) {
+  Rewrite(image, padding, to, workers,
+          [](const auto &, double value, bool is_padding) { return is_padding ? NAN : value; });
+}
+
+void RestorePadding(const vox_view &image, const PaddingPlaces &padding, const vox_view &to,
+                    const Workers &workers) {
+  Rewrite(image, padding, to, workers, [](double result, double value, bool is_padding) {
+    return is_padding && std::isnan(result) ? value : result;
+  });
+}
 
 bool MayLackVoxels(const Volumes &image, const std::optional<Padding> &padding, const Workers &workers) {
   std::atomic<bool> found = false;
@@ -76,28 +108,35 @@ bool MayLackVoxels(const Volumes &image, const std::optional<Padding> &padding, 
   return found;
 }
 
+bool LacksEveryVoxel(const Volumes &image, const std::optional<Padding> &padding) {
+  bool lacks = false;
+  VisitType(image.first.type, [&](auto zero) {
+    const auto *const values = static_cast<const decltype(zero) *>(image.first.data);
+    lacks = std::all_of(values, values + image.ValueCount(), [&](double value) {
+      return std::isnan(value) || (padding && padding->Holds(value));
+    });
+  });
+  return lacks;
+}
+
 int64_t CountNans(const vox_view &view) {
   return CountIn(view, view.box, [](double value) { return std::isnan(value); });
 }
 
-int64_t CountSpoiled(const Plan &tracing, std::vector<vox_view> inputs, const std::optional<Padding> &padding,
+int64_t CountSpoiled(const Plan &tracing, std::vector<vox_view> inputs, const PaddingPlaces &padding,
                      const vox_view &output, const Workers &workers) {
   const vox_view image = inputs.front();
-  const auto is_missing = [&](double value) {
-    return std::isnan(value) || (padding && padding->Holds(value));
-  };
   int64_t count = 0;
   BandRoom marked, traced;
   auto report = VOX_INIT(vox_report);
   ForEachBand(output.box, workers, [&](const vox_box &band, const Workers &part) {
-    vox_box needed{};
-    Check(vox_plan_input_box(tracing.get(), &band, &needed));
-    if (CountIn(image, needed, is_missing) == 0)
-      return;
-    if (padding) {
-      inputs.front() = marked.For(VOX_FLOAT32, needed, image);
-      CopyPaddingAsNan(image, *padding, inputs.front());
+    const vox_box needed = InputBox(tracing, band);
+    if (padding.values) {
+      inputs.front() = marked.For(FloatThatHolds(image.type), needed, image);
+      CopyWithPaddingAsNan(image, padding, inputs.front(), part.Part(0, 0));
     }
+    if (CountNans(PartOf(inputs.front(), needed)) == 0)
+      return;
     const vox_view results = traced.For(InfoOf(tracing).output_type, band, output);
     RunPlan(tracing, inputs, {results}, 0, part, report);
     count += CountNans(results);

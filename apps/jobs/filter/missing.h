@@ -8,13 +8,34 @@
 
 namespace voxfilt {
 
+// Padding lies where the witness has one of these values. That is the image itself, or the map of its
+// padding.
+struct PaddingPlaces {
+  vox_view witness;
+  std::optional<Padding> values;
+};
+
+constexpr Padding padding_in_a_map{1, 1};
+
+inline vox_type FloatThatHolds(vox_type type) {
+  return vox_type_size(type) <= 2 || type == VOX_FLOAT32 ? VOX_FLOAT32 : VOX_FLOAT64;
+}
+
+// These write the box of a dense view of floats. The second gives the image's value to a NaN in padding's
+// place.
+void CopyWithPaddingAsNan(const vox_view &image, const PaddingPlaces &padding, const vox_view &to,
+                          const Workers &workers);
+void RestorePadding(const vox_view &image, const PaddingPlaces &padding, const vox_view &to,
+                    const Workers &workers);
+
 // An infinity counts too, since a step may make a NaN of it for the next. It reads at the speed of memory,
 // and integers without padding not at all.
 bool MayLackVoxels(const Volumes &image, const std::optional<Padding> &padding, const Workers &workers);
+bool LacksEveryVoxel(const Volumes &image, const std::optional<Padding> &padding);
 
 int64_t CountNans(const vox_view &view);
 // How many values in the output's box the plan, of Purpose::Tracing, finds spoiled.
-int64_t CountSpoiled(const Plan &tracing, std::vector<vox_view> inputs, const std::optional<Padding> &padding,
+int64_t CountSpoiled(const Plan &tracing, std::vector<vox_view> inputs, const PaddingPlaces &padding,
                      const vox_view &output, const Workers &workers);
 
 // A result's voxels that have a value of padding, by what they were in the input.

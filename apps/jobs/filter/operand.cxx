@@ -34,7 +34,7 @@ bool HoldsGeometry(const ImageReader &reader) {
 
 Operand::Operand(const Parameter &its_parameter, fs::path its_path, bool its_marks_region, const Log &log)
     : parameter(its_parameter), path(std::move(its_path)), marks_region(its_marks_region) {
-  if (Header().TimePoints() > 1)
+  if (Header().TimePoints() > 1 && !(marks_region && parameter.kind == VOX_KIND_INPUT))
     throw UsageError(Text(parameter.Label(), ": ", Quoted(path), " has ", Header().TimePoints(),
                           " time points; give one, which then serves all of the input's"));
   if (parameter.kind == VOX_KIND_IMAGE)
@@ -89,6 +89,9 @@ void Operand::CheckSize(const ImageHeader &image) const {
 }
 
 void Operand::CheckLiesOn(const ImageHeader &image) const {
+  if (const int64_t own = Header().TimePoints(); own > 1 && own != image.TimePoints())
+    throw UsageError(Text(Title(), " has ", own, " time points, but the ", parameter.lies_on, " has ",
+                          image.TimePoints(), "; give one for each, or one for all"));
   if (const std::string what = GeometryThatDiffers(Header(), image);
       !what.empty() && Header().states_place && image.states_place)
     throw std::runtime_error(Text(Title(), " has another ", what, " than the ", parameter.lies_on,

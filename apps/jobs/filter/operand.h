@@ -33,7 +33,7 @@ public:
   int64_t ChannelsFor(const ImageHeader &input) const;
   // For a mask. Throws UsageError unless it has the image's size.
   void CheckSize(const ImageHeader &image) const;
-  // For a mask. Throws unless it lies where the image does.
+  // For a mask. Throws unless it lies where the image does, with one time point or the image's.
   void CheckLiesOn(const ImageHeader &image) const;
   // How its voxels plainly differ from the input's in size or direction, or "".
   std::string CompareGrid(const ImageReader &input) const;

@@ -1,8 +1,7 @@
 #ifndef VOXFILT_APPS_PLAN_CACHE_H
 #define VOXFILT_APPS_PLAN_CACHE_H
 
-#include "common/core.h"
-#include "io/common/image.h"
+#include "route.h"
 
 #include <algorithm>
 #include <list>
@@ -14,18 +13,19 @@ namespace voxfilt {
 enum class Purpose : uint8_t {
   Complete,   // for voxels of which none is missing, which is quicker
   Incomplete, // for any voxels
-  Tracing     // gives NaN where a missing voxel spoils a result. It takes padding as NaN, among float32
+  Tracing     // gives NaN where a missing voxel spoils a result. It takes padding as NaN, among floats
 };
 
 struct Plans {
   // One for every channel, or one for each.
-  std::vector<Plan> typed;
+  std::vector<Route> typed;
   // The same with a wider output type, which shows what saturates. Empty if nothing can.
-  std::vector<Plan> exact;
+  std::vector<Route> exact;
   // The index of each step's first input voxel in the image.
   std::vector<std::array<int64_t, 3>> step_starts;
 
-  const Plan &Of(int64_t channel) const { return typed[static_cast<size_t>(channel) % typed.size()]; }
+  const Route &RouteOf(int64_t channel) const { return typed[static_cast<size_t>(channel) % typed.size()]; }
+  const Plan &Of(int64_t channel) const { return RouteOf(channel).plan; }
 };
 
 // The plans for the last few kinds of input. A plan keeps its kernel's spectrum, so a second image costs
@@ -42,7 +42,9 @@ public:
   // Other threads wait while `make` runs, since they are likely to need the same plans.
   template <typename Make>
   Found Find(const ImageHeader &image, vox_type output_type, Purpose purpose, Make make) {
-    Key key{image.type, output_type, purpose, image.padding, image.FilteredChannels(), image.Sizes(), {}};
+    Key key{
+        image.type,    output_type, purpose, image.padding, image.has_padding_map, image.FilteredChannels(),
+        image.Sizes(), {}};
     if (spacing_matters_)
       for (const Axis &axis : image.axes)
         std::get<std::vector<double>>(key).push_back(axis.spacing);
@@ -60,8 +62,8 @@ public:
   }
 
 private:
-  using Key = std::tuple<vox_type, vox_type, Purpose, std::optional<Padding>, int64_t, std::vector<int64_t>,
-                         std::vector<double>>;
+  using Key = std::tuple<vox_type, vox_type, Purpose, std::optional<Padding>, bool, int64_t,
+                         std::vector<int64_t>, std::vector<double>>;
   using Entry = std::pair<Key, std::shared_ptr<const Plans>>;
   static constexpr size_t most_entries = 4;
 

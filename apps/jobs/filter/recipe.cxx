@@ -5,6 +5,24 @@
 #include <cmath>
 
 namespace voxfilt {
+namespace {
+
+// Null for none.
+Plan Joined(std::vector<Plan> steps) {
+  if (steps.size() < 2)
+    return steps.empty() ? Plan(nullptr, vox_plan_destroy) : std::move(steps.front());
+  std::vector<const vox_plan *> in_order(steps.size());
+  std::transform(steps.begin(), steps.end(), in_order.begin(), std::mem_fn(&Plan::get));
+  return ChainPlans(in_order);
+}
+
+// The median of one voxel only rounds, as every filter does.
+Plan PlanFromFloats(vox_context *context, vox_view image, vox_type type) {
+  image.type = FloatThatHolds(type);
+  return MakePlan(vox_plan_median, context, image, type, VOX_INIT(vox_median_params));
+}
+
+} // namespace
 
 std::string Recipe::Name() const { return steps_.size() > 1 ? "chain" : steps_.front().operation.name; }
 
@@ -72,28 +90,26 @@ bool Recipe::MakesNanOnTheWay() const {
   return std::any_of(steps_.begin(), std::prev(steps_.end()), std::mem_fn(&Step::MakesNan));
 }
 
-// A spread may take any value from 0 up, which the next step would leave out with the padding.
-std::optional<Padding> Recipe::PaddingAfter(const Step &step, const std::optional<Padding> &padding) const {
-  const bool is_mistakable = padding && padding->highest >= 0 && &step != &steps_.back() &&
-                             !KeepsUnits(step.operation.results.front().quantity);
-  return step.Omits() && !step.OutsideNumber() && !is_mistakable ? padding : std::nullopt;
-}
-
-std::optional<Padding> Recipe::PaddingOfResults(std::optional<Padding> padding) const {
-  for (const Step &step : steps_)
-    padding = PaddingAfter(step, padding);
-  return padding;
-}
-
-std::string Recipe::WhyMissingSpoil(std::optional<Padding> padding) const {
+size_t Recipe::StepsThatOmitPadding() const {
+  size_t count = 0;
   for (const Step &step : steps_) {
-    if (!step.CanOmit())
-      return step.operation.name + " cannot leave voxels out";
-    if (padding && step.Omits() && !step.OutsideNumber() && !PaddingAfter(step, padding))
-      return "the steps after " + step.operation.name + " cannot tell padding from its results";
-    padding = PaddingAfter(step, padding);
+    count += step.Omits() ? 1 : 0;
+    if (!step.Omits() || step.OutsideNumber())
+      break;
   }
-  return "";
+  return count;
+}
+
+bool Recipe::ValuesTellPadding(const ImageHeader &image) const {
+  const auto count = static_cast<ptrdiff_t>(StepsThatOmitPadding());
+  return !image.IsPadded() || count == 0 ||
+         (image.padding && std::none_of(steps_.begin(), std::next(steps_.begin(), count - 1),
+                                        std::mem_fn(&Step::MakesValues)));
+}
+
+std::string Recipe::WhyMissingSpoil() const {
+  const auto step = std::find_if_not(steps_.begin(), steps_.end(), std::mem_fn(&Step::CanOmit));
+  return step == steps_.end() ? "" : step->operation.name + " cannot leave voxels out";
 }
 
 void Recipe::CheckLengthsFit(const ImageHeader &image) const {
@@ -104,13 +120,20 @@ void Recipe::CheckLengthsFit(const ImageHeader &image) const {
                                     image.irregularity, "; give voxels, or leave z alone as in 1.5,1.5,0mm"));
 }
 
-Plan Recipe::MakePlan(Planning planning, ImageHeader image, int64_t channel, vox_type output_type,
-                      std::vector<std::array<int64_t, 3>> &step_starts) const {
-  std::vector<Plan> plans;
-  std::vector<const vox_plan *> in_order;
+Route Recipe::MakeRoute(Planning planning, ImageHeader image, int64_t channel, vox_type output_type,
+                        std::vector<std::array<int64_t, 3>> &step_starts) const {
+  const bool is_padded = image.IsPadded(),
+             marks = planning.purpose == Purpose::Incomplete && !ValuesTellPadding(image);
+  const size_t omitting = StepsThatOmitPadding();
+  std::vector<Plan> marked, plans;
+  bool keeps_padding = false;
   step_starts.clear();
   for (const Step &step : steps_) {
+    const size_t index = step_starts.size();
     step_starts.push_back(image.first_voxel);
+    if (marks || index >= omitting)
+      image.padding.reset();
+    planning.lost_track = planning.purpose == Purpose::Tracing && is_padded && index >= omitting;
     const auto make = [&] {
       if (&step == &steps_.back())
         return step.MakePlan(planning, image, channel, output_type);
@@ -120,18 +143,22 @@ Plan Recipe::MakePlan(Planning planning, ImageHeader image, int64_t channel, vox
                               vox_type_name(type), ", does not hold; give it to the last step"));
       return plan;
     };
-    if (steps_.size() == 1)
-      return make();
-    plans.push_back(Explained(Text("step ", plans.size() + 1, ", ", step.operation.name), make));
-    in_order.push_back(plans.back().get());
+    plans.push_back(
+        steps_.size() == 1 ? make() : Explained(Text("step ", index + 1, ", ", step.operation.name), make));
     const vox_plan_info info = InfoOf(plans.back());
-    const std::optional<Padding> padding = PaddingAfter(step, image.padding);
-    planning.lost_track |= planning.purpose == Purpose::Tracing && image.padding && !padding;
-    image = image.Region(info.output_origin, info.output_extent);
+    if (marks && index < omitting) {
+      Planning among_floats = planning;
+      among_floats.marked = true;
+      marked.push_back(step.MakePlan(among_floats, image, channel, FloatThatHolds(info.output_type)));
+      keeps_padding = !step.OutsideNumber();
+      plans.clear();
+      plans.push_back(PlanFromFloats(planning.context, image.VolumeLayout(), info.output_type));
+    }
+    if (&step != &steps_.back())
+      image = image.Region(info.output_origin, info.output_extent);
     image.type = info.output_type;
-    image.padding = padding;
   }
-  return ChainPlans(in_order);
+  return {Joined(std::move(plans)), Joined(std::move(marked)), keeps_padding};
 }
 
 Plans Recipe::MakePlans(const Planning &planning, const ImageHeader &image, vox_type output_type) const {
@@ -140,9 +167,9 @@ Plans Recipe::MakePlans(const Planning &planning, const ImageHeader &image, vox_
     count = std::max(count, operand->ChannelsFor(image));
   Plans plans;
   const auto make_all = [&](vox_type type) {
-    std::vector<Plan> all;
+    std::vector<Route> all;
     for (int64_t channel = 0; channel < count; ++channel) {
-      const auto plan = [&] { return MakePlan(planning, image, channel, type, plans.step_starts); };
+      const auto plan = [&] { return MakeRoute(planning, image, channel, type, plans.step_starts); };
       all.push_back(count == 1 ? plan() : Explained(Text("channel ", channel), plan));
     }
     return all;
@@ -154,7 +181,7 @@ Plans Recipe::MakePlans(const Planning &planning, const ImageHeader &image, vox_
     plans.exact = make_all(VOX_FLOAT64);
   else if (output_type != VOX_TYPE_DEFAULT && !(StaysInRange() && RangeHolds(type, image.type)))
     plans.exact = make_all(VOX_TYPE_DEFAULT);
-  if (!plans.exact.empty() && RangeHolds(type, InfoOf(plans.exact.front()).output_type))
+  if (!plans.exact.empty() && RangeHolds(type, InfoOf(plans.exact.front().plan).output_type))
     plans.exact.clear();
   if (PeakCount() > 0 && !IsFloat(type))
     throw UsageError("--peaks needs --output-type float32 or float64");

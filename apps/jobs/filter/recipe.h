@@ -37,10 +37,14 @@ public:
   // Whether a step may be handed NaNs that the input does not have.
   bool MakesNanOnTheWay() const;
   bool MakesNan() const { return MakesNanOnTheWay() || steps_.back().MakesNan(); }
-  // The input's padding, if it comes out as it went in.
-  std::optional<Padding> PaddingOfResults(std::optional<Padding> padding) const;
+  // Whether the input's padding comes out as it went in.
+  bool KeepsPadding() const {
+    return StepsThatOmitPadding() == steps_.size() && !steps_.back().OutsideNumber();
+  }
   // Why missing voxels would enter windows though nobody asked for that, or "".
-  std::string WhyMissingSpoil(std::optional<Padding> padding) const;
+  std::string WhyMissingSpoil() const;
+  // How often the window of a single step is applied. 1 for a chain.
+  int64_t Passes() const { return steps_.size() == 1 ? steps_.front().Passes() : 1; }
 
   // Throws if a length in millimetres means nothing in this image.
   void CheckLengthsFit(const ImageHeader &image) const;
@@ -52,10 +56,12 @@ private:
   const vox_result &OwnResult(const Step &step, const vox_result &last) const {
     return &step == &steps_.back() ? last : step.operation.results.front();
   }
-  // What still marks the padding once the step has run.
-  std::optional<Padding> PaddingAfter(const Step &step, const std::optional<Padding> &padding) const;
-  Plan MakePlan(Planning planning, ImageHeader image, int64_t channel, vox_type output_type,
-                std::vector<std::array<int64_t, 3>> &step_starts) const;
+  // They come first, and end with one that gives the padding a number, or before one that mixes it in.
+  size_t StepsThatOmitPadding() const;
+  // Whether each of those can tell this image's padding by its value.
+  bool ValuesTellPadding(const ImageHeader &image) const;
+  Route MakeRoute(Planning planning, ImageHeader image, int64_t channel, vox_type output_type,
+                  std::vector<std::array<int64_t, 3>> &step_starts) const;
   // Whether no result can lie outside the range of the input's type.
   bool StaysInRange() const;
 

@@ -1,7 +1,6 @@
 #include "saturation.h"
 
 #include "bands.h"
-#include "jobs/progress.h"
 
 #include <algorithm>
 #include <cmath>
@@ -31,8 +30,14 @@ bool RangeHolds(vox_type type, double number) {
                                : IsFloat(type);
 }
 
-std::vector<int64_t> CountSaturated(const Plan &exact, const std::vector<vox_view> &inputs,
-                                    const std::vector<vox_view> &outputs, const Workers &workers) {
+double RoundedTo(vox_type type, double number) {
+  const auto [lowest, highest] = LimitsOf(type);
+  return IsFloat(type) ? number : std::clamp(std::nearbyint(number), lowest, highest);
+}
+
+std::vector<int64_t> CountSaturated(const Route &exact, const std::vector<vox_view> &inputs,
+                                    const PaddingPlaces &padding, const std::vector<vox_view> &outputs,
+                                    const Workers &workers) {
   const vox_view &first = outputs.front();
   const std::pair<double, double> range = LimitsOf(first.type);
   const auto at_end = [range](double value) { return value == range.first || value == range.second; };
@@ -49,8 +54,8 @@ std::vector<int64_t> CountSaturated(const Plan &exact, const std::vector<vox_vie
       return;
     std::vector<vox_view> views(rooms.size());
     std::transform(rooms.begin(), rooms.end(), views.begin(),
-                   [&](BandRoom &room) { return room.For(InfoOf(exact).output_type, band, first); });
-    RunPlan(exact, inputs, views, 0, part, report);
+                   [&](BandRoom &room) { return room.For(InfoOf(exact.plan).output_type, band, first); });
+    exact.Run(inputs, padding, views, 0, part, report);
     for (size_t index = 0; index < views.size(); ++index)
       counts[index] += CountIn(views[index], band, beyond);
   });

@@ -25,6 +25,7 @@ public:
     open_ = [reader = std::move(reader)] { return reader.OpenRows(); };
   }
 
+  const ImageHeader &Header() const { return whole_; }
   // Of one time point.
   size_t Bytes() const { return BytesOf(count_); }
   std::byte *Data(int64_t time = 0) const { return voxels_.Data() + BytesOf(time * count_); }
@@ -48,7 +49,7 @@ public:
     time_ = time;
     for (int64_t point = 0; point < time_points && moved < count; ++point) {
       const int64_t row = ((time + point) * whole_.Size(axis_) + first + moved) * rows;
-      // A mask starts again for each of the image's time points.
+      // A mask of one time point starts again for each of the image's time points.
       if (row < next_row_)
         read_ = open_();
       read_(row, (count - moved) * rows, Data(point) + BytesOf(moved));

@@ -3,6 +3,12 @@
 #include "slab.h"
 
 namespace voxfilt {
+namespace {
+
+// A single time point serves for any.
+int64_t PointsOf(const ImageHeader &header, int64_t wanted) { return header.TimePoints() > 1 ? wanted : 1; }
+
+} // namespace
 
 std::string MemorySize(size_t bytes) {
   const int shift = bytes > size_t{1} << 20 ? 20 : 10;
@@ -27,9 +33,10 @@ Slabs::Slabs(const ImageReader &reader, std::vector<const Operand *> masks, cons
   // Thicker slabs are no faster, and Ctrl-C waits while one is read.
   constexpr size_t ample = size_t{512} << 20;
   thickness_ = std::min(thickness_, std::max(Thickest(ample), 8 * layers));
-  if (const size_t room = std::min(budget, ample); thickness_ == output_.Size(axis_) && ByteCount() <= room)
-    time_points_ = std::min(static_cast<int64_t>((room - MaskBytes(thickness_)) / ImageBytes(thickness_)),
-                            output_.TimePoints());
+  if (const size_t room = std::min(budget, ample); thickness_ == output_.Size(axis_) && ByteCount() <= room) {
+    const size_t each = BytesOf(thickness_, 2) - BytesOf(thickness_, 1);
+    time_points_ = std::min(1 + static_cast<int64_t>((room - ByteCount()) / each), output_.TimePoints());
+  }
 }
 
 std::string Slabs::Describe() const {
@@ -45,15 +52,10 @@ vox_box Slabs::OutputBox(int64_t first, int64_t count) const {
   return box;
 }
 
-vox_box Slabs::InputBox(size_t input, const vox_box &output) const {
-  vox_box box{};
-  Check(vox_plan_box_of_input(plans_.Of(0).get(), static_cast<int32_t>(input), &output, &box));
-  return box;
-}
-
 // A slab needs the most away from the edges, except under wrap, where each needs all.
 int64_t Slabs::InputLayersFor(size_t input, int64_t thickness) const {
-  return std::clamp(thickness + 2 * info_.radius[axis_], InputBox(input, OutputBox(0, thickness)).size[axis_],
+  return std::clamp(thickness + 2 * info_.radius[axis_],
+                    InputBox(plans_.Of(0), OutputBox(0, thickness), input).size[axis_],
                     (input == 0 ? reader_ : masks_[input - 1]->reader).Header().Size(axis_));
 }
 
@@ -67,11 +69,12 @@ size_t Slabs::ImageBytes(int64_t thickness) const {
          static_cast<size_t>(thickness * info_.output_count) * LayerBytes(output_, axis_);
 }
 
-size_t Slabs::MaskBytes(int64_t thickness) const {
-  size_t bytes = 0;
+size_t Slabs::BytesOf(int64_t thickness, int64_t time_points) const {
+  size_t bytes = static_cast<size_t>(time_points) * ImageBytes(thickness);
   for (size_t index = 0; index < masks_.size(); ++index)
     if (Streams(*masks_[index]))
-      bytes += static_cast<size_t>(InputLayersFor(index + 1, thickness)) *
+      bytes += static_cast<size_t>(InputLayersFor(index + 1, thickness) *
+                                   PointsOf(masks_[index]->Header(), time_points)) *
                LayerBytes(masks_[index]->Header(), axis_);
   return bytes;
 }
@@ -81,7 +84,7 @@ int64_t Slabs::Thickest(size_t budget) const {
   int64_t fits = 1;
   for (int64_t too_thick = output_.Size(axis_) + 1; too_thick - fits > 1;) {
     const int64_t middle = fits + (too_thick - fits) / 2;
-    (ImageBytes(middle) + MaskBytes(middle) <= budget ? fits : too_thick) = middle;
+    (BytesOf(middle, 1) <= budget ? fits : too_thick) = middle;
   }
   return fits;
 }
@@ -98,7 +101,8 @@ void Slabs::Run(const ImageWriter &writer, ChannelFilter &filter, int64_t job_co
     inputs.try_emplace(0, reader_, axis_, InputLayersFor(0, thickness_), time_points_);
     for (size_t index = 1; index <= masks_.size(); ++index)
       if (Streams(*masks_[index - 1]))
-        inputs.try_emplace(index, masks_[index - 1]->Reopen(), axis_, InputLayersFor(index, thickness_));
+        inputs.try_emplace(index, masks_[index - 1]->Reopen(), axis_, InputLayersFor(index, thickness_),
+                           PointsOf(masks_[index - 1]->Header(), time_points_));
     while (outputs.size() < outputs_.size())
       outputs.emplace_back(output_, axis_, thickness_, time_points_);
   });
@@ -110,12 +114,14 @@ void Slabs::Run(const ImageWriter &writer, ChannelFilter &filter, int64_t job_co
                     points = std::min(time_points_, all_points - time);
       const Workers slab = workers.Step(done, total);
       for (auto &[index, input] : inputs) {
-        const vox_box box = InputBox(index, OutputBox(first, count));
-        input.Load(box.start[axis_], box.size[axis_], index == 0 ? time : 0, index == 0 ? points : 1);
+        const vox_box box = InputBox(plans_.Of(0), OutputBox(first, count), index);
+        input.Load(box.start[axis_], box.size[axis_], time % input.Header().TimePoints(),
+                   PointsOf(input.Header(), points));
       }
       std::vector<Volumes> from, to;
       for (size_t index = 0; index <= masks_.size(); ++index)
-        from.push_back(inputs.count(index) != 0 ? inputs.at(index).Held() : masks_[index - 1]->Whole());
+        from.push_back(inputs.count(index) != 0 ? inputs.at(index).Held()
+                                                : masks_[index - 1]->Whole().During(time, points));
       for (Slab &output : outputs) {
         output.Place(first, count, points);
         to.push_back(output.Held());

@@ -17,9 +17,7 @@ public:
         std::vector<ImageHeader> outputs, size_t budget);
   Slabs(const Slabs &) = delete;
 
-  size_t ByteCount() const {
-    return static_cast<size_t>(time_points_) * ImageBytes(thickness_) + MaskBytes(thickness_);
-  }
+  size_t ByteCount() const { return BytesOf(thickness_, time_points_); }
   // As in "slabs of 12 slices".
   std::string Describe() const;
   // `context` leads the message of a failed filter.
@@ -28,12 +26,12 @@ public:
 
 private:
   vox_box OutputBox(int64_t first, int64_t count) const;
-  vox_box InputBox(size_t input, const vox_box &output) const;
   int64_t InputLayersFor(size_t input, int64_t thickness) const;
   bool Streams(const Operand &mask) const;
   // At one time point.
   size_t ImageBytes(int64_t thickness) const;
-  size_t MaskBytes(int64_t thickness) const;
+  // With the masks.
+  size_t BytesOf(int64_t thickness, int64_t time_points) const;
   int64_t Thickest(size_t budget) const;
 
   const ImageReader &reader_;

@@ -1,6 +1,7 @@
 #include "step.h"
 
 #include "common/interruption.h"
+#include "saturation.h"
 #include "slab.h"
 
 #include <algorithm>
@@ -133,6 +134,11 @@ bool Step::MakesNan() const {
   return !std::isfinite(arguments.Number("value")) || !std::isfinite(OutsideNumber().value_or(0));
 }
 
+bool Step::MakesValues() const {
+  return operation.results.front().quantity != VOX_QUANTITY_PICKED || OutsideNumber() ||
+         arguments.Chosen<vox_boundary>("boundary") == VOX_BOUNDARY_CONSTANT;
+}
+
 Plan Step::MakePlan(const Planning &planning, const ImageHeader &image, int64_t channel,
                     vox_type output_type) const {
   ArgumentList list = arguments.ListFor(operation.declared, image.Sizes());
@@ -148,7 +154,12 @@ Plan Step::MakePlan(const Planning &planning, const ImageHeader &image, int64_t 
   list.given.erase("output-type");
   if (output_type != VOX_TYPE_DEFAULT)
     list["output-type"].choice = vox_type_name(output_type);
-  const vox_view format = image.VolumeLayout();
+  vox_view format = image.VolumeLayout();
+  if (planning.marked) {
+    format.type = FloatThatHolds(image.type);
+    if (arguments.Has("value") && operation.results.front().quantity == VOX_QUANTITY_PICKED)
+      list["value"].number = RoundedTo(image.type, arguments.Number("value"));
+  }
   const auto make = [&] {
     vox_plan *plan = nullptr;
     Check(vox_plan_operation(planning.context, &format, list.Get(), &plan));

@@ -20,6 +20,8 @@ struct Planning {
   bool spares_memory;
   // For tracing: whether the missing voxels reach the step as values, which it cannot leave out.
   bool lost_track = false;
+  // Whether the image comes as floats, with its padding as NaN.
+  bool marked = false;
 };
 
 // One filter, with what was typed for it.
@@ -37,6 +39,10 @@ struct Step {
   std::optional<double> OutsideNumber() const { return arguments.NumberInPlaceOfChoice("outside"); }
   // Whether its results can be NaN where its input is finite.
   bool MakesNan() const;
+  // Whether a result can be a value that no voxel of its input has.
+  bool MakesValues() const;
+  // Each reaches as far as the window.
+  int64_t Passes() const { return operation.name == "open" || operation.name == "close" ? 2 : 1; }
   // Under Purpose::Incomplete, it leaves out the image's padding too.
   Plan MakePlan(const Planning &planning, const ImageHeader &image, int64_t channel,
                 vox_type output_type) const;

@@ -4,6 +4,7 @@
 #include "io/codecs.h"
 #include "io/common/errors.h"
 #include "io/common/luminance.h"
+#include "jobs/filter/missing.h"
 #include "jobs/geometry.h"
 
 #include <algorithm>
@@ -15,9 +16,28 @@ constexpr size_t bytes_read_ahead = size_t{1} << 30;
 constexpr int fewest_readers = 2, most_readers = 16;
 
 size_t BytesToRead(const ImageHeader &header) {
-  const size_t luminances =
-      header.channels > 2 ? header.ValueCount() / static_cast<size_t>(header.channels) : 0;
-  return header.ByteCount() + luminances * sizeof(double);
+  const size_t greys = header.channels > 2 || header.IsPadded()
+                           ? header.ValueCount() / static_cast<size_t>(header.channels)
+                           : 0;
+  return header.ByteCount() + greys * sizeof(double);
+}
+
+// Padding stays where it is, and its edge would hold back every subset that sees it. A mask would not do: it
+// lies on the reference alone, and a match may reach the frame's padding. Empty if no voxel is padding.
+std::optional<Image> WithPaddingAsNan(const Image &grey, const ImageReader &reader, const Workers &workers) {
+  ImageHeader header = grey.Header();
+  std::optional<Image> map;
+  if (header.has_padding_map)
+    map.emplace(reader.ReadPaddingMap(workers));
+  const Image &witness = map ? *map : grey;
+  const std::optional<Padding> values = map ? padding_in_a_map : header.padding;
+  if (!values || !MayLackVoxels(Volumes::Of(witness), values, workers))
+    return std::nullopt;
+  header.type = FloatThatHolds(header.type);
+  Image marked(header);
+  for (int64_t time = 0; time < header.TimePoints(); ++time)
+    CopyWithPaddingAsNan(grey.Volume(time), {witness.Volume(time), values}, marked.Volume(time), workers);
+  return marked;
 }
 
 void CheckTrackable(const ImageReader &reader, const ImageHeader &reference, bool physical) {
@@ -96,6 +116,10 @@ FrameSeries::File FrameSeries::Read(size_t index) const {
     warnings.emplace_back(": its first three channels are taken for red, green and blue");
   Image image = reader.Read(options_.workers);
   auto grey = std::make_shared<const Image>(header.channels > 2 ? Luminance(image) : std::move(image));
+  if (std::optional<Image> marked = WithPaddingAsNan(*grey, reader, options_.workers)) {
+    grey = std::make_shared<const Image>(std::move(*marked));
+    warnings.emplace_back(": its padding is taken for NaN, so the points in it or near it are non-finite");
+  }
   return {std::move(grey), std::move(warnings), BytesToRead(header), stopwatch.Lap()};
 }
 

@@ -78,10 +78,10 @@ const Extension *FindExtension(const std::filesystem::path &path) {
   return nullptr;
 }
 
-std::string KnownExtensions() {
+std::string KnownExtensions(Formats left_out) {
   std::string list;
   for (const Extension &extension : Extensions())
-    if (extension.format != Format::Vtk)
+    if (extension.format != Format::Vtk && !left_out.Has(extension.format))
       list += (list.empty() ? "" : ", ") + extension.text;
   return list;
 }

@@ -26,7 +26,7 @@ bool IsPicture(Format format);
 // Ignores case. Null for an unknown extension.
 const Extension *FindExtension(const std::filesystem::path &path);
 // Those that any image may have, so without .vtk.
-std::string KnownExtensions();
+std::string KnownExtensions(Formats left_out = {});
 // Whether an output of this name is one DICOM slice.
 bool NamesDicomFile(const std::filesystem::path &path);
 // Whether a file whose name tells nothing starts as DICOM does.

@@ -55,6 +55,9 @@ struct ImageHeader {
   bool one_bit = false;
   // No measured voxel has one of these values. Only DICOM says so.
   std::optional<Padding> padding;
+  // In place of that, where measured voxels may have the padding's values: whether only a map tells them
+  // apart.
+  bool has_padding_map = false;
 
   // What several formats hold.
   // Whether the lowest value is shown as white.
@@ -91,6 +94,7 @@ struct ImageHeader {
   static ImageHeader Picture(vox_type type, const std::vector<int64_t> &sizes);
 
   bool StillTrue(Lasts lasts) const;
+  bool IsPadded() const { return padding || has_padding_map; }
   int64_t FilteredChannels() const { return alpha ? channels - 1 : channels; }
   int64_t Size(size_t axis) const { return axis < axes.size() ? axes[axis].size : 1; }
   std::vector<int64_t> Sizes() const;

@@ -30,6 +30,8 @@ struct ImageSource {
   size_t lead = 0;
   // Empty if the file can only be read whole.
   std::function<RowReader()> open_rows{};
+  // If the header has such a map: writes a byte for each pixel, which is 1 for padding and otherwise 0.
+  std::function<void(std::byte *, const Workers &)> read_padding_map{};
   Carried carried = Carried::AsTyped;
   // Still to be applied to the values that are read.
   Rescale rescale{};

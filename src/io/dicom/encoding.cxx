@@ -99,7 +99,7 @@ std::optional<Padding> ReadPaddingAs(const Attributes &data, const DcmTagKey &va
 
 // An integer has the sign of the pixels, whatever type the file gives its attribute.
 std::optional<Padding> ReadPadding(const Attributes &data, const Encoding &encoding) {
-  if (encoding.colour != Colour::Grey)
+  if (encoding.samples != 1)
     return std::nullopt;
   if (encoding.bits_allocated == 64)
     return ReadPaddingAs<double>(data, DCM_DoubleFloatPixelPaddingValue,

@@ -35,7 +35,7 @@ struct Encoding {
   Colour colour = Colour::Grey;
   // A palette's three, a modality's one, or none.
   std::vector<LookupTable> tables;
-  // In stored values. Only grey pixels have any.
+  // In stored values. Only grey pixels and a palette's indices have any.
   std::optional<Padding> padding;
 
   size_t Channels() const { return colour == Colour::Grey ? 1 : 3; }

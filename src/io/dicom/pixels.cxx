@@ -109,13 +109,17 @@ void ReadRow(const Encoding &encoding, const std::string &frame, size_t first, s
     YbrToRgb(values, encoding.bits_stored);
 }
 
+// The index of its first pixel in its frame.
+size_t CornerOf(const Plane &plane) {
+  const size_t columns = plane.file->encoding.columns, across = columns / plane.grid.columns;
+  return plane.tile / across * plane.grid.rows * columns + plane.tile % across * plane.grid.columns;
+}
+
 void ConvertPlane(const Plane &plane, const std::string &frame, vox_type type, std::byte *out) {
   const Encoding &encoding = plane.file->encoding;
   const Grid &grid = plane.grid;
   const Rescale rescale = plane.rescale;
-  const size_t across = encoding.columns / grid.columns, width = vox_type_size(type);
-  const size_t corner =
-      plane.tile / across * grid.rows * encoding.columns + plane.tile % across * grid.columns;
+  const size_t corner = CornerOf(plane), width = vox_type_size(type);
   const bool words = encoding.bits_allocated == 16 && width == 2 && rescale.slope == 1 &&
                      encoding.colour == Colour::Grey && encoding.tables.empty();
   std::vector<double> values(grid.columns * grid.channels);
@@ -326,6 +330,23 @@ void ReadPixels(const Planes &planes, vox_type type, std::byte *data, const Work
   const size_t plane_bytes = grid.columns * grid.rows * grid.channels * vox_type_size(type);
   VisitFrames(planes, workers, [&](size_t index, const std::string &frame) {
     ConvertPlane(planes[index], frame, type, data + index * plane_bytes);
+  });
+}
+
+void ReadPaddingMap(const Planes &planes, std::byte *map, const Workers &workers) {
+  const Grid &grid = planes.front().grid;
+  VisitFrames(planes, workers, [&](size_t index, const std::string &frame) {
+    const Encoding &encoding = planes[index].file->encoding;
+    std::vector<double> stored(grid.columns);
+    for (size_t row = 0; row < grid.rows; ++row) {
+      if (encoding.padding)
+        Unpack(encoding, frame, CornerOf(planes[index]) + row * encoding.columns, stored.size(),
+               stored.data());
+      std::transform(stored.begin(), stored.end(), map + (index * grid.rows + row) * grid.columns,
+                     [&](double value) {
+                       return static_cast<std::byte>(encoding.padding && encoding.padding->Holds(value));
+                     });
+    }
   });
 }
 

@@ -16,7 +16,7 @@ bool MayFitIn16Bits(const Planes &planes);
 // For such planes, int16 if it holds the values that they have, else int32. Reads them.
 vox_type MeasuredType(const Planes &planes, const Workers &workers);
 
-// The range that the planes' padding takes in an image of this type. Empty if they have none.
+// The range that grey planes' padding takes in an image of this type. Empty if they have none.
 std::optional<Padding> JointPadding(const Planes &planes, vox_type type);
 // Whether no other pixel has such a value. Reads them if the planes differ in their padding, or have a table.
 bool HoldsOnlyPadding(const Planes &planes, vox_type type, const Padding &joint, const Workers &workers);
@@ -26,6 +26,8 @@ std::vector<size_t> HashValues(const Planes &planes);
 
 // The planes have one grid, and are written one after another.
 void ReadPixels(const Planes &planes, vox_type type, std::byte *data, const Workers &workers);
+// The same with a byte for each pixel, which is 1 for padding and otherwise 0.
+void ReadPaddingMap(const Planes &planes, std::byte *map, const Workers &workers);
 
 } // namespace voxfilt::dicom
 

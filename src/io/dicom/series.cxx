@@ -4,6 +4,7 @@
 #include "extras.h"
 #include "folder.h"
 #include "io/common/errors.h"
+#include "io/common/plane_rows.h"
 #include "origin.h"
 #include "pixels.h"
 
@@ -108,18 +109,51 @@ void Remark(const Stack &stack, ImageSource &source) {
                                    stack.deviation, " mm from its place on the grid"));
 }
 
+std::string InWords(const Padding &padding) {
+  return Text(padding.lowest, padding.highest > padding.lowest ? Text(" to ", padding.highest) : "");
+}
+
 void NotePadding(const Planes &planes, const Workers &workers, bool survey, ImageSource &source) {
-  const std::optional<Padding> padding = JointPadding(planes, source.header.type);
-  if (!padding)
+  const auto padded = std::find_if(planes.begin(), planes.end(), [](const Plane &plane) {
+    return plane.file->encoding.padding.has_value();
+  });
+  if (padded == planes.end())
     return;
-  const std::string values =
-      Text(padding->lowest, padding->highest > padding->lowest ? Text(" to ", padding->highest) : "");
-  source.facts.emplace_back("padding", values);
-  if (survey || HoldsOnlyPadding(planes, source.header.type, *padding, workers))
-    source.header.padding = padding;
-  else
-    source.warnings.push_back("its padding, " + values +
-                              ", shares its values with other pixels, and so is filtered as they are");
+  ImageHeader &header = source.header;
+  if (header.colour) {
+    source.facts.emplace_back("padding",
+                              "the palette's " + InWords(padded->file->encoding.padding.value_or(Padding())));
+  } else {
+    const Padding joint = JointPadding(planes, header.type).value_or(Padding());
+    source.facts.emplace_back("padding", InWords(joint));
+    if (survey || HoldsOnlyPadding(planes, header.type, joint, workers))
+      header.padding = joint;
+  }
+  header.has_padding_map = !header.padding;
+}
+
+// The frames of a deflated or big-endian file can only be read together.
+bool ReadsByPlanes(const Planes &planes) {
+  return planes.size() > 1 && std::all_of(planes.begin(), planes.end(), [](const Plane &plane) {
+           return plane.file->encoding.frames == 1 || !plane.file->pixels.empty();
+         });
+}
+
+void SetReaders(const std::shared_ptr<const Stack> &stack, int threads, ImageSource &source) {
+  const ImageHeader &header = source.header;
+  source.read = [stack, type = header.type](std::byte *data, const Workers &workers) {
+    ReadPixels(stack->planes, type, data, workers);
+  };
+  const auto read_planes = [stack, threads, type = header.type](size_t first, size_t count, std::byte *to) {
+    const auto begin = stack->planes.begin() + static_cast<ptrdiff_t>(first);
+    ReadPixels({begin, begin + static_cast<ptrdiff_t>(count)}, type, to, {threads});
+  };
+  if (header.has_padding_map)
+    source.read_padding_map = [stack](std::byte *map, const Workers &workers) {
+      ReadPaddingMap(stack->planes, map, workers);
+    };
+  else if (ReadsByPlanes(stack->planes))
+    source.open_rows = [header, read_planes] { return RowsOfPlanes(header, read_planes); };
 }
 
 void OpenSeries(Series series, const Workers &workers, bool survey, ImageSource &source) {
@@ -150,9 +184,7 @@ void OpenSeries(Series series, const Workers &workers, bool survey, ImageSource 
   source.header.dicom = OriginOf(*stack);
   Remark(*stack, source);
   NotePadding(stack->planes, workers.Part(1, 1), survey, source);
-  source.read = [stack, type = source.header.type](std::byte *data, const Workers &reading) {
-    ReadPixels(stack->planes, type, data, reading);
-  };
+  SetReaders(stack, workers.threads, source);
 }
 
 ImageSource OpenOrList(const std::filesystem::path &path, const ReadOptions &options, bool survey) {

@@ -2,6 +2,7 @@
 
 #include "io/codecs.h"
 #include "io/common/letters.h"
+#include "io/common/plane_rows.h"
 #include "io/common/value_maps.h"
 #include "io/common/writing/staging.h"
 #include "io/tiff/tiff_origin.h"
@@ -137,19 +138,6 @@ struct SliceFiles {
   Palette palette;
 };
 
-RowReader RowsOfSlices(const SliceFiles &files, const ImageHeader &header) {
-  return [files, header](int64_t first, int64_t count, std::byte *to) {
-    const int64_t height = header.Size(1);
-    const auto slice = static_cast<size_t>(first / height);
-    if (count >= height)
-      return files.Read(slice, static_cast<size_t>(count / height), to, {files.options.workers.threads});
-    const Image whole(ImageHeader::Plain(header.type, {header.channels, header.Size(0), height}));
-    files.Read(slice, 1, whole.Data(), {});
-    std::copy_n(whole.Data() + static_cast<size_t>(first % height) * header.RowBytes(),
-                static_cast<size_t>(count) * header.RowBytes(), to);
-  };
-}
-
 } // namespace
 
 bool NamesSlices(const fs::path &path) {
@@ -204,7 +192,11 @@ ImageSource OpenSlices(const fs::path &path, const ReadOptions &options) {
   source.read = [files](std::byte *to, const Workers &workers) {
     files.Read(0, files.origin->files.size(), to, workers);
   };
-  source.open_rows = [files, header] { return RowsOfSlices(files, header); };
+  source.open_rows = [files, header] {
+    return RowsOfPlanes(header, [files](size_t slice, size_t count, std::byte *to) {
+      files.Read(slice, count, to, {files.options.workers.threads});
+    });
+  };
   return source;
 }
 

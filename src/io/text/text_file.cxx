@@ -32,12 +32,15 @@ std::string ReadText(const std::filesystem::path &path, const std::string &cure)
   return text;
 }
 
-ImageSource OpenText(const std::filesystem::path &path, const ReadOptions &) {
+ImageSource OpenText(const std::filesystem::path &path, const ReadOptions &options) {
+  // A raw file has no size of its own, so it cannot stand in for a text matrix.
+  const std::string images = KnownExtensions(Format::Raw);
   const uintmax_t size = std::filesystem::file_size(path);
   if (size > most_mebibytes << 20)
     throw std::runtime_error(Text("it is not named as an image, and a text matrix holds at most ",
-                                  most_mebibytes, " MiB; save it as one of ", KnownExtensions()));
-  TextMatrix matrix = ParseMatrix(ReadText(path, "save it as CSV, or as an image: " + KnownExtensions()));
+                                  most_mebibytes, " MiB; save it as one of ", images));
+  TextMatrix matrix =
+      ParseMatrix(ReadText(path, "save it as CSV, or as an image: " + images), options.marks_region);
   ImageSource source;
   source.header = ImageHeader::Picture(VOX_FLOAT64, matrix.size);
   source.warnings = std::move(matrix.warnings);

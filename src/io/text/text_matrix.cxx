@@ -223,6 +223,18 @@ bool StartsWithColumnNumbers(const std::vector<Row> &rows) {
          All(first, [&column](double value) { return value == column++; });
 }
 
+// Rows such as 010 above 111 would pass for one column of large numbers.
+void CheckDigitsAreApart(const std::vector<Line> &lines, bool marks_region) {
+  const auto word = [](const Line &line) { return Strip(line.text, " \t,;[]"); };
+  const auto is_run = [&](const Line &line) {
+    return word(line).size() > 1 && word(line).find_first_not_of("01") == nowhere;
+  };
+  if (!lines.empty() && All(lines, is_run) &&
+      (marks_region || Any(lines, [&](const Line &line) { return word(line).front() == '0'; })))
+    Refuse(lines.front().number, Excerpt(word(lines.front())),
+           " has no separators, and would be one number; put a space or a comma between its digits");
+}
+
 // ---- The matrix ----
 
 void Assemble(const std::vector<Row> &rows, TextMatrix &matrix) {
@@ -248,9 +260,10 @@ void Assemble(const std::vector<Row> &rows, TextMatrix &matrix) {
 
 } // namespace
 
-TextMatrix ParseMatrix(const std::string &utf8) {
+TextMatrix ParseMatrix(const std::string &utf8, bool marks_region) {
   const std::string text = PlainText(utf8);
   const std::vector<Line> lines = FindLines(text, most_lines, "a text matrix", "save it as an image");
+  CheckDigitsAreApart(lines, marks_region);
   TextMatrix matrix;
   std::vector<Row> rows;
   if (const int depth = DeepestBracket(lines); depth > 0)

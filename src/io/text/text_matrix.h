@@ -15,8 +15,9 @@ struct TextMatrix {
   std::vector<std::string> warnings;
 };
 
-// Throws, naming the line and the cause, unless the text is one whole matrix of finite numbers.
-TextMatrix ParseMatrix(const std::string &utf8);
+// Throws, naming the line and the cause, unless the text is one whole matrix of finite numbers. One that
+// marks a region is expected to hold 0s and 1s.
+TextMatrix ParseMatrix(const std::string &utf8, bool marks_region = false);
 
 } // namespace voxfilt
 

@@ -11,7 +11,7 @@ from ._kinds.arrays import CupyArray, NumpyArray, TorchTensor
 from ._machine import is_main_thread, record
 from ._outputs import given_outputs
 from ._plans import remember, repeats
-from ._run import Call, Options
+from ._run import Call, Options, check_keywords
 from ._steps import Step, Steps, step_of
 
 # Their shape, strides, type and device are all that a call depends on.
@@ -81,6 +81,7 @@ def filtered(function: Callable[..., Any], given: dict[str, Any]) -> Any:
     key, result = _repeat((function, dtype), given, value, out)
     if result is not None:
         return result
+    check_keywords(given["options"])
     step = step_of(function, given | {"output_type": dtype})
     return _run((step,), value, out, given["options"], key)
 

@@ -113,13 +113,16 @@ def execute(
     return report
 
 
+def check_keywords(options: Options) -> None:
+    if unknown := options.keys() - Options.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+
+
 class Call:
     """An image, with the options checked and the plan made."""
 
     def __init__(self, steps: Steps, value: Any, options: Options) -> None:
-        if not options.keys() <= Options.__optional_keys__:
-            unknown = min(options.keys() - Options.__optional_keys__)
-            raise TypeError(f"unexpected keyword argument {unknown!r}")
+        check_keywords(options)
         self.options = options
         image = self.image = read(value, "the image")
         self.frame: Frame = frame_of(image, options.get("axes"), options.get("spacing"))
@@ -148,6 +151,9 @@ class Call:
         self.steps, self.source = in_core_type(steps, self.voxels, "the image")
         self.plan: Plan = plan_for(self.steps, self.frame, self.source.dtype, self.gpus)
         self.masks = list(map(self._placed, masks, self.plan.masks))
+        # A mask that had to come to the host, or be computed, can now be looked at for free.
+        is_lazy = type(image) is DaskArray
+        at_hand = masks if is_lazy else [each.value for each in self.masks]
         for index in range(len(masks)):
             self._settle_mask(index)
         # Where a chain must run as two, or 0. The order of x, y and z decides the last bits.
@@ -167,7 +173,7 @@ class Call:
             self.results = [self._in_callers_type(each) for each in self.results]
         for text in () if self.cut else self.plan.warnings:
             _machine.warn(text)
-        if not self.cut and any(map(is_empty, masks)):
+        if not self.cut and any(map(is_empty, at_hand)):
             _machine.warn(f"{EMPTY_MASK}, so no voxel counts")
 
     def _stand_in(self, step: Step, value: Any) -> Any:
