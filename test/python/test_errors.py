@@ -18,6 +18,7 @@ def blank(shape=IMAGE.shape, dtype=np.float32):
 
 
 WRONG_TYPES = [
+    ("keyword argument 'size'", lambda: median(IMAGE, size=3)),
     ("complex64", lambda: mean(blank(dtype=np.complex64), 1)),
     ("object", lambda: median(blank(dtype=object), 1)),
     ("list", lambda: mean([[1, 2]], 1)),
@@ -73,7 +74,6 @@ WRONG_VALUES = [
     ("boundary is 'edge'", lambda: mean(IMAGE, 1, boundary="edge")),
     ("crop", lambda: convolve(IMAGE, [[1]], boundary="crop")),
     ("radius or footprint is required", lambda: mean(IMAGE, None)),
-    ("keyword argument 'size'", lambda: median(IMAGE, size=3)),
     ("either radius or footprint", lambda: median(IMAGE, 1, footprint=[[1]])),
     ("either window or footprint", lambda: mean(IMAGE, footprint=[[1]], window="ball")),
     ("units has no effect", lambda: mean(IMAGE, footprint=[[1]], units="mm")),
