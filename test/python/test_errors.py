@@ -18,6 +18,7 @@ def blank(shape=IMAGE.shape, dtype=np.float32):
 
 
 WRONG_TYPES = [
+    ("keyword argument 'size'", lambda: median(IMAGE, size=3)),
     ("complex64", lambda: mean(blank(dtype=np.complex64), 1)),
     ("object", lambda: median(blank(dtype=object), 1)),
     ("list", lambda: mean([[1, 2]], 1)),
