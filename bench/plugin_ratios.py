@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs a stock ITK program and SimpleITK, each without and with the plug-in.
 
-Prints a TSV table of times, and of how far the results lie apart. Run it with a Python
-that has NumPy and conda-forge's SimpleITK, on the ITK version that built the plug-in.
+Prints a TSV table of CPU times on one thread, and of how far the results lie apart. Run it with
+a Python that has NumPy and conda-forge's SimpleITK, on the ITK version that built the plug-in.
 """
 
 import argparse
@@ -44,7 +44,11 @@ def build_stock_program(itk: Path, build: Path) -> Path:
 
 def run(command: list[Path], folder: Path, autoload_path: str) -> dict[str, float]:
     folder.mkdir(exist_ok=True)
-    environment = os.environ | {"ITK_AUTOLOAD_PATH": autoload_path}
+    environment = os.environ | {
+        "ITK_AUTOLOAD_PATH": autoload_path,
+        "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS": "1",
+        "VOXFILT_BACKEND": "cpu",
+    }
     table = subprocess.check_output([*command, folder], env=environment, text=True)
     return {name: float(time) for name, time in map(str.split, table.splitlines())}
 

@@ -43,11 +43,11 @@ def main(image_file: str, kernel_file: str, folder: str) -> None:
         images = sitk.ReadImage(image_file, pixel), sitk.ReadImage(kernel_file, pixel)
         for name, run in trials(*images).items():
             times: list[float] = []
-            while len(times) < 5 and sum(times) < 2:
+            while len(times) < 5 and sum(times) < 1:
                 output = None
-                start = time.perf_counter()
+                start = time.process_time()
                 output = run()
-                times.append(time.perf_counter() - start)
+                times.append(time.process_time() - start)
             print(f"{name}-{type_name}\t{min(times)}")
             sitk.WriteImage(output, f"{folder}/{name}-{type_name}.mha")
 

@@ -1,5 +1,5 @@
 // usage: stock_filters IMAGE KERNEL FOLDER
-// Runs stock ITK filters, prints the best time of each, and writes its output to FOLDER.
+// Runs stock ITK filters, prints the least CPU time of each, and writes its output to FOLDER.
 #include "itkBinaryDilateImageFilter.h"
 #include "itkBinaryMedianImageFilter.h"
 #include "itkBinaryMorphologicalOpeningImageFilter.h"
@@ -17,8 +17,10 @@
 #include "itkNoiseImageFilter.h"
 #include "itkNormalizedCorrelationImageFilter.h"
 #include "itkRankImageFilter.h"
-#include "itkTimeProbe.h"
 
+#include <algorithm>
+#include <cmath>
+#include <ctime>
 #include <iostream>
 #include <string>
 
@@ -30,18 +32,20 @@ struct Trials {
 
   template <typename Filter, typename Setup>
   void Time(const std::string &name, const Setup &setUp) const {
-    itk::TimeProbe probe;
+    double least = HUGE_VAL, total = 0;
     typename Filter::Pointer filter;
-    while (probe.GetNumberOfStops() < 5 && probe.GetTotal() < 2) {
+    for (int run = 0; run < 5 && total < 1; ++run) {
       filter = nullptr;
-      probe.Start();
+      const std::clock_t start = std::clock();
       filter = Filter::New();
       filter->SetInput(image);
       setUp(*filter);
       filter->Update();
-      probe.Stop();
+      const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+      least = std::min(least, seconds);
+      total += seconds;
     }
-    std::cout << name << '-' << type << '\t' << probe.GetMinimum() << '\n';
+    std::cout << name << '-' << type << '\t' << least << '\n';
     itk::WriteImage(filter->GetOutput(), folder + '/' + name + '-' + type + ".mha");
   }
 
