@@ -18,6 +18,7 @@
 #include "voxfilt/operations.h"
 #include "voxfilt/rank.h"
 #include "voxfilt/separable.h"
+#include "voxfilt/similarity.h"
 #include "voxfilt/stats.h"
 #include "voxfilt/strain.h"
 #include "voxfilt/track.h"

@@ -30,7 +30,8 @@ typedef enum vox_parameter_trait {
   VOX_TRAIT_PROGRAMS_ONLY = 8, /* command lines and forms leave it out */
   VOX_TRAIT_ABOVE_LEAST = 16,  /* the limit itself is not allowed */
   VOX_TRAIT_BELOW_MOST = 32,
-  VOX_TRAIT_SETS_WINDOW = 64 /* an axis is filtered if such a parameter has a length along it */
+  VOX_TRAIT_SETS_WINDOW = 64, /* an axis is filtered if such a parameter has a length along it */
+  VOX_TRAIT_WHOLE = 128       /* its numbers are whole, as a count is */
 } vox_parameter_trait;
 
 typedef struct vox_choice {
@@ -56,7 +57,7 @@ typedef struct vox_parameter {
   vox_setting needs[3];      /* this one means nothing unless one of them holds */
   vox_setting excludes;      /* which cannot be given with this one */
   vox_setting implies;       /* the choice that this one makes for another */
-  const char *lies_on;       /* of a mask: the parameter whose image it lies on, or "image" */
+  const char *lies_on; /* of a mask or a second image: the parameter whose image it lies on, or "image" */
 } vox_parameter;
 
 /* What a result's values are, beside the input's. */
@@ -64,7 +65,7 @@ typedef enum vox_quantity {
   VOX_QUANTITY_PICKED = 1,   /* each is one of the input's */
   VOX_QUANTITY_BLENDED = 2,  /* in the input's units and range */
   VOX_QUANTITY_WEIGHTED = 3, /* blended if the kernel sums to 1, and otherwise a new quantity */
-  VOX_QUANTITY_SPREAD = 4,   /* a difference of the input's values */
+  VOX_QUANTITY_SPREAD = 4,   /* a difference of the input's values, as is a Gaussian that has an order */
   VOX_QUANTITY_SCORE = 5     /* from -1 to 1 */
 } vox_quantity;
 

@@ -35,8 +35,7 @@ typedef struct vox_plan_info {
   /* The outputs' extent, and the input's index on which their first voxel is centred. */
   int64_t output_extent[3], output_origin[3];
   int64_t max_overlap; /* masked NCC: the most voxels that overlap at any position of the shape full */
-  int64_t
-      input_count; /* the image, and any masks that a run is given. A chain has those of its steps in order */
+  int64_t input_count; /* the image, and any others or masks that a run is given; of a chain, step by step */
 } vox_plan_info;
 
 VOX_API vox_status vox_plan_get_info(const vox_plan *plan, vox_plan_info *info);

@@ -48,7 +48,7 @@ typedef enum vox_nan {
 
 /* What a voxel gets that does not count. */
 typedef enum vox_outside {
-  VOX_OUTSIDE_DEFAULT = 0, /* its input; but in a std 0, unless it is missing */
+  VOX_OUTSIDE_DEFAULT = 0, /* its input; but in a std or a similarity 0, unless it is missing */
   VOX_OUTSIDE_KEEP = 1,    /* its input */
   VOX_OUTSIDE_FILL = 2,    /* the filter's result, from the voxels near it that count */
   VOX_OUTSIDE_VALUE = 3
@@ -58,7 +58,7 @@ typedef enum vox_outside {
  * voxel. The edge rule extends the mask as it does the image, and a constant edge always counts. A window
  * with nothing to count gives what VOX_OUTSIDE_DEFAULT would. */
 typedef struct vox_counting {
-  /* The type of a mask that each run is given as its second input, or 0. Voxels where it is above 0 count. */
+  /* The type of a mask that each run is given as its last input, or 0. Voxels where it is above 0 count. */
   vox_type mask_type;
   vox_nan nan;
   vox_outside outside;

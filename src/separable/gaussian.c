@@ -164,3 +164,13 @@ vox_status vox_gaussian(const vox_view *input, const vox_view *output, const vox
   VOX_TRY(vox_plan_gaussian(NULL, input, vox_type_asked_for(output), params, &plan));
   return vox_run_once(plan, input, &output, report);
 }
+
+vox_status vox_plan_gradient_magnitude(vox_context *context, const vox_view *image, vox_type output_type,
+                                       const vox_gaussian_params *params, vox_plan **plan) {
+  (void)context, (void)image, (void)output_type, (void)params, (void)plan;
+  return VOX_FAIL(VOX_ERROR_UNAVAILABLE, "not built yet");
+}
+vox_status vox_plan_laplace(vox_context *context, const vox_view *image, vox_type output_type,
+                            const vox_gaussian_params *params, vox_plan **plan) {
+  return vox_plan_gradient_magnitude(context, image, output_type, params, plan);
+}

@@ -77,7 +77,7 @@ const vox_parameter vox_outside_parameter = {
     .kind = VOX_KIND_CHOICE_OR_NUMBER,
     .help =
         "What a voxel gets that does not count: keep (its input), fill (the result from those near it that "
-        "do) or a number. By default keep, but 0 outside the mask of a std",
+        "do) or a number. By default keep, but 0 outside the mask of a std or a similarity",
     .choices = VOX_CHOICES({"keep", VOX_OUTSIDE_KEEP}, {"fill", VOX_OUTSIDE_FILL}),
     .needs = {{"mask", NULL}, {"nan", "omit"}}};
 
@@ -94,20 +94,26 @@ const vox_parameter vox_padding_limit_parameter = {.name = "padding-limit",
                                                    .help = "So are all values from the padding to this one",
                                                    .needs = {{"padding", NULL}}};
 
+bool vox_padding_of(const vox_settled *arguments, const char *name, const char *limit_name, double range[2]) {
+  const double padding = vox_argument_of(arguments, name)->number,
+               limit = vox_argument_of(arguments, vox_is_given(arguments, limit_name) ? limit_name : name)
+                           ->number;
+  range[0] = padding < limit ? padding : limit;
+  range[1] = padding < limit ? limit : padding;
+  return vox_is_given(arguments, name);
+}
+
 vox_counting vox_counting_of(const vox_settled *arguments) {
   const vox_view *mask = vox_argument_of(arguments, "mask")->image;
   const vox_argument *outside = vox_argument_of(arguments, "outside");
-  const bool is_range = vox_is_given(arguments, "padding-limit");
-  const double padding = vox_argument_of(arguments, "padding")->number,
-               limit = is_range ? vox_argument_of(arguments, "padding-limit")->number : padding;
   const bool is_number = outside->name && !outside->choice;
-  return (vox_counting){.mask_type = mask ? mask->type : VOX_TYPE_DEFAULT,
-                        .nan = (vox_nan)vox_integer_of(arguments, "nan"),
-                        .outside =
-                            is_number ? VOX_OUTSIDE_VALUE : (vox_outside)vox_integer_of(arguments, "outside"),
-                        .has_padding = vox_is_given(arguments, "padding"),
-                        .padding = {padding < limit ? padding : limit, padding < limit ? limit : padding},
-                        .outside_value = is_number ? outside->number : 0};
+  vox_counting counting = {.mask_type = mask ? mask->type : VOX_TYPE_DEFAULT,
+                           .nan = (vox_nan)vox_integer_of(arguments, "nan"),
+                           .outside = is_number ? VOX_OUTSIDE_VALUE
+                                                : (vox_outside)vox_integer_of(arguments, "outside"),
+                           .outside_value = is_number ? outside->number : 0};
+  counting.has_padding = vox_padding_of(arguments, "padding", "padding-limit", counting.padding);
+  return counting;
 }
 
 const vox_parameter vox_value_parameter = {.name = "value",

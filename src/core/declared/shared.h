@@ -19,6 +19,8 @@ extern const vox_parameter vox_radius_parameter, vox_window_parameter, vox_footp
   &vox_mask_parameter, &vox_outside_parameter, &vox_nan_parameter, &vox_padding_parameter,                   \
       &vox_padding_limit_parameter
 
+/* Whether that padding is given. */
+bool vox_padding_of(const vox_settled *arguments, const char *name, const char *limit_name, double range[2]);
 vox_counting vox_counting_of(const vox_settled *arguments);
 
 #define VOX_BOUNDARY_PARAMETER(allowed, usual)                                                               \

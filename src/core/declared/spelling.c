@@ -48,7 +48,7 @@ vox_words vox_spell_limits(const vox_parameter *parameter) {
   const bool above = parameter->traits & VOX_TRAIT_ABOVE_LEAST,
              below = parameter->traits & VOX_TRAIT_BELOW_MOST;
   const double least = parameter->least, most = parameter->most;
-  const char *const noun = parameter->kind == VOX_KIND_COUNT ? "whole " : isinf(most) ? "finite " : "";
+  const char *const noun = vox_takes_whole_numbers(parameter) ? "whole " : isinf(most) ? "finite " : "";
   vox_words words;
   if (least == most)
     (void)snprintf(words.text, sizeof words.text, "a %snumber", noun);

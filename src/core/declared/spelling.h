@@ -19,4 +19,8 @@ vox_words vox_spell_choice(vox_spelling spelling, const char *choice);
 /* As in "a whole number from 1 to 12". */
 vox_words vox_spell_limits(const vox_parameter *parameter);
 
+static inline bool vox_takes_whole_numbers(const vox_parameter *parameter) {
+  return parameter->kind == VOX_KIND_COUNT || (parameter->traits & VOX_TRAIT_WHOLE);
+}
+
 #endif

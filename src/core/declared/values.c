@@ -25,7 +25,7 @@ static vox_status check_choice(const vox_parameter *parameter, vox_spelling spel
 }
 
 static bool is_within_limits(const vox_parameter *parameter, double number) {
-  if (parameter->kind == VOX_KIND_COUNT && !(isfinite(number) && number == floor(number)))
+  if (vox_takes_whole_numbers(parameter) && !(isfinite(number) && number == floor(number)))
     return false;
   if (parameter->least == parameter->most)
     return true;
