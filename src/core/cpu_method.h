@@ -5,6 +5,7 @@
 #include "core/plan.h"
 
 typedef struct vox_cpu_tile vox_cpu_tile;
+struct vox_call;
 
 struct vox_cpu_method {
   const char *name;
@@ -19,6 +20,9 @@ struct vox_cpu_method {
   /* Set by methods that can take a job of several images whose voxels lie side by side: whether that is quick
    * for so many. Their rows then hold a value for each image at each place. */
   bool (*takes_items)(const vox_plan *plan, int64_t items);
+  /* Set in place of all those by a method that needs whole lines, and so shares out a call by itself. */
+  int64_t (*call_scratch)(const vox_plan *plan, const vox_box *box, int threads);
+  vox_status (*run_call)(struct vox_call *call, vox_instruction_set set);
 };
 
 #endif

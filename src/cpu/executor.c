@@ -107,6 +107,8 @@ static int64_t prepared_bytes(const vox_plan *plan) {
 }
 
 uint64_t vox_cpu_scratch(const vox_plan *plan, const vox_box *box, int threads) {
+  if (plan->cpu->run_call)
+    return (uint64_t)plan->cpu->call_scratch(plan, box, threads);
   const vox_plan turned = vox_turned_plan(plan);
   const vox_job job = {.plan = &turned, .box = vox_turned_box(*box, vox_row_axis(plan)), .items = 1};
   const schedule chosen = best_schedule(&job, threads);
@@ -115,7 +117,7 @@ uint64_t vox_cpu_scratch(const vox_plan *plan, const vox_box *box, int threads) 
 
 vox_cpu_sharing vox_cpu_sharing_of(const vox_plan *plan, int64_t items, int threads) {
   /* Such a method's cost already counts its halos and its idle threads. */
-  if (plan->cpu->tile_size)
+  if (plan->cpu->tile_size || plan->cpu->run_call)
     return (vox_cpu_sharing){threads, 1.0 / threads};
   const vox_plan turned = vox_turned_plan(plan);
   const int64_t *extent = turned.output_extent;
@@ -190,8 +192,10 @@ static void run_tiles(void *user, int worker) {
 }
 
 vox_status vox_cpu_execute(vox_call *call, vox_instruction_set limit) {
-  vox_plan turned = vox_turned_plan(call->job.plan), *plan = &turned;
   const vox_instruction_set set = vox_cpu_instruction_set(limit);
+  if (call->job.plan->cpu->run_call)
+    return call->job.plan->cpu->run_call(call, set);
+  vox_plan turned = vox_turned_plan(call->job.plan), *plan = &turned;
   shared_work work = {
       .call = call, .job = vox_turned_job(&call->job, plan), .kernels = vox_cpu_kernels_for(set)};
   choose_row_items(plan, &work.job, call->threads);

@@ -1,67 +1,20 @@
-/* The Gaussian's taps. The rest is a separable convolution. */
-#include <math.h>
+/* Reads the parameters of the Gaussian's family, and lays out its taps. */
+#include "separable/gaussian.h"
+
 #include <stdlib.h>
 
 #include "core/sized.h"
 #include "core/window.h"
-#include "separable/separable.h"
-
-/* From here the Bessel taps within the largest radius equal the bell curve's to 1e-11. */
-static const double BESSEL_IS_BELL_SIGMA = 2e5;
-
-/* A side is the centre tap and those after it. */
-static void bell_side(double *side, int64_t radius, double sigma) {
-  for (int64_t i = 0; i <= radius; ++i)
-    side[i] = exp(-0.5 * pow((double)i / sigma, 2));
-}
-
-/* exp(-t) I_i(t) for the variance t. The ratios of neighbouring taps obey a recurrence that is stable
- * downwards and never overflows; the taps' sum of 1 then fixes the centre. */
-static void bessel_side(double *side, int64_t radius, double sigma) {
-  if (sigma >= BESSEL_IS_BELL_SIGMA) {
-    bell_side(side, radius, sigma);
-    for (int64_t i = 0; i <= radius; ++i)
-      side[i] /= sigma * sqrt(2 * acos(-1));
-    return;
-  }
-  const double variance = sigma * sigma;
-  double ratio = 0, tail = 0;
-  for (int64_t i = radius + (int64_t)(10 * sigma) + 30; i > 0; --i) {
-    ratio = variance / (2 * (double)i + variance * ratio);
-    tail = ratio * (1 + tail);
-    if (i <= radius)
-      side[i] = ratio;
-  }
-  side[0] = 1 / (1 + 2 * tail);
-  for (int64_t i = 1; i <= radius; ++i)
-    side[i] *= side[i - 1];
-}
-
-/* ITK's rule: at least one tap on each side, then more until at most max_error of the weight is left out. */
-static int64_t itk_radius(const double *side, int64_t available, double max_error, bool *complete) {
-  int64_t radius = 1;
-  double sum = side[0] + 2 * side[1];
-  while (sum < 1 - max_error && radius < available && side[radius] > 0)
-    sum += 2 * side[++radius];
-  *complete = sum >= 1 - max_error || side[radius] <= 1e-17 * side[0];
-  return radius;
-}
-
-/* Mirrors the side that starts at `centre`, and makes the taps sum to 1. */
-static void complete_taps(double *centre, int64_t radius) {
-  double sum = 0;
-  for (int64_t i = radius; i > 0; --i)
-    sum += 2 * centre[i];
-  sum += centre[0];
-  for (int64_t i = 0; i <= radius; ++i)
-    centre[-i] = centre[i] /= sum;
-}
+#include "separable/bell.h"
 
 static vox_status check_params(vox_gaussian_params *params) {
-  if (params->form != VOX_GAUSSIAN_SAMPLED && params->form != VOX_GAUSSIAN_ITK)
+  if ((unsigned)params->form > VOX_GAUSSIAN_RECURSIVE)
     return VOX_REFUSE("the form, %d, is not a vox_gaussian_form", (int)params->form);
   if (!isfinite(params->truncate) || params->truncate < 0)
     return VOX_REFUSE("truncate is %g; it must be a positive number of sigmas", params->truncate);
+  if (params->use_radius && params->form == VOX_GAUSSIAN_RECURSIVE)
+    return VOX_REFUSE(
+        "the recursive form has no kernel to give a radius; leave that out, or use the sampled form");
   if (params->max_kernel_width < 0)
     return VOX_REFUSE("the maximum kernel width, %d, is negative", params->max_kernel_width);
   for (int axis = 0; axis < 3; ++axis) {
@@ -108,69 +61,174 @@ static vox_status largest_radii(int64_t radius[3], const vox_gaussian_params *pa
   return VOX_OK;
 }
 
-static vox_status plan_in_buffer(vox_plan *draft, const vox_gaussian_params *params, const double sigma[3],
-                                 const int64_t largest[3], double *buffer, vox_plan **plan) {
-  const double *taps[3] = {NULL, NULL, NULL};
-  int64_t count[3] = {0, 0, 0};
-  for (int axis = 0; axis < 3; ++axis) {
-    int64_t radius = largest[axis];
-    if (radius == 0)
-      continue;
-    double *centre = buffer + radius;
-    buffer += 2 * radius + 1;
-    (params->form == VOX_GAUSSIAN_ITK ? bessel_side : bell_side)(centre, radius, sigma[axis]);
-    if (params->form == VOX_GAUSSIAN_ITK && !params->use_radius) {
-      bool complete = false;
-      radius = itk_radius(centre, radius, params->max_error[axis], &complete);
-      if (!complete && radius < params->max_kernel_width)
-        return radius_too_large(sigma[axis], axis);
-      if (!complete)
-        draft->warnings |= VOX_WARNING_KERNEL_CAPPED;
-    }
-    complete_taps(centre, radius);
-    taps[axis] = centre - radius;
-    count[axis] = 2 * radius + 1;
-    draft->window.before[axis] = draft->window.after[axis] = radius;
-  }
-  return vox_plan_with_taps(draft, taps, count, 1, plan);
+static bool has_length(const vox_lengths *lengths) {
+  return lengths->along[0] != 0 || lengths->along[1] != 0 || lengths->along[2] != 0;
 }
 
-vox_status vox_plan_gaussian(vox_context *context, const vox_view *image, vox_type output_type,
-                             const vox_gaussian_params *params, vox_plan **plan) {
+static vox_status read_axis(vox_gaussian_request *request, const vox_gaussian_params *params, vox_units units,
+                            const vox_view *image, int axis) {
+  const int order = params->order[axis];
+  const double sigma = request->sigma[axis];
+  if (order < 0 || order > 2)
+    return VOX_REFUSE("the order along %c is %d; it must be 0, 1 or 2", vox_axis_name(axis), order);
+  if (order && request->combination != VOX_ONE_TERM)
+    return VOX_REFUSE("the gradient and the Laplacian take no order, but along %c it is %d",
+                      vox_axis_name(axis), order);
+  if (order && sigma == 0 && image->extent[axis] > 1)
+    return VOX_REFUSE("the order along %c is %d, but a sigma of 0 leaves that axis alone; for central "
+                      "differences, give a sigma of 0.1 voxels",
+                      vox_axis_name(axis), order);
+  request->order[axis] = sigma == 0                                       ? 0
+                         : request->combination == VOX_MAGNITUDE_OF_TERMS ? 1
+                         : request->combination == VOX_SUM_OF_TERMS       ? 2
+                                                                          : order;
+  const double unit = params->scale_normalize ? sigma : units == VOX_UNITS_MM ? 1 / image->spacing[axis] : 1;
+  request->gain[axis] = pow(unit, request->order[axis]);
+  if (!(request->gain[axis] > 1e-90 && request->gain[axis] < 1e90))
+    return VOX_REFUSE("the %s along %c scales the derivative by %g; the limits are 1e-90 and 1e90",
+                      params->scale_normalize ? "sigma" : "spacing", vox_axis_name(axis),
+                      request->gain[axis]);
+  return VOX_OK;
+}
+
+static vox_status read_request(vox_gaussian_request *request, const vox_gaussian_params *params,
+                               const vox_view *image) {
+  const bool by_fwhm = has_length(&params->fwhm);
+  if (by_fwhm && has_length(&params->sigma))
+    return VOX_REFUSE("give either sigma or fwhm, not both");
+  const vox_lengths *width = by_fwhm ? &params->fwhm : &params->sigma;
+  VOX_TRY(vox_read_lengths(request->sigma, width, image, by_fwhm ? "fwhm" : "sigma"));
+  if (request->combination != VOX_ONE_TERM && !has_length(width))
+    return VOX_REFUSE("sigma is 0 along every axis, which leaves nothing to differentiate; for central "
+                      "differences, give a sigma of 0.1 voxels");
+  for (int axis = 0; axis < 3; ++axis) {
+    request->sigma[axis] /= by_fwhm ? sqrt(8 * log(2)) : 1;
+    VOX_TRY(read_axis(request, params, width->units, image, axis));
+  }
+  return VOX_OK;
+}
+
+static vox_status check_form(const vox_plan *draft, const vox_gaussian_request *request,
+                             vox_gaussian_form form) {
+  const bool derives = request->order[0] || request->order[1] || request->order[2];
+  if (derives && form == VOX_GAUSSIAN_ITK)
+    return VOX_REFUSE("the form itk has no derivatives; use the sampled or the recursive form");
+  if (!draft->counted.is_on || !(derives || form == VOX_GAUSSIAN_RECURSIVE))
+    return VOX_OK;
+  const char *cause = draft->counted.has_mask            ? "take a mask"
+                      : vox_has_missing(&draft->counted) ? "leave out NaNs or padding"
+                                                         : "take the boundary crop";
+  return derives ? VOX_REFUSE("a derivative needs every voxel of its window, and so cannot %s", cause)
+                 : VOX_REFUSE("the recursive form cannot %s; use the sampled form", cause);
+}
+
+/* Narrows the radius, where ITK's rule does. */
+static vox_status smoothing_taps(double *centre, int64_t *radius, vox_plan *draft,
+                                 const vox_gaussian_params *params, double sigma, int axis) {
+  (params->form == VOX_GAUSSIAN_ITK ? vox_bessel_side : vox_bell_side)(centre, *radius, sigma);
+  if (params->form == VOX_GAUSSIAN_ITK && !params->use_radius) {
+    bool complete = false;
+    *radius = vox_itk_radius(centre, *radius, params->max_error[axis], &complete);
+    if (!complete && *radius < params->max_kernel_width)
+      return radius_too_large(sigma, axis);
+    if (!complete)
+      draft->warnings |= VOX_WARNING_KERNEL_CAPPED;
+  }
+  vox_complete_taps(centre, *radius);
+  return VOX_OK;
+}
+
+/* The buffer starts as zeros. */
+static vox_status plan_in_buffer(vox_plan *draft, const vox_gaussian_params *params,
+                                 const vox_gaussian_request *request, const int64_t largest[3],
+                                 double *buffer, vox_plan **plan) {
+  const double *smoothing[3], *derivative[3], *own[3];
+  double gain = 1;
+  int64_t count[3];
+  for (int axis = 0; axis < 3; ++axis) {
+    const int order = request->order[axis];
+    int64_t radius = largest[axis];
+    const int64_t room = vox_max(radius, 1);
+    double *centre = buffer + room, *derivative_centre = centre + 2 * room + 1;
+    buffer = derivative_centre + room + 1;
+    centre[0] = 1;
+    if (radius > 0)
+      VOX_TRY(smoothing_taps(centre, &radius, draft, params, request->sigma[axis], axis));
+    radius = order ? room : radius;
+    if (order)
+      vox_derivative_taps(derivative_centre, radius, request->sigma[axis], order);
+    smoothing[axis] = centre - radius;
+    derivative[axis] = derivative_centre - radius;
+    own[axis] = order ? derivative[axis] : smoothing[axis];
+    count[axis] = radius ? 2 * radius + 1 : 0;
+    gain *= request->gain[axis];
+    draft->window.before[axis] = draft->window.after[axis] = radius;
+  }
+  return request->combination == VOX_ONE_TERM
+             ? vox_plan_with_taps(draft, own, count, gain, plan)
+             : vox_plan_derivatives(draft, request, smoothing, derivative, plan);
+}
+
+static vox_status make_plan(vox_context *context, const vox_view *image, vox_type output_type,
+                            const vox_gaussian_params *params, vox_combination combination, vox_plan **plan) {
   vox_plan draft;
   vox_view format;
   vox_gaussian_params ours;
-  double sigma[3];
+  vox_gaussian_request request = {.combination = combination};
   int64_t largest[3];
   VOX_TRY(vox_plan_begin(&draft, &format, context, image, output_type, plan));
   VOX_TRY(vox_sized_read(&ours, sizeof ours, params, "the parameter struct"));
   VOX_TRY(check_params(&ours));
   VOX_TRY(vox_read_boundary(&draft.window, ours.boundary, ours.value, true));
   VOX_TRY(vox_read_counting(&draft, &ours.counting));
-  VOX_TRY(vox_read_lengths(sigma, &ours.sigma, &format, "sigma"));
-  VOX_TRY(largest_radii(largest, &ours, sigma, &format));
+  VOX_TRY(read_request(&request, &ours, &format));
+  VOX_TRY(check_form(&draft, &request, ours.form));
+  if (ours.form == VOX_GAUSSIAN_RECURSIVE && request.sigma[0] + request.sigma[1] + request.sigma[2] > 0)
+    return vox_plan_recursive(&draft, &request, plan);
+  VOX_TRY(largest_radii(largest, &ours, request.sigma, &format));
 
-  double *buffer = calloc((size_t)(2 * (largest[0] + largest[1] + largest[2]) + 3), sizeof *buffer);
+  double *buffer = calloc((size_t)(4 * (largest[0] + largest[1] + largest[2]) + 18), sizeof *buffer);
   if (!buffer)
     return VOX_FAIL(VOX_ERROR_MEMORY, "out of host memory for a plan");
-  const vox_status status = plan_in_buffer(&draft, &ours, sigma, largest, buffer, plan);
+  const vox_status status = plan_in_buffer(&draft, &ours, &request, largest, buffer, plan);
   free(buffer);
   return status;
 }
 
-vox_status vox_gaussian(const vox_view *input, const vox_view *output, const vox_gaussian_params *params,
-                        vox_report *report) {
+static vox_status plan_and_run(const vox_view *input, const vox_view *output,
+                               const vox_gaussian_params *params, vox_combination combination,
+                               vox_report *report) {
   vox_plan *plan = NULL;
-  VOX_TRY(vox_plan_gaussian(NULL, input, vox_type_asked_for(output), params, &plan));
+  VOX_TRY(make_plan(NULL, input, vox_type_asked_for(output), params, combination, &plan));
   return vox_run_once(plan, input, &output, report);
+}
+
+vox_status vox_plan_gaussian(vox_context *context, const vox_view *image, vox_type output_type,
+                             const vox_gaussian_params *params, vox_plan **plan) {
+  return make_plan(context, image, output_type, params, VOX_ONE_TERM, plan);
 }
 
 vox_status vox_plan_gradient_magnitude(vox_context *context, const vox_view *image, vox_type output_type,
                                        const vox_gaussian_params *params, vox_plan **plan) {
-  (void)context, (void)image, (void)output_type, (void)params, (void)plan;
-  return VOX_FAIL(VOX_ERROR_UNAVAILABLE, "not built yet");
+  return make_plan(context, image, output_type, params, VOX_MAGNITUDE_OF_TERMS, plan);
 }
+
 vox_status vox_plan_laplace(vox_context *context, const vox_view *image, vox_type output_type,
                             const vox_gaussian_params *params, vox_plan **plan) {
-  return vox_plan_gradient_magnitude(context, image, output_type, params, plan);
+  return make_plan(context, image, output_type, params, VOX_SUM_OF_TERMS, plan);
+}
+
+vox_status vox_gaussian(const vox_view *input, const vox_view *output, const vox_gaussian_params *params,
+                        vox_report *report) {
+  return plan_and_run(input, output, params, VOX_ONE_TERM, report);
+}
+
+vox_status vox_gradient_magnitude(const vox_view *input, const vox_view *output,
+                                  const vox_gaussian_params *params, vox_report *report) {
+  return plan_and_run(input, output, params, VOX_MAGNITUDE_OF_TERMS, report);
+}
+
+vox_status vox_laplace(const vox_view *input, const vox_view *output, const vox_gaussian_params *params,
+                       vox_report *report) {
+  return plan_and_run(input, output, params, VOX_SUM_OF_TERMS, report);
 }

@@ -141,9 +141,7 @@ vox_status vox_make_separable(vox_plan *draft, const double *const taps[3], cons
   return VOX_OK;
 }
 
-/* Taps that reach past the image from every voxel read what a nearer one does: the last, or the one a period
- * back. Each is added to that one, and the window narrows. Returns how many are left in `folded`. */
-static int64_t fold_taps(double *folded, const double *taps, vox_plan *draft, int axis) {
+int64_t vox_fold_taps(double *folded, const double *taps, vox_plan *draft, int axis) {
   vox_window *window = &draft->window;
   const int64_t extent = draft->extent[axis], period = vox_period(extent, window->boundary);
   const int64_t reach = period ? period / 2 : extent - (window->boundary == VOX_BOUNDARY_NEAREST);
@@ -175,7 +173,7 @@ vox_status vox_plan_with_taps(vox_plan *draft, const double *const taps[3], cons
   double *const folded[3] = {buffer, buffer + count[0], buffer + count[0] + count[1]};
   int64_t left[3];
   for (int axis = 0; axis < 3; ++axis)
-    left[axis] = count[axis] ? fold_taps(folded[axis], taps[axis], draft, axis) : 0;
+    left[axis] = count[axis] ? vox_fold_taps(folded[axis], taps[axis], draft, axis) : 0;
   vox_separable_operation *operation = NULL;
   const vox_status status = vox_make_separable(draft, (const double *const *)folded, left, gain, &operation);
   free(buffer);

@@ -31,6 +31,9 @@ typedef struct vox_separable_operation {
  * frees the operation. */
 vox_status vox_make_separable(vox_plan *draft, const double *const taps[3], const int64_t count[3],
                               double gain, vox_separable_operation **operation);
+/* Taps that reach past the image from every voxel read what a nearer one does: the last, or the one a period
+ * back. Each is added to that one, and the window narrows. Returns how many are left in `folded`. */
+int64_t vox_fold_taps(double *folded, const double *taps, vox_plan *draft, int axis);
 /* Completes such a draft, with a window that is no wider than the image needs. */
 vox_status vox_plan_with_taps(vox_plan *draft, const double *const taps[3], const int64_t count[3],
                               double gain, vox_plan **plan);

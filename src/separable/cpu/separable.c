@@ -5,22 +5,11 @@
 #include "separable/separable.h"
 
 #include "cpu/counting.h"
+#include "separable/cpu/ring.h"
 
-enum { NOTHING_TO_FILL = VOX_OUTSIDE, ROWS_AHEAD = 2 };
+enum { ROWS_AHEAD = 2 };
 
 static const vox_upcoming NOTHING = {0};
-
-/* The rows or slices that the window passes over, in order. Those that the edge rule repeats are filtered
- * once, so a window wider than the image takes no more slots than the image has. */
-typedef struct ring {
-  int64_t width, band; /* the window, and how many of them are summed at once */
-  int64_t slots, slot_bytes;
-  char *storage;
-  int64_t *slot_keys;
-  const void **item; /* where each position is found */
-  int64_t *fill;     /* what to filter into it when the window reaches it: a place in the input's buffer */
-  void *outside;     /* the item beyond a constant edge */
-} ring;
 
 typedef struct workspace {
   const vox_cpu_tile *tile;
@@ -34,24 +23,8 @@ typedef struct workspace {
   int64_t line_length;
   void *results[VOX_BAND];
   const void **shifted_lines;
-  ring rows, slices;
+  vox_ring rows, slices;
 } workspace;
-
-static void lay_out_ring(ring *r, vox_arena *arena, const vox_plan *plan, const int64_t size[3], int axis,
-                         int64_t slot_bytes) {
-  r->width = vox_window_width(&plan->window, axis);
-  /* Bands round differently, so the tile has no say in this. */
-  r->band = r->width >= VOX_LOWEST_BAND && plan->output_extent[axis] > 1 ? VOX_BAND : 1;
-  r->slots = vox_min(r->width + r->band - 1, plan->extent[axis]);
-  r->slot_bytes = slot_bytes;
-  r->storage = vox_arena_take(arena, r->slots, (size_t)slot_bytes);
-  r->slot_keys = vox_arena_take(arena, r->slots, sizeof *r->slot_keys);
-  r->item = vox_arena_take(arena, size[axis] + r->width + VOX_BAND, sizeof *r->item);
-  r->fill = vox_arena_take(arena, size[axis] + r->width, sizeof *r->fill);
-  r->outside = vox_arena_take(
-      arena, plan->window.boundary == VOX_BOUNDARY_CONSTANT || plan->window.boundary == VOX_BOUNDARY_CROP,
-      (size_t)slot_bytes);
-}
 
 static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const int64_t size[3],
                     int64_t real_size) {
@@ -67,33 +40,10 @@ static void lay_out(workspace *w, vox_arena *arena, const vox_plan *plan, const 
     w->results[i] = vox_arena_take(arena, 1, (size_t)w->row_bytes);
   w->shifted_lines = vox_arena_take(arena, width, sizeof *w->shifted_lines);
   /* The odd lines keep neighbouring rows and slices out of each other's cache sets. */
-  lay_out_ring(&w->rows, arena, plan, size, 1, w->row_bytes + VOX_CACHE_LINE);
+  vox_lay_out_ring(&w->rows, arena, plan, size, 1, w->row_bytes + VOX_CACHE_LINE);
   const bool filters_z = vox_window_width(&plan->window, 2) > 1;
-  lay_out_ring(&w->slices, arena, plan, size, 2, filters_z ? size[1] * w->row_bytes + 5 * VOX_CACHE_LINE : 0);
-}
-
-static void schedule_ring(ring *r, const vox_job *job, int axis) {
-  const vox_window *window = &job->plan->window;
-  /* Within one band of windows the places in the buffer are consecutive, except where it wraps. */
-  const bool keyed_by_position = window->boundary == VOX_BOUNDARY_WRAP && r->slots < job->plan->extent[axis];
-  for (int64_t slot = 0; slot < r->slots; ++slot)
-    r->slot_keys[slot] = -1;
-  const int64_t count = job->box.size[axis] + r->width - 1;
-  for (int64_t i = 0; i < count; ++i) {
-    const int64_t place = vox_locate_input(job, axis, job->box.start[axis] - window->before[axis] + i);
-    r->item[i] = r->outside;
-    r->fill[i] = NOTHING_TO_FILL;
-    if (place == VOX_OUTSIDE)
-      continue;
-    const int64_t key = keyed_by_position ? i : place, slot = key % r->slots;
-    r->item[i] = r->storage + slot * r->slot_bytes;
-    if (r->slot_keys[slot] != key)
-      r->fill[i] = place;
-    r->slot_keys[slot] = key;
-  }
-  /* The last band may pass the tile's end, with sums that are not kept. */
-  for (int64_t i = count; i < count + r->band - 1; ++i)
-    r->item[i] = r->item[count - 1];
+  vox_lay_out_ring(&w->slices, arena, plan, size, 2,
+                   filters_z ? size[1] * w->row_bytes + 5 * VOX_CACHE_LINE : 0);
 }
 
 /* Filters along x the input row that position i of the row ring wants. */
@@ -117,41 +67,20 @@ static void filter_row(const workspace *w, const vox_job *job, void *row, int64_
                           vox_row_values(job), &NOTHING);
 }
 
-/* Neighbouring rows of the tile along one axis, y or z: no more than the ring's band. */
-typedef struct row_group {
-  int axis;
-  int64_t place[3], count;
-} row_group;
-
-static void sum_group(const workspace *w, void *const *sums, const row_group *group,
+static void sum_group(const workspace *w, void *const *sums, const vox_row_group *group,
                       const vox_upcoming *upcoming) {
-  const ring *r = group->axis == 1 ? &w->rows : &w->slices;
-  const void *const *items = r->item + group->place[group->axis], *weights = w->weights[group->axis];
-  const vox_column column = {group->axis == 1 ? 0 : group->place[1] * w->row_length, 0};
-  if (r->band > 1)
-    w->real->sum_band(sums,
-                      &(vox_band){.rows = items,
-                                  .columns = &column,
-                                  .weights = weights,
-                                  .width = 1,
-                                  .height = r->width,
-                                  .column_count = 1,
-                                  .weight_step = 1},
-                      w->summed, upcoming);
-  else
-    w->real->weighted_sum(sums[0], items, column.offset, weights, r->width, w->summed, upcoming);
-}
-
-static int64_t index_in_image(const vox_job *job, const row_group *group, int axis, int i) {
-  return job->box.start[axis] + group->place[axis] + (axis == group->axis ? i : 0);
+  const vox_ring *r = group->axis == 1 ? &w->rows : &w->slices;
+  vox_sum_ring(r, w->real, sums, group->place[group->axis],
+               group->axis == 1 ? 0 : group->place[1] * w->row_length, w->weights[group->axis], w->summed,
+               upcoming);
 }
 
 /* This and the next two return false once the run is cancelled. */
-static bool store_results(const workspace *w, vox_cpu_tile *tile, const row_group *group) {
+static bool store_results(const workspace *w, vox_cpu_tile *tile, const vox_row_group *group) {
   const vox_job *job = &tile->job;
   const vox_separable_operation *operation = job->plan->operation;
   for (int i = 0; i < group->count; ++i) {
-    const int64_t y = index_in_image(job, group, 1, i), z = index_in_image(job, group, 2, i);
+    const int64_t y = vox_index_in_image(job, group, 1, i), z = vox_index_in_image(job, group, 2, i);
     const bool has_empty =
         tile->is_mixed &&
         w->real->normalize(w->results[i], (char *)w->results[i] + w->first_weight * w->real->size,
@@ -163,12 +92,13 @@ static bool store_results(const workspace *w, vox_cpu_tile *tile, const row_grou
   return vox_count_rows(tile, group->count);
 }
 
-static bool finish_group(const workspace *w, vox_cpu_tile *tile, const row_group *group) {
+static bool finish_group(const workspace *w, vox_cpu_tile *tile, const vox_row_group *group) {
   const vox_job *job = &tile->job;
   vox_upcoming upcoming;
   upcoming.count = 0;
   for (int i = 0; i < group->count && !tile->is_mixed; ++i)
-    vox_expect_store(&upcoming, job, index_in_image(job, group, 1, i), index_in_image(job, group, 2, i));
+    vox_expect_store(&upcoming, job, vox_index_in_image(job, group, 1, i),
+                     vox_index_in_image(job, group, 2, i));
   sum_group(w, w->results, group, &upcoming);
   return store_results(w, tile, group);
 }
@@ -177,16 +107,16 @@ static bool finish_group(const workspace *w, vox_cpu_tile *tile, const row_group
  * the rows go straight to the output. */
 static bool filter_slice(const workspace *w, vox_cpu_tile *tile, int64_t z) {
   const vox_job *job = &tile->job;
-  const ring *rows = &w->rows;
+  const vox_ring *rows = &w->rows;
   const bool is_result = w->slices.width == 1;
   for (int64_t y = 0, i = 0; y < job->box.size[1]; y += rows->band) {
-    const row_group group = {1, {0, y, z}, vox_min(rows->band, job->box.size[1] - y)};
+    const vox_row_group group = {1, {0, y, z}, vox_min(rows->band, job->box.size[1] - y)};
     void *filtered[VOX_BAND];
     for (int k = 0; k < VOX_BAND; ++k)
       filtered[k] =
           is_result || k >= group.count ? w->results[k] : (char *)w->slices.item[z] + (y + k) * w->row_bytes;
     for (; i < y + group.count + rows->width - 1; ++i)
-      if (rows->width == 1 || rows->fill[i] != NOTHING_TO_FILL) {
+      if (rows->width == 1 || rows->fill[i] != VOX_NOTHING_TO_FILL) {
         /* A wide window takes in much before it finishes anything. */
         if (i % VOX_BAND == 0 && !vox_progress_poll(tile->progress))
           return false;
@@ -201,7 +131,7 @@ static bool filter_slice(const workspace *w, vox_cpu_tile *tile, int64_t z) {
 }
 
 /* Under crop it stays as zeros. */
-static void fill_outside(const workspace *w, const ring *r, double value, double weight) {
+static void fill_outside(const workspace *w, const vox_ring *r, double value, double weight) {
   for (int64_t row = 0; row + w->row_bytes <= r->slot_bytes; row += w->row_bytes) {
     vox_fill_row((char *)r->outside + row, w->real, w->row_length, value);
     vox_fill_row((char *)r->outside + row + w->first_weight * w->real->size, w->real, w->first_weight,
@@ -227,8 +157,8 @@ static void prepare(workspace *w, const vox_cpu_tile *tile) {
               vox_box_axis(&job->inputs[0].box, job->inputs[0].extent, 0), window->boundary);
   for (int64_t k = 0; k < width; ++k)
     w->shifted_lines[k] = w->line + k * job->items * real_size;
-  schedule_ring(&w->rows, job, 1);
-  schedule_ring(&w->slices, job, 2);
+  vox_schedule_ring(&w->rows, job, 1);
+  vox_schedule_ring(&w->slices, job, 2);
   w->first_weight = tile->is_mixed ? vox_padded(vox_row_values(job)) : 0;
   w->summed = w->first_weight + vox_row_values(job);
   if (window->boundary == VOX_BOUNDARY_CONSTANT) {
@@ -241,14 +171,14 @@ static void run(vox_cpu_tile *tile, const vox_real_kernels *real) {
   workspace w = {.tile = tile, .real = real};
   prepare(&w, tile);
   const int64_t *size = tile->job.box.size;
-  const ring *slices = &w.slices;
+  const vox_ring *slices = &w.slices;
   for (int64_t z = 0, i = 0; z < size[2]; z += slices->band) {
     const int64_t count = vox_min(slices->band, size[2] - z);
     for (; i < z + count + slices->width - 1; ++i)
-      if (slices->fill[i] != NOTHING_TO_FILL && !filter_slice(&w, tile, i))
+      if (slices->fill[i] != VOX_NOTHING_TO_FILL && !filter_slice(&w, tile, i))
         return;
     for (int64_t y = 0; y < size[1] && slices->width > 1; ++y)
-      if (!finish_group(&w, tile, &(row_group){2, {0, y, z}, count}))
+      if (!finish_group(&w, tile, &(vox_row_group){2, {0, y, z}, count}))
         return;
   }
 }
