@@ -15,7 +15,8 @@ struct Counter {
 
   explicit Counter(const vox_job &job)
       : image(job.inputs[0], job.plan->window.boundary),
-        mask(job.inputs[job.plan->counted.has_mask ? 1 : 0], job.plan->window.boundary),
+        mask(job.inputs[job.plan->counted.has_mask ? job.plan->input_count - 1 : 0],
+             job.plan->window.boundary),
         counted(job.plan->counted), beyond(job.plan->window.value) {}
 
   struct Voxel {

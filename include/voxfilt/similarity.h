@@ -9,7 +9,8 @@ VOX_BEGIN_DECLARATIONS
 
 /* A run's inputs are the image, the other image and then any mask. The window is a box, within the limits of
  * a footprint's. A voxel counts only if it is missing in neither image. One that does not count gets 0 by
- * default, or the image's value where that is missing, or NaN where only the other's is a NaN. */
+ * default; but the image's value where that is missing, and NaN where only a NaN in the other leaves it out.
+ */
 typedef struct vox_similarity_params {
   size_t struct_size;
   vox_type other_type; /* 0 means the image's */

@@ -24,6 +24,13 @@
 #define VOX_NOT_UNROLLED
 #endif
 
+/* No pass of the loop reads what an earlier one wrote. */
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__) && !defined(__SANITIZE_ADDRESS__)
+#define VOX_INDEPENDENT _Pragma("GCC ivdep")
+#else
+#define VOX_INDEPENDENT
+#endif
+
 #if defined(__GNUC__) && !defined(__SANITIZE_ADDRESS__)
 #define VOX_ALWAYS_INLINE VOX_INLINE __attribute__((always_inline))
 #else

@@ -6,8 +6,8 @@
 
 VOX_BEGIN_C
 
-/* Of one step. */
-enum { VOX_MAX_INPUTS = 2, VOX_MAX_OUTPUTS = 2 };
+/* Of one step. A mask is its last input. */
+enum { VOX_MAX_INPUTS = 3, VOX_MAX_OUTPUTS = 2 };
 
 typedef struct vox_cpu_method vox_cpu_method;
 typedef struct vox_cuda_method vox_cuda_method;

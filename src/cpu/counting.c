@@ -48,7 +48,7 @@ static void flag_run(const vox_cpu_tile *tile, uint8_t *flags, int64_t x, int64_
                      int64_t z) {
   const vox_plan *plan = tile->job.plan;
   const vox_counted *counted = &plan->counted;
-  const vox_view *image = &tile->job.inputs[0], *mask = &tile->job.inputs[1];
+  const vox_view *image = &tile->job.inputs[0], *mask = &tile->job.inputs[plan->input_count - 1];
   const char *in_mask = counted->has_mask ? voxel_at(mask, plan->window.boundary, x, y, z) : NULL;
   if (in_mask && mask->type == VOX_UINT8 && mask->stride[0] == 1) {
     tile->kernels->flag_nonzero(flags, (const uint8_t *)in_mask, count);

@@ -119,9 +119,11 @@ static bool has_empty_mask(const vox_job *job) {
   if (job->inputs[0].memory != VOX_MEMORY_HOST ||
       vox_volume(job->box.size) < vox_volume(job->plan->output_extent))
     return false;
-  for (int step = 0; step < job->plan->step_count; ++step)
-    if (vox_step(job->plan, step)->counted.has_mask && is_nowhere_above_zero(&job->step_inputs[step][1]))
+  for (int step = 0; step < job->plan->step_count; ++step) {
+    const vox_plan *own = vox_step(job->plan, step);
+    if (own->counted.has_mask && is_nowhere_above_zero(&job->step_inputs[step][own->input_count - 1]))
       return true;
+  }
   return false;
 }
 
