@@ -57,6 +57,20 @@ ref_result ref_ncc(const vox_view *image, const vox_ncc_params *params, int64_t 
 void ref_sampled_gaussian_taps(double sigma, int64_t radius, double *taps);
 void ref_bessel_gaussian_taps(double sigma, int64_t radius, double *taps);
 
+typedef enum ref_gaussian_kind { REF_GAUSSIAN, REF_GRADIENT, REF_LAPLACE } ref_gaussian_kind;
+
+/* These read sigma, and not fwhm. The recursive form's bound depends on the whole result, so that is written
+ * at once, x fastest, for an image that is finite. */
+ref_result ref_sampled_gaussian(const vox_view *image, const vox_gaussian_params *params,
+                                ref_gaussian_kind kind, const int64_t at[3]);
+void ref_recursive_gaussian(const vox_view *image, const vox_gaussian_params *params, ref_gaussian_kind kind,
+                            ref_result *results);
+
+/* SSIM if there is a data range, and otherwise local NCC. The radius is in voxels, and the mask may be NULL.
+ */
+ref_result ref_similarity(const vox_view *image, const vox_view *other, const vox_view *mask,
+                          const vox_similarity_params *params, const int64_t at[3]);
+
 /* Whether an output of this type may hold `actual`: tighter for float64, rounded and saturated for
  * integers and halves. */
 int ref_accepts(ref_result expected, vox_type type, double actual);

@@ -48,7 +48,8 @@ std::string Mebibytes(uint64_t bytes) { return Fixed(static_cast<double>(bytes) 
 
 StockTiming TimeStockIfItFits(const Trial &trial) {
   const Workload &workload = trial.workload;
-  if (!workload.IsPlainBox() || workload.percent != 50 || workload.family == Family::Mean)
+  if (!workload.IsPlainBox() || workload.percent != 50 || workload.family == Family::Mean ||
+      workload.IsDerivative() || workload.HasOtherImage())
     return {0, ""};
   try {
     return TimeStockFilters(trial.workload, trial.input);
@@ -125,8 +126,11 @@ void RunBench(const BenchRequest &request) {
     }
     const auto mask =
         workload.is_masked ? std::make_unique<Image>(MakeEllipsoid(workload.image.Sizes())) : nullptr;
-    const SpotCheck check(workload, *input, mask.get(), threads);
-    failures += PrintRows(Trial{workload, *input, mask.get(), check, context.get()}, modes, request);
+    const auto other =
+        workload.HasOtherImage() ? std::make_unique<Image>(MakeLikeness(*input, threads)) : nullptr;
+    const SpotCheck check(workload, *input, other.get(), mask.get(), threads);
+    failures +=
+        PrintRows(Trial{workload, *input, other.get(), mask.get(), check, context.get()}, modes, request);
   }
   if (failures > 0)
     throw std::runtime_error(Text(failures, " of ", workloads.size() * modes.size(), " rows failed"));

@@ -1,7 +1,7 @@
 #include "modes.h"
 
 #include <cuda_runtime_api.h>
-#include <utility>
+#include <list>
 
 namespace voxfilt {
 namespace {
@@ -87,9 +87,11 @@ Timing TimeOnDevice(const Trial &trial, int device) {
   CheckCuda(cudaSetDevice(device));
   const Plan plan = trial.workload.MakePlan(trial.context);
   const int32_t output_count = InfoOf(plan).output_count;
-  const DeviceImage input(trial.input);
-  const auto mask = trial.mask != nullptr ? std::make_unique<DeviceImage>(*trial.mask) : nullptr;
-  const std::array inputs = {&input.view, mask ? &std::as_const(mask->view) : nullptr};
+  std::list<DeviceImage> copies;
+  std::vector<const vox_view *> inputs;
+  for (const Image *input : trial.Inputs())
+    inputs.push_back(&copies.emplace_back(*input).view);
+  const auto input_count = static_cast<int32_t>(inputs.size());
 
   const ImageHeader header = trial.workload.Output();
   std::vector<DeviceImage> outputs;
@@ -108,14 +110,14 @@ Timing TimeOnDevice(const Trial &trial, int device) {
   const vox_run_options options = OnStream(stream);
   auto report = VOX_INIT(vox_report);
   Check(
-      vox_run_inputs(plan.get(), inputs.data(), mask ? 2 : 1, views.data(), output_count, &options, &report));
+      vox_run_inputs(plan.get(), inputs.data(), input_count, views.data(), output_count, &options, &report));
   CheckCuda(cudaStreamSynchronize(stream.get()));
   trial.check.Verify(results, [](void *to, const void *from, size_t bytes) {
     CheckCuda(cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost));
   });
 
   const auto run = [&](const Plan &which) {
-    Check(vox_run_inputs(which.get(), inputs.data(), mask ? 2 : 1, views.data(), output_count, &options,
+    Check(vox_run_inputs(which.get(), inputs.data(), input_count, views.data(), output_count, &options,
                          nullptr));
   };
   const auto make = [&] { return trial.workload.MakePlan(trial.context); };

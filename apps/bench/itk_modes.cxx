@@ -13,9 +13,12 @@
 #include "itkVoxTemplateMatchingImageFilter.h"
 
 #include <cstring>
+#include <list>
 
 namespace voxfilt {
 namespace {
+
+void CopyOnHost(void *to, const void *from, size_t bytes) { std::memcpy(to, from, bytes); }
 
 template <typename Filter, typename Configure>
 Timing TimeFilter(const Trial &trial, vox_backend backend, Configure configure) {
@@ -34,11 +37,32 @@ Timing TimeFilter(const Trial &trial, vox_backend backend, Configure configure) 
   std::vector<const void *> results(first->GetNumberOfIndexedOutputs());
   for (unsigned index = 0; index < results.size(); ++index)
     results[index] = first->GetOutput(index)->GetBufferPointer();
-  trial.check.Verify(results, [](void *to, const void *from, size_t bytes) { std::memcpy(to, from, bytes); });
+  trial.check.Verify(results, CopyOnHost);
   const vox_report report = first->GetReport();
   first = nullptr;
   return {MedianOfFive([&] { return TimeUpdate(*make()); }), report,
           TimeMaking([&] { return trial.workload.MakePlan(trial.context); })};
+}
+
+Timing TimePlanAndRun(const Trial &trial, vox_backend backend) {
+  std::list<vox_view> views;
+  std::vector<const vox_view *> inputs;
+  for (const Image *input : trial.Inputs())
+    inputs.push_back(&views.emplace_back(input->Volume(0)));
+  auto options = VOX_INIT(vox_run_options);
+  options.backend = backend;
+  auto report = VOX_INIT(vox_report);
+  const auto make = [&] { return trial.workload.MakePlan(trial.context); };
+  const auto run = [&] {
+    Image result(trial.workload.Output());
+    const vox_view output = result.Volume(0), *const outputs = &output;
+    Check(vox_run_inputs(make().get(), inputs.data(), static_cast<int32_t>(inputs.size()), &outputs, 1,
+                         &options, &report));
+    return result;
+  };
+  trial.check.Verify({run().Data()}, CopyOnHost);
+  const double ms = TimeMaking(run);
+  return {ms, report, TimeMaking(make)};
 }
 
 template <typename Pixel>
@@ -146,6 +170,8 @@ Timing TimePointTracking(const TrackingTrial &trial, vox_backend backend) {
 } // namespace
 
 Timing TimeItkFilter(const Trial &trial, vox_backend backend) {
+  if (trial.workload.IsDerivative() || trial.workload.HasOtherImage())
+    return TimePlanAndRun(trial, backend);
   return VisitWorkloadType(trial.input.Header().type,
                            [&](auto zero) { return TimeWorkload<decltype(zero)>(trial, backend); });
 }

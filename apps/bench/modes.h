@@ -14,9 +14,16 @@ namespace voxfilt {
 struct Trial {
   const Workload &workload;
   const Image &input;
-  const Image *mask; // null for none
+  const Image *other, *mask; // null for none
   const SpotCheck &check;
   vox_context *context;
+
+  // In the order that a run takes them.
+  std::vector<const Image *> Inputs() const {
+    std::vector<const Image *> inputs = {&input, other, mask};
+    inputs.erase(std::remove(inputs.begin(), inputs.end(), nullptr), inputs.end());
+    return inputs;
+  }
 };
 
 struct TrackingTrial {
@@ -57,7 +64,7 @@ double TimeMaking(Make make) {
 Timing TimeOnDevice(const Trial &trial, int device);
 Timing TimeOnDevice(const TrackingTrial &trial, int device);
 
-// Update() of a new Vox filter.
+// Update() of a new Vox filter. For derivatives and similarities, what it does: a new plan, output and run.
 Timing TimeItkFilter(const Trial &trial, vox_backend backend);
 Timing TimeItkFilter(const TrackingTrial &trial, vox_backend backend);
 

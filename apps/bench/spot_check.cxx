@@ -52,6 +52,24 @@ Reference GaussianReference(const Workload &workload, const vox_view &image, con
           }};
 }
 
+Reference DerivativeReference(const Workload &workload, const vox_view &image) {
+  const auto [x, y, z] = workload.length;
+  return {3 * (8 * x + 1) * (8 * y + 1) * (8 * z + 1), [&workload, image](const int64_t *at) {
+            const vox_gaussian_params params = workload.GaussianParams();
+            return std::vector{ref_sampled_gaussian(
+                &image, &params, workload.family == Family::Gradient ? REF_GRADIENT : REF_LAPLACE, at)};
+          }};
+}
+
+Reference PairReference(const Workload &workload, const vox_view &image, const vox_view &other,
+                        const vox_view *mask) {
+  const auto [x, y, z] = workload.length;
+  return {4 * (2 * x + 1) * (2 * y + 1) * (2 * z + 1), [&workload, image, other, mask](const int64_t *at) {
+            const vox_similarity_params params = workload.SimilarityParams();
+            return std::vector{ref_similarity(&image, &other, mask, &params, at)};
+          }};
+}
+
 Reference WindowReference(const Workload &workload, const vox_view &image, const vox_view *mask) {
   const auto [x, y, z] = workload.length;
   return {(2 * x + 1) * (2 * y + 1) * (2 * z + 1), [&workload, image, mask](const int64_t *at) {
@@ -128,6 +146,8 @@ Reference ChainReference(const Workload &workload, const vox_view &image) {
 Reference ReferenceFor(const Workload &workload, const vox_view &image, const vox_view *mask) {
   if (workload.family == Family::Chain)
     return ChainReference(workload, image);
+  if (workload.IsDerivative())
+    return DerivativeReference(workload, image);
   if (workload.kernel)
     return KernelReference(workload, image);
   return workload.family == Family::Gaussian ? GaussianReference(workload, image, mask)
@@ -136,10 +156,14 @@ Reference ReferenceFor(const Workload &workload, const vox_view &image, const vo
 
 } // namespace
 
-SpotCheck::SpotCheck(const Workload &workload, const Image &input, const Image *mask, int threads)
+SpotCheck::SpotCheck(const Workload &workload, const Image &input, const Image *other, const Image *mask,
+                     int threads)
     : output_type_(workload.Output().type) {
   const vox_view mask_view = mask != nullptr ? mask->Volume(0) : vox_view{};
-  const Reference reference = ReferenceFor(workload, input.Volume(0), mask != nullptr ? &mask_view : nullptr);
+  const vox_view *const in_mask = mask != nullptr ? &mask_view : nullptr;
+  const Reference reference = other != nullptr
+                                  ? PairReference(workload, input.Volume(0), other->Volume(0), in_mask)
+                                  : ReferenceFor(workload, input.Volume(0), in_mask);
   const ImageHeader output = workload.Output();
   spots_.resize(
       std::clamp(static_cast<size_t>(reads_per_thread * threads / reference.reads), landmarks, most_spots));

@@ -11,7 +11,7 @@ namespace voxfilt {
 // The reference's values at the corners, edges and faces of a workload's outputs, and at random voxels.
 class SpotCheck {
 public:
-  SpotCheck(const Workload &workload, const Image &input, const Image *mask, int threads);
+  SpotCheck(const Workload &workload, const Image &input, const Image *other, const Image *mask, int threads);
 
   // Copies a voxel of an output, which may lie in GPU memory.
   using Fetch = std::function<void(void *to, const void *from, size_t bytes)>;

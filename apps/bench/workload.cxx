@@ -18,6 +18,21 @@ vox_counting Workload::Counting() const {
   return counting;
 }
 
+vox_gaussian_params Workload::GaussianParams() const {
+  auto params = VOX_INIT(vox_gaussian_params);
+  std::copy(length.begin(), length.end(), params.sigma.along);
+  params.counting = Counting();
+  return params;
+}
+
+vox_similarity_params Workload::SimilarityParams() const {
+  auto params = VOX_INIT(vox_similarity_params);
+  std::copy(length.begin(), length.end(), params.radius.along);
+  params.data_range = family != Family::Ssim ? 0 : image.type == VOX_UINT8 ? 256 : 4096;
+  params.counting = Counting();
+  return params;
+}
+
 vox_stats_params Workload::StatsParams() const {
   auto params = VOX_INIT(vox_stats_params);
   std::copy(length.begin(), length.end(), params.radius.along);
@@ -80,12 +95,13 @@ Plan Workload::MakePlan(vox_context *context) const {
                                                          statistics.StatsParams())};
     return ChainPlans({steps[0].get(), steps[1].get(), steps[2].get()});
   }
+  case Family::Gradient: return plan(vox_plan_gradient_magnitude, GaussianParams());
+  case Family::Laplace: return plan(vox_plan_laplace, GaussianParams());
+  case Family::LocalNcc: return plan(vox_plan_local_ncc, SimilarityParams());
+  case Family::Ssim: return plan(vox_plan_ssim, SimilarityParams());
   case Family::Gaussian: break;
   }
-  auto params = VOX_INIT(vox_gaussian_params);
-  std::copy(length.begin(), length.end(), params.sigma.along);
-  params.counting = Counting();
-  return plan(vox_plan_gaussian, params);
+  return plan(vox_plan_gaussian, GaussianParams());
 }
 
 Image MakeNoise(const ImageHeader &header, int threads, uint64_t seed) {
@@ -101,6 +117,18 @@ Image MakeNoise(const ImageHeader &header, int threads, uint64_t seed) {
         });
   });
   return image;
+}
+
+Image MakeLikeness(const Image &noise, int threads) {
+  Image likeness = MakeNoise(noise.Header(), threads, 2);
+  VisitWorkloadType(noise.Header().type, [&](auto zero) {
+    using Pixel = decltype(zero);
+    auto *const values = static_cast<Pixel *>(likeness.Volume(0).data);
+    std::transform(values, values + noise.Header().ValueCount(),
+                   static_cast<const Pixel *>(noise.Volume(0).data), values,
+                   [](Pixel a, Pixel b) { return static_cast<Pixel>((a + b) / 2); });
+  });
+  return likeness;
 }
 
 Image MakeBlobs(const ImageHeader &header, vox_context *context) {

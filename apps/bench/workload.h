@@ -9,12 +9,25 @@
 
 namespace voxfilt {
 
-enum class Family : uint8_t { Statistics, Mean, Gaussian, Rank, Convolution, Ncc, Chain };
+enum class Family : uint8_t {
+  Statistics,
+  Mean,
+  Gaussian,
+  Rank,
+  Convolution,
+  Ncc,
+  Chain,
+  Gradient,
+  Laplace,
+  LocalNcc,
+  Ssim
+};
 
 // A chain takes the median, a Gaussian, and then the std, along every axis that its `length` is 1 on.
 constexpr double chain_median_radius = 1, chain_sigma = 1.5, chain_std_radius = 2;
 
-// Edges are nearest, but convolution has zero edges and the shape same, and NCC the shape valid.
+// Edges are nearest, but convolution has zero edges and the shape same, NCC the shape valid, and SSIM
+// reflects.
 struct Workload {
   std::string name;
   Family family = Family::Statistics;
@@ -33,7 +46,11 @@ struct Workload {
 
   ImageHeader Output() const;
   bool IsPlainBox() const { return window == VOX_WINDOW_BOX && !is_masked; }
+  bool IsDerivative() const { return family == Family::Gradient || family == Family::Laplace; }
+  bool HasOtherImage() const { return family == Family::LocalNcc || family == Family::Ssim; }
   vox_counting Counting() const;
+  vox_gaussian_params GaussianParams() const;
+  vox_similarity_params SimilarityParams() const;
   vox_stats_params StatsParams() const;
   vox_rank_params RankParams() const;
   // They point to `view`, which must be the kernel's.
@@ -47,6 +64,8 @@ struct Workload {
 // Uniform noise below 4096, or 256 for uint8. Floats have fractions too, so that few values repeat.
 Image MakeNoise(const ImageHeader &header, int threads, uint64_t seed = 0);
 
+// The mean of an image of noise and of other noise, so that the two are alike in part.
+Image MakeLikeness(const Image &noise, int threads);
 // Smoothed noise above a level, so that about a sixth of the voxels are 1.
 Image MakeBlobs(const ImageHeader &header, vox_context *context);
 Image MakeEllipsoid(const std::vector<int64_t> &size);

@@ -61,12 +61,17 @@ constexpr std::array standard_workloads = {"stats-900-f32-r2",
                                            "dilate-ct-u8-ball3",
                                            "dilate-ct-u8-ball10",
                                            "gauss-ct-s2-masked",
-                                           "mean-ct-r2-masked"};
+                                           "mean-ct-r2-masked",
+                                           "gradient-ct-s2",
+                                           "laplace-ct-s2",
+                                           "lncc-ct-r4",
+                                           "ssim-ct-r3"};
 
 constexpr double widest_median = 9999;
 
 const char *const grammar =
     "stats|mean-SIZE[-TYPE]-rRADIUS|ballRADIUS[-AXES][-masked], gauss-SIZE[-TYPE]-sSIGMA[-AXES][-masked], "
+    "gradient|laplace-SIZE[-TYPE]-sSIGMA[-AXES], lncc|ssim-SIZE[-TYPE]-rRADIUS[-AXES][-masked], "
     "median|max|dilate-SIZE[-TYPE]-kWIDTH|ballRADIUS[-AXES][-masked], "
     "rank-SIZE[-TYPE]-kWIDTH|ballRADIUS[-AXES]-pPERCENT[-masked], "
     "conv-SIZE[-TYPE]-kWIDTH[-AXES][-METHOD], ncc-SIZE[-TYPE]-tWIDTH[-AXES][-METHOD], chain-SIZE[-TYPE] or "
@@ -117,24 +122,27 @@ std::shared_ptr<const Image> MakeKernel(const Workload &workload, const std::arr
 }
 
 std::optional<AnyWorkload> ParseFilterWorkload(const std::string &name) {
-  static const std::regex pattern("(stats|mean|gauss|median|rank|max|dilate|conv|ncc)-" + size_pattern +
-                                  type_pattern + R"(-((?:r|ball)\d{1,4}|s\d{1,3}(?:\.\d{1,6})?|[kt])" +
-                                  numbers_pattern +
-                                  R"()(?:-([xyz]{1,3}))?(?:-(direct|fft))?(?:-p(100|\d\d?))?(-masked)?)");
+  static const std::regex pattern(
+      "(stats|mean|gauss|median|rank|max|dilate|conv|ncc|gradient|laplace|lncc|ssim)-" + size_pattern +
+      type_pattern + R"(-((?:r|ball)\d{1,4}|s\d{1,3}(?:\.\d{1,6})?|[kt])" + numbers_pattern +
+      R"()(?:-([xyz]{1,3}))?(?:-(direct|fft))?(?:-p(100|\d\d?))?(-masked)?)");
   static const std::map<std::string, std::pair<Family, char>> families = {
       {"stats", {Family::Statistics, 'r'}}, {"mean", {Family::Mean, 'r'}},
       {"gauss", {Family::Gaussian, 's'}},   {"median", {Family::Rank, 'k'}},
       {"rank", {Family::Rank, 'k'}},        {"max", {Family::Rank, 'k'}},
       {"dilate", {Family::Rank, 'k'}},      {"conv", {Family::Convolution, 'k'}},
-      {"ncc", {Family::Ncc, 't'}}};
+      {"ncc", {Family::Ncc, 't'}},          {"gradient", {Family::Gradient, 's'}},
+      {"laplace", {Family::Laplace, 's'}},  {"lncc", {Family::LocalNcc, 'r'}},
+      {"ssim", {Family::Ssim, 'r'}}};
   std::smatch part;
   if (!std::regex_match(name, part, pattern))
     return std::nullopt;
   const auto [family, length_letter] = families.at(part[1]);
   const bool has_kernel = family == Family::Convolution || family == Family::Ncc,
              is_ball = part.str(4).front() == 'b';
-  if ((is_ball ? has_kernel || family == Family::Gaussian : part.str(4).front() != length_letter) ||
-      part[has_kernel ? 8 : 6].matched || part[7].matched != (part[1] == "rank"))
+  const bool takes_ball = family == Family::Statistics || family == Family::Mean || family == Family::Rank;
+  if ((is_ball ? !takes_ball : part.str(4).front() != length_letter) || part[has_kernel ? 8 : 6].matched ||
+      part[7].matched != (part[1] == "rank"))
     return std::nullopt;
 
   Workload workload{name, family, ImageHeader::Plain(ParseWorkloadType(part[3]), ParseSize(part[2]))};
@@ -142,6 +150,8 @@ std::optional<AnyWorkload> ParseFilterWorkload(const std::string &name) {
   workload.percent = part[7].matched ? std::stod(part[7]) : workload.has_blobs || part[1] == "max" ? 100 : 50;
   workload.window = is_ball ? VOX_WINDOW_BALL : VOX_WINDOW_BOX;
   workload.is_masked = part[8].matched;
+  if (workload.is_masked && workload.IsDerivative())
+    return std::nullopt;
   const bool by_width = family == Family::Rank && !is_ball;
   std::vector<double> lengths = SplitAtX(part.str(4).substr(is_ball ? 4 : 1));
   const std::string all_axes = workload.image.Size(2) > 1 ? "xyz" : "xy";

@@ -54,7 +54,7 @@ VOX_INLINE bool vox_read_pair(double values[3], const vox_pair_source *source, c
 }
 
 /* The power of two that brings a magnitude near 1. */
-VOX_INLINE double vox_scale_for(double magnitude) { return ldexp(1, -ilogb(fmax(magnitude, DBL_MIN)) - 1); }
+VOX_INLINE double vox_scale_for(double magnitude) { return ldexp(1.0, -ilogb(fmax(magnitude, DBL_MIN)) - 1); }
 
 VOX_INLINE double vox_score_window(const vox_pair_source *source, const int64_t centre[3], int64_t item) {
   const vox_similarity_operation *operation = &source->operation;

@@ -1,5 +1,5 @@
 # The core's tests and each family's are one program, so that GoogleTest's headers are read once.
-set(tests core rank correlation track)
+set(tests core rank separable similarity correlation track)
 list(TRANSFORM tests REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/../\\0/*_test.cxx")
 file(GLOB tests CONFIGURE_DEPENDS ${tests})
 if(NOT TARGET voxfilt_cuda_runtime)
