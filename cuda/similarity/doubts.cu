@@ -14,7 +14,7 @@ struct Params {
 };
 
 // Each lane reads a word, and then the warp takes the words that have any bit set, with a lane for each bit.
-__global__ void __launch_bounds__(kThreads) rescore(const __grid_constant__ Params params) {
+__global__ void __launch_bounds__(kThreads, 2) rescore(const __grid_constant__ Params params) {
   static_assert(Doubts::kBits == kWarp);
   const Dense &dense = params.doubts.dense;
   const int lane = thread_index() % kWarp;
