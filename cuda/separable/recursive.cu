@@ -22,7 +22,7 @@ template <typename Real>
 struct Params {
   Source source, image;
   Lines lines;
-  int64_t corner[3];               // the voxel that gives the level
+  vox_box read;
   int64_t strides[3], item_stride; // of the results
   int64_t margin, segment;
   unsigned line_blocks;
@@ -58,14 +58,7 @@ public:
                                                 line.upper * params.strides[lines.upper()] +
                                                 item_of_block() * params.item_stride;
     __syncwarp();
-    double level = 0;
-    if (params.drops_level) {
-      const Source &image = params.image;
-      level = load_one<double>(image, offset_along(image, 0, params.corner[0]) +
-                                          offset_along(image, 1, params.corner[1]) +
-                                          offset_along(image, 2, params.corner[2]));
-      level = fabs(level) <= DBL_MAX ? level : 0;
-    }
+    const double level = params.drops_level ? vox_level_from(voxel_read(0), voxel_read(1)) : 0;
     edge_ = static_cast<Real>((params.edge * VOX_RECURSIVE_HEADROOM - level * VOX_RECURSIVE_HEADROOM) *
                               params.edge_gain);
     shift_ = static_cast<Real>(-level * VOX_RECURSIVE_HEADROOM);
@@ -113,6 +106,16 @@ private:
   // The line of the warp, and the place in the chunk, of a lane's access to memory.
   static __device__ __forceinline__ int line_of(int i) { return lane() / N + i * (kWarp / N); }
   static __device__ __forceinline__ int place_of(int i) { return Swaps ? lane() % N : i; }
+
+  // At the corner of what the job reads, or half way along each axis.
+  __device__ __forceinline__ double voxel_read(int halves) const {
+    int64_t offset = 0;
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis)
+      offset +=
+          offset_along(params_.image, axis, params_.read.start[axis] + halves * params_.read.size[axis] / 2);
+    return load_one<double>(params_.image, offset);
+  }
 
   // state = kept state + factors state + step, for each wave
   static __device__ __forceinline__ void turn(Real (&state)[VOX_STATE_SIZE],
@@ -284,14 +287,13 @@ void sweep_channel(const vox_cuda_launch &launch, const Buffers<Real> &buffers, 
                                                     buffers.boxes[index - 1]);
   const Lines lines = {buffers.boxes[index], pass.axis};
   const int64_t *size = lines.box.size, line_blocks = vox_divide_up(lines.count(), kThreads);
-  const vox_box staged = staged_box(job);
   const bool derives = channel == 0 && operation.combination != VOX_ONE_TERM;
   Real *const *results = buffers.channels[index];
   Params<Real> params = {
       Source(source, window.boundary),
       Source(job.inputs[0], window.boundary),
       lines,
-      {staged.start[0], staged.start[1], staged.start[2]},
+      staged_box(job),
       {1, size[0], size[0] * size[1]},
       vox_volume(size),
       pass.margin,

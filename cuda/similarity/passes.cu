@@ -10,7 +10,7 @@ namespace vox {
 namespace {
 
 template <typename Real>
-constexpr int kMostWindows = std::is_same_v<Real, float> ? 5 : 3; // as the registers allow
+constexpr int kMostWindows = std::is_same_v<Real, float> ? 4 : 3; // as the registers allow
 
 template <typename Real>
 struct alignas(16) Stored {

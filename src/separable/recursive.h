@@ -7,6 +7,8 @@
 #ifndef VOX_SEPARABLE_RECURSIVE_H
 #define VOX_SEPARABLE_RECURSIVE_H
 
+#include <float.h>
+
 #include "separable/combination.h"
 #include "separable/separable.h"
 
@@ -52,6 +54,14 @@ typedef struct vox_recursive_operation {
 /* The channel that gets a pass's derivative. */
 VOX_INLINE int vox_derivative_channel(vox_combination combination, const vox_recursive_pass *pass) {
   return combination == VOX_SUM_OF_TERMS ? 1 : pass->channels;
+}
+
+/* From the voxels at the corner and at the centre of what is read. Where they differ much, the result's range
+ * is wide too. The one nearer 0 is taken, so that a no-data value around the image costs no digits inside it.
+ */
+VOX_INLINE double vox_level_from(double corner, double centre) {
+  const double level = fabs(corner) < fabs(centre) || centre != centre ? corner : centre;
+  return fabs(level) <= DBL_MAX ? level : 0;
 }
 
 /* The images between the passes, which each pass overwrites. */

@@ -20,7 +20,8 @@ VOX_INLINE NAMED(vox_scoring) NAMED(vox_scoring_of)(const vox_similarity_operati
 
 VOX_INLINE Real NAMED(vox_sample)(Real value, Real scale) {
   const Real scaled = value * scale;
-  return (MATH(fabs)(scaled) < FAINT) & (value != 0) ? FAINT : scaled;
+  const bool is_faint = (MATH(fabs)(scaled) < FAINT) & (value != 0);
+  return is_faint ? FAINT : scaled;
 }
 
 /* Of that many voxels, which all have these samples. One that is not finite makes the spread NaN. */
@@ -62,13 +63,13 @@ VOX_INLINE bool NAMED(vox_is_flat)(Real spread, Real pivot) {
 /* These two give a score, or VOX_DOUBTFUL. With no voxels, they give a number that means nothing. */
 VOX_INLINE Real NAMED(vox_correlation)(NAMED(vox_pair) pair) {
   const Real least = CLEAR * pair.count;
-  const bool is_flat =
-      NAMED(vox_is_flat)(pair.spread_a, pair.pivot_a) | NAMED(vox_is_flat)(pair.spread_b, pair.pivot_b);
+  const bool a_is_flat = NAMED(vox_is_flat)(pair.spread_a, pair.pivot_a),
+             b_is_flat = NAMED(vox_is_flat)(pair.spread_b, pair.pivot_b), is_flat = a_is_flat | b_is_flat;
   const bool is_clear = (pair.spread_a >= least) & (pair.spread_b >= least);
+  const bool is_sure = (pair.spread_a + pair.spread_b <= LARGEST) & (is_flat | is_clear);
   const Real divisor = MATH(sqrt)(pair.spread_a) * MATH(sqrt)(pair.spread_b);
   const Real score = NAMED(vox_within_one)(pair.shared / (is_flat ? 1 : divisor));
-  return (pair.spread_a + pair.spread_b <= LARGEST) & (is_flat | is_clear) ? (is_flat ? 0 : score)
-                                                                           : (Real)VOX_DOUBTFUL;
+  return !is_sure ? (Real)VOX_DOUBTFUL : is_flat ? 0 : score;
 }
 
 VOX_INLINE Real NAMED(vox_structural_similarity)(NAMED(vox_pair) pair, NAMED(vox_scoring) scoring) {
@@ -77,8 +78,8 @@ VOX_INLINE Real NAMED(vox_structural_similarity)(NAMED(vox_pair) pair, NAMED(vox
   const Real means = a * a + b * b + scoring.mean_constant, slack = scoring.spread_constant * freedom;
   const Real score =
       (2 * a * b + scoring.mean_constant) / means * ((2 * pair.shared + slack) / (spreads + slack));
-  return (means + spreads <= LARGEST / 4) & (spreads <= WILD * means * freedom) ? NAMED(vox_within_one)(score)
-                                                                                : (Real)VOX_DOUBTFUL;
+  const bool is_sure = (means + spreads <= LARGEST / 4) & (spreads <= WILD * means * freedom);
+  return is_sure ? NAMED(vox_within_one)(score) : (Real)VOX_DOUBTFUL;
 }
 
 #undef Real

@@ -169,6 +169,28 @@ TEST_F(Declared, PlansEqualThoseOfTheStructs) {
             Results(vox_plan_gaussian, gaussian));
   EXPECT_EQ(Results({"gaussian", {Number("sigma", 2), Number("radius", 0)}}), voxels_);
 
+  auto derivative = VOX_INIT(vox_gaussian_params);
+  derivative.fwhm = stats.radius;
+  derivative.form = VOX_GAUSSIAN_RECURSIVE;
+  derivative.scale_normalize = 1;
+  std::vector settings = {Number("fwhm", 2), Choice("form", "recursive"), Number("scale-normalize", 1)};
+  EXPECT_EQ(Results({"gradient", settings}), Results(vox_plan_gradient_magnitude, derivative));
+  EXPECT_EQ(Results({"laplace", settings}), Results(vox_plan_laplace, derivative));
+  std::fill_n(derivative.order, 3, 1);
+  settings.push_back(Number("order", 1));
+  EXPECT_EQ(Results({"gaussian", settings}), Results(vox_plan_gaussian, derivative));
+
+  auto similarity = VOX_INIT(vox_similarity_params);
+  similarity.other_type = mask_.type;
+  similarity.radius = stats.radius;
+  settings = {Picture("other", &mask_), Number("radius", 2)};
+  EXPECT_EQ(Results({"lncc", settings}), Results(vox_plan_local_ncc, similarity));
+  similarity.data_range = 31;
+  similarity.other_has_padding = 1;
+  settings.insert(settings.end(),
+                  {Number("data-range", 31), Choice("nan", "omit"), Number("other-padding", 0)});
+  EXPECT_EQ(Results({"ssim", settings}), Results(vox_plan_ssim, similarity));
+
   auto convolution = VOX_INIT(vox_convolve_params);
   convolution.kernel = &kernel_;
   convolution.shape = VOX_SHAPE_FULL;
@@ -232,8 +254,26 @@ TEST_F(Declared, RefusalsInBothSpellings) {
       {"std", {radius, Choice("ddof", "2")}, "--ddof is 2; give one of 1, 0", "ddof is 2; give one of 1, 0"},
       {"gaussian",
        {sigma, Choice("form", "x")},
-       "--form is 'x'; give one of sampled, itk",
-       "form is 'x'; give one of 'sampled', 'itk'"},
+       "--form is 'x'; give one of sampled, itk, recursive",
+       "form is 'x'; give one of 'sampled', 'itk', 'recursive'"},
+      {"laplace", {}, "--sigma or --fwhm is required", "sigma or fwhm is required"},
+      {"gaussian",
+       {sigma, Number("fwhm", 3)},
+       "give either --sigma or --fwhm, not both",
+       "give either sigma or fwhm, not both"},
+      {"gaussian",
+       {sigma, Number("order", 3)},
+       "--order is 3; give a whole number from 0 to 2",
+       "order is 3; give a whole number from 0 to 2"},
+      {"gaussian",
+       {sigma, Number("order", 0.5)},
+       "--order is 0.5; give a whole number from 0 to 2",
+       "order is 0.5; give a whole number from 0 to 2"},
+      {"gradient",
+       {sigma, radius, Choice("form", "recursive")},
+       "--radius has no effect with --form recursive",
+       "radius has no effect with form='recursive'"},
+      {"lncc", {radius}, "OTHER is required", "other is required"},
       {"mean",
        {radius, Number("value", 0)},
        "--value has no effect without --boundary constant",

@@ -3,6 +3,8 @@
 #include "draw.h"
 #include "targets.h"
 
+#include <utility>
+
 namespace voxfilt::fuzz {
 namespace {
 
@@ -39,13 +41,25 @@ vox_median_params DrawMedian(Draw &draw) {
 vox_gaussian_params DrawGaussian(Draw &draw) {
   auto params = VOX_INIT(vox_gaussian_params);
   params.sigma = draw.Lengths(6);
-  params.form = draw.Choice<vox_gaussian_form>(2);
+  params.form = draw.Choice<vox_gaussian_form>(3);
+  if (draw.Below(8) == 1)
+    params.fwhm = std::exchange(params.sigma, draw.Rarely() ? draw.Lengths(6) : vox_lengths{});
+  for (int32_t &order : params.order)
+    order = draw.Below(6) == 1 ? static_cast<int32_t>(draw.Integer(3)) : 0;
+  params.scale_normalize = draw.Below(2);
   params.truncate = draw.Real(6);
   for (double &error : params.max_error)
     error = draw.Real(1);
   params.max_kernel_width = static_cast<int32_t>(draw.Integer(40));
   params.use_radius = draw.Below(2);
   params.radius = draw.Lengths(12);
+  return params;
+}
+
+vox_similarity_params DrawSimilarity(Draw &draw) {
+  auto params = VOX_INIT(vox_similarity_params);
+  params.radius = draw.Lengths(6);
+  params.data_range = draw.Below(2) ? draw.Real(300) : 0;
   return params;
 }
 
@@ -108,7 +122,7 @@ Plan TryPlanner(Draw &draw, Planner<Params> *planner, const vox_view &image, Par
 }
 
 Plan DrawPlan(Draw &draw, const vox_view &image) {
-  switch (draw.Below(8)) {
+  switch (draw.Below(11)) {
   case 0: return TryPlanner(draw, vox_plan_mean, image, DrawStats(draw));
   case 1: return TryPlanner(draw, vox_plan_std, image, DrawStats(draw));
   case 2: return TryPlanner(draw, vox_plan_stats, image, DrawStats(draw));
@@ -116,6 +130,12 @@ Plan DrawPlan(Draw &draw, const vox_view &image) {
   case 4: return TryPlanner(draw, vox_plan_gaussian, image, DrawGaussian(draw));
   case 5: return TryPlanner(draw, vox_plan_convolve, image, DrawConvolution(draw));
   case 6: return TryPlanner(draw, vox_plan_convolve_separable, image, DrawSeparable(draw));
+  case 7: return TryPlanner(draw, vox_plan_gradient_magnitude, image, DrawGaussian(draw));
+  case 8: return TryPlanner(draw, vox_plan_laplace, image, DrawGaussian(draw));
+  case 9: {
+    const vox_similarity_params params = DrawSimilarity(draw);
+    return TryPlanner(draw, params.data_range != 0 ? vox_plan_ssim : vox_plan_local_ncc, image, params);
+  }
   default: return TryPlanner(draw, vox_plan_ncc, image, DrawCorrelation(draw, image));
   }
 }
@@ -170,8 +190,10 @@ void RunPart(Draw &draw, const Plan &plan, vox_view input) {
   auto options = VOX_INIT(vox_run_options);
   options.max_threads = 1;
   const vox_view *const targets[] = {&outputs[0], &outputs[1]};
-  Accepted(vox_run(plan.get(), &input, targets, InfoOf(plan).output_count, &options,
-                   draw.Sized(VOX_INIT(vox_report))));
+  // A similarity compares the image with itself.
+  const std::vector<const vox_view *> inputs(static_cast<size_t>(InfoOf(plan).input_count), &input);
+  Accepted(vox_run_inputs(plan.get(), inputs.data(), static_cast<int32_t>(inputs.size()), targets,
+                          InfoOf(plan).output_count, &options, draw.Sized(VOX_INIT(vox_report))));
 }
 
 void TryTracking(Draw &draw) {

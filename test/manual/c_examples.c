@@ -36,6 +36,30 @@ static int batches(void) {
   return results[0][2] == noise[2] && results[2][63] == noise[191];
 }
 
+static int derivatives(void) {
+  static float parabola[SIDE];
+  for (int x = 0; x < SIDE; ++x)
+    parabola[x] = (float)(x * x);
+  vox_view input = vox_dense_view(parabola, VOX_FLOAT32, SIDE, 1, 1),
+           output = vox_dense_view(results, VOX_FLOAT32, SIDE, 1, 1);
+  input.spacing[0] = 1.5;
+#include "derivatives.inc"
+  return is_near(results[0][SIDE / 2], 2);
+}
+
+static int two_images(void) {
+  static float inverted[SIDE * SIDE];
+  for (int i = 0; i < SIDE * SIDE; ++i)
+    inverted[i] = 1000 - noise[FRAMES + i];
+  vox_context *context = NULL;
+  const vox_view fixed = frame(0), moved = vox_dense_view(inverted, VOX_FLOAT32, SIDE, SIDE, 1),
+                 scores = vox_dense_view(results, VOX_FLOAT32, SIDE, SIDE, 1);
+  vox_plan *plan = NULL;
+#include "two_images.inc"
+  vox_plan_destroy(plan);
+  return is_near(results[9][9], -1);
+}
+
 static int chains(void) {
   vox_context *context = NULL;
   const vox_view input = frame(0);
@@ -105,5 +129,6 @@ int main(void) {
   for (size_t i = 0; i < sizeof noise / sizeof *noise; ++i)
     noise[i] = (float)((state = state * 1664525 + 1013904223) >> 24);
   return FAILS(plans_and_pieces) || FAILS(batches) || FAILS(chains) || FAILS(further_inputs) ||
-         FAILS(kernels_and_templates) || FAILS(tracking) || FAILS(declared_parameters);
+         FAILS(kernels_and_templates) || FAILS(tracking) || FAILS(declared_parameters) ||
+         FAILS(derivatives) || FAILS(two_images);
 }

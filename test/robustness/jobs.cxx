@@ -3,6 +3,7 @@
 #include <cmath>
 #include <list>
 
+#include "bell.h"
 #include "neighbourhood.h"
 
 namespace {
@@ -274,13 +275,18 @@ Job OneCallJob() {
     const vox_point point = PointAt({12, 12, 0});
     vox_motion motion{};
     caller.Call([&] { return vox_stats(&in, &mean, &spread, &stats_params, nullptr); });
+    auto ncc_params = VOX_INIT(vox_similarity_params);
+    ncc_params.radius = stats_params.radius;
+    caller.Call([&] { return vox_local_ncc(&in, &in, &median, &ncc_params, nullptr); });
+    const double likeness = outputs[2].At({1, 0, 0});
     caller.Call([&] { return vox_median(&in, &median, &median_params, nullptr); });
     caller.Call(
         [&] { return vox_track(&reference, &frame, &point, 1, &track_params, &motion, &caller.report); });
-    return Values{outputs[0].At({1, 0, 0}), outputs[1].At({1, 0, 0}), outputs[2].At({1, 0, 0}),
-                  std::round(motion.displacement[0]), std::round(motion.displacement[1])};
+    return Values{outputs[0].At({1, 0, 0}),           outputs[1].At({1, 0, 0}),
+                  outputs[2].At({1, 0, 0}),           std::round(motion.displacement[0]),
+                  std::round(motion.displacement[1]), likeness};
   };
-  return {"one call", run, {23.0 / 3, std::sqrt(208.0 / 3), 5, 1, -1}, 1e-4};
+  return {"one call", run, {23.0 / 3, std::sqrt(208.0 / 3), 5, 1, -1, 1}, 1e-4};
 }
 
 std::vector<Job> SmallJobs() {
@@ -294,6 +300,8 @@ std::vector<Job> SmallJobs() {
       Stats({1, 1, 1}),
       Gaussian({1, 0.5, 0.5}),
       BesselGaussian({1, 1, 0}, {3, 3, 0}),
+      Bell(REF_GRADIENT, BellParams(VOX_GAUSSIAN_SAMPLED, {1, 0.5, 0.5})),
+      Bell(REF_LAPLACE, BellParams(VOX_GAUSSIAN_RECURSIVE, {1, 0.5, 0.5})),
       Separable(RandomTaps({3, 2, 0}, 1)),
       Convolution(RandomKernel({3, 3, 2}, 2, VOX_METHOD_SEPARABLE), VOX_METHOD_SEPARABLE),
       Median({1, 1, 0}),

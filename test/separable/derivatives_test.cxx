@@ -3,56 +3,13 @@
 #include <random>
 
 #include "batch.h"
+#include "bell.h"
+#include "watcher.h"
 
 namespace {
 
-using Triple = std::array<double, 3>;
-
 constexpr std::array kGaussianKinds = {REF_GAUSSIAN, REF_GRADIENT, REF_LAPLACE};
 constexpr std::array kGaussianForms = {VOX_GAUSSIAN_SAMPLED, VOX_GAUSSIAN_RECURSIVE};
-constexpr std::array kGaussianPlanners = {vox_plan_gaussian, vox_plan_gradient_magnitude, vox_plan_laplace};
-
-vox_gaussian_params BellParams(vox_gaussian_form form, Triple sigma, Index order = {}, Edge edge = {}) {
-  auto params = VOX_INIT(vox_gaussian_params);
-  params.form = form;
-  params.boundary = edge.boundary;
-  params.value = edge.value;
-  std::copy(sigma.begin(), sigma.end(), params.sigma.along);
-  std::copy(order.begin(), order.end(), params.order);
-  return params;
-}
-
-Filter Bell(ref_gaussian_kind kind, const vox_gaussian_params &params, Triple spacing = {1, 1, 1}) {
-  const auto spaced = [spacing](vox_view image) {
-    std::copy(spacing.begin(), spacing.end(), image.spacing);
-    return image;
-  };
-  const bool is_recursive = params.form == VOX_GAUSSIAN_RECURSIVE;
-  Index width = {1, 1, 1};
-  for (int axis = 0; axis < 3 && !is_recursive; ++axis)
-    width[axis] = 3 + 2 * std::llround(4 * params.sigma.along[axis] / spacing[axis]);
-  return {std::array{"Gaussian", "gradient", "Laplacian"}.at(kind) + std::string(" of sigma ") +
-              testing::PrintToString(params.sigma.along) + " and order " +
-              testing::PrintToString(params.order) + ", " + vox_boundary_name(params.boundary),
-          width,
-          [=](vox_context *context, const vox_view *image, vox_type type, vox_plan **plan) {
-            const vox_view format = spaced(*image);
-            return kGaussianPlanners.at(kind)(context, &format, type, &params, plan);
-          },
-          [=](const vox_view &given) -> Expected {
-            const vox_view image = spaced(given);
-            const int64_t *extent = image.extent;
-            if (!is_recursive)
-              return [=](Index at) {
-                return std::vector{ref_sampled_gaussian(&image, &params, kind, at.data())};
-              };
-            std::vector<ref_result> all(static_cast<size_t>(extent[0] * extent[1] * extent[2]));
-            ref_recursive_gaussian(&image, &params, kind, all.data());
-            return [all, row = extent[0], rows = extent[1]](Index at) {
-              return std::vector{all.at(static_cast<size_t>(at[0] + row * (at[1] + rows * at[2])))};
-            };
-          }};
-}
 
 // Seeded choices of a filter, its images and how it is run.
 void ExpectDrawnBellIsRight(const Runner &runner, vox_gaussian_form form, unsigned seed) {
@@ -67,7 +24,7 @@ void ExpectDrawnBellIsRight(const Runner &runner, vox_gaussian_form form, unsign
                       is_flat ? 1 : 1 + below(one_in(4) ? 24 : 7)};
   const ref_gaussian_kind kind = kGaussianKinds.at(seed % 3);
   const bool in_mm = one_in(2);
-  const Triple spacing = in_mm ? Triple{0.7, 1.3, 2.5} : Triple{1, 1, 1};
+  const AxisNumbers spacing = in_mm ? AxisNumbers{0.7, 1.3, 2.5} : AxisNumbers{1, 1, 1};
   const double widest = one_in(2) ? 1.1 : is_recursive ? 9 : one_in(2) ? 2.1 : 3;
   auto params = BellParams(form, {}, {}, kEdges.at(static_cast<size_t>(below(5))));
   params.sigma.units = in_mm ? VOX_UNITS_MM : VOX_UNITS_VOXELS;
@@ -122,7 +79,7 @@ TEST_P(Derivatives, EveryFusedKernelOverSeveralTiles) {
 
 // This needs no reference: the derivatives of 1000 + 3 x - 4 y + x x / 4 + y y are known.
 TEST_P(Derivatives, AreExactForAParabolaAtAnySigma) {
-  const Triple spacing = {0.5, 2, 1};
+  const AxisNumbers spacing = {0.5, 2, 1};
   const Index centre = {60, 20, 0};
   const Image image = Image(VOX_FLOAT64, {121, 41, 1}).Fill([&](Index at) {
     const double x = static_cast<double>(at[0] - centre[0]) * spacing[0],
@@ -191,6 +148,18 @@ TEST_P(Derivatives, TheRecursiveFormKeepsAConstantToTheBit) {
   }
 }
 
+// The bound is a share of the range, and so would allow nonsense everywhere.
+TEST_P(Derivatives, TheRecursiveFormIsRightFarFromANoDataValue) {
+  const Image clean = Image(VOX_FLOAT32, {400, 2, 1}).FillWithNoise(16, 0, 1);
+  Image spoiled = clean;
+  spoiled.Set({0, 0, 0}, -3e38);
+  const Filter filter = Bell(REF_LAPLACE, BellParams(VOX_GAUSSIAN_RECURSIVE, {1, 1, 0}));
+  const Image expected = runner.Run(filter, clean).outputs[0],
+              actual = runner.Run(filter, spoiled).outputs[0];
+  for (int64_t x = 100; x < 400; ++x)
+    ASSERT_NEAR(actual.At({x, 0, 0}), expected.At({x, 0, 0}), 1e-6) << x;
+}
+
 TEST_P(Derivatives, TheRecursiveFormAtLargeSigmasAndOnLongLines) {
   const Image image = Image(VOX_FLOAT32, {700, 3, 1}).FillWithNoise(11, 1000, 1100);
   for (const double sigma : {3.0, 40.0, 250.0, 600.0})
@@ -246,6 +215,29 @@ TEST(RecursiveGaussian, TilesOfALargeImageJoin) {
     ASSERT_NEAR(whole[64 + 128 * (70 + 128 * z)], column[z], 1e-3) << z;
 }
 
+TEST(RecursiveGaussian, ReportsProgressAndStopsWhenAsked) {
+  const Image image = Image(VOX_INT16, {90, 80, 30}).FillWithNoise(17), result(VOX_FLOAT32, image.Size());
+  const vox_view input = image.View(), output = result.View(), *const outputs = &output;
+  const Runner runner(kCpu);
+  for (const vox_gaussian_form form : kGaussianForms) {
+    const Plan plan = Bell(REF_LAPLACE, BellParams(form, {1, 1, 1})).MakePlan(runner.Context(), input);
+    ExpectProgressAndCancelling([&](const vox_run_options *options) {
+      return vox_run(plan.get(), &input, &outputs, 1, options, nullptr);
+    });
+  }
+}
+
+// Each pass is then shared out by sheets or by whole planes.
+TEST(RecursiveGaussian, ThreadsChangeNoBit) {
+  for (const Index size : {Index{70, 60, 40}, Index{500, 300, 1}}) {
+    const Image image = Image(VOX_UINT8, size).FillWithNoise(18);
+    const Filter filter = Bell(REF_GRADIENT, BellParams(VOX_GAUSSIAN_RECURSIVE, {2, 3, 1}));
+    const Result shared = Runner(kCpu, 3).Run(filter, image);
+    EXPECT_EQ(shared.report.threads, 3);
+    EXPECT_TRUE(SameBits(shared, Runner(kCpu, 1).Run(filter, image)));
+  }
+}
+
 TEST(GaussianParameters, FwhmStandsForSigma) {
   const Image image = Image(VOX_FLOAT32, {40, 30, 1}).FillWithNoise(14);
   const Filter by_sigma =
@@ -272,8 +264,7 @@ TEST(GaussianParameters, WrongOnesAreNamed) {
     auto params = BellParams(VOX_GAUSSIAN_SAMPLED, {1, 1, 0});
     change(params);
     vox_plan *plan = nullptr;
-    EXPECT_TRUE(
-        Refused(kGaussianPlanners.at(kind)(nullptr, &image, VOX_TYPE_DEFAULT, &params, &plan), cause));
+    EXPECT_TRUE(Refused(Bell(kind, params).make_plan(nullptr, &image, VOX_TYPE_DEFAULT, &plan), cause));
   };
   using Params = vox_gaussian_params;
   refused(REF_GAUSSIAN, "order along y is 3", [](Params &p) { p.order[1] = 3; });

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "batch.h"
+#include "watcher.h"
 
 namespace {
 
@@ -244,6 +245,17 @@ TEST(SimilarityCalls, AnEmptyMaskGivesAWarningButABlankImageDoesNot) {
   };
   EXPECT_EQ(warnings(ones, blank), VOX_WARNING_EMPTY_MASK);
   EXPECT_EQ(warnings(blank, ones), 0U);
+}
+
+TEST(SimilarityCalls, ReportProgressAndStopWhenAsked) {
+  const Image image = Image(VOX_INT16, {300, 400, 1}).FillWithNoise(21), scores(VOX_FLOAT32, image.Size());
+  const vox_view input = image.View(), output = scores.View(), *const outputs = &output;
+  const std::array inputs = {&input, &input};
+  const Runner runner(kCpu);
+  const Plan plan = Similarity(PairParams({2, 2, 0}), image).MakePlan(runner.Context(), input);
+  ExpectProgressAndCancelling([&](const vox_run_options *options) {
+    return vox_run_inputs(plan.get(), inputs.data(), 2, &outputs, 1, options, nullptr);
+  });
 }
 
 TEST(SimilarityCalls, WrongOnesAreNamed) {

@@ -135,13 +135,15 @@ typedef struct shared_work {
   atomic_bool saw_nan;
 } shared_work;
 
-/* Any voxel will do that is not extreme: where it is far from the others, the result's range is wide too. */
 static double level_of(const shared_work *work, int64_t item) {
-  const vox_view *input = &work->tile.inputs[0];
-  const int64_t *corner = work->read.start;
-  const double level = vox_value_at(vox_view_at(input, corner[0], corner[1], corner[2]), input->type,
-                                    item * input->batch_stride);
-  return operation_of(work->tile.plan)->drops_level && isfinite(level) ? level : 0;
+  if (!operation_of(work->tile.plan)->drops_level)
+    return 0;
+  const vox_view image = vox_view_items(work->tile.inputs[0], item, 1);
+  const int64_t *at = work->read.start, *size = work->read.size;
+  return vox_level_from(
+      vox_value_at(vox_view_at(&image, at[0], at[1], at[2]), image.type, 0),
+      vox_value_at(vox_view_at(&image, at[0] + size[0] / 2, at[1] + size[1] / 2, at[2] + size[2] / 2),
+                   image.type, 0));
 }
 
 static vox_status run_task(void *user, int64_t index, int worker) {
