@@ -82,11 +82,16 @@ __global__ void __launch_bounds__(kPatchThreads)
       }
       word = __funnelshift_r(nonzero_bytes(bytes[0]) | nonzero_bytes(bytes[1]) << kBytes,
                              nonzero_bytes(bytes[2]), skew);
+      const bool repeats_ends = vox_period(1, mask.boundary) == 0;
 #pragma unroll 1
-      for (uint32_t rest = in_box & ~static_cast<uint32_t>(known >> skew); rest; rest &= rest - 1) {
+      for (uint32_t rest = in_box & ~static_cast<uint32_t>(known >> skew); rest;) {
         const int bit = __ffs(static_cast<int>(rest)) - 1;
-        const int64_t x = mask.locate(0, start[0] + patch.word_x() + bit);
-        word |= (x == VOX_OUTSIDE ? beyond & 1 : uint32_t{__ldg(row + x) != 0}) << bit;
+        const int64_t index = start[0] + patch.word_x() + bit, x = mask.locate(0, index);
+        const uint32_t alike = repeats_ends && index < 0 ? rest & lowest_bits(bit - index)
+                               : repeats_ends && index >= mask.axis[0].extent ? rest
+                                                                              : 1U << bit;
+        word |= (x == VOX_OUTSIDE ? beyond : __ldg(row + x) ? ~0U : 0) & alike;
+        rest &= ~alike;
       }
     }
     *params.bits.word(patch.word_x(), patch.word_y(), patch.z) = word & in_box;

@@ -12,6 +12,10 @@ constexpr int kSide = 32, kRows = 4, kSpan = 8;
 // A span and its neighbours have one word of bits.
 constexpr int kMostRadius = (kWarp - kSpan) / 2;
 
+// A voxel that counts weighs 2, as that float is a single bit.
+constexpr float kWeight = 2;
+constexpr uint32_t kWeightBit = 1U << 30;
+
 struct Params {
   March march;
   Sink sink;
@@ -190,7 +194,7 @@ private:
           break;
 #pragma unroll
         for (int i = 0; i < kSpan + 2 * radius; ++i)
-          values[i] = bits >> i & 1 ? 1 : 0;
+          values[i] = vox_float_of_bits(__funnelshift_l(bits, bits, 62 - i) & kWeightBit);
       }
     });
   }
@@ -240,7 +244,8 @@ private:
 #pragma unroll
       for (int i = 0; i < kRows; ++i) {
         factors_[i] = __fdividef(
-            1, vox_divisor_float(fmaf(weights[i], params_.gain.high, weights[i] * params_.gain.low)));
+            1, vox_divisor_float(fmaf(weights[i], params_.gain.high, weights[i] * params_.gain.low) *
+                                 (1 / kWeight)));
         is_divided_ |= factors_[i] != 1;
       }
     }
@@ -280,7 +285,7 @@ __global__ void __launch_bounds__(S::Tile::kThreads, S::Tile::kBlocksPerSm)
 template <typename S>
 void start_counted(const vox_cuda_launch &launch, Params params) {
   // A mask makes the blocks' work uneven, and shorter runs share it out.
-  constexpr int kWaves = 4;
+  constexpr int kWaves = S::kRadiusZ > 4 ? 3 : 4;
   params.march.grid.items = launch.job.items;
   deal_out(params.march, kSide, kSide,
            int64_t{kWaves} * S::Tile::kBlocksPerSm * launch.limits.multiprocessors);
@@ -319,7 +324,7 @@ void fuse_counted(const vox_cuda_launch &launch) {
                    Gain<float>(operation.gain),
                    static_cast<float>(window.value * operation.weight_sum[0] * operation.weight_sum[1]),
                    filtered_constant(operation.float_weights[1], radius[1],
-                                     filtered_constant(operation.float_weights[0], radius[0], 1))};
+                                     filtered_constant(operation.float_weights[0], radius[0], kWeight))};
   for (int axis = 0; axis < 3; ++axis)
     std::copy_n(operation.float_weights[axis], 2 * radius[axis] + 1, params.weights[axis]);
   (largest <= 2   ? start_counted<Shape<2, 2, 3>>

@@ -76,9 +76,9 @@ private:
 
 TEST_F(GpuRanks, NetworksAreMadeForAnyWindowRankAndType) {
   constexpr int64_t kVeryMany = int64_t{1} << 40;
-  const std::vector<Window> windows = {Ball({2, 2, 0}), Ball({1, 1, 1}), Ball({2, 2, 2}), Hook(),
-                                       {{0, 0, 1}},     {{5, 5, 0}},     {{1, 4, 0}},     {{12, 0, 0}},
-                                       {{2, 2, 1}},     Ball({4, 5, 0})};
+  const std::vector<Window> windows = {::Ball({2, 2, 0}), ::Ball({1, 1, 1}), ::Ball({2, 2, 2}), Hook(),
+                                       {{0, 0, 1}},       {{5, 5, 0}},       {{1, 4, 0}},       {{12, 0, 0}},
+                                       {{2, 2, 1}},       ::Ball({4, 5, 0})};
   const std::array types = {VOX_UINT16, VOX_FLOAT32, VOX_INT8, VOX_FLOAT16, VOX_INT16, VOX_UINT32, VOX_UINT8};
   for (size_t turn = 0; turn < (kCompiles ? 2 * windows.size() : 4); ++turn) {
     const Window &window = windows[turn % windows.size()];
@@ -140,7 +140,7 @@ TEST_F(GpuRanks, ExtremesOfBoxesThatTakeSeveralPasses) {
 // No tile holds this ball, so its image is searched for two values however small it is.
 TEST_F(GpuRanks, ExtremesOfTwoValuesAndOfOneMore) {
   const Index size = {131, 30, 12};
-  const Window ball = Ball({16, 14, 9});
+  const Window ball = ::Ball({16, 14, 9});
   const Image mask = Corner(size);
   size_t turn = 0;
   for (const auto &[type, common, rare] :
@@ -162,7 +162,7 @@ TEST_F(GpuRanks, ExtremesOfTwoValuesAndOfOneMore) {
 TEST_F(GpuRanks, RoundAndMaskedWindowsOfEverySize) {
   size_t turn = 0;
   for (const Window &window :
-       {Hook(), {{1, 1, 1}}, Ball({2, 2, 2}), Ball({8, 8, 0}), Ball({24, 20, 0}), {{6, 5, 0}}})
+       {Hook(), {{1, 1, 1}}, ::Ball({2, 2, 2}), ::Ball({8, 8, 0}), ::Ball({24, 20, 0}), {{6, 5, 0}}})
     for (const vox_type type : {VOX_UINT16, VOX_FLOAT32, VOX_FLOAT64}) {
       const Index size = window.radius[2] ? Index{100, 20, 9} : Index{150, 70, 1};
       const Edge edge = kEdges.at(++turn % kEdges.size());

@@ -15,12 +15,17 @@ typedef struct vox_dialect {
 /* Loads come late and stores early, which spares registers. Returns false when out of memory. */
 bool vox_walk_network(const vox_network *network, const vox_dialect *dialect, void *text);
 
-/* On the GPU, two steps in three find their maximum as a + b - minimum, by multiply-adds, whose unit would
- * otherwise idle. That takes more instructions, which in a long network would overflow their cache. */
+/* On the GPU, up to two steps in three find their maximum as a + b - minimum, by multiply-adds, whose unit
+ * would otherwise idle. That takes an instruction more, so a long network adds only as often as leaves it
+ * inside the instruction cache. */
 static inline bool vox_step_adds(const vox_network *network, int index) {
   const vox_exchange *step = &network->steps[index];
-  return step->low != VOX_UNREAD_SLOT && step->high != VOX_UNREAD_SLOT && index % 3 != 0 &&
-         network->step_count <= 3000;
+  const int64_t cached_instructions = 6450, steps = network->step_count,
+                spare = cached_instructions - 2 * steps;
+  const bool has_turn = 3 * spare >= 2 * steps
+                            ? index % 3 != 0
+                            : spare > 0 && (index + 1) * spare / steps > index * spare / steps;
+  return has_turn && step->low != VOX_UNREAD_SLOT && step->high != VOX_UNREAD_SLOT;
 }
 
 VOX_END_C
