@@ -183,14 +183,15 @@ vox_lengths Arguments::Lengths(const std::string &name, const std::vector<int64_
   const size_t given = value.numbers.size();
   const size_t stored_axes = std::min<size_t>(image_size.size(), 3);
   const size_t axes = stored_axes == 3 && image_size[2] == 1 ? 2 : stored_axes;
+  const char *const noun = value.kind == VOX_KIND_NUMBERS ? "number" : "length";
   if (given != 1 && given < axes)
-    throw UsageError(Text("--", name, " has ", given, " lengths, but the image is ", axes,
-                          "D; give one length, or one for each axis (a decimal mark is a point)"));
+    throw UsageError(Text("--", name, " has ", given, " ", noun, "s, but the image is ", axes, "D; give one ",
+                          noun, ", or one for each axis (a decimal mark is a point)"));
   vox_lengths lengths{{0, 0, 0}, value.units};
   for (size_t axis = 0; axis < (given == 1 ? axes : given); ++axis) {
     lengths.along[axis] = value.numbers[given == 1 ? 0 : axis];
     if (axis >= stored_axes && lengths.along[axis] != 0)
-      throw UsageError(Text("--", name, " has a length along ", "xyz"[axis], ", but the image is ",
+      throw UsageError(Text("--", name, " has a ", noun, " along ", "xyz"[axis], ", but the image is ",
                             stored_axes, "D; leave it out, or make it 0"));
   }
   return lengths;
@@ -204,7 +205,8 @@ ArgumentList Arguments::ListFor(const vox_operation *operation,
     if (!value.is_given || !Declares(operation, name))
       continue;
     value.Fill(list[name]);
-    if (value.kind == VOX_KIND_LENGTHS || value.kind == VOX_KIND_WHOLE_LENGTHS)
+    if (value.kind == VOX_KIND_LENGTHS || value.kind == VOX_KIND_WHOLE_LENGTHS ||
+        value.kind == VOX_KIND_NUMBERS)
       list[name].lengths = Lengths(name, image_size);
     for (size_t axis = image_size.size(); axis < value.taps.size(); ++axis)
       if (value.taps[axis] != std::vector<double>{1})

@@ -23,6 +23,8 @@ struct Parameter : vox_parameter {
   bool Is(vox_parameter_trait trait) const { return (traits & trait) != 0; }
   bool IsAlwaysRequired() const { return Is(VOX_TRAIT_REQUIRED) && excludes.parameter == nullptr; }
   bool IsImage() const { return kind == VOX_KIND_IMAGE || kind == VOX_KIND_INPUT; }
+  // The second of two images that are compared.
+  bool IsOtherImage() const { return kind == VOX_KIND_INPUT && Is(VOX_TRAIT_POSITIONAL); }
   // --radius, or KERNEL.
   std::string Label() const;
   std::vector<std::string> ChoiceNames() const;

@@ -35,9 +35,12 @@ Field ReturnValue(const char *tag, const std::string &name, const std::string &h
 }
 
 Field FieldFor(const Parameter &parameter) {
-  if (parameter.IsImage())
-    return InputVolume(parameter.name, parameter.help, parameter.IsAlwaysRequired(),
-                       parameter.Is(VOX_TRAIT_ADVANCED) ? Group::Advanced : Group::Data);
+  if (parameter.IsImage()) {
+    Field volume = InputVolume(parameter.name, parameter.help, parameter.IsAlwaysRequired(),
+                               parameter.Is(VOX_TRAIT_ADVANCED) ? Group::Advanced : Group::Data);
+    volume.label = LabelFor(parameter.name, parameter.label);
+    return volume;
+  }
   // Lengths may have a unit. Slicer always sends a number, but leaves out an empty string.
   Field field{"string",       "",
               parameter.name, LabelFor(parameter.name, parameter.label),
@@ -109,6 +112,9 @@ Module FilterModule(const Operation &operation) {
          ReturnValue("integer", "matches-found",
                      "How many matches score above 0, up to the number asked for"),
          ReturnValue("double", "best-score", "The best match's score; 0 if there is none")});
+  if (operation.name == "ssim")
+    module.fields.push_back(ReturnValue(
+        "double", "mean-similarity", "The mean over the voxels that count, and whose windows pass no edge"));
   return module;
 }
 

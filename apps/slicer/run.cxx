@@ -113,6 +113,8 @@ private:
     job.Run(log_);
     if (settings.ListsPeaks())
       TellMatches(job.Peaks().front(), job.OutputHeader());
+    if (recipe.Averages())
+      Return("mean_similarity", job.Mean());
   }
 
   void TellMatches(const std::vector<vox_peak> &peaks, const ImageHeader &scores) {

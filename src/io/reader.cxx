@@ -91,6 +91,8 @@ ImageReader::ImageReader(fs::path path, Format format, const ReadOptions &option
   Explained("cannot read " + Quoted(path_), [&] {
     source_ = OpenStored(path_, format_, options);
     MakeFilterable(source_, options.workers);
+    if (options.voids_mapped_padding)
+      VoidMappedPadding(source_);
     if (options.marks_region)
       MarkRegion(source_, format_ == Format::Jpeg);
     if (!options.spacing.empty() && !source_.header.axes.empty())

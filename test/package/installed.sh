@@ -47,7 +47,7 @@ fi
 if [ -e "$build/bin/voxfilt" ]; then
   prefix/bin/voxfilt --version
   modules=$(find prefix -type d -name slicer)
-  test "$(for module in "$modules"/*; do "$module" --xml; done | grep -c '^<executable>')" = 12
+  test "$(for module in "$modules"/*; do "$module" --xml; done | grep -c '^<executable>')" = 16
   # Slicer's library path holds another ITK, which must not be loaded.
   mkdir other
   for library in $(ldd "$modules/VoxfiltMedian" | grep -Eio '^\s*lib(itk|voxfilt)\S*'); do

@@ -55,7 +55,7 @@ Outcome RunOne(const JobSettings &settings, const JobFiles &files, MemoryBudget 
     FilterJob job(settings, files, progress);
     const MemoryBudget::Share share(budget, job.ByteCount());
     job.Run(log, static_cast<int>(std::clamp<size_t>(bytes_in_flight / job.ByteCount(), 1, workers)));
-    return {Outcome::Written, messages.str(), job.PeakText()};
+    return {Outcome::Written, messages.str(), job.Printed()};
   } catch (const Interrupted &) {
     return {Outcome::Stopped, ""};
   } catch (const std::runtime_error &error) {
@@ -85,7 +85,7 @@ void RunAlone(const JobSettings &settings, const JobFiles &files, const Log &log
   StartBackend(settings.context, above_bar);
   job.Run(above_bar);
   bar.Clear();
-  std::cout << job.PeakText();
+  std::cout << job.Printed();
 }
 
 void RunBatch(const JobSettings &settings, const std::vector<JobFiles> &jobs,
@@ -99,6 +99,8 @@ void RunBatch(const JobSettings &settings, const std::vector<JobFiles> &jobs,
 
   if (settings.ListsPeaks())
     std::cout << PeakTable::OfBatch().Header() << std::flush;
+  if (settings.recipe.Averages())
+    std::cout << "file," << settings.recipe.Name() << '\n' << std::flush;
 
   const Interruption interruption;
   ProgressBar bar(!log.quiet);

@@ -110,15 +110,42 @@ void ChannelFilter::Filter(const Plans &plans, const std::vector<Volumes> &input
   }
 }
 
+bool ChannelFilter::OthersMayLackVoxels(const std::vector<Volumes> &inputs, const Workers &workers) const {
+  const std::vector<const Operand *> operands = recipe_.Inputs();
+  for (size_t index = 0; index < operands.size(); ++index)
+    if (operands[index]->parameter.IsOtherImage() &&
+        MayLackVoxels(inputs[index + 1], operands[index]->Header().padding, workers))
+      return true;
+  return false;
+}
+
+// The inputs are the image, the other image and any mask.
+void ChannelFilter::AddToMean(const Plans &plans, bool omits, const std::vector<Volumes> &inputs,
+                              const Volumes &map) {
+  for (int64_t time = 0; time < map.time_points; ++time)
+    for (int64_t channel = 0; channel < map.channels; ++channel) {
+      std::vector<PaddingPlaces> sources;
+      if (omits)
+        sources = {{inputs[0].At(time, channel), std::nullopt},
+                   PlacesIn(inputs[0], time, channel),
+                   {inputs[1].At(time, channel), recipe_.Inputs().front()->Header().padding}};
+      const vox_view mask = inputs.back().At(time, channel);
+      mean_.Add(map.At(time, channel), InfoOf(plans.Of(0)).radius, inputs.size() > 2 ? &mask : nullptr,
+                sources);
+    }
+}
+
 void ChannelFilter::Run(const std::vector<Volumes> &inputs, const std::vector<Volumes> &outputs,
                         int64_t calls, const Workers &workers) {
   const Volumes &image = inputs.front();
   for (size_t index = 0; index < masks_.size(); ++index)
-    if (masks_[index] != nullptr && AnyAboveZero(inputs[index + 1]))
+    if (masks_[index] != nullptr &&
+        (masks_[index]->parameter.IsOtherImage() || AnyAboveZero(inputs[index + 1])))
       masks_[index] = nullptr;
   const bool may_spoil = !recipe_.WhyMissingSpoil().empty();
   const bool lacks = (recipe_.Omits() || may_spoil) &&
                      (MayLackVoxels(image, padding_, workers.Part(0, 0)) ||
+                      OthersMayLackVoxels(inputs, workers.Part(0, 0)) ||
                       (padding_map_ && MayLackVoxels(*padding_map_, padding_in_a_map, workers.Part(0, 0))));
   lacked_all_ = lacked_all_ && lacks &&
                 (LacksEveryVoxel(image, padding_) ||
@@ -127,6 +154,8 @@ void ChannelFilter::Run(const std::vector<Volumes> &inputs, const std::vector<Vo
   const Plans &plans = PlansFor(omits ? Purpose::Incomplete : Purpose::Complete);
   const double share = plans.exact.empty() && !spoils ? 1 : 0.5;
   Filter(plans, inputs, outputs, calls, workers.Part(0, share));
+  if (recipe_.Averages())
+    AddToMean(plans, omits, inputs, outputs.front());
   for (int64_t time = 0; has_alpha_ && time < image.time_points; ++time)
     for (const Volumes &output : outputs)
       CopyAlpha(image.Alpha(time), output.Alpha(time), InfoOf(plans.Of(0)).output_origin);

@@ -1,6 +1,7 @@
 #ifndef VOXFILT_APPS_CHANNEL_FILTER_H
 #define VOXFILT_APPS_CHANNEL_FILTER_H
 
+#include "inner_mean.h"
 #include "io/common/workers.h"
 #include "recipe.h"
 #include "volumes.h"
@@ -33,7 +34,9 @@ public:
   int64_t Saturated(size_t output) const { return saturated_[output]; }
   // The values that missing voxels spoiled, which no step could leave out.
   int64_t Spoiled() const { return spoiled_; }
-  // Of the recipe's inputs: those with no voxel above 0 in any run.
+  // If the recipe averages.
+  double Mean() const { return mean_.Value(); }
+  // Of the recipe's masks: those with no voxel above 0 in any run.
   std::vector<const Operand *> EmptyMasks() const;
 
 private:
@@ -41,6 +44,8 @@ private:
   PaddingPlaces PlacesIn(const Volumes &image, int64_t time, int64_t channel) const;
   void Filter(const Plans &plans, const std::vector<Volumes> &inputs, const std::vector<Volumes> &outputs,
               int64_t calls, const Workers &workers);
+  bool OthersMayLackVoxels(const std::vector<Volumes> &inputs, const Workers &workers) const;
+  void AddToMean(const Plans &plans, bool omits, const std::vector<Volumes> &inputs, const Volumes &map);
   void CountFaults(const Plans &plans, bool spoils, const std::vector<Volumes> &inputs,
                    const std::vector<Volumes> &outputs, const Workers &workers);
 
@@ -53,7 +58,8 @@ private:
   int64_t runs_ = 0, spoiled_ = 0;
   vox_report report_ = VOX_INIT(vox_report);
   std::vector<int64_t> saturated_;
-  // Each becomes null once it shows a voxel that counts.
+  InnerMean mean_;
+  // The recipe's inputs. Each becomes null once it shows a voxel that counts, or that it is no mask.
   std::vector<const Operand *> masks_;
 };
 

@@ -62,18 +62,21 @@ ChannelFilter FilterJob::NewFilter(const std::optional<Image> &padding_map) cons
 PlanCache::Found FilterJob::FindPlans() const {
   const ImageHeader &header = reader_.Header();
   const Recipe &recipe = settings_.recipe;
-  return Explained("cannot filter " + Quoted(files_.input), [&] {
-    recipe.CheckLengthsFit(header);
-    PlanCache::Found found = Find(Purpose::Complete, recipe.OutputType());
-    recipe.CheckMasksFit(header, *found.plans);
-    // A format without floats gets the input's type, unless rounding would leave nothing of the result.
-    bool rounds = recipe.OutputType() == VOX_TYPE_DEFAULT;
-    for (size_t index = 0; index < files_.outputs.size(); ++index)
-      rounds = rounds && !writer_.HoldsType(index, InfoOf(found.plans->Of(0)).output_type) &&
-               writer_.HoldsType(index, header.type) &&
-               recipe.QuantityOf(recipe.Results()[index]) != VOX_QUANTITY_SCORE;
-    return rounds ? Find(Purpose::Complete, header.type) : found;
-  });
+  const std::string advice = recipe.AdviceFor(header);
+  return Explained("cannot filter " + Quoted(files_.input) + (advice.empty() ? "" : " (" + advice + ")"),
+                   [&] {
+                     recipe.CheckLengthsFit(header);
+                     PlanCache::Found found = Find(Purpose::Complete, recipe.OutputType());
+                     recipe.CheckMasksFit(header, *found.plans);
+                     // A format without floats gets the input's type, unless rounding would leave nothing of
+                     // the result.
+                     bool rounds = recipe.OutputType() == VOX_TYPE_DEFAULT;
+                     for (size_t index = 0; index < files_.outputs.size(); ++index)
+                       rounds = rounds && !writer_.HoldsType(index, InfoOf(found.plans->Of(0)).output_type) &&
+                                writer_.HoldsType(index, header.type) &&
+                                recipe.QuantityOf(recipe.Results()[index]) != VOX_QUANTITY_SCORE;
+                     return rounds ? Find(Purpose::Complete, header.type) : found;
+                   });
 }
 
 std::vector<ImageHeader> FilterJob::MakeOutputHeaders() const {
@@ -133,6 +136,8 @@ void FilterJob::Announce(const Log &log) const {
   for (const Operand *operand : settings_.recipe.Operands())
     if (const std::string difference = operand->CompareGrid(reader_); !difference.empty())
       log.Warn(name + difference + "; they are laid voxel on voxel, with no resampling");
+  if (const std::string advice = settings_.recipe.AdviceFor(reader_.Header()); !advice.empty())
+    log.Warn(name + advice);
   log.WarnOfEach(losses_);
   std::vector<int64_t> radius;
   for (const int64_t reach : info.radius)
@@ -175,7 +180,9 @@ void FilterJob::TellOf(const ChannelFilter &filter, const Log &log) const {
                     filter.RunCount() == 1 ? " run" : " runs"));
 }
 
-std::string FilterJob::PeakText() const {
+std::string FilterJob::Printed() const {
+  if (settings_.recipe.Averages())
+    return (settings_.batch ? CsvName(files_.input) + "," : "") + Fixed(mean_, 6) + "\n";
   if (!settings_.ListsPeaks())
     return "";
   const ImageHeader &header = reader_.Header();
@@ -228,18 +235,24 @@ std::vector<Image> FilterJob::Filter(const Image &input, const Log &log) {
           FindPeaks(found_.plans->Of(channel), input.Volume(volume), inputs.size() > 1 ? &mask : nullptr,
                     results.front().Volume(volume), settings_.recipe.PeakCount());
     }
+  mean_ = filter.Mean();
   TellOf(filter, log);
   return results;
 }
 
 Image FilterJob::Preview(const Image &input, const std::vector<Image> &results) const {
+  const Recipe &recipe = settings_.recipe;
   std::vector<ShownResult> shown;
-  for (const vox_result &result : settings_.recipe.Results())
-    shown.push_back({result.name, settings_.recipe.QuantityOf(result), results[shown.size()]});
   std::optional<vox_view> mask;
-  for (const Operand *each : settings_.recipe.Inputs())
-    if (each->Header().Size(2) > 1 && SizeInSpace(each->Header()) == SizeInSpace(input.Header()))
+  for (const Operand *each : recipe.Inputs())
+    if (each->parameter.IsOtherImage() && recipe.KeepsSize())
+      shown.push_back({"other", VOX_QUANTITY_SPREAD, each->WholeImage()}); // It may have units of its own.
+    else if (!each->parameter.IsOtherImage() && each->Header().Size(2) > 1 &&
+             SizeInSpace(each->Header()) == SizeInSpace(input.Header()))
       mask = each->Whole().first;
+  for (size_t index = 0; index < results.size(); ++index)
+    shown.push_back(
+        {recipe.Results()[index].name, recipe.QuantityOf(recipe.Results()[index]), results[index]});
   return DrawPreview(reader_, input, shown, InfoOf(found_.plans->Of(0)).output_origin, mask);
 }
 
@@ -247,6 +260,7 @@ void FilterJob::RunSlabs(const Log &log) {
   ChannelFilter filter = NewFilter(std::nullopt);
   slabs_->Run(writer_, filter, static_cast<int64_t>(settings_.job_count), Begin(stages::streaming),
               "cannot filter " + Quoted(files_.input));
+  mean_ = filter.Mean();
   TellOf(filter, log);
   log.Detail(
       Text("read, filter and write ", Fixed(open_ms_ + stopwatch_.Lap(), 1), " ms, in ", slabs_->Describe()));

@@ -54,8 +54,10 @@ public:
   void Run(const Log &log, int jobs_at_once = 1);
   // After Run: by volume, best first. Empty unless the settings list peaks.
   const std::vector<std::vector<vox_peak>> &Peaks() const { return peaks_; }
+  // After Run, if the recipe averages.
+  double Mean() const { return mean_; }
   // What belongs on standard output.
-  std::string PeakText() const;
+  std::string Printed() const;
 
 private:
   Workers Begin(const Stage &stage, int jobs_at_once = 1) const;
@@ -88,7 +90,7 @@ private:
   // Empty if the images are held whole.
   std::optional<Slabs> slabs_;
   std::vector<std::vector<vox_peak>> peaks_;
-  double open_ms_ = 0;
+  double mean_ = 0, open_ms_ = 0;
 };
 
 } // namespace voxfilt

@@ -66,7 +66,7 @@ void Rewrite(const vox_view &image, const PaddingPlaces &padding, const vox_view
                         {to.box.size[0], 1, 1}};
       for (const auto &[view, copy] : {std::pair(&image, &values), std::pair(&padding.witness, &witnessed)})
         ForEachValue(*view, row, [next = copy->data()](double value) mutable { *next++ = value; });
-      const auto write = [&, marks = padding.values.value_or(Padding{1, 0})](auto *voxel) {
+      const auto write = [&, marks = padding.values.value_or(no_padding)](auto *voxel) {
         for (size_t x = 0; x < width; ++x)
           voxel[x] = static_cast<std::decay_t<decltype(*voxel)>>(
               rule(voxel[x], values[x], marks.Holds(witnessed[x])));

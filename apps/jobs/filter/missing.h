@@ -15,7 +15,7 @@ struct PaddingPlaces {
   std::optional<Padding> values;
 };
 
-constexpr Padding padding_in_a_map{1, 1};
+constexpr Padding padding_in_a_map{1, 1}, no_padding{1, 0};
 
 inline vox_type FloatThatHolds(vox_type type) {
   return vox_type_size(type) <= 2 || type == VOX_FLOAT32 ? VOX_FLOAT32 : VOX_FLOAT64;

@@ -34,7 +34,8 @@ bool HoldsGeometry(const ImageReader &reader) {
 
 Operand::Operand(const Parameter &its_parameter, fs::path its_path, bool its_marks_region, const Log &log)
     : parameter(its_parameter), path(std::move(its_path)), marks_region(its_marks_region) {
-  if (Header().TimePoints() > 1 && !(marks_region && parameter.kind == VOX_KIND_INPUT))
+  if (Header().TimePoints() > 1 && !parameter.IsOtherImage() &&
+      !(marks_region && parameter.kind == VOX_KIND_INPUT))
     throw UsageError(Text(parameter.Label(), ": ", Quoted(path), " has ", Header().TimePoints(),
                           " time points; give one, which then serves all of the input's"));
   if (parameter.kind == VOX_KIND_IMAGE)
@@ -50,19 +51,20 @@ Operand::Operand(const Parameter &its_parameter, fs::path its_path, bool its_mar
 std::string Operand::Title() const {
   std::string name = parameter.name;
   std::replace(name.begin(), name.end(), '-', ' ');
-  return "the " + name + " " + Quoted(path);
+  return "the " + name + (parameter.IsOtherImage() ? " image " : " ") + Quoted(path);
 }
 
-Volumes Operand::Whole() const {
+const Image &Operand::WholeImage() const {
   const std::lock_guard lock(mutex_);
   if (!image_)
     image_.emplace(reader.Read());
-  return Volumes::Of(*image_);
+  return *image_;
 }
 
 ImageReader Operand::Reopen() const {
   ReadOptions options;
-  options.keeps_indices = marks_region || parameter.lies_on != nullptr;
+  options.voids_mapped_padding = parameter.IsOtherImage();
+  options.keeps_indices = marks_region || (parameter.lies_on != nullptr && !parameter.IsOtherImage());
   options.marks_region = marks_region;
   return Explained(parameter.Label(), [&] { return ImageReader::ImageOrText(path, options); });
 }
@@ -95,7 +97,8 @@ void Operand::CheckLiesOn(const ImageHeader &image) const {
   if (const std::string what = GeometryThatDiffers(Header(), image);
       !what.empty() && Header().states_place && image.states_place)
     throw std::runtime_error(Text(Title(), " has another ", what, " than the ", parameter.lies_on,
-                                  ", so it would mask the wrong voxels; resample it onto that grid"));
+                                  ", so it would ", parameter.IsOtherImage() ? "be compared with" : "mask",
+                                  " the wrong voxels; resample it onto that grid"));
 }
 
 std::string Operand::CompareGrid(const ImageReader &input) const {

@@ -1,4 +1,5 @@
-// An image that a filter takes beside each of its inputs: a kernel, a template, a footprint or a mask.
+// An image that a filter takes beside each of its inputs: a kernel, a template, a footprint, a mask, or the
+// image to compare with.
 #ifndef VOXFILT_APPS_OPERAND_H
 #define VOXFILT_APPS_OPERAND_H
 
@@ -24,16 +25,17 @@ public:
   std::string Title() const;
   const ImageHeader &Header() const { return reader.Header(); }
   // Reads it on the first call, from any thread.
-  Volumes Whole() const;
+  const Image &WholeImage() const;
+  Volumes Whole() const { return Volumes::Of(WholeImage()); }
   // For a job that reads it in parts, as others may be doing.
   ImageReader Reopen() const;
 
   // 1 if the same voxels serve every channel of the input, else its count of channels. Throws UsageError if
   // it has other channels, or more axes.
   int64_t ChannelsFor(const ImageHeader &input) const;
-  // For a mask. Throws UsageError unless it has the image's size.
+  // For one that lies on the image. Throws UsageError unless it has the image's size.
   void CheckSize(const ImageHeader &image) const;
-  // For a mask. Throws unless it lies where the image does, with one time point or the image's.
+  // The same. Throws unless it lies where the image does, with one time point or the image's.
   void CheckLiesOn(const ImageHeader &image) const;
   // How its voxels plainly differ from the input's in size or direction, or "".
   std::string CompareGrid(const ImageReader &input) const;

@@ -25,6 +25,12 @@ inline std::vector<vox_peak> FindPeaks(const Plan &plan, const vox_view &input, 
   return peaks;
 }
 
+// A spreadsheet takes a cell that starts so for a formula. With ./ it is text, and still names the file.
+inline std::string CsvName(const std::filesystem::path &file) {
+  const std::string name = file.string();
+  return CsvCell(name.find_first_of("=+-@ \t\r\n") == 0 ? "./" + name : name);
+}
+
 class PeakTable {
 public:
   // Only the columns that this input needs.
@@ -33,9 +39,7 @@ public:
   }
   // Every column, so that one header fits any inputs.
   static PeakTable OfBatch(const std::filesystem::path &input = {}) {
-    // A spreadsheet takes a cell that starts so for a formula. With ./ it is text, and still names the file.
-    const std::string name = input.string();
-    return {CsvCell(name.find_first_of("=+-@ \t\r\n") == 0 ? "./" + name : name), true, true, true};
+    return {CsvName(input), true, true, true};
   }
 
   std::string Header() const {

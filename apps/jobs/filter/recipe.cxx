@@ -1,5 +1,6 @@
 #include "recipe.h"
 
+#include "jobs/geometry.h"
 #include "saturation.h"
 
 #include <cmath>
@@ -51,7 +52,8 @@ Change Recipe::ChangeOf(const vox_result &result) const {
 bool Recipe::StaysInRange() const {
   return std::all_of(steps_.begin(), steps_.end(), [](const Step &step) {
     const std::vector<vox_result> &results = step.operation.results;
-    return step.arguments.Number("value") == 0 && step.OutsideNumber().value_or(0) == 0 &&
+    return !step.Differentiates() && step.arguments.Number("value") == 0 &&
+           step.OutsideNumber().value_or(0) == 0 &&
            std::all_of(results.begin(), results.end(),
                        [](const vox_result &result) { return KeepsUnits(result.quantity); });
   });
@@ -109,7 +111,20 @@ bool Recipe::ValuesTellPadding(const ImageHeader &image) const {
 
 std::string Recipe::WhyMissingSpoil() const {
   const auto step = std::find_if_not(steps_.begin(), steps_.end(), std::mem_fn(&Step::CanOmit));
-  return step == steps_.end() ? "" : step->operation.name + " cannot leave voxels out";
+  return step == steps_.end() ? "" : step->WhatCannotOmit() + " cannot leave voxels out";
+}
+
+std::string Recipe::AdviceFor(const ImageHeader &image) const {
+  const Step &step = steps_.front();
+  const Operand *sought = step.Find("template");
+  if (sought == nullptr || SizeInSpace(sought->Header()) != SizeInSpace(image))
+    return "";
+  // Either of the others finds the shift between two images.
+  const auto shape = step.arguments.Chosen<vox_shape>("shape");
+  return shape == VOX_SHAPE_FULL || (shape == VOX_SHAPE_SAME && PeakCount() > 0)
+             ? ""
+             : "ncc looks for a template, and this one has the image's size; to compare two images window by "
+               "window, use lncc";
 }
 
 void Recipe::CheckLengthsFit(const ImageHeader &image) const {
@@ -185,6 +200,8 @@ Plans Recipe::MakePlans(const Planning &planning, const ImageHeader &image, vox_
     plans.exact.clear();
   if (PeakCount() > 0 && !IsFloat(type))
     throw UsageError("--peaks needs --output-type float32 or float64");
+  if (Averages() && !IsFloat(type))
+    throw UsageError("ssim needs --output-type float32 or float64");
   return plans;
 }
 

@@ -28,6 +28,8 @@ public:
   bool KeepsSize() const;
   // 0 unless the result's highest peaks are asked for.
   int64_t PeakCount() const { return static_cast<int64_t>(steps_.back().arguments.Number("peaks")); }
+  // Whether the mean of the result is told.
+  bool Averages() const { return Name() == "ssim"; }
   // Of every step, or only those that a run takes after the image, in its order.
   std::vector<const Operand *> Operands(bool only_inputs = false) const;
   std::vector<const Operand *> Inputs() const { return Operands(true); }
@@ -46,6 +48,8 @@ public:
   // How often the window of a single step is applied. 1 for a chain.
   int64_t Passes() const { return steps_.size() == 1 ? steps_.front().Passes() : 1; }
 
+  // Where another filter was likely meant for this image, or "".
+  std::string AdviceFor(const ImageHeader &image) const;
   // Throws if a length in millimetres means nothing in this image.
   void CheckLengthsFit(const ImageHeader &image) const;
   Plans MakePlans(const Planning &planning, const ImageHeader &image, vox_type output_type) const;

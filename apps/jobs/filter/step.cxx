@@ -84,10 +84,15 @@ void SayWhatIsMissing(const Step &step, const Planning &planning, const std::opt
   list.given.erase("nan");
   if (omits)
     list["nan"].choice = "omit";
-  if (omits && padding && planning.purpose == Purpose::Incomplete) {
-    list["padding"].number = padding->lowest;
-    list["padding-limit"].number = padding->highest;
-  }
+  const auto state = [&](const std::string &name, const std::optional<Padding> &values) {
+    if (omits && values && planning.purpose == Purpose::Incomplete) {
+      list[name].number = values->lowest;
+      list[name + "-limit"].number = values->highest;
+    }
+  };
+  state("padding", padding);
+  if (const Operand *other = step.Find("other"))
+    state("other-padding", other->Header().padding);
   // Only the input's NaNs are traced.
   if (planning.purpose == Purpose::Tracing && step.MakesNan()) {
     list.given.erase("value");
@@ -104,7 +109,10 @@ Step::Step(const Operation &its_operation, const Typed &typed, const Log &log)
     : operation(its_operation), arguments(operation.parameters, typed) {
   for (const Parameter &parameter : operation.parameters)
     if (parameter.IsImage() && arguments.Has(parameter.name))
-      operands.emplace_back(parameter, arguments.Path(parameter.name), CanOmit(), log);
+      operands.emplace_back(parameter, arguments.Path(parameter.name),
+                            arguments.Has("nan") && !parameter.IsOtherImage(), log);
+  if (!CanOmit() && arguments.Has("outside") && !arguments.Has("mask"))
+    throw UsageError("--outside has no effect, as " + WhatCannotOmit() + " cannot leave voxels out");
 }
 
 const Operand *Step::Find(const std::string &name) const {
@@ -114,7 +122,24 @@ const Operand *Step::Find(const std::string &name) const {
   return nullptr;
 }
 
+bool Step::Differentiates() const {
+  if (!arguments.Has("order"))
+    return false;
+  const std::vector<double> &orders = arguments.Numbers("order");
+  return *std::max_element(orders.begin(), orders.end()) > 0;
+}
+
+std::string Step::WhatCannotOmit() const {
+  if (!arguments.Has("nan"))
+    return operation.name;
+  if (Differentiates())
+    return "a derivative";
+  return arguments.Has("form") && arguments.AsTyped("form") == "recursive" ? "the recursive form" : "";
+}
+
 vox_quantity Step::QuantityOf(const vox_result &result) const {
+  if (Differentiates())
+    return VOX_QUANTITY_SPREAD;
   const bool blends = result.quantity == VOX_QUANTITY_WEIGHTED &&
                       (arguments.Has("normalize") || std::abs(KernelSum(*this) - 1) < 0.02);
   return blends ? VOX_QUANTITY_BLENDED : result.quantity;
@@ -144,8 +169,9 @@ Plan Step::MakePlan(const Planning &planning, const ImageHeader &image, int64_t 
   ArgumentList list = arguments.ListFor(operation.declared, image.Sizes());
   SayWhatIsMissing(*this, planning, image.padding, list);
   const Operand *mask = Find("mask");
-  if (mask != nullptr)
-    mask->CheckSize(image);
+  for (const Operand &operand : operands)
+    if (operand.parameter.kind == VOX_KIND_INPUT)
+      operand.CheckSize(image);
   std::list<vox_view> views;
   for (const Operand &operand : operands)
     list[operand.parameter.name].image =

@@ -30,11 +30,15 @@ struct Step {
 
   // Null if it was not given.
   const Operand *Find(const std::string &name) const;
-  // A weighted result is blended if its kernel sums to 1.
+  // A weighted result is blended if its kernel sums to 1, and a derivative is a spread.
   vox_quantity QuantityOf(const vox_result &result) const;
   // As in "median, radius 1,1,0 voxels, boundary wrap". It names no file, as outputs may be passed on.
   std::string Describe(const vox_result &result) const;
-  bool CanOmit() const { return arguments.Has("nan"); }
+  // Whether it is a Gaussian that has an order.
+  bool Differentiates() const;
+  // What cannot leave voxels out, as in "convolve" or "a derivative"; or "".
+  std::string WhatCannotOmit() const;
+  bool CanOmit() const { return WhatCannotOmit().empty(); }
   bool Omits() const { return CanOmit() && arguments.Chosen<vox_nan>("nan") == VOX_NAN_OMIT; }
   std::optional<double> OutsideNumber() const { return arguments.NumberInPlaceOfChoice("outside"); }
   // Whether its results can be NaN where its input is finite.

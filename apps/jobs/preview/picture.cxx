@@ -32,15 +32,20 @@ std::vector<float> ValuesShown(const std::vector<Panel> &panels) {
   return values;
 }
 
+std::vector<float> ValuesMeasured(const std::vector<Panel> &panels, const std::optional<Padding> &padding) {
+  std::vector<float> values = ValuesShown(panels);
+  if (padding)
+    values.erase(
+        std::remove_if(values.begin(), values.end(), [&](float value) { return padding->Holds(value); }),
+        values.end());
+  return values;
+}
+
 // The lowest value is often padding, far under the rest, as around a CT's field of view. In a mask or a map
 // of labels it is one of a few.
 Window WindowPastPadding(const std::vector<Panel> &panels, const std::optional<Padding> &stated) {
   constexpr size_t most_labels = 16;
-  std::vector<float> values = ValuesShown(panels);
-  if (stated)
-    values.erase(
-        std::remove_if(values.begin(), values.end(), [&](float value) { return stated->Holds(value); }),
-        values.end());
+  const std::vector<float> values = ValuesMeasured(panels, stated);
   const float lowest = static_cast<float>(RangeOf(values).black);
   Slice rest;
   std::vector<float> levels;
@@ -57,8 +62,9 @@ Window WindowFor(const ShownResult &result, const std::vector<Panel> &panels, co
   if (KeepsUnits(result.quantity) && of_input.white > of_input.black)
     return of_input;
   // A match is a few voxels, which percentiles would take for outliers.
-  return result.quantity == VOX_QUANTITY_SCORE ? RangeOf(ValuesShown(panels))
-                                               : WindowPastPadding(panels, result.image.Header().padding);
+  const std::optional<Padding> &padding = result.image.Header().padding;
+  return result.quantity == VOX_QUANTITY_SCORE ? RangeOf(ValuesMeasured(panels, padding))
+                                               : WindowPastPadding(panels, padding);
 }
 
 // ---- Where to cut ----
@@ -191,6 +197,7 @@ std::string PartShown(const ImageHeader &header) {
 Image DrawPreview(const ImageReader &reader, const Image &input, const std::vector<ShownResult> &results,
                   const int64_t (&origin)[3], const std::optional<vox_view> &mask) {
   const ImageHeader &header = input.Header();
+  // Two images that are compared come with the second in front, and have no match.
   const bool through_match = results.front().quantity == VOX_QUANTITY_SCORE;
   const Voxel match = through_match ? HighestVoxel(results.front().image.Volume(0)) : Voxel{};
   const Voxel middle = mask && !through_match

@@ -34,6 +34,8 @@ struct ReadOptions {
   bool keeps_indices = false;
   // Whether it only marks a region, so that a picture's colours and alpha become 1 inside and 0 outside.
   bool marks_region = false;
+  // Whether padding that only a map tells becomes NaN, among floats.
+  bool voids_mapped_padding = false;
   // Whether only the header will be used. Where a choice of series is left, the facts then list it.
   bool survey = false;
 };

@@ -226,6 +226,26 @@ void ApplyPalette(ImageSource &source, bool keeps_indices) {
             });
 }
 
+void VoidMappedPadding(ImageSource &source) {
+  ImageHeader &header = source.header;
+  if (!std::exchange(header.has_padding_map, false))
+    return;
+  ApplyRescale(source, {});
+  source.read = [floats = std::make_shared<const ImageSource>(source)](std::byte *to,
+                                                                       const Workers &workers) {
+    const Image map(ImageHeader::Plain(VOX_UINT8, floats->header.Sizes()));
+    floats->read(to, workers.Part(0, 0.5));
+    floats->read_padding_map(map.Data(), workers.Part(0.5, 1));
+    const auto mark = [&, channels = static_cast<size_t>(floats->header.channels)](auto *values) {
+      for (size_t pixel = 0, count = map.Header().ValueCount(); pixel < count; ++pixel)
+        if (map.Data()[pixel] != std::byte{0})
+          std::fill_n(values + pixel * channels, channels, NAN);
+    };
+    floats->header.type == VOX_FLOAT32 ? mark(reinterpret_cast<float *>(to))
+                                       : mark(reinterpret_cast<double *>(to));
+  };
+}
+
 void Reorder(ImageSource &source, ImageHeader header, const std::vector<size_t> &strides) {
   source.read = [stored = std::make_shared<const ImageSource>(source), header,
                  strides](std::byte *to, const Workers &workers) {

@@ -4,8 +4,8 @@
 #include "batch.h"
 #include "watch.h"
 
-/* The image, a mask for each step, and the outputs. */
-enum { MAX_ARRAYS = VOX_MAX_CHAIN_STEPS + 8 };
+/* The image, another image and a mask for each step, and the outputs. */
+enum { MAX_ARRAYS = 2 * VOX_MAX_CHAIN_STEPS + 8 };
 
 /* The inputs, then the outputs. */
 typedef struct operands {
@@ -56,7 +56,7 @@ static void add_report(vox_report *total, vox_report report) {
 static vox_status run_batches(const vox_plan *plan, const operands *o, py_watch *watch, vox_report *total) {
   py_form_batch(o->arrays, o->count);
   for (int i = 1; i < o->input_count; ++i)
-    if (o->arrays[i].view.batch_stride == 0) /* one mask serves the whole batch */
+    if (o->arrays[i].view.batch_stride == 0) /* one serves the whole batch */
       o->arrays[i].view.batch_size = 1;
   vox_status status = VOX_OK;
   watch->parts = py_array_count(&o->arrays[0]);

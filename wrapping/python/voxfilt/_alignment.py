@@ -50,6 +50,10 @@ def filtered_axes(frame: Frame, step: Step) -> set[int]:
                 frame = frame._replace(colour_axis=None)
     axes: set[int] = set()
     for parameter, value in step.given():
+        if parameter.kind == "numbers" and parameter.name == "order":
+            # So that the core sees an order along an axis that has no sigma.
+            orders = frame.spread(parameter.keyword, value).items()
+            axes |= {axis for axis, order in orders if order and frame.shape[axis] > 1}
         if not parameter.sets_window:
             continue
         if parameter.kind == "lengths":
@@ -62,10 +66,13 @@ def filtered_axes(frame: Frame, step: Step) -> set[int]:
     return axes
 
 
-def axes_of_input(frame: Frame, step: Step, mask: Samples, shape: Ints) -> Ints:
-    """The image's axis along which each of a mask's lies. `shape` is that of the image which enters the step."""
+def axes_of_input(frame: Frame, step: Step, parameter: Parameter, shape: Ints) -> Ints:
+    """The image's axis along which each of a mask's or a second image's lies. `shape` is that of the image which enters the step."""
+    mask: Samples = step.get(parameter.name)
     if step.leaves_voxels_out():
-        return frame.axes_of_region(mask, shape, filtered_axes(frame, step))
+        return frame.axes_of_region(
+            parameter.noun, mask, shape, filtered_axes(frame, step)
+        )
     axes = frame.axes_of_mask(mask)
     expected = tuple(shape[axis] for axis in axes)
     if mask.shape != expected:
@@ -84,14 +91,14 @@ def core_arguments(
             lengths, units = frame.for_core(name, value, step.units)
             return along(xyz, lengths, 0.0), units
         if parameter.kind == "numbers":
-            numbers = frame.spread(name, value)
-            return along(xyz, numbers, max(numbers.values())), False
+            usual = float(parameter.default or 0)
+            return along(xyz, frame.spread(name, value), usual), False
         if parameter.kind == "taps":
             taps = along(xyz, _taps_by_axis(frame, name, value), np.ones(1))
             return tuple(each.tobytes() for each in taps)
         if parameter.lies_on == "image":
-            # It refuses a mask of another shape.
-            axes_of_input(frame, step, value, shape)
+            # It refuses another shape.
+            axes_of_input(frame, step, parameter, shape)
         if parameter.kind == "image":
             return host_voxels(value.as_zyx(_axes_of(frame, step, parameter), xyz))
         if parameter.kind == "input":

@@ -15,7 +15,8 @@ Backend: TypeAlias = Literal["auto", "cpu", "cuda"]
 Boundary: TypeAlias = Literal[
     "nearest", "constant", "reflect", "mirror", "wrap", "crop"
 ]
-Form: TypeAlias = Literal["sampled", "itk"]
+Form: TypeAlias = Literal["sampled", "itk", "recursive"]
+DerivativeForm: TypeAlias = Literal["sampled", "recursive"]
 Method: TypeAlias = Literal["auto", "direct", "fft", "separable"]
 Nan: TypeAlias = Literal["propagate", "omit"]
 Outside: TypeAlias = Literal["keep", "fill"] | float

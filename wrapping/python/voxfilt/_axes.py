@@ -179,6 +179,8 @@ class Frame(NamedTuple):
         if self._is_x_first(mask):
             order = (*own, *order[len(own) :])
         found = list(filter(fits, combinations(order, count)))
+        if mask.has_channels:
+            return found if count == len(shape) else []
         if own and mask.is_x_first is not None:
             return [axes for axes in found if {*axes} == {*own[:count]}]
         for usual in (self.listed, own[:count], self.spatial_axes or ()):
@@ -186,11 +188,13 @@ class Frame(NamedTuple):
                 return chosen
         return found
 
-    def axes_of_region(self, mask: Samples, shape: Ints, filtered: set[int]) -> Ints:
-        """Of a mask that has the filtered axes of an image of this shape, and any of the others."""
+    def axes_of_region(
+        self, name: str, mask: Samples, shape: Ints, filtered: set[int]
+    ) -> Ints:
+        """Of a mask or a second image that has the filtered axes of an image of this shape, and any of the others."""
         found = self._axes_that_fit(mask, shape, filtered)
         if len(found) == 1:
-            return mask.matched("mask", found[0], self._named())
+            return mask.matched(name, found[0], self._named())
         if self._is_x_first(mask):
             count = len(self.image_axes or ())
             shape = (*shape[:count][::-1], *shape[count:])
@@ -201,7 +205,7 @@ class Frame(NamedTuple):
         else:
             cause = "so they lie on different grids"
         raise ValueError(
-            f"the mask has shape {mask.shape}, but the image {shape}, {cause}"
+            f"the {name} has shape {mask.shape}, but the image {shape}, {cause}"
         )
 
     def _slowness(self, axis: int) -> float:

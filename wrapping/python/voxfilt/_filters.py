@@ -7,6 +7,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from ._arguments import (
     Boundary,
+    DerivativeForm,
     Form,
     Lengths,
     Method,
@@ -293,8 +294,11 @@ def despeckle(
 
 def gaussian(
     image: Given[Image],
-    sigma: Lengths,
+    sigma: Lengths | None = None,
     *,
+    fwhm: Lengths | None = None,
+    order: int | Iterable[int] = 0,
+    scale_normalize: bool = False,
     truncate: float | None = None,
     radius: Lengths | None = None,
     form: Form = "sampled",
@@ -310,18 +314,71 @@ def gaussian(
     out: Given[Image] | None = None,
     **options: Unpack[Options],
 ) -> Image:
-    """A Gaussian blur.
+    """A Gaussian blur, or its derivatives.
 
     sigma: one for all axes, or one for each. 0 leaves an axis alone.
+    fwhm: in place of sigma, the full width at half maximum.
+    order: of the derivative, 0, 1 or 2: one for all axes, or one for each. It is per voxel if sigma counts
+        voxels, and otherwise per millimetre for an image, or per unit of an array's `spacing`.
+    scale_normalize: multiply each derivative by sigma to its order, so that scales can be compared.
     truncate: the sampled kernel's radius in sigmas, 4 by default.
     radius: the kernel's radius instead, in the units of sigma.
-    form: "sampled" for the taps of SciPy and MATLAB, or "itk" for those of DiscreteGaussianImageFilter.
+    form: "sampled" for the taps of SciPy and MATLAB, "itk" for those of DiscreteGaussianImageFilter,
+        or "recursive" for ITK's recursive filter, which is as quick at any sigma.
     max_error: the weight that the "itk" taps may leave out, 0.01 by default.
     max_kernel_width: as in ITK, a cap on their radius, 32 by default. It warns when it cuts them.
 
-    The rest is as for `mean`.
+    The rest is as for `mean`. Derivatives and the recursive form take no mask, and cannot omit NaNs or "crop".
     """
     result: Image = filtered(gaussian, locals())
+    return result
+
+
+def gradient_magnitude(
+    image: Given[Image],
+    sigma: Lengths | None = None,
+    *,
+    fwhm: Lengths | None = None,
+    scale_normalize: bool = False,
+    truncate: float | None = None,
+    radius: Lengths | None = None,
+    form: DerivativeForm = "sampled",
+    units: Units | None = None,
+    boundary: Boundary = "nearest",
+    value: float = 0,
+    output_type: DTypeLike | None = None,
+    out: Given[Image] | None = None,
+    **options: Unpack[Options],
+) -> Image:
+    """The length of the gradient of a Gaussian blur, along the axes that have a sigma.
+
+    The rest is as for a derivative of `gaussian`.
+    """
+    result: Image = filtered(gradient_magnitude, locals())
+    return result
+
+
+def laplace(
+    image: Given[Image],
+    sigma: Lengths | None = None,
+    *,
+    fwhm: Lengths | None = None,
+    scale_normalize: bool = False,
+    truncate: float | None = None,
+    radius: Lengths | None = None,
+    form: DerivativeForm = "sampled",
+    units: Units | None = None,
+    boundary: Boundary = "nearest",
+    value: float = 0,
+    output_type: DTypeLike | None = None,
+    out: Given[Image] | None = None,
+    **options: Unpack[Options],
+) -> Image:
+    """The Laplacian of a Gaussian blur: the sum of its second derivatives, along the axes that have a sigma.
+
+    The rest is as for a derivative of `gaussian`.
+    """
+    result: Image = filtered(laplace, locals())
     return result
 
 
@@ -414,6 +471,8 @@ def ncc(
 ) -> Any:
     """Zero-mean normalized cross-correlation: scores from -1 to 1, and 0 on a flat window.
 
+    It finds a template in an image. To compare two aligned images, see `local_ncc`.
+
     template: given like the kernel of `convolve`.
     shape: "valid", as in scikit-image's match_template; "same"; or "full", as in MATLAB's normxcorr2.
     method: "auto", "direct" or "fft".
@@ -431,3 +490,57 @@ def ncc(
     if peaks is None:
         return filtered(ncc, locals())
     return scores_and_peaks(Call((step_of(ncc, locals()),), image, options), out)
+
+
+def local_ncc(
+    image: Given[Image],
+    other: Any,
+    radius: Lengths,
+    *,
+    mask: Any = None,
+    outside: Outside | None = None,
+    nan: Nan = "propagate",
+    units: Units | None = None,
+    boundary: Boundary = "nearest",
+    value: float = 0,
+    output_type: DTypeLike | None = None,
+    out: Given[Image] | None = None,
+    **options: Unpack[Options],
+) -> Image:
+    """The correlation coefficient of two aligned images in a box around each voxel: from -1 to 1, and 0 where either is flat.
+
+    other: of any kind and type, on the image's grid. Like a mask, it may lack axes that are not
+        filtered, and then serves every image of the batch.
+    nan: with "omit", a voxel counts only if it is NaN in neither image.
+
+    By default a voxel outside the mask gets 0. The rest is as for `mean`.
+    """
+    result: Image = filtered(local_ncc, locals())
+    return result
+
+
+def ssim(
+    image: Given[Image],
+    other: Any,
+    radius: Lengths,
+    *,
+    data_range: float,
+    mask: Any = None,
+    outside: Outside | None = None,
+    nan: Nan = "propagate",
+    units: Units | None = None,
+    boundary: Boundary = "reflect",
+    value: float = 0,
+    output_type: DTypeLike | None = None,
+    out: Given[Image] | None = None,
+    **options: Unpack[Options],
+) -> Image:
+    """The map of structural similarity, as scikit-image's structural_similarity gives it with a uniform window.
+
+    data_range: the width of the range that the values can take, such as 255 or 1.
+
+    scikit-image's single number is the mean of this map less `radius` voxels at each edge.
+    The rest is as for `local_ncc`.
+    """
+    result: Image = filtered(ssim, locals())
+    return result

@@ -22,7 +22,7 @@ from ._axes import Frame, in_xyz
 from ._kinds import Operand, read
 from ._kinds.arrays import DaskArray
 from ._kinds.operand import Result
-from ._plans import MaskInput, Plan, plan_for
+from ._plans import SideInput, Plan, plan_for
 from ._run import Call, execute, in_core_type
 from ._steps import Steps
 
@@ -110,7 +110,7 @@ def _overlapped(array: Any, axis: int, spans: Sequence[_Span]) -> Any:
     return da.Array(graph, name, chunks, meta=array)
 
 
-def chunked_like(image: Operand, mask: Operand, place: MaskInput) -> Operand:
+def chunked_like(image: Operand, mask: Operand, place: SideInput) -> Operand:
     """A mask in memory is cut too, so that no task needs all of it."""
     if type(mask) is DaskArray:
         return mask

@@ -1,4 +1,4 @@
-"""Masks that a run is given beside the image. They are arrays of bool."""
+"""What a run is given beside the image: masks, which are arrays of bool, and second images."""
 
 from typing import Any
 
@@ -7,12 +7,12 @@ import numpy as np
 from . import _native
 from ._arguments import Ints
 from ._kinds import Operand, read, read_whole
-from ._plans import MaskInput
+from ._plans import SideInput
 from ._steps import Step
 
 
 def beside(value: Any, image: Operand) -> Operand:
-    """In the image's memory. Another library's stream is not the image's, so its mask goes through the host."""
+    """In the image's memory. Another library's stream is not the image's, so its array goes through the host."""
     mask = read_whole(value, "the mask")
     if type(mask) is type(image) and mask.device == image.device:
         return mask
@@ -20,17 +20,18 @@ def beside(value: Any, image: Operand) -> Operand:
     return read(voxels if image.device is None else image.table(voxels.copy()), "")
 
 
-def spread(mask: Operand, place: MaskInput, shape: Ints = ()) -> "_native._Voxels":
+def spread(mask: Operand, place: SideInput, shape: Ints = ()) -> "_native._Voxels":
     """Its voxels, with the axes of its image, or of a part of that shape. It repeats along those that it lacks."""
-    holder, _, is_on_device, own_sizes, own_strides, _ = mask.voxels()
+    holder, pixel, is_on_device, own_sizes, own_strides, unit = mask.voxels()
     sizes, strides = list(shape or place.shape), [0] * len(place.shape)
     for axis, size, stride in zip(place.axes, own_sizes, own_strides, strict=True):
         if axis not in place.repeated:
             sizes[axis], strides[axis] = size, stride
-    return holder, _native.TYPES["uint8"], is_on_device, (*sizes,), (*strides,), 1
+    pixel = pixel or _native.TYPES["uint8"]
+    return holder, pixel, is_on_device, (*sizes,), (*strides,), unit
 
 
-def without(hidden: Any, mask: Operand, place: MaskInput) -> Any:
+def without(hidden: Any, mask: Operand, place: SideInput) -> Any:
     """With the image's shape, and false where a masked array hides a voxel."""
     turned = mask.value.transpose(np.argsort(place.axes).tolist())
     index = [slice(None) if axis in place.axes else None for axis in range(hidden.ndim)]
@@ -45,7 +46,7 @@ def with_overlap(step: Step, count: int) -> Step:
     )
 
 
-def overlap_in(place: MaskInput, part: Any) -> int:
+def overlap_in(place: SideInput, part: Any) -> int:
     """The most voxels that the template shares with a part of the mask, wherever that lies."""
     mask = read(read(part, "the mask").on_host(), "")
     # Counting is a convolution on the CPU, so the plan remembers its last answer.

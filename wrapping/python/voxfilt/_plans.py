@@ -15,15 +15,16 @@ from ._kinds.metadata import Change
 from ._kinds.operand import Result
 from ._kinds.placement import Placement
 from ._machine import Hardware, context, trim_contexts
-from ._steps import Steps
+from ._steps import Parameter, Steps
 
 _LARGEST_CACHED_SAMPLES = 16 << 20
 _MOST_REPEATS = 64
 
 
-class MaskInput(NamedTuple):
-    """Where a mask enters a plan."""
+class SideInput(NamedTuple):
+    """Where a mask or a second image enters a plan."""
 
+    parameter: Parameter
     # Its step's number, and that step's own plan.
     step: int
     handle: "_native._Handle"
@@ -43,9 +44,9 @@ class MaskInput(NamedTuple):
 class Plan(NamedTuple):
     handle: "_native._Handle"
     xyz: Ints
-    # Of the whole image, the masks and the outputs.
+    # Of the whole image, the other inputs and the outputs.
     places: "tuple[_native._Place, ...]"
-    masks: tuple[MaskInput, ...]
+    masks: tuple[SideInput, ...]
     # They differ only in their changes.
     results: tuple[Result, ...]
     warnings: tuple[str, ...]
@@ -120,13 +121,15 @@ def _make(steps: Steps, frame: Frame, dtype: np.dtype[Any], gpus: Hardware) -> P
         handles.append(handle)
         whole = (xyz, extent, (0, 0, 0))
         pixel, extent, origin, radius = _native.plan_info(handle)
-        for _, mask in step.given("input"):
-            axes = axes_of_input(frame, step, mask, shape)
+        for parameter, mask in step.given("input"):
+            axes = axes_of_input(frame, step, parameter, shape)
             widths = [2 * each + 1 for each in _by_axis(xyz, radius, zeros)]
             repeated = [a for a, size in mask.sizes(axes).items() if size < shape[a]]
             lies = whole, axes, (*repeated,), mask.placement, start, shape
             masks.append(
-                MaskInput(number, handle, *lies, (*map(min, shape, widths),), {})
+                SideInput(
+                    parameter, number, handle, *lies, (*map(min, shape, widths),), {}
+                )
             )
         shape = _by_axis(xyz, extent, shape)
         start = tuple(map(add, start, _by_axis(xyz, origin, zeros)))

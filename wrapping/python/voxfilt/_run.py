@@ -17,7 +17,7 @@ from ._kinds.operand import Result
 from ._kinds.placement import check_mask_grid
 from ._machine import Hardware, Progress
 from ._outputs import given_outputs
-from ._plans import MaskInput, Plan, plan_for
+from ._plans import SideInput, Plan, plan_for
 from ._samples import EMPTY_MASK, is_empty, run_input
 from ._steps import Step, Steps
 from ._types import for_core, is_narrowed_by_chunk, rounded_to
@@ -152,8 +152,13 @@ class Call:
         self.plan: Plan = plan_for(self.steps, self.frame, self.source.dtype, self.gpus)
         self.masks = list(map(self._placed, masks, self.plan.masks))
         # A mask that had to come to the host, or be computed, can now be looked at for free.
-        is_lazy = type(image) is DaskArray
-        at_hand = masks if is_lazy else [each.value for each in self.masks]
+        at_hand = [
+            given if type(image) is DaskArray else placed.value
+            for given, placed, place in zip(
+                masks, self.masks, self.plan.masks, strict=True
+            )
+            if not place.parameter.is_second_image
+        ]
         for index in range(len(masks)):
             self._settle_mask(index)
         # Where a chain must run as two, or 0. The order of x, y and z decides the last bits.
@@ -190,7 +195,7 @@ class Call:
             return result._replace(dtype=self.image.dtype.newbyteorder("="))
         return result._replace(changes=result.changes | Change.TYPE)
 
-    def _placed(self, mask: Any, place: MaskInput) -> Operand:
+    def _placed(self, mask: Any, place: SideInput) -> Operand:
         if type(self.image) is DaskArray:
             from ._lazy import chunked_like
 
@@ -202,7 +207,9 @@ class Call:
         place, mask, steps = self.plan.masks[index], self.masks[index], [*self.steps]
         if place.placement and (image := self.image.placement()):
             under = image.starting_at(place.start).along(place.axes)
-            check_mask_grid("the mask", place.placement, "the image", under)
+            check_mask_grid(
+                f"the {place.parameter.noun}", place.placement, "the image", under
+            )
         if not steps[place.step].get("max-overlap"):
             return
         if type(mask) is DaskArray:
@@ -222,13 +229,13 @@ class Call:
         hidden = self.image.mask
         described, counted = run_input(
             "the mask",
-            _masks.without(hidden, self.masks[0], self.plan.masks[0])
-            if self.masks
+            _masks.without(hidden, self.masks.pop(), self.plan.masks[-1])
+            if self.steps[0].get("mask")
             else ~hidden,
         )
         self.steps = (self.steps[0].having({"mask": described}),)
         self.plan = plan_for(self.steps, self.frame, self.source.dtype, self.gpus)
-        self.masks = [self._placed(counted, self.plan.masks[0])]
+        self.masks.append(self._placed(counted, self.plan.masks[-1]))
 
     def run(self, out: Any) -> Any:
         """Gives one result, or a pair of them."""

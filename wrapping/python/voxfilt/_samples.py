@@ -11,13 +11,13 @@ from ._arguments import DTYPES, core_type
 from ._kinds import Operand, kind_of, read, read_whole
 from ._kinds.arrays import CupyArray, DaskArray, NumpyArray
 from ._kinds.placement import Placement
-from ._types import for_core
+from ._types import for_core, is_narrowed_by_chunk
 
 EMPTY_MASK = "the mask is empty: none of its voxels is above 0"
 
 
 class Samples(NamedTuple):
-    # Empty for a mask that each run is given.
+    # Empty for a mask or a second image, which each run is given.
     data: bytes
     type: int
     shape: tuple[int, ...]
@@ -25,6 +25,8 @@ class Samples(NamedTuple):
     is_x_first: bool | None
     placement: Placement | None
     names: tuple[Hashable, ...]
+    # Only a second image may have any. Its axes are then in the order of its operand's.
+    has_channels: bool = False
 
     def array(self) -> NDArray[Any]:
         return np.frombuffer(self.data, DTYPES[self.type]).reshape(self.shape)
@@ -60,11 +62,17 @@ class Samples(NamedTuple):
         return turned.reshape([sizes.get(axis, 1) for axis in reversed(xyz)])
 
 
-def _operand(name: str, value: Any, may_be_lazy: bool = False) -> Operand:
+def _has_channels(operand: Operand) -> bool:
+    return len(operand.shape) > len(operand.image_axes or operand.shape)
+
+
+def _operand(
+    name: str, value: Any, may_be_lazy: bool = False, takes_channels: bool = False
+) -> Operand:
     """From any kind of image, or from lists."""
     if kind_of(value):
         operand = read_whole(value, name, may_be_lazy)
-        if operand.image_axes and len(operand.shape) > len(operand.image_axes):
+        if _has_channels(operand) and not takes_channels:
             raise ValueError(f"{name} has {operand.shape[-1]} channels; give one")
     else:
         try:
@@ -92,6 +100,8 @@ def _described(name: str, operand: Operand, data: bytes, pixel: int) -> Samples:
     if 0 in operand.shape:
         raise ValueError(f"{name} is empty: its shape is {operand.shape}")
     shape, placement = operand.shape, operand.placement()
+    if _has_channels(operand):
+        return Samples(data, pixel, shape, False, placement, (), has_channels=True)
     if operand.is_x_first:
         shape = shape[::-1]
         placement = placement and placement.along(reversed(range(len(shape))))
@@ -127,6 +137,21 @@ def run_input(name: str, value: Any) -> tuple[Samples, Any]:
         with array.device if type(operand) is CupyArray else nullcontext():
             array = array > 0
     return described, array.T if operand.is_x_first else array
+
+
+def second_image(name: str, value: Any) -> tuple[Samples, Any]:
+    """Describes it, and gives it as a plain array of one of the core's types that stays where it is, or lazy."""
+    operand = _operand(name, value, may_be_lazy=True, takes_channels=True)
+    if not operand.shape:
+        raise ValueError(f"{name} is {value!r}; give an array or an image")
+    if is_narrowed_by_chunk(operand):
+        # All of its chunks need one type, and their values are not known yet.
+        voxels = operand.converted(np.dtype(np.float64))
+    else:
+        voxels = operand if 0 in operand.shape else for_core(operand, name)
+    described = _described(name, operand, b"", core_type(voxels.dtype))
+    array: Any = voxels.on_host() if voxels.image_axes else voxels.value
+    return described, array.T if described.is_x_first else array
 
 
 def is_empty(mask: Any) -> bool:

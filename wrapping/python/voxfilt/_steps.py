@@ -12,7 +12,15 @@ import numpy as np
 from . import _native
 from ._arguments import dtype_of, number, per_axis, type_name, units_of, whole
 from ._kinds.metadata import Change
-from ._samples import EMPTY_MASK, Samples, is_empty, numbers_of, run_input, samples_of
+from ._samples import (
+    EMPTY_MASK,
+    Samples,
+    is_empty,
+    numbers_of,
+    run_input,
+    samples_of,
+    second_image,
+)
 
 _CORE_NAMES = {
     "local_stats": "stats",
@@ -20,6 +28,8 @@ _CORE_NAMES = {
     "maximum": "max",
     "opening": "open",
     "closing": "close",
+    "gradient_magnitude": "gradient",
+    "local_ncc": "lncc",
 }
 _BLEND = Change.VOXELS | Change.LABELS
 _CHANGES = {
@@ -34,10 +44,18 @@ class Parameter(NamedTuple):
     name: str
     kind: str
     sets_window: bool
-    # Of a mask: "image", or the parameter that it belongs to.
+    # Of a mask or a second image: "image", or the parameter that it belongs to.
     lies_on: str | None
     default: str | None
     keyword: str
+
+    @property
+    def is_second_image(self) -> bool:
+        return self.name == "other"
+
+    @property
+    def noun(self) -> str:
+        return "other image" if self.is_second_image else self.keyword
 
 
 @cache
@@ -56,7 +74,7 @@ class Step(NamedTuple):
     operation: str
     arguments: tuple[tuple[str, Any], ...]
     units: str | None
-    # The arrays that each run is given.
+    # The arrays that each run is given: any second image, and then any mask.
     masks: tuple[Any, ...] = ()
 
     def get(self, name: str) -> Any:
@@ -83,6 +101,11 @@ class Step(NamedTuple):
         """Whether a mask chooses its voxels. NCC's also bounds the overlap, and has stricter rules."""
         return "outside" in declaration(self.operation)[0]
 
+    def differentiates(self) -> bool:
+        declared = declaration(self.operation)[0]
+        has_order = "order" not in declared or np.any(self.get("order"))
+        return bool("scale-normalize" in declared and has_order)
+
     def omits_nan(self) -> bool:
         return bool(self.get("nan") == "omit")
 
@@ -100,6 +123,8 @@ class Step(NamedTuple):
     def changes(self) -> list[Change]:
         """What it does to the values, for each output."""
         quantities = declaration(self.operation)[1]
+        if self.differentiates():
+            return [_NEW_QUANTITY]
         if "weighted" in quantities:
             gain = prod(each.array().sum(dtype=np.float64) for each in self.samples())
             if self.get("normalize") or isclose(gain, 1, rel_tol=1e-6):
@@ -177,7 +202,7 @@ def step_of(
     """`given` has the function's arguments by name. Those at their defaults are left to the core."""
     name, defaults = function.__name__, _defaults(function)
     operation = operation or _CORE_NAMES.get(name, name)
-    arguments, masks = [], []
+    arguments, inputs = [], []
     for parameter in declaration(operation)[0].values():
         keyword = parameter.keyword
         value, default = given.get(keyword), defaults.get(keyword)
@@ -185,14 +210,17 @@ def step_of(
         if is_optional and (value is None or value is default):
             continue
         if parameter.kind == "input":
-            value, mask = run_input(f"the {keyword}", value)
-            masks.append(mask)
+            take = second_image if parameter.is_second_image else run_input
+            value, array = take(f"the {parameter.noun}", value)
+            inputs.append(array)
         else:
             value = _read(parameter, value)
         if default is None or value != _read(parameter, default):
             arguments.append((parameter.name, value))
-    step = Step(name, operation, (*arguments,), units_of(given.get("units")), (*masks,))
-    if not step.leaves_voxels_out() and any(map(is_empty, masks)):
+    step = Step(
+        name, operation, (*arguments,), units_of(given.get("units")), (*inputs,)
+    )
+    if not step.leaves_voxels_out() and any(map(is_empty, inputs)):
         raise ValueError(EMPTY_MASK)
     _check(step)
     return step

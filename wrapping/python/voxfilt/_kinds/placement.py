@@ -74,7 +74,7 @@ class Placement(NamedTuple):
 def check_mask_grid(name: str, mask: Placement, owner: str, under: Placement) -> None:
     if what := mask.difference(under):
         raise ValueError(
-            f"{name} and {owner} differ in {what}; resample the mask, "
+            f"{name} and {owner} differ in {what}; resample the first, "
             "or give a plain array of it to match them by index"
         )
 
