@@ -161,8 +161,9 @@ Module ModuleNamed(const std::string &name) {
     if (operation.declared->title != nullptr)
       modules.push_back(FilterModule(operation));
   for (Module &module : modules) {
-    module.name = module.title.insert(0, "Voxfilt ");
-    module.name.erase(std::remove(module.name.begin(), module.name.end(), ' '), module.name.end());
+    std::istringstream words(module.title.insert(0, "Voxfilt "));
+    for (std::string word; words >> word;)
+      module.name += LabelFor(word);
     // Inputs come first, in the form and in the call.
     std::stable_partition(module.fields.begin(), module.fields.end(),
                           [](const Field &field) { return field.channel == "input"; });

@@ -68,7 +68,7 @@ class FilterTest(unittest.TestCase):
     def call(self, words):
         call = [VOXFILT, *shlex.split(words), "--backend=cpu", "--force"]
         outcome = subprocess.run(call, capture_output=True, text=True)
-        self.said = outcome.stderr
+        self.said, self.printed = outcome.stderr, outcome.stdout
         return outcome.returncode
 
     def result(self, words, warning=None):

@@ -372,6 +372,29 @@ class Padding(MadeSeries):
         self.succeed("chain", source, "o.nrrd", *steps)
         self.assertIn(f": {around(spoiled).any(0).sum()} of its", self.warnings)
 
+    def test_derivatives_count_what_they_spoil(self):
+        source, spoiled = self.ct(), around(PADDED).any(0).sum()
+        for name, *order in (("laplace",), ("gaussian", "--order=1,0,0")):
+            series = self.filtered(
+                name, *order, "--sigma=1,0,0", "--radius=1,0,0", source
+            )
+            self.assertIn(f": {spoiled} of its", self.warnings)
+            self.assertNotIn("PixelPaddingValue", series[0])
+            self.assertLess(values_of(series[0])[~PADDED[0]].min(), 0)
+
+    def test_either_image_of_a_comparison_may_have_it(self):
+        def shift(data, index):
+            data.RescaleIntercept = -500 * index
+
+        whole, stored = self.make(TISSUE), np.where(PADDED, 0, TISSUE)
+        for padded in (self.padded(stored, 0), self.padded(stored, 0, edit=shift)):
+            for pair in ((whole, padded), (padded, whole)):
+                scores = self.voxels("lncc", "--radius=2,2,0", *pair)
+                np.testing.assert_allclose(scores[~PADDED], 1, 0, 1e-4)
+        for pair in ((whole, self.ct()), (self.ct(), whole)):
+            call = "--radius=1,1,0", "--data-range=1e9", "--force", *pair, "o.nrrd"
+            self.assertEqual(self.call("ssim", *call).stdout, "1.000000\n")
+
     def test_a_mask_is_described_without_its_name(self):
         source = self.ct()
         self.voxels(*COPY, source)

@@ -16,7 +16,7 @@ from pathlib import Path
 VOXFILT, SOURCE = (Path(word).absolute() for word in sys.argv[1:3])
 ENVIRONMENT = os.environ | {"PATH": f"{VOXFILT.parent}:{os.environ['PATH']}"}
 COMMAND = r"^(?:build/bin/)?(voxfilt (?!bench).*)"
-VOLUMES = "recon/slice_{}.tif ct/ mr/ patient1/ before/ after/ scan.mhd huge.mhd stack.tif stack.nii brain.nrrd"
+VOLUMES = "recon/slice_{}.tif ct/ mr/ patient1/ before/ after/ scan.mhd huge.mhd stack.tif stack.nii brain.nrrd fixed.nii moved.nii"
 PICTURES = "frame_1.tif frame_2.tif plate.tif photo.png chest.dcm"
 SIZES = {
     "plate_0.png": (128, 96, 1),

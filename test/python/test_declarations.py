@@ -11,9 +11,7 @@ from voxfilt._steps import _CORE_NAMES, declaration
 
 FILTERS = [name for name in vars(voxfilt.Chain) if not name.startswith("_")]
 # Python counts the first itself. The others serve voxfilt.sitk and files.
-NOT_OFFERED = (
-    "max_overlap foreground background safe_border padding padding_limit".split()
-)
+NOT_OFFERED = "max_overlap foreground background safe_border padding padding_limit other_padding other_padding_limit".split()
 IMAGE = np.arange(48.0).reshape(6, 8)
 
 
@@ -36,7 +34,11 @@ def test_a_filter_has_the_declared_parameters_and_its_step_no_options(name):
     function = getattr(voxfilt, name)
     others = assert_as_declared(function, _CORE_NAMES.get(name, name))
     assert others <= {"image", "units", "out", "options"}
-    needed = {"threshold": 1} if name == "despeckle" else {}
+    needed = {
+        "despeckle": {"threshold": 1},
+        "local_ncc": {"radius": 1},
+        "ssim": {"radius": 1, "data_range": 1},
+    }.get(name, {})
     for keyword in ("out", "threads", "peaks"):
         with pytest.raises(TypeError, match=keyword):
             getattr(voxfilt.Chain(), name)(IMAGE, **needed, **{keyword: 1})

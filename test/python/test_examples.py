@@ -68,6 +68,15 @@ def test_texture_map(run, data, tmp_path):
     np.testing.assert_allclose(texture[11, 121:129], expected[middle], 0, 0.01)
 
 
+def test_registration_map_finds_the_displaced_spot(run, data):
+    path = data / "nrrd/brain2_image.nrrd"
+    assert np.nanmin(run("registration_map", path, path)) > 0.9999
+    scores = run("registration_map", path)
+    places = np.argwhere(scores < 0.7) / scores.shape
+    assert len(places) > 500
+    assert np.linalg.norm(places - (0.5, 0.55, 0.38), axis=1).max() < 0.2
+
+
 def test_match_template_finds_the_three_nuclei(run, data, capsys):
     path = data / "tiff_timelapse/DrosophilaEmbryo_GFPHistone_0000.tif"
     peaks = run("match_template", path, 143, 79)
@@ -102,6 +111,7 @@ def test_wrong_inputs_are_named(run, data, tmp_path, capsys):
     for arguments, text in [
         (("denoise_ct", tmp_path), "holds no DICOM series"),
         (("match_template", data / "tiff/worms_u16.tif", 5, 5), "the patch must lie"),
+        (("registration_map", *data.glob("nrrd/*_image.nrrd")), "the other image"),
     ]:
         with pytest.raises(SystemExit):
             run(*arguments)

@@ -20,6 +20,8 @@ def arrays(ct: NDArray[np.int16], out: NDArray[np.float32], tensor: Tensor) -> N
     assert_type(voxfilt.median(tensor, 1, out=tensor), Tensor)
     assert_type(voxfilt.percentile(ct, 9, 1, mask=ct > 0, outside=0), NDArray[Any])
     assert_type(voxfilt.opening(tensor, footprint=ct, nan="omit"), Tensor)
+    assert_type(voxfilt.gaussian(ct, fwhm=2, order=(1, 0)), NDArray[Any])
+    assert_type(voxfilt.ssim(tensor, ct, 3, data_range=1), Tensor)
 
 
 def chains(ct: NDArray[np.int16]) -> None:

@@ -29,6 +29,10 @@ VOXFILT, FOLDER = (Path(word).absolute() for word in sys.argv[1:3])
 COMMANDS = {
     "LocalStatistics": "stats",
     "Gaussian": "gaussian",
+    "GradientMagnitude": "gradient",
+    "LaplacianOfGaussian": "laplace",
+    "LocalCorrelation": "lncc",
+    "StructuralSimilarity": "ssim",
     "Median": "median",
     "Percentile": "percentile",
     "Minimum": "min",
@@ -46,7 +50,10 @@ NOT_IN_SLICER = set(
     "devices threads memory gpu_memory quiet verbose force skip_existing spacing".split()
 )
 LEFT_OUT = {
-    "TemplateMatching": {"output_type"},
+    **dict.fromkeys(
+        ["TemplateMatching", "LocalCorrelation", "StructuralSimilarity"],
+        {"output_type"},
+    ),
     "Tracking": {"keep_gaps", "output_type", "reference", "show"},
 }
 # In voxels, x first.
@@ -125,7 +132,9 @@ class Descriptions(unittest.TestCase):
 
     def test_filters_omit_nans_and_take_label_maps(self):
         """For the type scalar, Slicer offers scalar volumes and label maps."""
-        for name in COMMANDS.keys() - {"Convolution", "TemplateMatching", "Tracking"}:
+        for name, command in COMMANDS.items():
+            if command in ("convolve", "ncc", "track", "gradient", "laplace"):
+                continue
             fields = {f.findtext("name"): f for f in fields_of(module(name))}
             self.assertEqual(fields["nan"].findtext("default"), "omit")
             self.assertIsNone(fields["mask"].find("index"))
@@ -231,6 +240,38 @@ class Runs(unittest.TestCase):
         self.assert_as_typed("gaussian in.nrrd cli.nrrd --sigma 2 --radius 3")
         self.succeed("Gaussian", **files, form="itk", truncate=2)
         self.assert_as_typed("gaussian in.nrrd cli.nrrd --sigma 1mm --form itk")
+
+    def test_derivatives(self):
+        files = {"input": "in.nrrd", "blurred": "out.nrrd"}
+        self.succeed("Gaussian", **files, fwhm="3mm", order="0,1,0")
+        self.assert_as_typed("gaussian in.nrrd cli.nrrd --fwhm 3mm --order 0,1,0")
+        self.succeed("GradientMagnitude", input="in.nrrd", gradient="out.nrrd")
+        self.assert_as_typed("gradient in.nrrd cli.nrrd --sigma 1mm")
+        self.succeed(
+            "LaplacianOfGaussian",
+            input="in.nrrd",
+            laplacian="out.nrrd",
+            form="recursive",
+            radius=2,
+            scale_normalize=True,
+        )
+        self.assert_as_typed(
+            "laplace in.nrrd cli.nrrd --sigma 1mm --form recursive --scale-normalize"
+        )
+
+    def test_two_volumes_are_compared(self):
+        save("b.nrrd", np.roll(self.voxels, 1, 0))
+        files = {"input": "in.nrrd", "other": "b.nrrd"}
+        self.succeed("LocalCorrelation", **files, correlation="out.nrrd", mask="b.nrrd")
+        self.assert_as_typed("lncc in.nrrd b.nrrd cli.nrrd --radius 3 --mask b.nrrd")
+        outcome = self.succeed(
+            "StructuralSimilarity", **files, similarity="out.nrrd", data_range=900
+        )
+        words = "ssim in.nrrd b.nrrd cli.nrrd --radius 3 --data-range 900"
+        self.assert_as_typed(words)
+        self.assertAlmostEqual(
+            float(outcome.returned["mean_similarity"]), float(voxfilt(words)), 5
+        )
 
     def test_local_statistics_makes_either_output_or_both(self):
         self.refuse("at least one", "LocalStatistics", input="in.nrrd")

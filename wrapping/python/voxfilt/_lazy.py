@@ -22,7 +22,7 @@ from ._axes import Frame, in_xyz
 from ._kinds import Operand, read
 from ._kinds.arrays import DaskArray
 from ._kinds.operand import Result
-from ._plans import SideInput, Plan, plan_for
+from ._plans import Plan, SideInput, plan_for
 from ._run import Call, execute, in_core_type
 from ._steps import Steps
 

@@ -17,7 +17,7 @@ from ._kinds.operand import Result
 from ._kinds.placement import check_mask_grid
 from ._machine import Hardware, Progress
 from ._outputs import given_outputs
-from ._plans import SideInput, Plan, plan_for
+from ._plans import Plan, SideInput, plan_for
 from ._samples import EMPTY_MASK, is_empty, run_input
 from ._steps import Step, Steps
 from ._types import for_core, is_narrowed_by_chunk, rounded_to
