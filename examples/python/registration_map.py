@@ -66,7 +66,8 @@ def main() -> NDArray[Any]:
     moving = sitk.ReadImage(given.moving) if given.moving else badly_registered(fixed)
 
     # The noise of a background never correlates, however good the registration.
-    body = voxfilt.closing(sitk.OtsuThreshold(fixed, 0, 1), (3, 3, 0), window="ball")
+    tidy = voxfilt.Chain().closing(3, window="ball").opening(3, window="ball")
+    body = tidy(sitk.OtsuThreshold(fixed, 0, 1), axes=(0, 1))
     try:
         correlation = voxfilt.local_ncc(
             fixed, moving, given.radius, units="mm", mask=body, outside=np.nan

@@ -136,8 +136,8 @@ class Similarity(FilterTest):
     def test_the_preview_shows_both_images(self):
         self.result("lncc a.nrrd b.nrrd out.nrrd --radius 1 --preview three.png")
         self.result("std a.nrrd out.nrrd --radius 1 --preview two.png")
-        three, two = (np.prod(Image.open(f"{n}.png").size) for n in ("three", "two"))
-        self.assertAlmostEqual(three / two, 1.5, delta=0.1)
+        with Image.open("three.png") as three, Image.open("two.png") as two:
+            self.assertAlmostEqual(three.height / two.height, 1.5, delta=0.1)
 
     def test_ncc_of_two_whole_images_points_here(self):
         call = "ncc a.nrrd b.nrrd out.nrrd"
