@@ -9,7 +9,9 @@ itk_module(
   ITKMathematicalMorphology
   ITKSmoothing
   COMPILE_DEPENDS
+  ITKImageFeature
   ITKImageFilterBase
+  ITKImageGradient
   TEST_DEPENDS
   ITKDisplacementField
   ITKFFT

@@ -44,7 +44,7 @@ public:
    * What a pixel gets that is outside the mask, or is a NaN that is left out. */
   enum class Outside : std::uint8_t
   {
-    Default = VOX_OUTSIDE_DEFAULT, ///< its input; but in a standard deviation 0, unless it is such a NaN
+    Default = VOX_OUTSIDE_DEFAULT, ///< its input; but in a deviation or a similarity 0, unless it is such a NaN
     Keep = VOX_OUTSIDE_KEEP,       ///< its input
     Fill = VOX_OUTSIDE_FILL,       ///< the filter's result, from the pixels near it that count
     Value = VOX_OUTSIDE_VALUE      ///< the outside value
@@ -79,6 +79,15 @@ public:
     Both = VOX_SPECKS_BOTH,
     Bright = VOX_SPECKS_BRIGHT,
     Dark = VOX_SPECKS_DARK
+  };
+
+  /** \ingroup Voxfilt
+   * Which approximation of a Gaussian is used. */
+  enum class GaussianForm : std::uint8_t
+  {
+    Sampled = VOX_GAUSSIAN_SAMPLED,    ///< the bell curve's values, as in SciPy and MATLAB
+    Discrete = VOX_GAUSSIAN_ITK,       ///< the taps of DiscreteGaussianImageFilter at its defaults; not for derivatives
+    Recursive = VOX_GAUSSIAN_RECURSIVE ///< RecursiveGaussianImageFilter's, at a cost that does not grow with sigma
   };
 
   /** \ingroup Voxfilt
@@ -141,6 +150,7 @@ using VoxOutsideEnum = VoxEnums::Outside;
 using VoxWindowEnum = VoxEnums::Window;
 using VoxRankFilterEnum = VoxEnums::RankFilter;
 using VoxSpecksEnum = VoxEnums::Specks;
+using VoxGaussianFormEnum = VoxEnums::GaussianForm;
 using VoxShapeEnum = VoxEnums::Shape;
 using VoxMethodEnum = VoxEnums::Method;
 using VoxTrackingMethodEnum = VoxEnums::TrackingMethod;
@@ -160,6 +170,8 @@ extern Voxfilt_EXPORT std::ostream &
                       operator<<(std::ostream & out, VoxEnums::RankFilter value);
 extern Voxfilt_EXPORT std::ostream &
                       operator<<(std::ostream & out, VoxEnums::Specks value);
+extern Voxfilt_EXPORT std::ostream &
+                      operator<<(std::ostream & out, VoxEnums::GaussianForm value);
 extern Voxfilt_EXPORT std::ostream &
                       operator<<(std::ostream & out, VoxEnums::Shape value);
 extern Voxfilt_EXPORT std::ostream &

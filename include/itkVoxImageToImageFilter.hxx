@@ -164,7 +164,7 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateIn
   };
   for (size_t i = 0; i < operation.Inputs.size(); ++i)
   {
-    // The masks of a chain's steps are not its inputs, so the pipeline would not update them.
+    // The masks and other images of a chain's steps are not its inputs, so the pipeline would not update them.
     request(*operation.Inputs[i]->Source, i + 1);
     operation.Inputs[i]->Source->PropagateRequestedRegion();
     operation.Inputs[i]->Source->UpdateOutputData();
@@ -200,7 +200,8 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateDa
   }
 
   const VoxPlan plan = this->GetPlan(operation);
-  this->AllocateOutputs(); // Uninitialised: the core's threads are the first to touch the pages.
+  // Never in place, and uninitialised: the core's threads are the first to touch the pages.
+  ImageSource<TOutputImage>::AllocateOutputs(); // NOLINT(bugprone-parent-virtual-call)
   std::vector<VoxImageBuffer> outputs;
   for (unsigned int i = 0; i < this->GetNumberOfIndexedOutputs(); ++i)
   {

@@ -6,6 +6,7 @@
 #include "itkVoxImageBuffer.h"
 #include "itkZeroFluxNeumannBoundaryCondition.h"
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -86,6 +87,38 @@ public:
   {
     const int maskForm = parameters.mask ? -1 : parameters.mask_type;
     this->BindWithKernel(vox_plan_ncc, parameters, maskForm, parameters.min_overlap, parameters.min_overlap_voxels);
+  }
+
+  /** As ITK's recursive filters, which are left to refuse a sigma of 0 or less in their own words. */
+  template <typename TArray>
+  void
+  BindRecursiveGaussian(PlanFunction<vox_gaussian_params> function, const TArray & sigma, bool normalizeAcrossScale)
+  {
+    auto parameters = VOX_INIT(vox_gaussian_params);
+    parameters.form = VOX_GAUSSIAN_RECURSIVE;
+    parameters.sigma = this->TakeLengths(sigma, true);
+    parameters.scale_normalize = normalizeAcrossScale;
+    if (*std::min_element(sigma.begin(), sigma.end()) <= 0)
+    {
+      Unsupported = "a sigma of 0 or less";
+    }
+    this->Bind(function, parameters);
+  }
+
+  /** Makes an image that is compared with the input an input of each run, and gives its type. */
+  vox_type
+  TakeOtherImage(const DataObject & source, const VoxImageBuffer & other, const VoxImageBuffer & input)
+  {
+    if (!other.Unsupported.empty())
+    {
+      Unsupported = other.Unsupported + " in the other image";
+    }
+    else if (other.Components != 1 && other.Components != input.Components)
+    {
+      Unsupported = "two images whose pixels differ in their number of components";
+    }
+    Inputs.push_back(std::make_shared<Operand>(Operand{ "other image", const_cast<DataObject *>(&source), other, {} }));
+    return other.Type;
   }
 
   /** A view that lives as long as the operation; null for no image. The kernel or template is taken first. */

@@ -67,6 +67,7 @@ public:
 private:
   ProcessObject &             m_Filter;
   std::vector<VoxImageBuffer> m_Inputs;
+  std::vector<std::string>    m_InputNames;
   ImageIORegion               m_OutputLargest;
   std::shared_ptr<vox_plan>   m_Plan;
 };

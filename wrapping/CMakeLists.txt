@@ -26,6 +26,7 @@ endmacro()
 
 itk_wrap_module(Voxfilt)
 set(WRAPPER_SUBMODULE_ORDER itkVoxEnums itkVoxChain itkVoxImageToImageFilter
+                            itkVoxGaussianFamilyImageFilter itkVoxLocalSimilarityImageFilter
                             itkVoxMaskedFFTNormalizedCorrelationImageFilter)
 set(WRAPPER_SWIG_LIBRARY_FILES "${CMAKE_CURRENT_SOURCE_DIR}/itkVoxExtensions.i")
 itk_auto_load_submodules()

@@ -9,6 +9,7 @@
 #include "itkVoxOverrideSupport.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace itk::VoxOverrides
 {
@@ -42,19 +43,18 @@ Amend(VoxOperation & operation, const VoxDiscreteGaussianImageFilter<TInputImage
   AxisTaps taps;
   for (unsigned int axis = 0; axis < std::min(filter.GetFilterDimensionality(), TInputImage::ImageDimension); ++axis)
   {
-    const double spacing = filter.GetUseImageSpacing() ? filter.GetInput()->GetSpacing()[axis] : 1.0;
-    const double variance = filter.GetVariance()[axis] / (spacing * spacing);
-    if (variance > LargestSigma * LargestSigma)
-    {
-      operation.Unsupported = "the stock taps of a sigma above " + std::to_string(LargestSigma) + " pixels";
-      return;
-    }
+    const double                spacing = filter.GetUseImageSpacing() ? filter.GetInput()->GetSpacing()[axis] : 1.0;
+    const double                variance = filter.GetVariance()[axis] / (spacing * spacing);
     GaussianOperator<double, 1> kernel;
     kernel.SetVariance(variance);
     kernel.SetMaximumError(filter.GetMaximumError()[axis]);
     kernel.SetMaximumKernelWidth(filter.GetMaximumKernelWidth());
     kernel.CreateDirectional();
     taps[axis].assign(kernel.Begin(), kernel.End());
+    if (!std::all_of(taps[axis].begin(), taps[axis].end(), [](double tap) { return std::isfinite(tap); }))
+    {
+      return; // From a sigma of 27 pixels the stock taps overflow.
+    }
   }
   auto parameters = VOX_INIT(vox_separable_params);
   operation.TakeBoundary(filter.GetInputBoundaryCondition(), parameters);

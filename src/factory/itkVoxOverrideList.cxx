@@ -6,13 +6,16 @@
 #include "itkVoxBinaryMedianImageFilter.h"
 #include "itkVoxBoxMeanImageFilter.h"
 #include "itkVoxBoxSigmaImageFilter.h"
+#include "itkVoxGradientMagnitudeRecursiveGaussianImageFilter.h"
 #include "itkVoxGrayscaleDilateImageFilter.h"
 #include "itkVoxGrayscaleErodeImageFilter.h"
+#include "itkVoxLaplacianRecursiveGaussianImageFilter.h"
 #include "itkVoxMeanImageFilter.h"
 #include "itkVoxMedianImageFilter.h"
 #include "itkVoxNoiseImageFilter.h"
 #include "itkVoxOverride.h"
 #include "itkVoxRankImageFilter.h"
+#include "itkVoxSmoothingRecursiveGaussianImageFilter.h"
 
 #include <type_traits>
 #include <typeinfo>
@@ -44,6 +47,15 @@ AddFromTo(std::vector<Entry> & entries)
       VoxConvolutionImageFilter<TInput, TOutput, TOutput>>(entries);
 }
 
+template <typename TInput, typename TOutput>
+void
+AddRecursive(std::vector<Entry> & entries)
+{
+  Add<VoxSmoothingRecursiveGaussianImageFilter<TInput, TOutput>,
+      VoxLaplacianRecursiveGaussianImageFilter<TInput, TOutput>,
+      VoxGradientMagnitudeRecursiveGaussianImageFilter<TInput, TOutput>>(entries);
+}
+
 /** The core's binary filters take only integers. */
 template <typename TImage, typename TKernel>
 void
@@ -69,6 +81,13 @@ AddDimension(std::vector<Entry> & entries)
   if constexpr (!std::is_same_v<Input, Real>)
   {
     AddFromTo<Input, Real>(entries);
+  }
+
+  AddRecursive<Input, Input>(entries);
+  if constexpr (!std::is_same_v<TPixel, float>)
+  {
+    // SimpleITK's results are float even for double.
+    AddRecursive<Input, Image<float, VDimension>>(entries);
   }
 
   AddMorphology<Input, FlatStructuringElement<VDimension>>(entries);

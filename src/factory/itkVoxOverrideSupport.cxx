@@ -46,7 +46,7 @@ CheckOperation(ProcessObject & filter,
     }
     else if (!input.Buffered.IsInside(plan.GetInputRegion(output.Requested)))
     {
-      operation.Unsupported = "a periodic boundary on a piece of the input";
+      operation.Unsupported = "a periodic boundary or a wider window on a piece of the input";
     }
   }
   catch (const MemoryAllocationError &)

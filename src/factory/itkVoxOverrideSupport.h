@@ -10,9 +10,6 @@
 
 namespace itk::VoxOverrides
 {
-/** In pixels. Past it the stock Gaussian's taps drift from a Gaussian's, and are left to the stock code. */
-constexpr int LargestSigma = 5;
-
 /** An axis with no taps is left alone. */
 using AxisTaps = std::array<std::vector<double>, 3>;
 

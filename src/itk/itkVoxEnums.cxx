@@ -61,6 +61,12 @@ operator<<(std::ostream & out, VoxEnums::Specks value)
 }
 
 std::ostream &
+operator<<(std::ostream & out, VoxEnums::GaussianForm value)
+{
+  return out << NameOf(value, { "sampled", "itk", "recursive" });
+}
+
+std::ostream &
 operator<<(std::ostream & out, VoxEnums::Shape value)
 {
   return out << NameOf(value, vox_shape_name);

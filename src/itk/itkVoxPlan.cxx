@@ -45,11 +45,13 @@ VoxPlan::VoxPlan(ProcessObject &        filter,
                  Cache &                cache)
   : m_Filter(filter)
   , m_Inputs{ std::move(input) }
+  , m_InputNames{ "input" }
   , m_OutputLargest(output.Largest)
 {
   for (const auto & further : operation.Inputs)
   {
     m_Inputs.push_back(further->Buffer);
+    m_InputNames.push_back(further->Name);
   }
   const vox_view      image = DescribeImage(m_Inputs.front());
   std::vector<double> settings = operation.Settings; // The pixel types are those of the filter's class.
@@ -175,7 +177,7 @@ VoxPlan::Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend
     if (images[i].Data == nullptr || !images[i].Buffered.IsInside(images[i].Requested))
     {
       Throw(m_Filter,
-            std::string(i == 0 ? "the input" : "the mask") +
+            "the " + m_InputNames[i] +
               "'s buffer is not allocated, or does not hold the region that the output depends on");
     }
   }

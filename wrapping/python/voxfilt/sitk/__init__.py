@@ -9,6 +9,8 @@ import typing as _typing
 if _typing.TYPE_CHECKING:
     from ._classes import *  # noqa: F403
     from ._functions import *  # noqa: F403
+    from ._gaussian_classes import *  # noqa: F403
+    from ._gaussian_functions import *  # noqa: F403
     from ._rank_classes import *  # noqa: F403
     from ._rank_functions import *  # noqa: F403
 
@@ -17,6 +19,8 @@ from SimpleITK import *  # noqa: F403
 
 from ._classes import *  # noqa: F403
 from ._functions import *  # noqa: F403
+from ._gaussian_classes import *  # noqa: F403
+from ._gaussian_functions import *  # noqa: F403
 from ._rank_classes import *  # noqa: F403
 from ._rank_functions import *  # noqa: F403
 

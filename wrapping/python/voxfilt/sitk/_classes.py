@@ -11,7 +11,8 @@ from SimpleITK import Image
 from .. import _filters
 from .._kinds.sitk_image import SitkImage
 from .._steps import Step
-from ._filter import Filter, check_mask, component_type, for_each_axis, step
+from ._filter import Filter, check_mask, component_type, for_each_axis, voxels
+from ._jobs import step
 
 __all__ = [
     "BoxMeanImageFilter",
@@ -43,7 +44,7 @@ class _Box(Filter):
             getattr(_filters, self._operation),
             radius=for_each_axis("Radius", self.GetRadius(), image),
             boundary=self._boundary,
-            output_type=component_type(image),
+            output_type=component_type(image).char,
         )
 
 
@@ -97,8 +98,8 @@ class DiscreteGaussianImageFilter(Filter, SimpleITK.DiscreteGaussianImageFilter)
             )
         return step(
             _filters.gaussian,
-            output_type=component_type(image),
-            sigma=map(sqrt, variance),
+            output_type=component_type(image).char,
+            sigma=[sqrt(each) for each in variance],
             units="mm" if self.GetUseImageSpacing() else "voxels",
             form="itk",
             max_error=for_each_axis("MaximumError", self.GetMaximumError(), image),
@@ -118,9 +119,9 @@ class _Convolution(Filter):
         boundary = boundaries.get(self.GetBoundaryCondition(), "nearest")
         return step(
             _filters.convolve,
-            kernel=kernel,
+            kernel=voxels(kernel),
             boundary=boundary,
-            output_type=component_type(image),
+            output_type=component_type(image).char,
             shape="valid" if self.GetOutputRegionMode() == self.VALID else "same",
             normalize=self.GetNormalize(),
         )
@@ -147,21 +148,24 @@ class NormalizedCorrelationImageFilter(
     def _step(self, images: Sequence[Image]) -> Step:
         image, mask, template = images
         check_mask(mask, image)
-        values = SitkImage(template, "the template").on_host()
+        values = voxels(template)
+        if values.size % 2 == 0:
+            # SimpleITK makes each side odd with leading zeros, which then count as the template's.
+            values = np.pad(values, [(1 - size % 2, 0) for size in values.shape])
         return step(
             _filters.ncc,
             boundary="nearest",
-            output_type=np.float64,
-            # SimpleITK makes each side odd with leading zeros, which then count as the template's.
-            template=np.pad(values, [(1 - size % 2, 0) for size in values.shape]),
+            output_type="float64",
+            template=values,
             shape="same",
         )
 
     def _finish(self, result: Image, images: Sequence[Image]) -> None:
-        mask = SitkImage(images[1], "the mask").on_host()
-        scores = SitkImage(result, "the result").for_writing()
-        for inside, part in zip(mask, scores, strict=True):
-            np.copyto(part, 0, where=inside == 0)
+        mask = voxels(images[1])
+        if not mask.all():
+            scores = SitkImage(result, "the result").for_writing()
+            for plane in [...] if mask.ndim == 2 else range(len(mask)):
+                np.copyto(scores[plane], 0, where=mask[plane] == 0)
 
 
 class _OverlapCorrelation(Filter):
@@ -172,9 +176,9 @@ class _OverlapCorrelation(Filter):
         mask, moving_mask = masks or (None, None)
         return step(
             _filters.ncc,
-            template=moving,
+            template=voxels(moving),
             boundary="crop",
-            output_type=np.float64,
+            output_type="float64",
             shape="full",
             mask=mask,
             template_mask=moving_mask,

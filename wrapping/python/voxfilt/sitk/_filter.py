@@ -1,19 +1,21 @@
 """Runs a filter in the core where it can, and otherwise leaves it to SimpleITK."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import SimpleITK
+from numpy.typing import NDArray
 from SimpleITK import Image
 
 from .. import _machine, _native
 from .._arguments import DTYPES, Backend, choice
+from .._kinds.sitk_allocation import allocate
 from .._kinds.sitk_image import SitkImage, pixel_name
-from .._run import Call
-from .._steps import Step, step_of
+from .._steps import Step
 from ._commands import Commands
+from ._jobs import Job, job_for
 
 Value = TypeVar("Value")
 
@@ -21,14 +23,23 @@ _TYPES = [t for t in DTYPES.values() if hasattr(SimpleITK, f"sitk{pixel_name(t)}
 _SCALARS = {getattr(SimpleITK, f"sitk{pixel_name(t)}"): t for t in _TYPES}
 _VECTORS = {getattr(SimpleITK, f"sitkVector{pixel_name(t)}"): t for t in _TYPES}
 _COMPONENTS = _SCALARS | _VECTORS
+_SCALAR_IDS = {dtype: pixel for pixel, dtype in _SCALARS.items()}
+_VECTOR_IDS = {dtype: pixel for pixel, dtype in _VECTORS.items()}
+
+# The run of a smaller image is over before another thread could follow or abort it.
+_FEWEST_PIXELS_TO_FOLLOW = 1 << 17
 
 
 def component_type(image: Image) -> np.dtype[Any]:
     return _COMPONENTS[image.GetPixelID()]
 
 
-def step(function: Callable[..., Any], **given: Any) -> Step:
-    return step_of(function, given)
+def voxels(image: Image) -> NDArray[Any]:
+    """Valid while the image lives."""
+    if not image.IsUnique():
+        return SitkImage(image, "an input").on_host()
+    view: NDArray[Any] = SimpleITK.GetArrayViewFromImage(image)
+    return view
 
 
 def run(filter_class: Any, *images: Image, **settings: object) -> Image:
@@ -58,8 +69,8 @@ def check_mask(mask: Image, image: Image) -> None:
         ("Spacing", length),
         ("Direction", cosine),
     ]:
-        own, expected = (getattr(each, f"Get{fact}")() for each in (mask, image))
-        if not np.allclose(own, expected, 0, within):
+        own, expected = getattr(mask, f"Get{fact}")(), getattr(image, f"Get{fact}")()
+        if own != expected and not np.allclose(own, expected, 0, within):
             raise ValueError(f"a mask and its image differ in {fact.lower()}")
 
 
@@ -86,6 +97,31 @@ class Filter(Commands):
         """Raises ValueError for what the core cannot express."""
         raise NotImplementedError
 
+    def _jobs(self, images: Sequence[Image]) -> list[Job]:
+        return [job_for(self._step(images), images[0])]
+
+    def _new(self, like: Image, dtype: np.dtype[Any], components: int | None) -> Image:
+        """On the same grid, with its pixels not yet set. No components make a scalar image."""
+        pixel = (_VECTOR_IDS if components else _SCALAR_IDS)[dtype]
+        layout = like.GetSize(), pixel, components or 1, dtype.itemsize
+        image = allocate(like, *layout, self._threads())
+        image.CopyInformation(like)
+        return image
+
+    def _run(self, jobs: Sequence[Job], image: Image, source: NDArray[Any]) -> Image:
+        (job,) = jobs
+        made = job.plan.result
+        if made.shape == source.shape and not any(made.origin):
+            is_vector = image.GetPixelID() in _VECTORS
+            components = image.GetNumberOfComponentsPerPixel() if is_vector else None
+            result = self._new(image, made.dtype, components)
+        else:
+            like = SitkImage(image, "the image")
+            like.hands_on_metadata, like.threads = False, self._threads()
+            result = like.new(made).value
+        job.run(source, SimpleITK.GetArrayViewFromImage(result), self._watch(image))
+        return result
+
     def _finish(self, result: Image, images: Sequence[Image]) -> None:
         pass
 
@@ -93,12 +129,13 @@ class Filter(Commands):
         if not all(isinstance(each, Image) for each in images):
             return super().Execute(*images)
         try:
-            call = self._call(images)
+            self._check(images)
+            jobs = self._jobs(images)
         except ValueError as error:
             reason = str(error)
         else:
             with self._announced():
-                result = call.run(None)
+                result = self._run(jobs, images[0], voxels(images[0]))
                 self._finish(result, images)
             return result
         return self._execute_stock(images, reason)
@@ -107,7 +144,17 @@ class Filter(Commands):
         threads: int = self.GetNumberOfThreads()
         return max(min(threads, self.GetNumberOfWorkUnits() or threads), 1)
 
-    def _call(self, images: Sequence[Image]) -> Call:
+    def _watch(self, image: Image, part: int = 0, parts: int = 1) -> "_native._Watch":
+        """For one of so many equal parts of the work."""
+
+        def advance(fraction: float) -> None:
+            self._advance((part + fraction) / parts)
+
+        tells = self._commands or image.GetNumberOfPixels() >= _FEWEST_PIXELS_TO_FOLLOW
+        progress = advance if tells else None
+        return _machine.watch(self._backend, self._threads(), 0, progress)
+
+    def _check(self, images: Sequence[Image]) -> None:
         image = images[0]
         pixel, count = image.GetPixelID(), image.GetDimension()
         if pixel not in (_COMPONENTS if self._takes_vectors else _SCALARS):
@@ -117,19 +164,6 @@ class Filter(Commands):
         for other in images[1:]:
             if (other.GetPixelID(), other.GetDimension()) != (pixel, count):
                 raise ValueError("the inputs differ in pixel type or dimension")
-        call = Call(
-            (self._step(images),),
-            image,
-            {
-                "axes": range(count),
-                "backend": self._backend,
-                "threads": self._threads(),
-                "progress": self._advance,
-            },
-        )
-        assert isinstance(call.image, SitkImage)
-        call.image.hands_on_metadata = False
-        return call
 
     def _execute_stock(self, images: Sequence[Image], reason: str) -> Image:
         if (self._backend or os.environ.get("VOXFILT_BACKEND", "")).lower() == "cuda":

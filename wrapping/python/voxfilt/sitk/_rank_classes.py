@@ -12,7 +12,8 @@ from SimpleITK import Image
 
 from .. import _filters
 from .._steps import Step
-from ._filter import Filter, component_type, for_each_axis, step
+from ._filter import Filter, component_type, for_each_axis
+from ._jobs import step
 
 __all__ = [
     "BinaryDilateImageFilter",

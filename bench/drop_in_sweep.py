@@ -1,0 +1,179 @@
+#!/usr/bin/env python3
+"""Times every drop-in beside SimpleITK's own filter, over sizes, types, radii and sigmas, as a TSV.
+
+It times voxfilt.sitk, or with --plugin the ITK classes that the object factory gives to an unchanged
+SimpleITK. That needs conda-forge's SimpleITK, on the ITK version that built the plug-in.
+ratio is stock_us over us, and the exit status is 1 if any is under 1. Both sides run on the CPU.
+On one thread the times are CPU time, and on more they are wall time.
+"""
+
+import argparse
+import importlib
+import os
+import subprocess
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+sitk = importlib.import_module("SimpleITK")
+
+BOXES = ["Median", "Mean", "Noise", "BoxMean", "BoxSigma"]
+FORMS = ["Dilate", "Erode", "MorphologicalOpening", "MorphologicalClosing"]
+RECURSIVE = ["Smoothing", "Laplacian", "GradientMagnitude", "Gradient", ""]
+NOT_IN_FACTORY = (
+    *("FFT", "MaskedFFT", "GrayscaleMorphological", "RecursiveGaussian"),
+    *("GradientRecursiveGaussian", "GradientMagnitude-", "Laplacian-"),
+)
+
+
+class Job(NamedTuple):
+    function: str
+    setting: str
+    arguments: tuple[Any, ...]
+
+
+def noise(size: tuple[int, ...], dtype: str) -> Any:
+    values = np.random.default_rng(1).integers(0, 100, size[::-1])
+    return sitk.GetImageFromArray(values.astype(dtype))
+
+
+def gaussians(image: Any, sigma: float) -> Iterator[Job]:
+    setting = f"s{sigma:g}"
+    yield Job("DiscreteGaussian", setting, (image, sigma**2))
+    if 12 < sigma < 27:
+        # The default width cuts these short. From 27 the stock taps are NaN.
+        yield Job("DiscreteGaussian", f"{setting}-uncut", (image, sigma**2, 1000))
+    for kind in RECURSIVE:
+        yield Job(f"{kind}RecursiveGaussian", setting, (image, sigma))
+    last = image.GetDimension() - 1
+    yield Job("RecursiveGaussian", f"{setting}-across", (image, sigma, False, 2, last))
+    yield Job(
+        "GradientRecursiveGaussian", f"{setting}-turned", (image, sigma, True, True)
+    )
+
+
+def windows(image: Any, labels: Any, dtype: str, radius: int) -> Iterator[Job]:
+    setting, radii = f"r{radius}", [radius] * 3
+    for name in BOXES:
+        yield Job(name, setting, (image, radii))
+    yield Job("Rank", setting, (image, 0.25, radii))
+    binary = {} if dtype.startswith("float") else {"Binary": labels}
+    for kind, given in ({"Grayscale": image} | binary).items():
+        for form in FORMS:
+            for shape in ("Ball", "Box"):
+                kernel = getattr(sitk, f"sitk{shape}")
+                yield Job(kind + form, f"{setting}-{shape}", (given, radii, kernel))
+    if binary:
+        yield Job("BinaryMedian", setting, (labels, radii))
+    kernel = noise((2 * radius + 1,) * image.GetDimension(), dtype)
+    yield Job("Convolution", setting, (image, kernel, True))
+    yield Job("FFTConvolution", setting, (image, kernel, True))
+    yield Job("NormalizedCorrelation", setting, (image, image + 1, kernel))
+    yield Job("FFTNormalizedCorrelation", setting, (image, kernel))
+    masks = labels, kernel + 1
+    yield Job("MaskedFFTNormalizedCorrelation", setting, (image, kernel, *masks))
+
+
+def jobs(given: argparse.Namespace) -> Iterator[tuple[str, Job]]:
+    for size in given.sizes.split(","):
+        for dtype in given.types.split(","):
+            image = noise(tuple(map(int, size.split("x"))), dtype)
+            smooth = sitk.SmoothingRecursiveGaussian(image, 3)
+            labels = sitk.Cast(smooth > 50, image.GetPixelID())
+            every = [Job("GradientMagnitude", "r1", (image,))]
+            if dtype.startswith("float"):
+                every.append(Job("Laplacian", "r1", (image,)))
+            for sigma in filter(None, given.sigmas.split(",")):
+                every += gaussians(image, float(sigma))
+            for radius in filter(None, given.radii.split(",")):
+                every += windows(image, labels, dtype, int(radius))
+            for job in every:
+                name = f"{job.function}-{job.setting}-{size}-{dtype}"
+                is_served = not (given.plugin and name.startswith(NOT_IN_FACTORY))
+                if is_served and name.startswith(tuple(given.prefixes) or ""):
+                    yield name, job
+
+
+def least_us(run: Callable[[], Any], threads: int) -> float:
+    """Of the runs that start within 20 ms. A run under 0.1 s is repeated."""
+    clock = time.process_time if threads == 1 else time.perf_counter
+    times: list[float] = []
+    while sum(times) < (0.1 if len(times) < 3 else 0.02):
+        start = clock()
+        run()
+        times.append(clock() - start)
+    return 1e6 * min(times)
+
+
+def timer(module: Any, job: Job, threads: int) -> float:
+    return least_us(partial(getattr(module, job.function), *job.arguments), threads)
+
+
+def with_package(given: argparse.Namespace) -> Iterator[tuple[str, float, float]]:
+    voxfilt = importlib.import_module("voxfilt")
+    ours = importlib.import_module("voxfilt.sitk")
+    warnings.simplefilter("ignore", voxfilt.VoxfiltWarning)
+    for name, job in jobs(given):
+        stock_us, us = (timer(module, job, given.threads) for module in (sitk, ours))
+        if voxfilt.last_report().backend != "cpu":
+            sys.exit(f"{name} ran as {voxfilt.last_report()}")
+        yield name, stock_us, us
+
+
+def with_plugin(given: argparse.Namespace) -> Iterator[tuple[str, float, float]]:
+    """A second process has the plug-in, and times each job when this one has."""
+    with subprocess.Popen(
+        [sys.executable, *sys.argv, "--on-request"],
+        env=os.environ | {"ITK_AUTOLOAD_PATH": str(given.plugin.resolve())},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as other:
+        assert other.stdin and other.stdout
+        for name, job in jobs(given):
+            stock_us = timer(sitk, job, given.threads)
+            print(file=other.stdin, flush=True)
+            yield name, stock_us, float(other.stdout.readline())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("prefixes", nargs="*", help="of the jobs to run")
+    parser.add_argument("--plugin", type=Path, help="the folder lib/voxfilt-plugin")
+    parser.add_argument("--sizes", default="64x64,256x256,64x64x4,48x48x48")
+    parser.add_argument("--types", default="uint8,int16,float32,float64")
+    parser.add_argument("--sigmas", default="0.3,1,2,4,6,12,25,60,150")
+    parser.add_argument("--radii", default="1,2,5")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--on-request", action="store_true", help=argparse.SUPPRESS)
+    given = parser.parse_args()
+    if given.plugin and not any(given.plugin.glob("*itkVoxfiltPlugin*")):
+        parser.error(f"{given.plugin} does not hold the plug-in")
+
+    os.environ["VOXFILT_BACKEND"] = "cpu"
+    sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(given.threads)
+    sitk.ProcessObject.SetGlobalWarningDisplay(False)
+    if given.on_request:
+        for (_, job), _ in zip(jobs(given), sys.stdin, strict=False):
+            print(timer(sitk, job, given.threads), flush=True)
+        return
+
+    print(f"# SimpleITK: {sitk.__version__}; threads: {given.threads}")
+    print("job", "stock_us", "us", "ratio", sep="\t")
+    ratios = {}
+    for name, stock_us, us in (with_plugin if given.plugin else with_package)(given):
+        ratios[name] = stock_us / us
+        figures = f"{stock_us:.0f}", f"{us:.0f}", f"{ratios[name]:.2f}"
+        print(name, *figures, sep="\t", flush=True)
+    if slower := [name for name, ratio in ratios.items() if ratio < 1]:
+        sys.exit(f"{len(slower)} of {len(ratios)} are slower: {', '.join(slower)}")
+
+
+if __name__ == "__main__":
+    main()
