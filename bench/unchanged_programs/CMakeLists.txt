@@ -2,8 +2,8 @@
 cmake_minimum_required(VERSION 3.22)
 project(StockFilters C CXX)
 
-find_package(ITK REQUIRED COMPONENTS ITKBinaryMathematicalMorphology ITKConvolution ITKImageFilterBase ITKIOMeta
-             ITKLabelVoting ITKSmoothing)
+find_package(ITK REQUIRED COMPONENTS ITKBinaryMathematicalMorphology ITKConvolution ITKImageFeature
+             ITKImageFilterBase ITKImageGradient ITKIOMeta ITKLabelVoting ITKSmoothing)
 include(${ITK_USE_FILE})
 add_executable(stock_filters stock_filters.cxx)
 target_link_libraries(stock_filters PRIVATE ${ITK_LIBRARIES})

@@ -7,16 +7,19 @@
 #include "itkBoxSigmaImageFilter.h"
 #include "itkConvolutionImageFilter.h"
 #include "itkDiscreteGaussianImageFilter.h"
+#include "itkGradientMagnitudeRecursiveGaussianImageFilter.h"
 #include "itkGrayscaleDilateImageFilter.h"
 #include "itkImageBufferRange.h"
 #include "itkImageFileReader.h"
 #include "itkImageFileWriter.h"
 #include "itkImageKernelOperator.h"
+#include "itkLaplacianRecursiveGaussianImageFilter.h"
 #include "itkMeanImageFilter.h"
 #include "itkMedianImageFilter.h"
 #include "itkNoiseImageFilter.h"
 #include "itkNormalizedCorrelationImageFilter.h"
 #include "itkRankImageFilter.h"
+#include "itkSmoothingRecursiveGaussianImageFilter.h"
 
 #include <algorithm>
 #include <cmath>
@@ -65,6 +68,11 @@ struct Trials {
     Time<itk::BoxSigmaImageFilter<Image, Image>>("boxsigma-r2", radius(2));
     Time<itk::DiscreteGaussianImageFilter<Image, Image>>("gaussian-s2", sigma(2));
     Time<itk::DiscreteGaussianImageFilter<Image, Image>>("gaussian-s6", sigma(6));
+    const auto twoMillimetres = [](auto &filter) { filter.SetSigma(2); };
+    using Real = itk::Image<float, 3>;
+    Time<itk::SmoothingRecursiveGaussianImageFilter<Image, Real>>("recursive-s2", twoMillimetres);
+    Time<itk::LaplacianRecursiveGaussianImageFilter<Image, Real>>("laplacian-s2", twoMillimetres);
+    Time<itk::GradientMagnitudeRecursiveGaussianImageFilter<Image, Real>>("gradient-s2", twoMillimetres);
     Time<itk::ConvolutionImageFilter<Image>>("convolution-k5", [&](auto &filter) {
       filter.SetKernelImage(itk::ReadImage<Image>(kernelFile));
       filter.NormalizeOn();

@@ -7,12 +7,15 @@
 #include "itkBoxSigmaImageFilter.h"
 #include "itkConvolutionImageFilter.h"
 #include "itkDiscreteGaussianImageFilter.h"
+#include "itkGradientMagnitudeRecursiveGaussianImageFilter.h"
 #include "itkGrayscaleDilateImageFilter.h"
 #include "itkGrayscaleErodeImageFilter.h"
+#include "itkLaplacianRecursiveGaussianImageFilter.h"
 #include "itkMeanImageFilter.h"
 #include "itkNoiseImageFilter.h"
 #include "itkNormalizedCorrelationImageFilter.h"
 #include "itkRankImageFilter.h"
+#include "itkSmoothingRecursiveGaussianImageFilter.h"
 #include "itkVoxChainImageFilter.h"
 #include "itkVoxFilterFactory.h"
 #include "itkVoxMedianImageFilter.h"
@@ -66,6 +69,12 @@ ExpectOverrides()
   EXPECT_EQ((NameOfOverride<MedianImageFilter<TInput, TOutput>>()), "VoxMedianImageFilter");
   EXPECT_EQ((NameOfOverride<DiscreteGaussianImageFilter<TInput, TOutput>>()), "VoxDiscreteGaussianImageFilter");
   EXPECT_EQ((NameOfOverride<ConvolutionImageFilter<TInput, TOutput, TOutput>>()), "VoxConvolutionImageFilter");
+  EXPECT_EQ((NameOfOverride<SmoothingRecursiveGaussianImageFilter<TInput, TOutput>>()),
+            "VoxSmoothingRecursiveGaussianImageFilter");
+  EXPECT_EQ((NameOfOverride<LaplacianRecursiveGaussianImageFilter<TInput, TOutput>>()),
+            "VoxLaplacianRecursiveGaussianImageFilter");
+  EXPECT_EQ((NameOfOverride<GradientMagnitudeRecursiveGaussianImageFilter<TInput, TOutput>>()),
+            "VoxGradientMagnitudeRecursiveGaussianImageFilter");
 }
 
 TEST_F(Factory, ServesEachFilterToItsOwnTypeAndToFloat)

@@ -4,12 +4,15 @@
 #include "itkBoxSigmaImageFilter.h"
 #include "itkConvolutionImageFilter.h"
 #include "itkDiscreteGaussianImageFilter.h"
+#include "itkGradientMagnitudeRecursiveGaussianImageFilter.h"
 #include "itkGrayscaleDilateImageFilter.h"
+#include "itkLaplacianRecursiveGaussianImageFilter.h"
 #include "itkMeanImageFilter.h"
 #include "itkMedianImageFilter.h"
 #include "itkNoiseImageFilter.h"
 #include "itkNormalizedCorrelationImageFilter.h"
 #include "itkRankImageFilter.h"
+#include "itkSmoothingRecursiveGaussianImageFilter.h"
 #include "itkVoxFilterFactory.h"
 #include "itkVoxImageToImageFilter.h"
 #include "itkVoxTestSupport.h"
@@ -202,15 +205,49 @@ TEST(Override, GaussianHonoursEachSetter)
   }
 }
 
-TEST(Override, GaussianLeavesSigmasAboveFivePixelsToTheStockCode)
+TEST(Override, GaussianHasTheStockTapsWhileTheyAreFinite)
 {
-  Pair<Gaussian> pair;
-  pair.Set([](Gaussian & filter) { filter.SetSigma(2.5); }); // The finest spacing is 0.5.
-  EXPECT_TRUE(pair.AgreeByTheCore(MeanTolerance));
-  pair.Set([](Gaussian & filter) { filter.SetSigma(2.6); });
-  EXPECT_TRUE(pair.AgreeByTheStockCode("sigma above 5"));
-  pair.Set([](Gaussian & filter) { filter.SetUseImageSpacing(false); });
-  EXPECT_TRUE(pair.AgreeByTheCore(MeanTolerance));
+  Pair<Gaussian> pair(MakeNoise<Volume>(Size<3>{ { 40, 6, 1 } }));
+  for (const double sigma : { 5.2, 12.0, 26.0 })
+  {
+    pair.Set([&](Gaussian & filter) {
+      filter.SetSigma(sigma);
+      filter.SetMaximumKernelWidth(200);
+      filter.SetFilterDimensionality(2);
+    });
+    EXPECT_TRUE(pair.AgreeByTheCore(MeanTolerance)) << sigma;
+  }
+
+  pair.ours->SetInput(MakeConstant<Volume>(Size<3>{ { 40, 6, 1 } }, 7));
+  pair.ours->SetSigma(30.0);
+  EXPECT_NEAR(Updated(pair.ours)->GetPixel({ { 3, 3, 0 } }), 7, 1e-4);
+}
+
+template <typename TStock>
+void
+ExpectRecursiveToAgree()
+{
+  Pair<TStock> pair;
+  pair.Set([](TStock & filter) {
+    filter.SetSigma(1.7);
+    filter.SetNormalizeAcrossScale(true);
+  });
+  EXPECT_TRUE(AgreesWithinRange(Updated(pair.ours), Updated(pair.stock)));
+  EXPECT_NE(pair.AsVox().GetBackendUsed(), VoxBackendEnum::Stock);
+
+  pair.Set([](TStock & filter) { filter.SetInput(MakeConstant<Volume>(Size<3>{ { 9, 8, 2 } }, 1)); });
+  EXPECT_THROW(pair.stock->UpdateLargestPossibleRegion(), ExceptionObject);
+  EXPECT_NO_THROW(pair.ours->UpdateLargestPossibleRegion());
+
+  pair.ours->SetSigma(0);
+  EXPECT_THROW(pair.ours->Update(), ExceptionObject);
+}
+
+TEST(Override, RecursiveGaussiansAgreeAndTakeThinVolumes)
+{
+  ExpectRecursiveToAgree<SmoothingRecursiveGaussianImageFilter<Volume>>();
+  ExpectRecursiveToAgree<LaplacianRecursiveGaussianImageFilter<Volume>>();
+  ExpectRecursiveToAgree<GradientMagnitudeRecursiveGaussianImageFilter<Volume>>();
 }
 
 TEST(Override, GaussianLeavesWhatTheVoxFilterRefusesToTheStockCode)
@@ -361,7 +398,7 @@ TEST(Override, KeepsToTheFiltersThreads)
 TEST(Override, DoesNotFallBackWhenCudaIsAskedFor)
 {
   Pair<Gaussian> pair;
-  pair.ours->SetSigma(8.0);
+  pair.ours->SetVariance(-1.0);
   pair.AsVox().SetBackend(VoxBackendEnum::CUDA);
   EXPECT_TRUE(FailsWith(pair.ours, "set it to auto"));
 }

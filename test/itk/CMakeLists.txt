@@ -2,6 +2,7 @@ set(VoxfiltGTests
     itkVoxChainGTest.cxx
     itkVoxConvolutionGTest.cxx
     itkVoxCorrelationGTest.cxx
+    itkVoxDerivativesGTest.cxx
     itkVoxDisplacementFieldGTest.cxx
     itkVoxMaskGTest.cxx
     itkVoxMedianGTest.cxx
@@ -10,6 +11,7 @@ set(VoxfiltGTests
     itkVoxPixelTypesGTest.cxx
     itkVoxPointTrackingGTest.cxx
     itkVoxResultsGTest.cxx
+    itkVoxSimilarityGTest.cxx
     itkVoxTrackingFeaturesGTest.cxx
     itkVoxTrackingPipelineGTest.cxx)
 CreateGoogleTestDriver(Voxfilt "${Voxfilt-Test_LIBRARIES};voxfilt_reference" "${VoxfiltGTests}")

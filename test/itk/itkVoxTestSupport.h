@@ -209,6 +209,15 @@ Agrees(const SmartPointer<TImage> & actual,
   return testing::AssertionSuccess();
 }
 
+/** The bound of the recursive form: 1e-4 of the expected image's range. */
+inline testing::AssertionResult
+AgreesWithinRange(const Volume::Pointer & actual, const Volume::Pointer & expected)
+{
+  const float * const pixels = expected->GetBufferPointer();
+  const auto [least, most] = std::minmax_element(pixels, pixels + expected->GetBufferedRegion().GetNumberOfPixels());
+  return Agrees(actual, expected, 1e-4 * (*most - *least));
+}
+
 inline void
 ExpectSameGrid(const ImageBase<3> * actual, const ImageBase<3> * expected)
 {

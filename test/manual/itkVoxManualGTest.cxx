@@ -6,6 +6,8 @@
 #include "itkVoxConvolutionImageFilter.h"
 #include "itkVoxDisplacementFieldImageFilter.h"
 #include "itkVoxGaussianImageFilter.h"
+#include "itkVoxLaplacianOfGaussianImageFilter.h"
+#include "itkVoxLocalNormalizedCorrelationImageFilter.h"
 #include "itkVoxLocalRankImageFilter.h"
 #include "itkVoxMedianImageFilter.h"
 #include "itkVoxNoiseImageFilter.h"
@@ -72,6 +74,24 @@ TEST(Manual, Gaussian)
   blur->Update();
   EXPECT_LT(blur->GetOutput()->GetPixel({ { 3, 16, 16 } }), 0.995);
   EXPECT_NEAR(blur->GetOutput()->GetPixel({ { 4, 16, 16 } }), 1, 1e-5);
+}
+
+TEST(Manual, Laplacian)
+{
+#include "the_gradient_and_the_laplacian.inc"
+  const auto image = MakeConstant<Image>(Cube, 0);
+  image->SetPixel(Centre, 1000);
+  blobs->SetInput(image);
+  blobs->Update();
+  // -3 / (2 pi sigma²)^(3/2) of the impulse.
+  EXPECT_NEAR(blobs->GetOutput()->GetPixel(Centre), -23.8, 0.5);
+}
+
+TEST(Manual, LocalCorrelation)
+{
+  const auto fixed = MakeNoise<Image>(Cube), registered = MakeNoise<Image>(Cube);
+#include "comparing_two_images.inc"
+  EXPECT_TRUE(itk::VoxTest::Agrees(itk::VoxTest::Updated(agreement), MakeConstant<Image>(Cube, 1), 1e-4));
 }
 
 TEST(Manual, Convolution)

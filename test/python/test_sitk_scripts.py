@@ -17,7 +17,9 @@ REPLACED = """Median Mean Noise BoxMean BoxSigma DiscreteGaussian Convolution FF
 NormalizedCorrelation FFTNormalizedCorrelation MaskedFFTNormalizedCorrelation
 Rank BinaryMedian GrayscaleDilate GrayscaleErode BinaryDilate BinaryErode
 GrayscaleMorphologicalOpening GrayscaleMorphologicalClosing
-BinaryMorphologicalOpening BinaryMorphologicalClosing""".split()
+BinaryMorphologicalOpening BinaryMorphologicalClosing
+SmoothingRecursiveGaussian RecursiveGaussian LaplacianRecursiveGaussian GradientRecursiveGaussian
+GradientMagnitudeRecursiveGaussian GradientMagnitude Laplacian""".split()
 both = pytest.mark.parametrize("module", [stock, sitk], ids=["stock", "ours"])
 
 
