@@ -31,6 +31,8 @@ NOT_IN_FACTORY = (
     *("GradientRecursiveGaussian", "GradientMagnitude-", "Laplacian-"),
 )
 
+Timer = Callable[[], float]
+
 
 class Job(NamedTuple):
     function: str
@@ -111,23 +113,23 @@ def least_us(run: Callable[[], Any], threads: int) -> float:
     return 1e6 * min(times)
 
 
-def timer(module: Any, job: Job, threads: int) -> float:
-    return least_us(partial(getattr(module, job.function), *job.arguments), threads)
+def timer(module: Any, job: Job, threads: int) -> Timer:
+    run = partial(getattr(module, job.function), *job.arguments)
+    return partial(least_us, run, threads)
 
 
-def with_package(given: argparse.Namespace) -> Iterator[tuple[str, float, float]]:
+def with_package(given: argparse.Namespace) -> Iterator[tuple[str, Timer, Timer]]:
     voxfilt = importlib.import_module("voxfilt")
     ours = importlib.import_module("voxfilt.sitk")
     warnings.simplefilter("ignore", voxfilt.VoxfiltWarning)
     for name, job in jobs(given):
-        stock_us, us = (timer(module, job, given.threads) for module in (sitk, ours))
+        yield name, timer(sitk, job, given.threads), timer(ours, job, given.threads)
         if voxfilt.last_report().backend != "cpu":
             sys.exit(f"{name} ran as {voxfilt.last_report()}")
-        yield name, stock_us, us
 
 
-def with_plugin(given: argparse.Namespace) -> Iterator[tuple[str, float, float]]:
-    """A second process has the plug-in, and times each job when this one has."""
+def with_plugin(given: argparse.Namespace) -> Iterator[tuple[str, Timer, Timer]]:
+    """A second process has the plug-in, and times the jobs that this one names."""
     with subprocess.Popen(
         [sys.executable, *sys.argv, "--on-request"],
         env=os.environ | {"ITK_AUTOLOAD_PATH": str(given.plugin.resolve())},
@@ -135,11 +137,29 @@ def with_plugin(given: argparse.Namespace) -> Iterator[tuple[str, float, float]]
         stdout=subprocess.PIPE,
         text=True,
     ) as other:
-        assert other.stdin and other.stdout
+
+        def request(name: str) -> float:
+            assert other.stdin and other.stdout
+            print(name, file=other.stdin, flush=True)
+            return float(other.stdout.readline())
+
         for name, job in jobs(given):
-            stock_us = timer(sitk, job, given.threads)
-            print(file=other.stdin, flush=True)
-            yield name, stock_us, float(other.stdout.readline())
+            yield name, timer(sitk, job, given.threads), partial(request, name)
+
+
+def answer_requests(given: argparse.Namespace) -> None:
+    named = dict(jobs(given))
+    for line in sys.stdin:
+        print(timer(sitk, named[line.strip()], given.threads)(), flush=True)
+
+
+def race(stock: Timer, ours: Timer) -> tuple[float, float]:
+    """A close one is run again, as a machine's pace drifts."""
+    stock_us, us = stock(), ours()
+    for _ in range(4):
+        if stock_us < 2 * us:
+            stock_us, us = min(stock_us, stock()), min(us, ours())
+    return stock_us, us
 
 
 def main() -> None:
@@ -160,14 +180,14 @@ def main() -> None:
     sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(given.threads)
     sitk.ProcessObject.SetGlobalWarningDisplay(False)
     if given.on_request:
-        for (_, job), _ in zip(jobs(given), sys.stdin, strict=False):
-            print(timer(sitk, job, given.threads), flush=True)
+        answer_requests(given)
         return
 
     print(f"# SimpleITK: {sitk.__version__}; threads: {given.threads}")
     print("job", "stock_us", "us", "ratio", sep="\t")
     ratios = {}
-    for name, stock_us, us in (with_plugin if given.plugin else with_package)(given):
+    for name, stock, ours in (with_plugin if given.plugin else with_package)(given):
+        stock_us, us = race(stock, ours)
         ratios[name] = stock_us / us
         figures = f"{stock_us:.0f}", f"{us:.0f}", f"{ratios[name]:.2f}"
         print(name, *figures, sep="\t", flush=True)
