@@ -1,7 +1,7 @@
 #ifndef itkVoxNormalizedCorrelationImageFilter_hxx
 #define itkVoxNormalizedCorrelationImageFilter_hxx
 
-#include "itkImageRegionIterator.h"
+#include "itkImageScanlineIterator.h"
 
 #include <algorithm>
 
@@ -81,13 +81,17 @@ VoxNormalizedCorrelationImageFilter<TInputImage, TMaskImage, TOutputImage, TOper
   {
     itkExceptionMacro("the mask's buffer is not allocated, or does not hold the requested region");
   }
-  ImageRegionConstIterator<TMaskImage> inside(mask, maskRegion);
-  for (ImageRegionIterator<TOutputImage> score(this->GetOutput(), region); !score.IsAtEnd(); ++score, ++inside)
+  ImageScanlineConstIterator<TMaskImage> inside(mask, maskRegion);
+  for (ImageScanlineIterator<TOutputImage> score(this->GetOutput(), region); !score.IsAtEnd(); score.NextLine())
   {
-    if (!inside.Get())
+    for (; !score.IsAtEndOfLine(); ++score, ++inside)
     {
-      score.Set(0);
+      if (!inside.Get())
+      {
+        score.Set(0);
+      }
     }
+    inside.NextLine();
   }
 }
 

@@ -209,6 +209,9 @@ public:
 
   std::function<vox_status(vox_context *, const vox_view *, vox_type, vox_plan **)> CreatePlan;
 
+  /** What CreatePlan has already given for the filter's images, if anything. */
+  std::shared_ptr<vox_plan> ReadyPlan;
+
   /** Whether the core and the stock code agree only on an input that has no NaN or infinity. */
   bool NeedsFinitePixels{ false };
 

@@ -41,6 +41,12 @@ public:
   static ImageIORegion
   GetOutputRegion(const ProcessObject & filter, const VoxOperation & operation, const ImageIORegion & inputRegion);
 
+  const std::shared_ptr<vox_plan> &
+  GetCorePlan() const
+  {
+    return m_Plan;
+  }
+
   vox_plan_info
   GetInfo() const;
 

@@ -88,6 +88,11 @@ VoxFilterFactory::GetDescription() const
 LightObject::Pointer
 VoxFilterFactory::CreateObject(const char * className)
 {
+  // Every New() in the process comes here, and few are for filters.
+  if (std::strstr(className, "ImageFilter") == nullptr)
+  {
+    return nullptr;
+  }
   LightObject::Pointer filter = Superclass::CreateObject(className);
   if (filter)
   {

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace itk::VoxOverrides
 {
@@ -107,13 +108,6 @@ private:
   }
 
   void
-  GenerateOutputInformation() override
-  {
-    m_Operation = {}; // With no operands, the stock class sets the output's region.
-    TVoxFilter::GenerateOutputInformation();
-  }
-
-  void
   GenerateInputRequestedRegion() override
   {
     StockFilter::GenerateInputRequestedRegion(); // NOLINT(bugprone-parent-virtual-call)
@@ -128,10 +122,11 @@ private:
     Log(*this, this->GetBackendUsed(), this->GetMethodUsed());
   }
 
+  /** Empty but for the one call that GenerateData makes, so that the stock class sets the output's region. */
   VoxOperation
   GetOperation() const override
   {
-    return m_Operation;
+    return std::exchange(m_Operation, {});
   }
 
   static VoxOperation
@@ -143,7 +138,7 @@ private:
     return operation;
   }
 
-  VoxOperation m_Operation;
+  mutable VoxOperation m_Operation;
 };
 } // namespace itk::VoxOverrides
 

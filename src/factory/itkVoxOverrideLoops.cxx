@@ -7,6 +7,7 @@
 #include "itkGrayscaleDilateImageFilter.h"
 #include "itkGrayscaleErodeImageFilter.h"
 #include "itkRankImageFilter.h"
+#include "itkRecursiveSeparableImageFilter.h"
 #include "itkVoxKernel.h"
 #include "itkVoxNormalizedCorrelationImageFilter.h"
 
@@ -75,7 +76,13 @@ using BinaryBall = BinaryBallStructuringElement<Pixel, VDimension>;
 template <template <typename> class TCompare>
 using Histogram = Function::MorphologyHistogram<Pixel, TCompare<Pixel>>;
 
+// Each update describes its images many times, which a small one would notice.
+template VoxImageBuffer::VoxImageBuffer(const Image<Pixel, 2> &);
+template VoxImageBuffer::VoxImageBuffer(const Image<Pixel, 3> &);
+
 // None may be named twice.
+VOXFILT_THREADED(RecursiveSeparableImageFilter, 2, Image<float, 2>);
+VOXFILT_THREADED(RecursiveSeparableImageFilter, 3, Image<float, 3>);
 VOXFILT_IN_2D_AND_3D(VOXFILT_WEIGHTED_SUMS, Pixel, double);
 VOXFILT_IN_2D_AND_3D(VOXFILT_CORRELATION, Pixel, RealPixel, RealPixel);
 #ifndef VOXFILT_FACTORY_TYPE_uint8_t

@@ -48,6 +48,7 @@ CheckOperation(ProcessObject & filter,
     {
       operation.Unsupported = "a periodic boundary or a wider window on a piece of the input";
     }
+    operation.ReadyPlan = plan.GetCorePlan();
   }
   catch (const MemoryAllocationError &)
   {

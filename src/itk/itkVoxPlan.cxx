@@ -75,9 +75,13 @@ VoxPlan::VoxPlan(ProcessObject &        filter,
   }
 
   cache = {}; // First, so that two spectra are never held at once.
-  vox_plan * plan = nullptr;
-  Check(m_Filter, operation.CreatePlan(context, &image, output.Type, &plan));
-  m_Plan.reset(plan, vox_plan_destroy);
+  m_Plan = operation.ReadyPlan;
+  if (!m_Plan)
+  {
+    vox_plan * plan = nullptr;
+    Check(m_Filter, operation.CreatePlan(context, &image, output.Type, &plan));
+    m_Plan.reset(plan, vox_plan_destroy);
+  }
   if (!pixels.empty())
   {
     cache = { m_Plan, std::move(settings), std::vector<std::string>(pixels.begin(), pixels.end()) };

@@ -59,7 +59,9 @@ def test_signatures_and_classes(name):
     theirs = getattr(stock, name)
     names = list(inspect.signature(theirs).parameters)
     if names == ["args", "kwargs"]:
-        names = re.findall(r"(?:\(|, )[A-Za-z][\w:]* (\w+)", theirs.__doc__)
+        names = re.findall(
+            r"(?:\(|, )(?:unsigned )?[A-Za-z][\w:]* (\w+)", theirs.__doc__
+        )
     assert list(inspect.signature(getattr(sitk, name)).parameters) == names
 
     our_class, their_class = (getattr(m, name + "ImageFilter") for m in (sitk, stock))
