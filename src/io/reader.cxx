@@ -91,6 +91,8 @@ ImageReader::ImageReader(fs::path path, Format format, const ReadOptions &option
   Explained("cannot read " + Quoted(path_), [&] {
     source_ = OpenStored(path_, format_, options);
     MakeFilterable(source_, options.workers);
+    if (options.voids_mapped_padding)
+      VoidMappedPadding(source_);
     if (options.marks_region)
       MarkRegion(source_, format_ == Format::Jpeg);
     if (!options.spacing.empty() && !source_.header.axes.empty())
@@ -114,6 +116,14 @@ Image ImageReader::Read(const Workers &workers) const {
     Image image(source_.header, source_.lead);
     source_.read(image.Data(), workers);
     return image;
+  });
+}
+
+Image ImageReader::ReadPaddingMap(const Workers &workers) const {
+  return Explained("cannot read " + Quoted(path_), [&] {
+    Image map(ImageHeader::Plain(VOX_UINT8, source_.header.Sizes()));
+    source_.read_padding_map(map.Data(), workers);
+    return map;
   });
 }
 

@@ -45,15 +45,15 @@ ImageReader FilterJob::Open() const {
 PlanCache::Found FilterJob::Find(Purpose purpose, vox_type output_type) const {
   return settings_.plans.Find(reader_.Header(), output_type, purpose, [&] {
     ImageHeader header = reader_.Header();
-    if (purpose == Purpose::Tracing && header.padding)
-      header.type = VOX_FLOAT32;
+    if (purpose == Purpose::Tracing && header.IsPadded())
+      header.type = FloatThatHolds(header.type);
     return settings_.recipe.MakePlans({settings_.context, purpose, settings_.memory != 0}, header,
                                       output_type);
   });
 }
 
-ChannelFilter FilterJob::NewFilter() const {
-  return {settings_.recipe, reader_.Header(), [this](Purpose purpose) {
+ChannelFilter FilterJob::NewFilter(const std::optional<Image> &padding_map) const {
+  return {settings_.recipe, reader_.Header(), padding_map, [this](Purpose purpose) {
             const vox_type type = purpose == Purpose::Tracing ? VOX_TYPE_DEFAULT : OutputHeader().type;
             return purpose == Purpose::Complete ? found_.plans : Find(purpose, type).plans;
           }};
@@ -62,18 +62,21 @@ ChannelFilter FilterJob::NewFilter() const {
 PlanCache::Found FilterJob::FindPlans() const {
   const ImageHeader &header = reader_.Header();
   const Recipe &recipe = settings_.recipe;
-  return Explained("cannot filter " + Quoted(files_.input), [&] {
-    recipe.CheckLengthsFit(header);
-    PlanCache::Found found = Find(Purpose::Complete, recipe.OutputType());
-    recipe.CheckMasksFit(header, *found.plans);
-    // A format without floats gets the input's type, unless rounding would leave nothing of the result.
-    bool rounds = recipe.OutputType() == VOX_TYPE_DEFAULT;
-    for (size_t index = 0; index < files_.outputs.size(); ++index)
-      rounds = rounds && !writer_.HoldsType(index, InfoOf(found.plans->Of(0)).output_type) &&
-               writer_.HoldsType(index, header.type) &&
-               recipe.QuantityOf(recipe.Results()[index]) != VOX_QUANTITY_SCORE;
-    return rounds ? Find(Purpose::Complete, header.type) : found;
-  });
+  const std::string advice = recipe.AdviceFor(header);
+  return Explained("cannot filter " + Quoted(files_.input) + (advice.empty() ? "" : " (" + advice + ")"),
+                   [&] {
+                     recipe.CheckLengthsFit(header);
+                     PlanCache::Found found = Find(Purpose::Complete, recipe.OutputType());
+                     recipe.CheckMasksFit(header, *found.plans);
+                     // A format without floats gets the input's type, unless rounding would leave nothing of
+                     // the result.
+                     bool rounds = recipe.OutputType() == VOX_TYPE_DEFAULT;
+                     for (size_t index = 0; index < files_.outputs.size(); ++index)
+                       rounds = rounds && !writer_.HoldsType(index, InfoOf(found.plans->Of(0)).output_type) &&
+                                writer_.HoldsType(index, header.type) &&
+                                recipe.QuantityOf(recipe.Results()[index]) != VOX_QUANTITY_SCORE;
+                     return rounds ? Find(Purpose::Complete, header.type) : found;
+                   });
 }
 
 std::vector<ImageHeader> FilterJob::MakeOutputHeaders() const {
@@ -86,7 +89,10 @@ std::vector<ImageHeader> FilterJob::MakeOutputHeaders() const {
     header.change = settings_.recipe.ChangeOf(result);
     header.derivation = settings_.recipe.Describe(result);
     header.inverted &= header.StillTrue(Lasts::WhileUnitsStay);
-    header.padding = settings_.recipe.PaddingOfResults(header.padding);
+    if (!settings_.recipe.KeepsPadding()) {
+      header.padding.reset();
+      header.has_padding_map = false;
+    }
     header.WidenSegmentBoxes();
   }
   return headers;
@@ -130,12 +136,17 @@ void FilterJob::Announce(const Log &log) const {
   for (const Operand *operand : settings_.recipe.Operands())
     if (const std::string difference = operand->CompareGrid(reader_); !difference.empty())
       log.Warn(name + difference + "; they are laid voxel on voxel, with no resampling");
+  if (const std::string advice = settings_.recipe.AdviceFor(reader_.Header()); !advice.empty())
+    log.Warn(name + advice);
   log.WarnOfEach(losses_);
+  std::vector<int64_t> radius;
+  for (const int64_t reach : info.radius)
+    radius.push_back(reach / settings_.recipe.Passes());
   const std::vector<int64_t> sizes = reader_.Header().Sizes(), output_sizes = OutputHeader().Sizes();
   log.Detail(Text(name, settings_.recipe.Name(), " of ", Join(sizes, " x "), " ",
                   vox_type_name(reader_.Header().type), " to ",
                   sizes == output_sizes ? "" : Join(output_sizes, " x ") + " ",
-                  vox_type_name(OutputHeader().type), ", radius ", Join(info.radius, ","), " voxels",
+                  vox_type_name(OutputHeader().type), ", radius ", Join(radius, ","), " voxels",
                   found_.reused ? ", with another input's plan" : ""));
 }
 
@@ -152,10 +163,13 @@ void FilterJob::TellOf(const ChannelFilter &filter, const Log &log) const {
   for (const Operand *mask : filter.EmptyMasks())
     log.Warn(Text(Quoted(files_.input), ": ", mask->Title(),
                   " is empty: none of its voxels is above 0, so no voxel counts"));
-  if (const std::optional<Padding> &padding = reader_.Header().padding; filter.Spoiled() > 0)
+  const char *const missing = reader_.Header().IsPadded() ? "padding" : "NaNs";
+  if (filter.LackedAll() && filter.Spoiled() == 0)
+    log.Warn(Text(Quoted(files_.input), ": it holds nothing but ", missing, ", so no voxel counts"));
+  if (filter.Spoiled() > 0)
     log.Warn(Text(Quoted(files_.outputs.front()), ": ", filter.Spoiled(), " of its ",
-                  OutputHeader().ValueCount(), " values are spoiled by the input's ",
-                  padding ? "padding" : "NaNs", ", as ", settings_.recipe.WhyMissingSpoil(padding),
+                  OutputHeader().ValueCount(), " values are spoiled by the input's ", missing, ", as ",
+                  settings_.recipe.WhyMissingSpoil(),
                   "; replace those first, as in 'median --radius 0 --outside 0'"));
   if (filter.Omitted())
     log.Detail("missing voxels were left out");
@@ -166,7 +180,9 @@ void FilterJob::TellOf(const ChannelFilter &filter, const Log &log) const {
                     filter.RunCount() == 1 ? " run" : " runs"));
 }
 
-std::string FilterJob::PeakText() const {
+std::string FilterJob::Printed() const {
+  if (settings_.recipe.Averages())
+    return (settings_.batch ? CsvName(files_.input) + "," : "") + Fixed(mean_, 6) + "\n";
   if (!settings_.ListsPeaks())
     return "";
   const ImageHeader &header = reader_.Header();
@@ -188,10 +204,7 @@ void FilterJob::CheckPadding(const Image &input, std::vector<Image> &results, co
         results[index].ForgetPadding();
       if (counts.kept > 0 && counts.mistaken > 0)
         log.Warn(Text(Quoted(files_.outputs[index]), ": its padding is not marked, as ", counts.mistaken,
-                      " results have such a value too",
-                      settings_.recipe.Name() == "chain"
-                          ? "; a step takes such results of the one before for padding, so they may be wrong"
-                          : ""));
+                      " results have such a value too"));
     }
 }
 
@@ -205,7 +218,10 @@ std::vector<Image> FilterJob::Filter(const Image &input, const Log &log) {
   for (const ImageHeader &header : output_headers_)
     outputs.push_back(Volumes::Of(results.emplace_back(header)));
   const ImageHeader &header = input.Header();
-  ChannelFilter filter = NewFilter();
+  std::optional<Image> padding_map;
+  if (header.has_padding_map)
+    padding_map.emplace(reader_.ReadPaddingMap(workers.Part(0, 0)));
+  ChannelFilter filter = NewFilter(padding_map);
   filter.Run(inputs, outputs, static_cast<int64_t>(settings_.job_count), workers);
   if (filter.Omitted())
     CheckPadding(input, results, log, workers.Part(1, 1));
@@ -219,25 +235,32 @@ std::vector<Image> FilterJob::Filter(const Image &input, const Log &log) {
           FindPeaks(found_.plans->Of(channel), input.Volume(volume), inputs.size() > 1 ? &mask : nullptr,
                     results.front().Volume(volume), settings_.recipe.PeakCount());
     }
+  mean_ = filter.Mean();
   TellOf(filter, log);
   return results;
 }
 
 Image FilterJob::Preview(const Image &input, const std::vector<Image> &results) const {
+  const Recipe &recipe = settings_.recipe;
   std::vector<ShownResult> shown;
-  for (const vox_result &result : settings_.recipe.Results())
-    shown.push_back({result.name, settings_.recipe.QuantityOf(result), results[shown.size()]});
   std::optional<vox_view> mask;
-  for (const Operand *each : settings_.recipe.Inputs())
-    if (each->Header().Size(2) > 1 && SizeInSpace(each->Header()) == SizeInSpace(input.Header()))
+  for (const Operand *each : recipe.Inputs())
+    if (each->parameter.IsOtherImage() && recipe.KeepsSize())
+      shown.push_back({"other", VOX_QUANTITY_SPREAD, each->WholeImage()}); // It may have units of its own.
+    else if (!each->parameter.IsOtherImage() && each->Header().Size(2) > 1 &&
+             SizeInSpace(each->Header()) == SizeInSpace(input.Header()))
       mask = each->Whole().first;
+  for (size_t index = 0; index < results.size(); ++index)
+    shown.push_back(
+        {recipe.Results()[index].name, recipe.QuantityOf(recipe.Results()[index]), results[index]});
   return DrawPreview(reader_, input, shown, InfoOf(found_.plans->Of(0)).output_origin, mask);
 }
 
 void FilterJob::RunSlabs(const Log &log) {
-  ChannelFilter filter = NewFilter();
+  ChannelFilter filter = NewFilter(std::nullopt);
   slabs_->Run(writer_, filter, static_cast<int64_t>(settings_.job_count), Begin(stages::streaming),
               "cannot filter " + Quoted(files_.input));
+  mean_ = filter.Mean();
   TellOf(filter, log);
   log.Detail(
       Text("read, filter and write ", Fixed(open_ms_ + stopwatch_.Lap(), 1), " ms, in ", slabs_->Describe()));

@@ -54,8 +54,10 @@ public:
   void Run(const Log &log, int jobs_at_once = 1);
   // After Run: by volume, best first. Empty unless the settings list peaks.
   const std::vector<std::vector<vox_peak>> &Peaks() const { return peaks_; }
+  // After Run, if the recipe averages.
+  double Mean() const { return mean_; }
   // What belongs on standard output.
-  std::string PeakText() const;
+  std::string Printed() const;
 
 private:
   Workers Begin(const Stage &stage, int jobs_at_once = 1) const;
@@ -63,7 +65,7 @@ private:
   PlanCache::Found Find(Purpose purpose, vox_type output_type) const;
   // For an input that lacks no voxel. They set the outputs' type.
   PlanCache::Found FindPlans() const;
-  ChannelFilter NewFilter() const;
+  ChannelFilter NewFilter(const std::optional<Image> &padding_map) const;
   std::vector<ImageHeader> MakeOutputHeaders() const;
   void PlanSlabs();
   void PlanSlabsForMasks();
@@ -88,7 +90,7 @@ private:
   // Empty if the images are held whole.
   std::optional<Slabs> slabs_;
   std::vector<std::vector<vox_peak>> peaks_;
-  double open_ms_ = 0;
+  double mean_ = 0, open_ms_ = 0;
 };
 
 } // namespace voxfilt
