@@ -54,7 +54,7 @@ def gaussians(image: Any, sigma: float) -> Iterator[Job]:
     for kind in RECURSIVE:
         yield Job(f"{kind}RecursiveGaussian", setting, (image, sigma))
     last = image.GetDimension() - 1
-    yield Job("RecursiveGaussian", f"{setting}-across", (image, sigma, False, 2, last))
+    yield Job("RecursiveGaussian", f"{setting}-across", (image, sigma, True, 2, last))
     yield Job(
         "GradientRecursiveGaussian", f"{setting}-turned", (image, sigma, True, True)
     )
@@ -156,8 +156,8 @@ def answer_requests(given: argparse.Namespace) -> None:
 def race(stock: Timer, ours: Timer) -> tuple[float, float]:
     """A close one is run again, as a machine's pace drifts."""
     stock_us, us = stock(), ours()
-    for _ in range(4):
-        if stock_us < 2 * us:
+    for _ in range(10):
+        if stock_us < 1.3 * us:
             stock_us, us = min(stock_us, stock()), min(us, ours())
     return stock_us, us
 

@@ -9,10 +9,16 @@ import SimpleITK
 from SimpleITK import Image
 
 from .. import _filters
-from .._kinds.sitk_image import SitkImage
-from .._steps import Step
-from ._filter import Filter, check_mask, component_type, for_each_axis, voxels
-from ._jobs import step
+from ._filter import (
+    Array,
+    Filter,
+    check_mask,
+    component_type,
+    for_each_axis,
+    voxels,
+    writable,
+)
+from ._jobs import Request, request
 
 __all__ = [
     "BoxMeanImageFilter",
@@ -38,9 +44,9 @@ class _Box(Filter):
         """The result has the image's pixel type."""
         return self._execute(image1)
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         (image,) = images
-        return step(
+        return request(
             getattr(_filters, self._operation),
             radius=for_each_axis("Radius", self.GetRadius(), image),
             boundary=self._boundary,
@@ -88,7 +94,7 @@ class DiscreteGaussianImageFilter(Filter, SimpleITK.DiscreteGaussianImageFilter)
         """The result has the image's pixel type."""
         return self._execute(image1)
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         (image,) = images
         variance = for_each_axis("Variance", self.GetVariance(), image)
         if not all(0 <= each < np.inf for each in variance):
@@ -96,7 +102,7 @@ class DiscreteGaussianImageFilter(Filter, SimpleITK.DiscreteGaussianImageFilter)
             raise RuntimeError(
                 f"Variance is {variance}; each must be finite, and 0 or more"
             )
-        return step(
+        return request(
             _filters.gaussian,
             output_type=component_type(image).char,
             sigma=[sqrt(each) for each in variance],
@@ -113,11 +119,11 @@ class _Convolution(Filter):
         """The kernel and the result have the image's pixel type."""
         return self._execute(image, kernelImage)
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         image, kernel = images
         boundaries = {self.ZERO_PAD: "constant", self.PERIODIC_PAD: "wrap"}
         boundary = boundaries.get(self.GetBoundaryCondition(), "nearest")
-        return step(
+        return request(
             _filters.convolve,
             kernel=voxels(kernel),
             boundary=boundary,
@@ -145,14 +151,14 @@ class NormalizedCorrelationImageFilter(
         """The inputs have one pixel type, and the result is sitkFloat64."""
         return self._execute(image, maskImage, templateImage)
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         image, mask, template = images
         check_mask(mask, image)
         values = voxels(template)
         if values.size % 2 == 0:
             # SimpleITK makes each side odd with leading zeros, which then count as the template's.
             values = np.pad(values, [(1 - size % 2, 0) for size in values.shape])
-        return step(
+        return request(
             _filters.ncc,
             boundary="nearest",
             output_type="float64",
@@ -160,21 +166,21 @@ class NormalizedCorrelationImageFilter(
             shape="same",
         )
 
-    def _finish(self, result: Image, images: Sequence[Image]) -> None:
+    def _finish(self, result: Image, values: Array, images: Sequence[Image]) -> None:
         mask = voxels(images[1])
         if not mask.all():
-            scores = SitkImage(result, "the result").for_writing()
+            scores = writable(values)
             for plane in [...] if mask.ndim == 2 else range(len(mask)):
                 np.copyto(scores[plane], 0, where=mask[plane] == 0)
 
 
 class _OverlapCorrelation(Filter):
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         _, moving, *masks = images
         for mask, image in zip(masks, images, strict=False):
             check_mask(mask, image)
         mask, moving_mask = masks or (None, None)
-        return step(
+        return request(
             _filters.ncc,
             template=voxels(moving),
             boundary="crop",
@@ -188,7 +194,7 @@ class _OverlapCorrelation(Filter):
             ),
         )
 
-    def _finish(self, result: Image, images: Sequence[Image]) -> None:
+    def _finish(self, result: Image, values: Array, images: Sequence[Image]) -> None:
         # A score lies under the middle of the moving image, which is between pixels where its size is even.
         first = [(1 - size) / 2 for size in images[1].GetSize()]
         result.SetOrigin(images[0].TransformContinuousIndexToPhysicalPoint(first))

@@ -1,13 +1,13 @@
 """SimpleITK's commands, progress and Abort, for a run in which no ITK filter takes part."""
 
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import SimpleITK
 
 _Action = Callable[[], object]
+_Result = TypeVar("_Result")
 
 
 def _weakly(command: Any) -> _Action:
@@ -61,14 +61,14 @@ class Commands(SimpleITK.ImageFilter):  # type: ignore[misc]
             self._announce(SimpleITK.sitkAbortEvent)
             raise RuntimeError(f"{self.GetName()} was aborted")
 
-    @contextmanager
-    def _announced(self) -> Iterator[None]:
+    def _announced(self, work: Callable[[], _Result]) -> _Result:
         self._progress = 0.0
         self._is_aborted = False
         try:
             self._announce(SimpleITK.sitkStartEvent)
-            yield
+            result = work()
             self._progress = 1.0
             self._announce(SimpleITK.sitkEndEvent)
+            return result
         finally:
             self._announce(SimpleITK.sitkDeleteEvent)

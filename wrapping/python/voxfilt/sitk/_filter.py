@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, ClassVar, TypeVar
+from types import SimpleNamespace
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
 import SimpleITK
@@ -13,11 +14,11 @@ from .. import _machine, _native
 from .._arguments import DTYPES, Backend, choice
 from .._kinds.sitk_allocation import allocate
 from .._kinds.sitk_image import SitkImage, pixel_name
-from .._steps import Step
 from ._commands import Commands
-from ._jobs import Job, job_for
+from ._jobs import Job, Request, job_for
 
 Value = TypeVar("Value")
+Array: TypeAlias = NDArray[Any]
 
 _TYPES = [t for t in DTYPES.values() if hasattr(SimpleITK, f"sitk{pixel_name(t)}")]
 _SCALARS = {getattr(SimpleITK, f"sitk{pixel_name(t)}"): t for t in _TYPES}
@@ -34,12 +35,19 @@ def component_type(image: Image) -> np.dtype[Any]:
     return _COMPONENTS[image.GetPixelID()]
 
 
-def voxels(image: Image) -> NDArray[Any]:
+def voxels(image: Image) -> Array:
     """Valid while the image lives."""
     if not image.IsUnique():
         return SitkImage(image, "an input").on_host()
-    view: NDArray[Any] = SimpleITK.GetArrayViewFromImage(image)
+    view: Array = SimpleITK.GetArrayViewFromImage(image)
     return view
+
+
+def writable(view: Array) -> Array:
+    """For the voxels of an image that shares them with no other."""
+    interface = view.__array_interface__
+    interface["data"] = interface["data"][0], False
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=view))
 
 
 def run(filter_class: Any, *images: Image, **settings: object) -> Image:
@@ -93,12 +101,12 @@ class Filter(Commands):
         """What `SetBackend` was given. `voxfilt.last_report` tells what ran."""
         return self._backend
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         """Raises ValueError for what the core cannot express."""
         raise NotImplementedError
 
     def _jobs(self, images: Sequence[Image]) -> list[Job]:
-        return [job_for(self._step(images), images[0])]
+        return [job_for(self._request(images), images[0])]
 
     def _new(self, like: Image, dtype: np.dtype[Any], components: int | None) -> Image:
         """On the same grid, with its pixels not yet set. No components make a scalar image."""
@@ -108,49 +116,57 @@ class Filter(Commands):
         image.CopyInformation(like)
         return image
 
-    def _run(self, jobs: Sequence[Job], image: Image, source: NDArray[Any]) -> Image:
-        (job,) = jobs
-        made = job.plan.result
+    def _result(self, jobs: Sequence[Job], image: Image, source: Array) -> Image:
+        """With its geometry, but its pixels not yet set."""
+        made = jobs[0].plan.result
         if made.shape == source.shape and not any(made.origin):
             is_vector = image.GetPixelID() in _VECTORS
             components = image.GetNumberOfComponentsPerPixel() if is_vector else None
-            result = self._new(image, made.dtype, components)
-        else:
-            like = SitkImage(image, "the image")
-            like.hands_on_metadata, like.threads = False, self._threads()
-            result = like.new(made).value
-        job.run(source, SimpleITK.GetArrayViewFromImage(result), self._watch(image))
-        return result
+            return self._new(image, made.dtype, components)
+        like = SitkImage(image, "the image")
+        like.hands_on_metadata, like.threads = False, self._threads()
+        return like.new(made).value
 
-    def _finish(self, result: Image, images: Sequence[Image]) -> None:
-        pass
+    def _fill(self, jobs: Sequence[Job], source: Array, values: Array) -> None:
+        (job,) = jobs
+        job.run(source, values, self._watch(source))
+
+    def _finish(self, result: Image, values: Array, images: Sequence[Image]) -> None:
+        """`values` are the result's."""
 
     def _execute(self, *images: Image) -> Image:
-        if not all(isinstance(each, Image) for each in images):
-            return super().Execute(*images)
+        for each in images:
+            if not isinstance(each, Image):
+                return super().Execute(*images)
         try:
             self._check(images)
             jobs = self._jobs(images)
         except ValueError as error:
             reason = str(error)
         else:
-            with self._announced():
-                result = self._run(jobs, images[0], voxels(images[0]))
-                self._finish(result, images)
-            return result
+
+            def work() -> Image:
+                source = voxels(images[0])
+                result = self._result(jobs, images[0], source)
+                values = voxels(result)
+                self._fill(jobs, source, values)
+                self._finish(result, values, images)
+                return result
+
+            return self._announced(work)
         return self._execute_stock(images, reason)
 
     def _threads(self) -> int:
         threads: int = self.GetNumberOfThreads()
         return max(min(threads, self.GetNumberOfWorkUnits() or threads), 1)
 
-    def _watch(self, image: Image, part: int = 0, parts: int = 1) -> "_native._Watch":
+    def _watch(self, source: Array, part: int = 0, parts: int = 1) -> "_native._Watch":
         """For one of so many equal parts of the work."""
 
         def advance(fraction: float) -> None:
             self._advance((part + fraction) / parts)
 
-        tells = self._commands or image.GetNumberOfPixels() >= _FEWEST_PIXELS_TO_FOLLOW
+        tells = self._commands or source.size >= _FEWEST_PIXELS_TO_FOLLOW
         progress = advance if tells else None
         return _machine.watch(self._backend, self._threads(), 0, progress)
 

@@ -5,14 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 import SimpleITK
-from numpy.typing import NDArray
 from SimpleITK import Image
 
 from .. import _filters
-from .._kinds.sitk_image import SitkImage
-from .._steps import Step
-from ._filter import Filter, component_type, for_each_axis
-from ._jobs import Job, job_for, step
+from ._filter import Array, Filter, component_type, for_each_axis, writable
+from ._jobs import Job, Request, job_for, request
 
 __all__ = [
     "GradientMagnitudeImageFilter",
@@ -39,10 +36,10 @@ def _check(sigmas: Sequence[float], spacing: Sequence[float]) -> None:
         raise ValueError(f"the spacing is {min(spacing)}")
 
 
-def _recursive(name: str, image: Image, sigma: Sequence[float], **more: Any) -> Step:
+def _recursive(name: str, image: Image, sigma: Sequence[float], **more: Any) -> Request:
     _check(sigma, image.GetSpacing())
     settings = {"units": "mm", "form": "recursive", "output_type": "float32"}
-    return step(getattr(_filters, name), sigma=sigma, **settings, **more)
+    return request(getattr(_filters, name), sigma=sigma, **settings, **more)
 
 
 def _along(axis: int, value: float, image: Image) -> list[float]:
@@ -63,7 +60,7 @@ class SmoothingRecursiveGaussianImageFilter(
 
     _takes_vectors = True
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         (image,) = images
         sigma = for_each_axis("Sigma", self.GetSigma(), image)
         return _recursive("gaussian", image, sigma)
@@ -74,14 +71,14 @@ class RecursiveGaussianImageFilter(_OfOneImage, SimpleITK.RecursiveGaussianImage
 
     _takes_vectors = True
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         (image,) = images
         axis = self.GetDirection()
         if axis >= image.GetDimension():
             raise ValueError(f"the direction is {axis}")
         sigma, spacing = self.GetSigma(), image.GetSpacing()[axis]
         _check([sigma], [spacing])
-        return step(
+        return request(
             _filters.gaussian,
             sigma=_along(axis, sigma / spacing, image),
             order=_along(axis, self.GetOrder(), image),
@@ -89,16 +86,15 @@ class RecursiveGaussianImageFilter(_OfOneImage, SimpleITK.RecursiveGaussianImage
             output_type="float32",
         )
 
-    def _finish(self, result: Image, images: Sequence[Image]) -> None:
+    def _finish(self, result: Image, values: Array, images: Sequence[Image]) -> None:
         if self.GetNormalizeAcrossScale() and self.GetOrder():
-            values = SitkImage(result, "the result").for_writing()
-            values *= self.GetSigma() ** self.GetOrder()
+            np.multiply(values, self.GetSigma() ** self.GetOrder(), writable(values))
 
 
 class _OfAllAxes(_OfOneImage):
     _operation: ClassVar[str]
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         (image,) = images
         sigma = [self.GetSigma()] * image.GetDimension()
         normalizes = self.GetNormalizeAcrossScale()
@@ -141,29 +137,30 @@ class GradientRecursiveGaussianImageFilter(
             for each in orders
         ]
 
-    def _run(self, jobs: Sequence[Job], image: Image, source: NDArray[Any]) -> Image:
+    def _result(self, jobs: Sequence[Job], image: Image, source: Array) -> Image:
         components = len(jobs) * image.GetNumberOfComponentsPerPixel()
-        result = self._new(image, np.dtype(np.float32), components)
-        gradients = SimpleITK.GetArrayViewFromImage(result).reshape(*source.shape, -1)
-        for axis, job in enumerate(jobs):
-            job.run(source, gradients[..., axis], self._watch(image, axis, len(jobs)))
-        return result
+        return self._new(image, np.dtype(np.float32), components)
 
-    def _finish(self, result: Image, images: Sequence[Image]) -> None:
+    def _fill(self, jobs: Sequence[Job], source: Array, values: Array) -> None:
+        gradients = values.reshape(*source.shape, len(jobs))
+        for axis, job in enumerate(jobs):
+            job.run(source, gradients[..., axis], self._watch(source, axis, len(jobs)))
+
+    def _finish(self, result: Image, values: Array, images: Sequence[Image]) -> None:
         count = result.GetDimension()
         if not self.GetUseImageDirection():
             return
         turn = np.array(result.GetDirection(), np.float32).reshape(count, count).T
         if not np.array_equal(turn, np.identity(count)):
-            vectors = SitkImage(result, "the result").for_writing().reshape(-1, count)
+            vectors = writable(values).reshape(-1, count)
             for start in range(0, len(vectors), _PIXELS_TURNED_AT_ONCE):
                 part = vectors[start : start + _PIXELS_TURNED_AT_ONCE]
                 part[:] = part @ turn
 
 
-def _differences(name: str, image: Image, is_physical: bool, dtype: str) -> Step:
+def _differences(name: str, image: Image, is_physical: bool, dtype: str) -> Request:
     spacing = image.GetSpacing() if is_physical else [1] * image.GetDimension()
-    return step(
+    return request(
         getattr(_filters, name),
         sigma=[_NO_BLUR * each for each in spacing],
         units="mm" if is_physical else "voxels",
@@ -174,7 +171,7 @@ def _differences(name: str, image: Image, is_physical: bool, dtype: str) -> Step
 class GradientMagnitudeImageFilter(_OfOneImage, SimpleITK.GradientMagnitudeImageFilter):  # type: ignore[misc]
     """The magnitude of the central differences."""
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         is_physical = self.GetUseImageSpacing()
         return _differences("gradient_magnitude", images[0], is_physical, "float32")
 
@@ -186,7 +183,7 @@ class LaplacianImageFilter(Filter, SimpleITK.LaplacianImageFilter):  # type: ign
         """The image is real, and the result has its pixel type."""
         return self._execute(image1)
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         (image,) = images
         dtype = component_type(image)
         if dtype.kind != "f":

@@ -1,4 +1,4 @@
-"""Steps and plans, remembered from call to call: on a small image, making them takes longer than a stock filter."""
+"""Plans, remembered from call to call: on a small image, making one takes longer than a stock filter."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -11,20 +11,20 @@ from .. import _machine, _masks, _native
 from .._kinds.operand import host_voxels
 from .._plans import Plan, remember, repeats
 from .._run import Call
-from .._steps import Step, step_of
+from .._steps import step_of
 
-_MOST_RECENT_STEPS = 64
-_recent_steps: dict[object, Step] = {}
+_ARRAY_TYPES: set[type] = {np.ndarray}
 
 
-def step(function: Callable[..., Any], **given: Any) -> Step:
-    arguments = _native.fingerprint(given, {np.ndarray})
-    known = _recent_steps.get((function, arguments)) or step_of(function, given)
-    if arguments:
-        if len(_recent_steps) >= _MOST_RECENT_STEPS:
-            _recent_steps.clear()
-        _recent_steps[function, arguments] = known
-    return known
+class Request(NamedTuple):
+    """One of the package's filters with its arguments, not yet read."""
+
+    function: Callable[..., Any]
+    given: dict[str, Any]
+
+
+def request(function: Callable[..., Any], **given: Any) -> Request:
+    return Request(function, given)
 
 
 class Job(NamedTuple):
@@ -42,13 +42,14 @@ class Job(NamedTuple):
         )
 
 
-def job_for(one: Step, image: Image) -> Job:
+def job_for(wanted: Request, image: Image) -> Job:
     """Raises ValueError for what the core cannot express."""
+    arguments = _native.fingerprint(wanted.given, _ARRAY_TYPES)
     pixel = image.GetPixelID(), image.GetNumberOfComponentsPerPixel()
-    key = one, pixel, image.GetSize(), image.GetSpacing()
-    if not one.masks and (known := repeats.get(key)):
+    key = wanted.function, arguments, pixel, image.GetSize(), image.GetSpacing()
+    if known := repeats.get(key):
         return Job(known[0])
-    call = Call((one,), image, {"axes": range(image.GetDimension())})
-    if not (one.masks or call.plan.warnings):
+    call = Call((step_of(*wanted),), image, {"axes": range(image.GetDimension())})
+    if arguments and not (call.masks or call.plan.warnings):
         remember(key, call.steps, call.plan, call.watch)
     return Job(call.plan, tuple(map(_masks.spread, call.masks, call.plan.masks)))

@@ -1,7 +1,6 @@
 """SimpleITK's classes for ranks and morphology, each as a step of the core."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from math import prod
 from typing import Any, ClassVar
 
@@ -11,9 +10,8 @@ from numpy.typing import NDArray
 from SimpleITK import Image
 
 from .. import _filters
-from .._steps import Step
 from ._filter import Filter, component_type, for_each_axis
-from ._jobs import step
+from ._jobs import Request, request
 
 __all__ = [
     "BinaryDilateImageFilter",
@@ -44,15 +42,15 @@ def _cross(radius: Sequence[int]) -> NDArray[np.uint8]:
     return cross
 
 
-@lru_cache(16)
-def _rank_step(name: str, kernel: int, radius: Sequence[int], **settings: Any) -> Step:
-    """Cached, as the stock filters take little longer on a small image than reading the settings does."""
+def _rank_request(
+    name: str, kernel: int, radius: Sequence[int], **settings: Any
+) -> Request:
     function = getattr(_filters, name)
     if kernel == SimpleITK.sitkCross:
-        return step(function, footprint=_cross(radius), **settings)
+        return request(function, footprint=_cross(radius), **settings)
     if kernel not in _WINDOWS:
         raise ValueError("the kernel is not a box, a ball or a cross")
-    return step(function, radius=radius, window=_WINDOWS[kernel], **settings)
+    return request(function, radius=radius, window=_WINDOWS[kernel], **settings)
 
 
 def _label(name: str, value: float, image: Image) -> int:
@@ -77,11 +75,11 @@ class RankImageFilter(_OfOneImage, SimpleITK.RankImageFilter):  # type: ignore[m
 
     _takes_vectors = True
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         has_kernels = hasattr(self, "GetKernelType")
         kernel = self.GetKernelType() if has_kernels else SimpleITK.sitkBox
         rank = np.float32(min(max(self.GetRank(), 0), 1))
-        return _rank_step(
+        return _rank_request(
             "percentile",
             kernel,
             for_each_axis("Radius", self.GetRadius(), images[0]),
@@ -94,9 +92,9 @@ class RankImageFilter(_OfOneImage, SimpleITK.RankImageFilter):  # type: ignore[m
 class BinaryMedianImageFilter(_OfOneImage, SimpleITK.BinaryMedianImageFilter):  # type: ignore[misc]
     """The foreground where it fills most of a box, and the background elsewhere."""
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         (image,) = images
-        return _rank_step(
+        return _rank_request(
             "median",
             SimpleITK.sitkBox,
             for_each_axis("Radius", self.GetRadius(), image),
@@ -112,11 +110,11 @@ class _Morphology(_OfOneImage):
         """Those beyond the kernel."""
         return {}
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         (image,) = images
         radius = for_each_axis("KernelRadius", self.GetKernelRadius(), image)
         settings = {"boundary": "crop"} | self._settings(image)
-        return _rank_step(self._operation, self.GetKernelType(), radius, **settings)
+        return _rank_request(self._operation, self.GetKernelType(), radius, **settings)
 
 
 class GrayscaleDilateImageFilter(_Morphology, SimpleITK.GrayscaleDilateImageFilter):  # type: ignore[misc]
