@@ -39,8 +39,13 @@ def time_peers(name: str, noise: Noise, sigma: int, threads: int, dip: Any) -> N
     apart = np.abs(ours() - expected).max() / np.ptp(expected)
     peers = [("SimpleITK", itk, f"{apart:.1g}")]
     if dip:
-        given = dip.Image(array, None), [float(sigma)], "iir"
-        peers.append(("DIPlib", partial(getattr(dip, in_dip), *given), ""))
+        given = dip.Image(array, None), [float(sigma)]
+        run = partial(
+            getattr(dip, in_dip),
+            *given,
+            method="iir" if name == "gauss" else "gaussiir",
+        )
+        peers.append(("DIPlib", run, ""))
 
     row = f"{name}-{'x'.join(map(str, noise.size))}-{noise.dtype}-s{sigma}"
     ms = least_us(ours, threads) / 1000
