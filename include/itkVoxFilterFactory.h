@@ -9,6 +9,8 @@
 #  define VoxfiltFactory_EXPORT
 #endif
 
+#include <atomic>
+
 namespace itk
 {
 /** \class VoxFilterFactory
@@ -57,6 +59,9 @@ protected:
 
   LightObject::Pointer
   CreateObject(const char * className) override;
+
+private:
+  std::atomic<bool> m_IsInOurITK{ false };
 };
 } // namespace itk
 

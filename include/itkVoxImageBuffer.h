@@ -51,6 +51,18 @@ public:
     }
   }
 
+  /** Of pixels that no image holds. */
+  template <unsigned int VDimension>
+  VoxImageBuffer(double * pixels, const Size<VDimension> & size)
+    : Data(pixels)
+    , Type(VOX_FLOAT64)
+    , Components(1)
+    , Spacing(VDimension, 1.0)
+    , Largest(ToIORegion(ImageRegion<VDimension>(size)))
+    , Buffered(Largest)
+    , Requested(Largest)
+  {}
+
   /** Sets the requested region of an image of that dimension. */
   template <unsigned int VDimension>
   static void

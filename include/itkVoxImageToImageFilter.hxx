@@ -145,9 +145,12 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateIn
   // The plan needs these pixels now. Made first, a template cut from the input cannot shrink the input's request.
   for (const auto & operand : operation.Operands)
   {
-    operand->Source->SetRequestedRegionToLargestPossibleRegion();
-    operand->Source->PropagateRequestedRegion();
-    operand->Source->UpdateOutputData();
+    if (operand->Source)
+    {
+      operand->Source->SetRequestedRegionToLargestPossibleRegion();
+      operand->Source->PropagateRequestedRegion();
+      operand->Source->UpdateOutputData();
+    }
   }
 
   const VoxPlan plan = this->GetPlan(this->GetOperation());
@@ -174,7 +177,10 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateIn
   // One of them may be the input itself.
   for (const auto & operand : operation.Operands)
   {
-    operand->Source->SetRequestedRegionToLargestPossibleRegion();
+    if (operand->Source)
+    {
+      operand->Source->SetRequestedRegionToLargestPossibleRegion();
+    }
   }
 }
 

@@ -3,8 +3,6 @@
 
 #include "itkImageScanlineIterator.h"
 
-#include <algorithm>
-
 namespace itk
 {
 template <typename TInputImage, typename TMaskImage, typename TOutputImage, typename TOperatorValueType>
@@ -25,15 +23,9 @@ template <typename TInputImage, typename TMaskImage, typename TOutputImage, type
 VoxOperation
 VoxNormalizedCorrelationImageFilter<TInputImage, TMaskImage, TOutputImage, TOperatorValueType>::GetOperation() const
 {
-  const auto & neighborhood = this->GetOperator();
-  const auto   templateImage = Image<double, TInputImage::ImageDimension>::New();
-  templateImage->SetRegions(neighborhood.GetSize());
-  templateImage->Allocate();
-  std::copy(neighborhood.Begin(), neighborhood.End(), templateImage->GetBufferPointer());
-
   VoxOperation operation;
   auto         parameters = VOX_INIT(vox_ncc_params);
-  parameters.template_image = operation.TakeImage(templateImage.GetPointer(), "template");
+  parameters.template_image = operation.TakeNeighborhood(this->GetOperator(), "template");
   parameters.shape = VOX_SHAPE_SAME;
   parameters.method = static_cast<vox_method>(m_Method);
   // The stock getter is not const.

@@ -27,13 +27,14 @@ public:
   template <typename TParameters>
   using PlanFunction = vox_status (*)(vox_context *, const vox_view *, vox_type, const TParameters *, vox_plan **);
 
-  /** A kernel, a template or a mask. */
+  /** A kernel, a template, a mask or a second image. A template that is no image has its pixels, and no source. */
   struct Operand
   {
-    std::string         Name;
-    DataObject::Pointer Source;
-    VoxImageBuffer      Buffer;
-    vox_view            View;
+    std::string                 Name;
+    DataObject::Pointer         Source;
+    VoxImageBuffer              Buffer;
+    vox_view                    View;
+    std::shared_ptr<const void> Pixels{};
   };
 
   /** The core's edge rule and its value, if it has one that equals the condition. */
@@ -127,6 +128,15 @@ public:
   TakeImage(const TImage * image, const std::string & name)
   {
     return image ? this->TakeImage(const_cast<TImage *>(image), VoxImageBuffer(*image), name) : nullptr;
+  }
+
+  /** The same for a copy of a Neighborhood. Making an image of it would cost as much as filtering a small one. */
+  template <typename TNeighborhood>
+  const vox_view *
+  TakeNeighborhood(const TNeighborhood & neighborhood, const std::string & name)
+  {
+    const auto pixels = std::make_shared<std::vector<double>>(neighborhood.Begin(), neighborhood.End());
+    return this->TakeImage(nullptr, VoxImageBuffer(pixels->data(), neighborhood.GetSize()), name, pixels);
   }
 
   /** Turns the operand that was taken last into an input of each run, and gives its type. */
@@ -227,7 +237,10 @@ public:
 
 private:
   const vox_view *
-  TakeImage(DataObject * source, const VoxImageBuffer & buffer, const std::string & name)
+  TakeImage(DataObject *                source,
+            const VoxImageBuffer &      buffer,
+            const std::string &         name,
+            std::shared_ptr<const void> pixels = {})
   {
     if (!buffer.Unsupported.empty())
     {
@@ -251,7 +264,8 @@ private:
       }
     }
     const vox_view view = vox_dense_view(buffer.Data, buffer.Type, size[0], size[1], size[2]);
-    return &Operands.emplace_back(std::make_shared<Operand>(Operand{ name, source, buffer, view }))->View;
+    return &Operands.emplace_back(std::make_shared<Operand>(Operand{ name, source, buffer, view, std::move(pixels) }))
+              ->View;
   }
 
   template <typename TParameters, typename... TValues>

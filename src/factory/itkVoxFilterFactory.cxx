@@ -94,7 +94,7 @@ VoxFilterFactory::CreateObject(const char * className)
     return nullptr;
   }
   LightObject::Pointer filter = Superclass::CreateObject(className);
-  if (filter)
+  if (filter && !m_IsInOurITK)
   {
     // A program with its own copy of ITK can load the plug-in too. Its pipelines count time on another clock than
     // our filters, and would take old outputs for new ones.
@@ -103,6 +103,7 @@ VoxFilterFactory::CreateObject(const char * className)
     {
       return nullptr;
     }
+    m_IsInOurITK = true;
   }
   return filter;
 }

@@ -98,8 +98,11 @@ protected:
     const auto source = MakeStreamingSource(m_Input);
     filter->SetInput(source->GetOutput());
     filter->SetSigma(UnevenSigma);
-    const auto streamed = StreamInSevenPieces(filter->GetOutput());
+    filter->GetOutput()->SetRequestedRegion({ m_Input->GetBufferedRegion().GetIndex(), Size<3>::Filled(2) });
+    filter->Update();
     EXPECT_LT(source->GetOutput()->GetBufferedRegion().GetSize(2), m_Input->GetBufferedRegion().GetSize(2));
+    filter->Modified();
+    const auto streamed = StreamInSevenPieces(filter->GetOutput());
     filter->UpdateLargestPossibleRegion();
     const bool isSampled = filter->GetForm() == VoxGaussianFormEnum::Sampled;
     EXPECT_TRUE(isSampled ? Agrees(streamed, Updated(filter)) : AgreesWithinRange(streamed, Updated(filter)));
@@ -150,7 +153,7 @@ TEST_P(VoxDerivatives, AFullWidthStandsForSigma)
   byWidth->SetFullWidthAtHalfMaximum(3);
   EXPECT_TRUE(Agrees(Updated(byWidth), Updated(bySigma), MeanTolerance));
   byWidth->SetSigma(1);
-  EXPECT_TRUE(FailsWith(byWidth, "FWHM"));
+  EXPECT_TRUE(FailsWith(byWidth, "fwhm"));
   byWidth->SetSigma(0);
   EXPECT_TRUE(Agrees(Updated(byWidth), Updated(bySigma), MeanTolerance));
 }
