@@ -16,11 +16,7 @@ RelayProgress(void * user, double fraction) noexcept
   try
   {
     const double done = (static_cast<double>(relay.run) + fraction) / static_cast<double>(relay.runCount);
-    if (relay.leastStep == 0 || done >= std::min(relay.told + relay.leastStep, 1.0) || relay.told < 0)
-    {
-      relay.told = done;
-      relay.filter.UpdateProgress(relay.stands ? relay.filter.GetProgress() : static_cast<float>(done));
-    }
+    relay.filter.UpdateProgress(relay.stands ? relay.filter.GetProgress() : static_cast<float>(done));
   }
   catch (...)
   {

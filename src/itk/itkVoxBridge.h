@@ -75,8 +75,6 @@ struct ProgressRelay
   ProcessObject &    filter;
   SizeValueType      runCount{ 1 };
   SizeValueType      run{ 0 };
-  double             leastStep{ 0 }; // from one event to the next, but for the first and the last
-  double             told{ -1 };
   bool               stands{ false };
   std::exception_ptr thrown{};
 };

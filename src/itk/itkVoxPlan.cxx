@@ -15,9 +15,6 @@ using namespace VoxBridge;
 
 namespace
 {
-/** An event costs as much as filtering a short row. */
-constexpr double PixelsPerProgressEvent = 1024;
-
 /** The volumes along the axes past the third. */
 SizeValueType
 CountVolumes(const ImageIORegion & region)
@@ -200,9 +197,7 @@ VoxPlan::Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend
     batch = variesByItem(image) ? std::min(batch, CountBatch(image)) : batch;
   }
   batch = std::max<SizeValueType>(batch, 1);
-  ProgressRelay relay{ m_Filter, components * CountVolumes(images.back().Requested) / batch };
-  relay.leastStep = PixelsPerProgressEvent /
-                    static_cast<double>(std::max<SizeValueType>(images.back().Requested.GetNumberOfPixels(), 1));
+  ProgressRelay   relay{ m_Filter, components * CountVolumes(images.back().Requested) / batch };
   vox_run_options options = relay.MakeOptions(backend);
 
   const auto                    inputCount = static_cast<int32_t>(m_Inputs.size());
