@@ -68,7 +68,7 @@ private:
   template <typename Real>
   static __device__ __forceinline__ bool is_missing(const vox_counted &rule, const Source &source,
                                                     int64_t offset, Real value) {
-    return (rule.omits_nan && value != value) ||
+    return (rule.omits_nan && isnan(value)) ||
            (rule.is_on && vox_is_padding(&rule, vox_value_at(source.origin(), source.type, offset)));
   }
 };

@@ -61,7 +61,7 @@ static vox_sheets shape_of_pass(const schedule *s, int index, const int64_t tile
 }
 
 static int64_t sheet_bytes(const schedule *s, const int64_t tile[3]) {
-  int64_t most = 0;
+  int64_t most = VOX_ARENA_ALIGNMENT;
   for (int i = 0; i < operation_of(s->plan)->pass_count; ++i) {
     const vox_sheets sheets = shape_of_pass(s, i, tile);
     most = vox_max(most, vox_sheet_scratch(&sheets, s->real_size));
