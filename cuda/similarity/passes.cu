@@ -10,7 +10,7 @@ namespace vox {
 namespace {
 
 template <typename Real>
-constexpr int kMostWindows = std::is_same_v<Real, float> ? 5 : 3; // as the registers allow
+constexpr int kMostWindows = std::is_same_v<Real, float> ? 4 : 3; // as the registers allow
 
 template <typename Real>
 struct alignas(16) Stored {
@@ -68,7 +68,7 @@ private:
   template <typename Real>
   static __device__ __forceinline__ bool is_missing(const vox_counted &rule, const Source &source,
                                                     int64_t offset, Real value) {
-    return (rule.omits_nan && value != value) ||
+    return (rule.omits_nan && isnan(value)) ||
            (rule.is_on && vox_is_padding(&rule, vox_value_at(source.origin(), source.type, offset)));
   }
 };
