@@ -47,9 +47,11 @@ def noise(size: tuple[int, ...], dtype: str) -> Any:
 
 def gaussians(image: Any, sigma: float) -> Iterator[Job]:
     setting = f"s{sigma:g}"
-    yield Job("DiscreteGaussian", setting, (image, sigma**2))
+    # From a sigma of 27 the stock filter has three taps, all NaN.
+    if sigma < 27:
+        yield Job("DiscreteGaussian", setting, (image, sigma**2))
     if 12 < sigma < 27:
-        # The default width cuts these short. From 27 the stock taps are NaN.
+        # The default width cuts these short.
         yield Job("DiscreteGaussian", f"{setting}-uncut", (image, sigma**2, 1000))
     for kind in RECURSIVE:
         yield Job(f"{kind}RecursiveGaussian", setting, (image, sigma))
