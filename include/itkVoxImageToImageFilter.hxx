@@ -145,9 +145,12 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateIn
   // The plan needs these pixels now. Made first, a template cut from the input cannot shrink the input's request.
   for (const auto & operand : operation.Operands)
   {
-    operand->Source->SetRequestedRegionToLargestPossibleRegion();
-    operand->Source->PropagateRequestedRegion();
-    operand->Source->UpdateOutputData();
+    if (operand->Source)
+    {
+      operand->Source->SetRequestedRegionToLargestPossibleRegion();
+      operand->Source->PropagateRequestedRegion();
+      operand->Source->UpdateOutputData();
+    }
   }
 
   const VoxPlan plan = this->GetPlan(this->GetOperation());
@@ -164,7 +167,7 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateIn
   };
   for (size_t i = 0; i < operation.Inputs.size(); ++i)
   {
-    // The masks of a chain's steps are not its inputs, so the pipeline would not update them.
+    // The masks and other images of a chain's steps are not its inputs, so the pipeline would not update them.
     request(*operation.Inputs[i]->Source, i + 1);
     operation.Inputs[i]->Source->PropagateRequestedRegion();
     operation.Inputs[i]->Source->UpdateOutputData();
@@ -174,7 +177,10 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateIn
   // One of them may be the input itself.
   for (const auto & operand : operation.Operands)
   {
-    operand->Source->SetRequestedRegionToLargestPossibleRegion();
+    if (operand->Source)
+    {
+      operand->Source->SetRequestedRegionToLargestPossibleRegion();
+    }
   }
 }
 
@@ -200,7 +206,8 @@ VoxImageToImageFilter<TInputImage, TOutputImage, TParentImageFilter>::GenerateDa
   }
 
   const VoxPlan plan = this->GetPlan(operation);
-  this->AllocateOutputs(); // Uninitialised: the core's threads are the first to touch the pages.
+  // Never in place, and uninitialised: the core's threads are the first to touch the pages.
+  ImageSource<TOutputImage>::AllocateOutputs(); // NOLINT(bugprone-parent-virtual-call)
   std::vector<VoxImageBuffer> outputs;
   for (unsigned int i = 0; i < this->GetNumberOfIndexedOutputs(); ++i)
   {

@@ -1,9 +1,7 @@
 #ifndef itkVoxNormalizedCorrelationImageFilter_hxx
 #define itkVoxNormalizedCorrelationImageFilter_hxx
 
-#include "itkImageRegionIterator.h"
-
-#include <algorithm>
+#include "itkImageScanlineIterator.h"
 
 namespace itk
 {
@@ -25,15 +23,9 @@ template <typename TInputImage, typename TMaskImage, typename TOutputImage, type
 VoxOperation
 VoxNormalizedCorrelationImageFilter<TInputImage, TMaskImage, TOutputImage, TOperatorValueType>::GetOperation() const
 {
-  const auto & neighborhood = this->GetOperator();
-  const auto   templateImage = Image<double, TInputImage::ImageDimension>::New();
-  templateImage->SetRegions(neighborhood.GetSize());
-  templateImage->Allocate();
-  std::copy(neighborhood.Begin(), neighborhood.End(), templateImage->GetBufferPointer());
-
   VoxOperation operation;
   auto         parameters = VOX_INIT(vox_ncc_params);
-  parameters.template_image = operation.TakeImage(templateImage.GetPointer(), "template");
+  parameters.template_image = operation.TakeNeighborhood(this->GetOperator(), "template");
   parameters.shape = VOX_SHAPE_SAME;
   parameters.method = static_cast<vox_method>(m_Method);
   // The stock getter is not const.
@@ -81,13 +73,17 @@ VoxNormalizedCorrelationImageFilter<TInputImage, TMaskImage, TOutputImage, TOper
   {
     itkExceptionMacro("the mask's buffer is not allocated, or does not hold the requested region");
   }
-  ImageRegionConstIterator<TMaskImage> inside(mask, maskRegion);
-  for (ImageRegionIterator<TOutputImage> score(this->GetOutput(), region); !score.IsAtEnd(); ++score, ++inside)
+  ImageScanlineConstIterator<TMaskImage> inside(mask, maskRegion);
+  for (ImageScanlineIterator<TOutputImage> score(this->GetOutput(), region); !score.IsAtEnd(); score.NextLine())
   {
-    if (!inside.Get())
+    for (; !score.IsAtEndOfLine(); ++score, ++inside)
     {
-      score.Set(0);
+      if (!inside.Get())
+      {
+        score.Set(0);
+      }
     }
+    inside.NextLine();
   }
 }
 

@@ -6,6 +6,7 @@
 #include "itkVoxImageBuffer.h"
 #include "itkZeroFluxNeumannBoundaryCondition.h"
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -26,13 +27,14 @@ public:
   template <typename TParameters>
   using PlanFunction = vox_status (*)(vox_context *, const vox_view *, vox_type, const TParameters *, vox_plan **);
 
-  /** A kernel, a template or a mask. */
+  /** A kernel, a template, a mask or a second image. A template that is no image has its pixels, and no source. */
   struct Operand
   {
-    std::string         Name;
-    DataObject::Pointer Source;
-    VoxImageBuffer      Buffer;
-    vox_view            View;
+    std::string                 Name;
+    DataObject::Pointer         Source;
+    VoxImageBuffer              Buffer;
+    vox_view                    View;
+    std::shared_ptr<const void> Pixels{};
   };
 
   /** The core's edge rule and its value, if it has one that equals the condition. */
@@ -88,12 +90,53 @@ public:
     this->BindWithKernel(vox_plan_ncc, parameters, maskForm, parameters.min_overlap, parameters.min_overlap_voxels);
   }
 
+  /** As ITK's recursive filters, which are left to refuse a sigma of 0 or less in their own words. */
+  template <typename TArray>
+  void
+  BindRecursiveGaussian(PlanFunction<vox_gaussian_params> function, const TArray & sigma, bool normalizeAcrossScale)
+  {
+    auto parameters = VOX_INIT(vox_gaussian_params);
+    parameters.form = VOX_GAUSSIAN_RECURSIVE;
+    parameters.sigma = this->TakeLengths(sigma, true);
+    parameters.scale_normalize = normalizeAcrossScale;
+    if (*std::min_element(sigma.begin(), sigma.end()) <= 0)
+    {
+      Unsupported = "a sigma of 0 or less";
+    }
+    this->Bind(function, parameters);
+  }
+
+  /** Makes an image that is compared with the input an input of each run, and gives its type. */
+  vox_type
+  TakeOtherImage(const DataObject & source, const VoxImageBuffer & other, const VoxImageBuffer & input)
+  {
+    if (!other.Unsupported.empty())
+    {
+      Unsupported = other.Unsupported + " in the other image";
+    }
+    else if (other.Components != 1 && other.Components != input.Components)
+    {
+      Unsupported = "two images whose pixels differ in their number of components";
+    }
+    Inputs.push_back(std::make_shared<Operand>(Operand{ "other image", const_cast<DataObject *>(&source), other, {} }));
+    return other.Type;
+  }
+
   /** A view that lives as long as the operation; null for no image. The kernel or template is taken first. */
   template <typename TImage>
   const vox_view *
   TakeImage(const TImage * image, const std::string & name)
   {
     return image ? this->TakeImage(const_cast<TImage *>(image), VoxImageBuffer(*image), name) : nullptr;
+  }
+
+  /** The same for a copy of a Neighborhood. Making an image of it would cost as much as filtering a small one. */
+  template <typename TNeighborhood>
+  const vox_view *
+  TakeNeighborhood(const TNeighborhood & neighborhood, const std::string & name)
+  {
+    const auto pixels = std::make_shared<std::vector<double>>(neighborhood.Begin(), neighborhood.End());
+    return this->TakeImage(nullptr, VoxImageBuffer(pixels->data(), neighborhood.GetSize()), name, pixels);
   }
 
   /** Turns the operand that was taken last into an input of each run, and gives its type. */
@@ -176,6 +219,9 @@ public:
 
   std::function<vox_status(vox_context *, const vox_view *, vox_type, vox_plan **)> CreatePlan;
 
+  /** What CreatePlan has already given for the filter's images, if anything. */
+  std::shared_ptr<vox_plan> ReadyPlan;
+
   /** Whether the core and the stock code agree only on an input that has no NaN or infinity. */
   bool NeedsFinitePixels{ false };
 
@@ -191,7 +237,10 @@ public:
 
 private:
   const vox_view *
-  TakeImage(DataObject * source, const VoxImageBuffer & buffer, const std::string & name)
+  TakeImage(DataObject *                source,
+            const VoxImageBuffer &      buffer,
+            const std::string &         name,
+            std::shared_ptr<const void> pixels = {})
   {
     if (!buffer.Unsupported.empty())
     {
@@ -215,7 +264,8 @@ private:
       }
     }
     const vox_view view = vox_dense_view(buffer.Data, buffer.Type, size[0], size[1], size[2]);
-    return &Operands.emplace_back(std::make_shared<Operand>(Operand{ name, source, buffer, view }))->View;
+    return &Operands.emplace_back(std::make_shared<Operand>(Operand{ name, source, buffer, view, std::move(pixels) }))
+              ->View;
   }
 
   template <typename TParameters, typename... TValues>

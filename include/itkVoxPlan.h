@@ -41,6 +41,12 @@ public:
   static ImageIORegion
   GetOutputRegion(const ProcessObject & filter, const VoxOperation & operation, const ImageIORegion & inputRegion);
 
+  const std::shared_ptr<vox_plan> &
+  GetCorePlan() const
+  {
+    return m_Plan;
+  }
+
   vox_plan_info
   GetInfo() const;
 
@@ -67,6 +73,7 @@ public:
 private:
   ProcessObject &             m_Filter;
   std::vector<VoxImageBuffer> m_Inputs;
+  std::vector<std::string>    m_InputNames;
   ImageIORegion               m_OutputLargest;
   std::shared_ptr<vox_plan>   m_Plan;
 };

@@ -88,8 +88,13 @@ VoxFilterFactory::GetDescription() const
 LightObject::Pointer
 VoxFilterFactory::CreateObject(const char * className)
 {
+  // Every New() in the process comes here, and few are for filters.
+  if (std::strstr(className, "ImageFilter") == nullptr)
+  {
+    return nullptr;
+  }
   LightObject::Pointer filter = Superclass::CreateObject(className);
-  if (filter)
+  if (filter && !m_IsInOurITK)
   {
     // A program with its own copy of ITK can load the plug-in too. Its pipelines count time on another clock than
     // our filters, and would take old outputs for new ones.
@@ -98,6 +103,7 @@ VoxFilterFactory::CreateObject(const char * className)
     {
       return nullptr;
     }
+    m_IsInOurITK = true;
   }
   return filter;
 }

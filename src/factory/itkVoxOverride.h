@@ -9,6 +9,8 @@
 #include "itkVoxOverrideSupport.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace itk::VoxOverrides
 {
@@ -42,19 +44,18 @@ Amend(VoxOperation & operation, const VoxDiscreteGaussianImageFilter<TInputImage
   AxisTaps taps;
   for (unsigned int axis = 0; axis < std::min(filter.GetFilterDimensionality(), TInputImage::ImageDimension); ++axis)
   {
-    const double spacing = filter.GetUseImageSpacing() ? filter.GetInput()->GetSpacing()[axis] : 1.0;
-    const double variance = filter.GetVariance()[axis] / (spacing * spacing);
-    if (variance > LargestSigma * LargestSigma)
-    {
-      operation.Unsupported = "the stock taps of a sigma above " + std::to_string(LargestSigma) + " pixels";
-      return;
-    }
+    const double                spacing = filter.GetUseImageSpacing() ? filter.GetInput()->GetSpacing()[axis] : 1.0;
+    const double                variance = filter.GetVariance()[axis] / (spacing * spacing);
     GaussianOperator<double, 1> kernel;
     kernel.SetVariance(variance);
     kernel.SetMaximumError(filter.GetMaximumError()[axis]);
     kernel.SetMaximumKernelWidth(filter.GetMaximumKernelWidth());
     kernel.CreateDirectional();
     taps[axis].assign(kernel.Begin(), kernel.End());
+    if (!std::all_of(taps[axis].begin(), taps[axis].end(), [](double tap) { return std::isfinite(tap); }))
+    {
+      return; // From a sigma of 27 pixels the stock taps overflow.
+    }
   }
   auto parameters = VOX_INIT(vox_separable_params);
   operation.TakeBoundary(filter.GetInputBoundaryCondition(), parameters);
@@ -107,13 +108,6 @@ private:
   }
 
   void
-  GenerateOutputInformation() override
-  {
-    m_Operation = {}; // With no operands, the stock class sets the output's region.
-    TVoxFilter::GenerateOutputInformation();
-  }
-
-  void
   GenerateInputRequestedRegion() override
   {
     StockFilter::GenerateInputRequestedRegion(); // NOLINT(bugprone-parent-virtual-call)
@@ -128,10 +122,11 @@ private:
     Log(*this, this->GetBackendUsed(), this->GetMethodUsed());
   }
 
+  /** Empty but for the one call that GenerateData makes, so that the stock class sets the output's region. */
   VoxOperation
   GetOperation() const override
   {
-    return m_Operation;
+    return std::exchange(m_Operation, {});
   }
 
   static VoxOperation
@@ -143,7 +138,7 @@ private:
     return operation;
   }
 
-  VoxOperation m_Operation;
+  mutable VoxOperation m_Operation;
 };
 } // namespace itk::VoxOverrides
 

@@ -45,11 +45,13 @@ VoxPlan::VoxPlan(ProcessObject &        filter,
                  Cache &                cache)
   : m_Filter(filter)
   , m_Inputs{ std::move(input) }
+  , m_InputNames{ "input" }
   , m_OutputLargest(output.Largest)
 {
   for (const auto & further : operation.Inputs)
   {
     m_Inputs.push_back(further->Buffer);
+    m_InputNames.push_back(further->Name);
   }
   const vox_view      image = DescribeImage(m_Inputs.front());
   std::vector<double> settings = operation.Settings; // The pixel types are those of the filter's class.
@@ -73,9 +75,13 @@ VoxPlan::VoxPlan(ProcessObject &        filter,
   }
 
   cache = {}; // First, so that two spectra are never held at once.
-  vox_plan * plan = nullptr;
-  Check(m_Filter, operation.CreatePlan(context, &image, output.Type, &plan));
-  m_Plan.reset(plan, vox_plan_destroy);
+  m_Plan = operation.ReadyPlan;
+  if (!m_Plan)
+  {
+    vox_plan * plan = nullptr;
+    Check(m_Filter, operation.CreatePlan(context, &image, output.Type, &plan));
+    m_Plan.reset(plan, vox_plan_destroy);
+  }
   if (!pixels.empty())
   {
     cache = { m_Plan, std::move(settings), std::vector<std::string>(pixels.begin(), pixels.end()) };
@@ -175,7 +181,7 @@ VoxPlan::Run(const std::vector<VoxImageBuffer> & outputs, VoxBackendEnum backend
     if (images[i].Data == nullptr || !images[i].Buffered.IsInside(images[i].Requested))
     {
       Throw(m_Filter,
-            std::string(i == 0 ? "the input" : "the mask") +
+            "the " + m_InputNames[i] +
               "'s buffer is not allocated, or does not hold the region that the output depends on");
     }
   }

@@ -9,9 +9,16 @@ import SimpleITK
 from SimpleITK import Image
 
 from .. import _filters
-from .._kinds.sitk_image import SitkImage
-from .._steps import Step
-from ._filter import Filter, check_mask, component_type, for_each_axis, step
+from ._filter import (
+    Array,
+    Filter,
+    check_mask,
+    component_type,
+    for_each_axis,
+    voxels,
+    writable,
+)
+from ._jobs import Request, request
 
 __all__ = [
     "BoxMeanImageFilter",
@@ -37,13 +44,13 @@ class _Box(Filter):
         """The result has the image's pixel type."""
         return self._execute(image1)
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         (image,) = images
-        return step(
+        return request(
             getattr(_filters, self._operation),
             radius=for_each_axis("Radius", self.GetRadius(), image),
             boundary=self._boundary,
-            output_type=component_type(image),
+            output_type=component_type(image).char,
         )
 
 
@@ -87,7 +94,7 @@ class DiscreteGaussianImageFilter(Filter, SimpleITK.DiscreteGaussianImageFilter)
         """The result has the image's pixel type."""
         return self._execute(image1)
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         (image,) = images
         variance = for_each_axis("Variance", self.GetVariance(), image)
         if not all(0 <= each < np.inf for each in variance):
@@ -95,10 +102,10 @@ class DiscreteGaussianImageFilter(Filter, SimpleITK.DiscreteGaussianImageFilter)
             raise RuntimeError(
                 f"Variance is {variance}; each must be finite, and 0 or more"
             )
-        return step(
+        return request(
             _filters.gaussian,
-            output_type=component_type(image),
-            sigma=map(sqrt, variance),
+            output_type=component_type(image).char,
+            sigma=[sqrt(each) for each in variance],
             units="mm" if self.GetUseImageSpacing() else "voxels",
             form="itk",
             max_error=for_each_axis("MaximumError", self.GetMaximumError(), image),
@@ -112,15 +119,15 @@ class _Convolution(Filter):
         """The kernel and the result have the image's pixel type."""
         return self._execute(image, kernelImage)
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         image, kernel = images
         boundaries = {self.ZERO_PAD: "constant", self.PERIODIC_PAD: "wrap"}
         boundary = boundaries.get(self.GetBoundaryCondition(), "nearest")
-        return step(
+        return request(
             _filters.convolve,
-            kernel=kernel,
+            kernel=voxels(kernel),
             boundary=boundary,
-            output_type=component_type(image),
+            output_type=component_type(image).char,
             shape="valid" if self.GetOutputRegionMode() == self.VALID else "same",
             normalize=self.GetNormalize(),
         )
@@ -144,37 +151,40 @@ class NormalizedCorrelationImageFilter(
         """The inputs have one pixel type, and the result is sitkFloat64."""
         return self._execute(image, maskImage, templateImage)
 
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         image, mask, template = images
         check_mask(mask, image)
-        values = SitkImage(template, "the template").on_host()
-        return step(
+        values = voxels(template)
+        if values.size % 2 == 0:
+            # SimpleITK makes each side odd with leading zeros, which then count as the template's.
+            values = np.pad(values, [(1 - size % 2, 0) for size in values.shape])
+        return request(
             _filters.ncc,
             boundary="nearest",
-            output_type=np.float64,
-            # SimpleITK makes each side odd with leading zeros, which then count as the template's.
-            template=np.pad(values, [(1 - size % 2, 0) for size in values.shape]),
+            output_type="float64",
+            template=values,
             shape="same",
         )
 
-    def _finish(self, result: Image, images: Sequence[Image]) -> None:
-        mask = SitkImage(images[1], "the mask").on_host()
-        scores = SitkImage(result, "the result").for_writing()
-        for inside, part in zip(mask, scores, strict=True):
-            np.copyto(part, 0, where=inside == 0)
+    def _finish(self, result: Image, values: Array, images: Sequence[Image]) -> None:
+        mask = voxels(images[1])
+        if not mask.all():
+            scores = writable(values)
+            for plane in [...] if mask.ndim == 2 else range(len(mask)):
+                np.copyto(scores[plane], 0, where=mask[plane] == 0)
 
 
 class _OverlapCorrelation(Filter):
-    def _step(self, images: Sequence[Image]) -> Step:
+    def _request(self, images: Sequence[Image]) -> Request:
         _, moving, *masks = images
         for mask, image in zip(masks, images, strict=False):
             check_mask(mask, image)
         mask, moving_mask = masks or (None, None)
-        return step(
+        return request(
             _filters.ncc,
-            template=moving,
+            template=voxels(moving),
             boundary="crop",
-            output_type=np.float64,
+            output_type="float64",
             shape="full",
             mask=mask,
             template_mask=moving_mask,
@@ -184,7 +194,7 @@ class _OverlapCorrelation(Filter):
             ),
         )
 
-    def _finish(self, result: Image, images: Sequence[Image]) -> None:
+    def _finish(self, result: Image, values: Array, images: Sequence[Image]) -> None:
         # A score lies under the middle of the moving image, which is between pixels where its size is even.
         first = [(1 - size) / 2 for size in images[1].GetSize()]
         result.SetOrigin(images[0].TransformContinuousIndexToPhysicalPoint(first))
