@@ -246,20 +246,17 @@ private:
 
   static __device__ __forceinline__ Vector merge_shifted(const int *terms, int count, int byte) {
     Vector highest = {};
-    // Selects, not branches, so that several terms are on their way at once.
-#pragma unroll 3
+#pragma unroll 2
     for (int term = 0; term < count; ++term) {
       const int place = terms[term], skew = place & 15;
       uint32_t words[8];
       read(words, place - skew + byte);
+      if (skew == 0) {
+        raise(highest, words);
+        continue;
+      }
       read(words + 4, place - skew + byte + 16);
-#pragma unroll
-      for (int i = 0; i < 6; ++i)
-        words[i] = skew & 8 ? words[i + 2] : words[i];
-#pragma unroll
-      for (int i = 0; i < 5 && sizeof(Key) < 8; ++i)
-        words[i] = skew & 4 ? words[i + 1] : words[i];
-      raise(highest, words, 8 * skew);
+      with_constant<3>(skew / 4, [&](auto word) { raise(highest, words + word, 8 * skew); });
     }
     return highest;
   }
