@@ -54,10 +54,11 @@ static kernel endless_samples(double sigma, int order, int64_t least_radius) {
   return k;
 }
 
-static kernel sampled_kernel(double sigma, int order, int64_t radius) {
-  const kernel k = new_kernel(order && radius == 0 ? 1 : radius);
+/* Along an axis that has a derivative, the window is at least three voxels wide. */
+static kernel sampled_kernel(double sigma, int order, int64_t radius, int derives) {
+  const kernel k = new_kernel(derives && radius == 0 ? 1 : radius);
   if (order == 0) {
-    ref_sampled_gaussian_taps(sigma, radius, k.taps);
+    ref_sampled_gaussian_taps(sigma, radius, tap(k, -radius));
     return k;
   }
   sigma = fmax(sigma, 0.05);
@@ -88,7 +89,12 @@ static kernel deriche_fit(double sigma, int order) {
   return k;
 }
 
-static kernel kernel_along(const vox_view *image, const vox_gaussian_params *params, int axis, int order) {
+static kernel kernel_along(const vox_view *image, const vox_gaussian_params *params, ref_gaussian_kind kind,
+                           int term, int axis) {
+  const int order = kind == REF_GAUSSIAN   ? params->order[axis]
+                    : axis != term         ? 0
+                    : kind == REF_GRADIENT ? 1
+                                           : 2;
   const double spacing = params->sigma.units == VOX_UNITS_MM ? image->spacing[axis] : 1;
   const double sigma = params->sigma.along[axis] / spacing,
                truncate = params->truncate > 0 ? params->truncate : 4;
@@ -101,17 +107,14 @@ static kernel kernel_along(const vox_view *image, const vox_gaussian_params *par
                        ? normalized(deriche_fit(sigma, order), order, deriche_fit(sigma, 0))
                        : sampled_kernel(sigma, order,
                                         (int64_t)(params->use_radius ? params->radius.along[axis]
-                                                                     : floor(truncate * sigma + 0.5)));
+                                                                     : floor(truncate * sigma + 0.5)),
+                                        order || kind != REF_GAUSSIAN);
   multiply(k, pow((params->scale_normalize ? params->sigma.along[axis] : 1) / spacing, order));
   return k;
 }
 
 static int has_term(const vox_gaussian_params *params, ref_gaussian_kind kind, int term) {
   return kind == REF_GAUSSIAN ? term == 0 : params->sigma.along[term] > 0;
-}
-
-static int order_in(const vox_gaussian_params *params, ref_gaussian_kind kind, int term, int axis) {
-  return kind == REF_GAUSSIAN ? params->order[axis] : axis != term ? 0 : kind == REF_GRADIENT ? 1 : 2;
 }
 
 static double with_term(ref_gaussian_kind kind, double so_far, double term) {
@@ -129,7 +132,7 @@ ref_result ref_sampled_gaussian(const vox_view *image, const vox_gaussian_params
     sums.boundary = params->boundary ? params->boundary : VOX_BOUNDARY_NEAREST;
     sums.value = params->value;
     for (int axis = 0; axis < 3; ++axis) {
-      kernels[axis] = kernel_along(image, params, axis, order_in(params, kind, term, axis));
+      kernels[axis] = kernel_along(image, params, kind, term, axis);
       sums.taps[axis] = kernels[axis].taps;
       sums.count[axis] = 2 * kernels[axis].radius + 1;
     }
@@ -191,7 +194,7 @@ void ref_recursive_gaussian(const vox_view *image, const vox_gaussian_params *pa
     }
     double beyond = edge, magnitude = 1;
     for (int axis = 0; axis < 3; ++axis) {
-      const kernel k = kernel_along(image, params, axis, order_in(params, kind, term, axis));
+      const kernel k = kernel_along(image, params, kind, term, axis);
       convolve_along(values.taps, extent, axis, k, boundary, beyond);
       beyond *= response(k, 0);
       magnitude *= magnitude_of(k);

@@ -110,7 +110,7 @@ private:
     for (int i = 0; i < N && !Adds; ++i)
       results[i] = 0;
 #pragma unroll
-    for (int k = R; k >= IsOdd; --k)
+    for (int k = R; k >= 0; --k) // a weight of 0 still passes on a NaN
 #pragma unroll
       for (int i = 0; i < N; ++i) {
         const float before = values[i + R - k], after = values[i + R + k];

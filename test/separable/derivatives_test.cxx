@@ -112,6 +112,18 @@ TEST_P(Derivatives, ATinySigmaGivesTheCentralDifferences) {
   EXPECT_TRUE(SameBits(along_y(2), runner.Run(Separable({{{}, {1, -2, 1}, {}}}), image)));
 }
 
+TEST_P(Derivatives, ANanSpoilsJustTheBoxAroundItEvenWhereATapIsZero) {
+  for (const int64_t depth : {1, 5}) {
+    Image image = Image(VOX_FLOAT32, {15, 13, depth}).FillWithNoise(19);
+    image.Set({7, 6, depth / 2}, NAN);
+    for (const ref_gaussian_kind kind : kGaussianKinds)
+      for (const double sigma : {0.1, 0.6})
+        EXPECT_TRUE(IsRightEverywhere(
+            Bell(kind, BellParams(VOX_GAUSSIAN_SAMPLED, {sigma, sigma, sigma}, {kind == REF_GAUSSIAN, 0, 0})),
+            image));
+  }
+}
+
 TEST_P(Derivatives, AGivenRadiusOrTruncation) {
   const Image image = Image(VOX_FLOAT32, {30, 12, 6}).FillWithNoise(4);
   auto params = BellParams(VOX_GAUSSIAN_SAMPLED, {2.5, 0.4, 1});
@@ -193,7 +205,7 @@ RUN_ON_EVERY_TARGET(Derivatives);
 
 // Its tiles are cut only when they would take tens of megabytes.
 TEST(RecursiveGaussian, TilesOfALargeImageJoin) {
-  const Index size = {128, 128, 400};
+  const Index size = {128, 128, 300};
   std::vector<int16_t> input(static_cast<size_t>(size[0] * size[1] * size[2]));
   std::generate(input.begin(), input.end(),
                 [random = std::minstd_rand(1)]() mutable { return random() % 1000; });

@@ -199,7 +199,7 @@ TEST_P(Similarities, SsimWithADataRangeFarTooSmall) {
 }
 
 TEST_P(Similarities, WindowsFarWiderThanTheImage) {
-  const Image image = Image(VOX_FLOAT32, {9, 7, 1}).FillWithNoise(14),
+  const Image image = Image(VOX_FLOAT32, {5, 3, 1}).FillWithNoise(14),
               other = Resembling(image, VOX_UINT8, 0, 255, 15);
   for (const Edge edge : kEdges)
     for (const Index radius : {Index{80, 90, 0}, Index{2047, 4, 0}})
