@@ -4,7 +4,7 @@
 #include <initializer_list>
 
 #include "cuda/runtime/lines.cuh"
-#include "cuda/similarity/scores.cuh"
+#include "cuda/similarity/counted.cuh"
 
 namespace vox {
 namespace {
@@ -13,80 +13,16 @@ template <typename Real>
 constexpr int kMostWindows = std::is_same_v<Real, float> ? 4 : 3; // as the registers allow
 
 template <typename Real>
-struct alignas(16) Stored {
-  typename Scorer<Real>::Pair pair;
-};
-
-// The two images, and which of their voxels count.
-struct Inputs {
-  Source sources[3];
-  vox_counted counted, other;
-
-  // Offsets across the axis of a pass.
-  struct Line {
-    int64_t offsets[3];
-  };
-
-  template <typename Real>
-  struct Voxel {
-    Real a, b;
-    bool counts_in_first, counts_in_other;
-  };
-
-  __device__ __forceinline__ Line line_through(const int64_t (&at)[3], int axis) const {
-    Line line = {};
-#pragma unroll
-    for (int i = 0; i < 3; ++i)
-#pragma unroll
-      for (int across = 0; across < 3; ++across)
-        line.offsets[i] += across == axis ? 0 : offset_along(sources[i], across, at[across]);
-    return line;
-  }
-
-  // Returns false where no voxel stands in for one beyond the image.
-  template <typename Real>
-  __device__ __forceinline__ bool read(Voxel<Real> &voxel, const Line &line, int axis, int64_t i) const {
-    const int64_t along = offset_along(sources[0], axis, i);
-    if (along == kOutsideOffset)
-      return false;
-    const int64_t first = line.offsets[0] + along,
-                  second = line.offsets[1] + offset_along(sources[1], axis, i);
-    voxel.a = load_one<Real>(sources[0], first);
-    voxel.b = load_one<Real>(sources[1], second);
-    voxel.counts_in_first = !is_missing(counted, sources[0], first, voxel.a);
-    voxel.counts_in_other = !is_missing(other, sources[1], second, voxel.b);
-    if (counted.has_mask) {
-      const Source &mask = sources[2];
-      const int64_t third = line.offsets[2] + offset_along(mask, axis, i);
-      voxel.counts_in_first &=
-          mask.type == VOX_FLOAT64 ? mask.voxels<double>()[third] > 0 : load_one<float>(mask, third) > 0;
-    }
-    return true;
-  }
-
-private:
-  template <typename Real>
-  static __device__ __forceinline__ bool is_missing(const vox_counted &rule, const Source &source,
-                                                    int64_t offset, Real value) {
-    return (rule.omits_nan && isnan(value)) ||
-           (rule.is_on && vox_is_padding(&rule, vox_value_at(source.origin(), source.type, offset)));
-  }
-};
-
-template <typename Real>
 struct Params {
   Sweep sweep; // over the groups of windows
   vox_box box; // of the results
   int axis, radius, windows;
-  Inputs inputs;
-  Scorer<Real> scorer;
+  Scores<Real> scores;
   Real edge, edge_count;
   const Stored<Real> *from; // null in the first pass
   vox_box from_box;
   Dense from_dense, to_dense;
   Stored<Real> *to; // null in the last
-  Sink sink;
-  Doubts doubts;
 };
 
 // The parts that the windows of one line are merged from.
@@ -97,7 +33,7 @@ class Parts {
 public:
   __device__ __forceinline__ Parts(const Params<Real> &params, const int64_t (&at)[3]) : params_(params) {
     if constexpr (IsFirst) {
-      line_ = params.inputs.line_through(at, params.axis);
+      line_ = params.scores.inputs.line_through(at, params.axis);
     } else {
       const auto across = [&](int axis) {
         return axis == params.axis ? 0 : at[axis] - params.from_box.start[axis];
@@ -107,14 +43,14 @@ public:
   }
 
   __device__ __forceinline__ typename S::Pair at(int64_t i) const {
-    const Source *sources = params_.inputs.sources;
+    const Source *sources = params_.scores.inputs.sources;
     const int axis = params_.axis;
     if constexpr (IsFirst) {
       Inputs::Voxel<Real> voxel;
-      if (params_.inputs.read(voxel, line_, axis, i))
+      if (params_.scores.inputs.read(voxel, line_, axis, i))
         return S::level(voxel.counts_in_first && voxel.counts_in_other,
-                        params_.scorer.sample(voxel.a, sources[0].type),
-                        params_.scorer.sample(voxel.b, sources[1].type));
+                        params_.scores.scorer.sample(voxel.a, sources[0].type),
+                        params_.scores.scorer.sample(voxel.b, sources[1].type));
     } else {
       const vox_axis held = {params_.from_box.start[axis], params_.from_box.size[axis],
                              sources[0].axis[axis].extent};
@@ -131,48 +67,6 @@ private:
   const Params<Real> &params_;
   Inputs::Line line_ = {};
 };
-
-// Whether the voxel has been given the result of one that does not count.
-template <typename Real>
-__device__ __noinline__ bool put_uncounted(const Params<Real> &params, int64_t x, int64_t y, int64_t z,
-                                           bool is_empty) {
-  const Inputs &inputs = params.inputs;
-  const int64_t at[3] = {params.box.start[0] + x, params.box.start[1] + y, params.box.start[2] + z};
-  const Inputs::Line line = inputs.line_through(at, 0);
-  const bool fills = inputs.counted.outside == VOX_OUTSIDE_FILL;
-  Inputs::Voxel<Real> voxel = {};
-  inputs.read(voxel, line, 0, at[0]);
-  if (voxel.counts_in_first && voxel.counts_in_other)
-    return false;
-  if (fills && !is_empty)
-    return false;
-  if (!voxel.counts_in_first && !fills) // the executor's
-    return true;
-  const Source &image = inputs.sources[0];
-  const double value = load_one<double>(image, line.offsets[0] + offset_along(image, 0, at[0]));
-  store_one(params.sink, params.sink.offset(x, y, z),
-            voxel.counts_in_first ? vox_result_without_other(&inputs.counted, value, voxel.b)
-                                  : vox_outside_result(&inputs.counted, VOX_OUTSIDE_DEFAULT, 0, value));
-  return true;
-}
-
-template <typename Real>
-__device__ __forceinline__ void put(const Params<Real> &params, int64_t x, int64_t y, int64_t z,
-                                    const typename Scorer<Real>::Pair &pair) {
-  if (params.to) {
-    params.to[params.to_dense.at(x, y, z)].pair = pair;
-    return;
-  }
-  const Real score = params.scorer.score(pair);
-  const bool may_be_missing = params.inputs.other.is_on || params.inputs.other.omits_nan;
-  if ((may_be_missing || pair.count == 0 || score == VOX_DOUBTFUL) &&
-      put_uncounted(params, x, y, z, pair.count == 0))
-    return;
-  if (score == VOX_DOUBTFUL)
-    params.doubts.mark(x, y, z);
-  else
-    store_one(params.sink, params.sink.offset(x, y, z), score);
-}
 
 template <typename Real, bool IsFirst>
 __global__ void __launch_bounds__(kSweepThreads, std::is_same_v<Real, float> ? 2 : 1)
@@ -206,8 +100,12 @@ __global__ void __launch_bounds__(kSweepThreads, std::is_same_v<Real, float> ? 2
     for (int i = 0; i < count; ++i) {
       if (i > 0)
         merged = S::merge(merged, parts.at(first + 2 * params.radius + i));
-      put(params, x + (axis == 0 ? i : 0), y + (axis == 1 ? i : 0), z + (axis == 2 ? i : 0),
-          S::merge(starts[0], merged));
+      const int64_t at[3] = {x + (axis == 0 ? i : 0), y + (axis == 1 ? i : 0), z + (axis == 2 ? i : 0)};
+      const typename S::Pair window = S::merge(starts[0], merged);
+      if (params.to)
+        params.to[params.to_dense.at(at[0], at[1], at[2])].pair = window;
+      else
+        params.scores.put(at[0], at[1], at[2], window);
 #pragma unroll
       for (int k = 1; k < kMostWindows<Real>; ++k)
         starts[k - 1] = starts[k];
@@ -240,25 +138,14 @@ struct Schedule {
   }
 };
 
-// In a kernel, is_on tells whether there is padding, which spares comparing its limits in float64.
-vox_counted rule_for_kernels(vox_counted counted) {
-  counted.is_on = counted.padding[0] <= counted.padding[1];
-  return counted;
-}
-
 template <typename Real>
 void launch_passes(const vox_cuda_launch *launch) {
   const vox_job &job = launch->job;
   const vox_plan &plan = *job.plan;
   const vox_boundary boundary = plan.window.boundary;
-  const vox_similarity_operation *operation = vox_similarity_of(&plan);
   vox_arena arena = {static_cast<char *>(launch->scratch), 0};
   const Schedule<Real> schedule(plan, staged_box(job), job.box, job.items, arena);
-  const Inputs inputs = {{Source(job.inputs[0], boundary), Source(job.inputs[1], boundary),
-                          Source(job.inputs[plan.input_count - 1], boundary)},
-                         rule_for_kernels(plan.counted),
-                         rule_for_kernels(operation->other)};
-  const Scorer<Real> scorer(operation);
+  const Scores<Real> scores(*launch, schedule.doubts);
   Real edge_count = boundary == VOX_BOUNDARY_CONSTANT;
   schedule.doubts.clear(*launch);
   for (int i = 0; i < schedule.count; ++i) {
@@ -272,17 +159,14 @@ void launch_passes(const vox_cuda_launch *launch) {
                                  pass.axis,
                                  radius,
                                  windows,
-                                 inputs,
-                                 scorer,
-                                 scorer.edge(plan.window.value),
+                                 scores,
+                                 scores.scorer.edge(plan.window.value),
                                  edge_count,
                                  i > 0 ? before.results : nullptr,
                                  before.box,
                                  Dense(before.box.size),
                                  Dense(pass.box.size),
-                                 pass.results,
-                                 Sink(job.outputs[0], job.box, launch->saw_nan),
-                                 schedule.doubts};
+                                 pass.results};
     params.sweep.start(i == 0 ? merge_along<Real, true> : merge_along<Real, false>, *launch, params);
     edge_count *= static_cast<Real>(2 * radius + 1);
   }

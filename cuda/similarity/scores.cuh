@@ -53,8 +53,22 @@ struct Scorer<float> {
   static __device__ __forceinline__ Pair level(float count, float a, float b) {
     return vox_level_pair_float(count, a, b);
   }
+  // As vox_merge_pairs_float, but an exact division would cost more than all the rest.
   static __device__ __forceinline__ Pair merge(Pair first, Pair second) {
-    return vox_merge_pairs_float(first, second);
+    const float count = first.count + second.count, share = __fdividef(second.count, fmaxf(count, 1));
+    const float pivot_a = first.count > 0 ? first.pivot_a : second.pivot_a,
+                pivot_b = first.count > 0 ? first.pivot_b : second.pivot_b;
+    const float step_a = (second.pivot_a - pivot_a) + (second.offset_a - first.offset_a),
+                step_b = (second.pivot_b - pivot_b) + (second.offset_b - first.offset_b);
+    const float weight = share * first.count, weighted_a = weight * step_a;
+    return {count,
+            pivot_a,
+            pivot_b,
+            fmaf(step_a, share, first.offset_a),
+            fmaf(step_b, share, first.offset_b),
+            fmaf(weighted_a, step_a, first.spread_a + second.spread_a),
+            fmaf(weight * step_b, step_b, first.spread_b + second.spread_b),
+            fmaf(weighted_a, step_b, first.shared + second.shared)};
   }
   __device__ __forceinline__ float score(Pair pair) const {
     return is_ssim ? vox_structural_similarity_float(pair, scoring) : vox_correlation_float(pair);

@@ -73,16 +73,19 @@ static void choose_methods(vox_plan *draft) {
       in_float && !is_wide_integer(draft->input_types[0]) && !is_wide_integer(draft->input_types[1]);
   const bool fuses =
       in_float && !draft->counted.is_on && !operation->other.is_on && longest <= VOX_SIMILARITY_FUSED_RADIUS;
+  const bool takes_areas = in_float && vox_max(radius[0], radius[1]) <= VOX_SIMILARITY_AREA_RADIUS;
   draft->cpu = in_float_on_cpu ? &vox_cpu_similarity_float : &vox_cpu_similarity_double;
-  draft->cuda = VOX_IF_CUDA(fuses      ? &vox_cuda_similarity_fused
-                            : in_float ? &vox_cuda_similarity_float
-                                       : &vox_cuda_similarity_double);
+  draft->cuda = VOX_IF_CUDA(fuses         ? &vox_cuda_similarity_fused
+                            : takes_areas ? &vox_cuda_similarity_areas
+                            : in_float    ? &vox_cuda_similarity_float
+                                          : &vox_cuda_similarity_double);
   const double outputs = vox_outputs_and_rows(draft),
                widths = 2 * (double)(radius[0] + radius[1] + radius[2]);
-  draft->cost =
-      (vox_cost){outputs * (radius[2] ? 12 : 8) * (in_float_on_cpu ? 1 : 2),
-                 outputs * (fuses ? 6 * VOX_GPU_SWEEP : 20 * VOX_GPU_SWEEP + widths * VOX_GPU_TERM) *
-                     (in_float ? 1 : 2)};
+  draft->cost = (vox_cost){
+      outputs * (radius[2] ? 12 : 8) * (in_float_on_cpu ? 1 : 2),
+      outputs *
+          (fuses ? 8 * VOX_GPU_SWEEP : (takes_areas ? 20 : 80) * VOX_GPU_SWEEP + widths * VOX_GPU_TERM) *
+          (in_float ? 1 : 2)};
 }
 
 static vox_status make_plan(vox_context *context, const vox_view *their_image, vox_type output_type,

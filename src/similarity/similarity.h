@@ -12,6 +12,8 @@ VOX_BEGIN_C
 enum {
   /* The GPU's fused kernel keeps a window's worth of slices in registers. */
   VOX_SIMILARITY_FUSED_RADIUS = 4,
+  /* Along x and y, for its kernel that merges a slice's tile in shared memory. */
+  VOX_SIMILARITY_AREA_RADIUS = 16,
   /* Rounding grows with the root of a window's voxels. Up to this many, float32 is well within the bound. */
   VOX_SIMILARITY_FLOAT_VOXELS = 1 << 15
 };
@@ -37,7 +39,8 @@ VOX_INLINE double vox_result_without_other(const vox_counted *counted, double va
 }
 
 extern const vox_cpu_method vox_cpu_similarity_float, vox_cpu_similarity_double;
-extern const vox_cuda_method vox_cuda_similarity_fused, vox_cuda_similarity_float, vox_cuda_similarity_double;
+extern const vox_cuda_method vox_cuda_similarity_fused, vox_cuda_similarity_areas, vox_cuda_similarity_float,
+    vox_cuda_similarity_double;
 
 VOX_END_C
 

@@ -71,6 +71,8 @@ TEST_P(Similarities, DrawnCases) {
     const size_t radii = one_in(4) ? 9 : one_in(2) ? 5 : 3;
     auto params = PairParams({below(radii), below(radii), is_flat ? 0 : below(radii)}, seed % 2 ? 100 : 0,
                              kEdges.at(static_cast<size_t>(below(kEdges.size()))));
+    if (one_in(5)) // about the widest that the GPU merges in shared memory
+      params.radius.along[below(2)] = static_cast<double>(15 + below(4));
     params.counting = {VOX_TYPE_DEFAULT,
                        leaves_out && one_in(2) ? VOX_NAN_OMIT : VOX_NAN_PROPAGATE,
                        static_cast<vox_outside>(below(4)),
@@ -123,7 +125,7 @@ TEST_P(Similarities, DrawnCases) {
 TEST_P(Similarities, EverySmallRadiusOverSeveralTilesAndRuns) {
   const Image image = Image(VOX_FLOAT32, {70, 35, 21}).FillWithNoise(1),
               other = Resembling(image, VOX_INT16, -900, 900, 2);
-  for (int64_t radius = 1; radius <= 5; ++radius)
+  for (const int64_t radius : {1, 2, 3, 4, 5, 8})
     EXPECT_TRUE(AreRight(PairParams({radius, radius, radius}, radius % 2 ? 2000 : 0), image, other));
 }
 
@@ -139,7 +141,7 @@ TEST_P(Similarities, AnyOffsetBesideOutliers) {
     for (int i = 0; i < 8; ++i)
       (i % 2 ? image : other)
           .Set({static_cast<int64_t>(random() % 20), 9, static_cast<int64_t>(random() % 10)}, 0);
-    for (const Index radius : {Index{1, 1, 0}, Index{2, 4, 3}, Index{6, 2, 1}})
+    for (const Index radius : {Index{1, 1, 0}, Index{2, 4, 3}, Index{6, 2, 1}, Index{17, 1, 1}})
       for (const double range : {0.0, width})
         EXPECT_TRUE(AreRight(PairParams(radius, range), image, other, 20000));
   }
@@ -202,7 +204,7 @@ TEST_P(Similarities, WindowsFarWiderThanTheImage) {
   const Image image = Image(VOX_FLOAT32, {5, 3, 1}).FillWithNoise(14),
               other = Resembling(image, VOX_UINT8, 0, 255, 15);
   for (const Edge edge : kEdges)
-    for (const Index radius : {Index{80, 90, 0}, Index{2047, 4, 0}})
+    for (const Index radius : {Index{16, 16, 0}, Index{80, 90, 0}, Index{2047, 4, 0}})
       EXPECT_TRUE(AreRight(PairParams(radius, 0, edge), image, other));
 }
 
