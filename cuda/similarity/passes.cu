@@ -69,8 +69,7 @@ private:
 };
 
 template <typename Real, bool IsFirst>
-__global__ void __launch_bounds__(kSweepThreads, std::is_same_v<Real, float> ? 2 : 1)
-    merge_along(const __grid_constant__ Params<Real> params) {
+__global__ void __launch_bounds__(kSweepThreads) merge_along(const __grid_constant__ Params<Real> params) {
   using S = Scorer<Real>;
   const int axis = params.axis;
   params.sweep.run([&](int64_t x, int64_t y, int64_t z) {
