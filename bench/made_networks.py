@@ -26,7 +26,9 @@ JOBS = [
 MOST_SECONDS = 10
 
 
-def timed_call(image: Any, window: Any, radius: Any, percent: float) -> tuple[float, str]:
+def timed_call(
+    image: Any, window: Any, radius: Any, percent: float
+) -> tuple[float, str]:
     start = time.perf_counter()
     voxfilt.percentile(image, percent, radius, window=window)
     cupy.cuda.Device().synchronize()
@@ -34,7 +36,9 @@ def timed_call(image: Any, window: Any, radius: Any, percent: float) -> tuple[fl
 
 
 def main() -> None:
-    print("axes\twindow\tradius\tpercent\tfirst_ms\tgeneral_ms\tcalls\twait_ms\tmade_ms")
+    print(
+        "axes\twindow\tradius\tpercent\tfirst_ms\tgeneral_ms\tcalls\twait_ms\tmade_ms"
+    )
     for shape, *job in JOBS:
         image = cupy.random.randint(0, 4096, shape, "uint16")
         # Another rank loads the general kernel, which is a cost of any first call.

@@ -29,6 +29,10 @@ if(VOXFILT_EMULATE_CUDA)
   # A host compiler takes minutes to optimise the networks, or to instrument each of their steps.
   set_property(SOURCE rank/median_network.cu APPEND PROPERTY COMPILE_OPTIONS -O0 -fno-sanitize=undefined)
   target_link_libraries(voxfilt_cuda_runtime INTERFACE voxfilt_cuda_emulator)
+  # Only clang-tidy reads the frame here.
+  add_library(voxfilt_unbuilt_frame OBJECT EXCLUDE_FROM_ALL rank/network_frame.cu)
+  set_source_files_properties(rank/network_frame.cu PROPERTIES LANGUAGE CXX)
+  target_link_libraries(voxfilt_unbuilt_frame PRIVATE voxfilt_core_settings voxfilt_cuda_runtime)
   set(driver_name $<TARGET_FILE:voxfilt_cuda_emulator>)
   file(CONFIGURE OUTPUT frames.c CONTENT "const char vox_plain_frame[] = \"VOX_NETWORK\", vox_packed_frame[] = \"VOX_NETWORK\";\n")
   target_sources(voxfilt_cuda PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/frames.c")

@@ -1,9 +1,9 @@
 /* Runs a call on one GPU, a piece at a time. */
 #include <math.h>
 
-#include "cuda/runtime/host_copy.h"
-#include "cuda/runtime/pipeline.h"
-#include "cuda/runtime/upload.h"
+#include "cuda/runtime/transfers/host_copy.h"
+#include "cuda/runtime/transfers/pipeline.h"
+#include "cuda/runtime/transfers/upload.h"
 #include "cuda/runtime/workspace.h"
 
 static int64_t piece_count(const vox_workspace *w) {

@@ -3,7 +3,7 @@
 
 #include "core/arena.h"
 #include "core/context.h"
-#include "cuda/runtime/upload.h"
+#include "cuda/runtime/transfers/upload.h"
 #include "cuda/track/state.h"
 
 static int64_t lay_out_levels(held_image *held, const vox_track_setup *setup, bool wide) {

@@ -1,12 +1,12 @@
 /* Threads do nothing but copy. Whichever finishes a copy takes the lock, queues the CUDA work that this
  * makes possible, and picks its next copy. So one thread can drive the whole pipeline, and sixteen do not
  * fight over the driver. */
-#include "cuda/runtime/pipeline.h"
+#include "cuda/runtime/transfers/pipeline.h"
 
 #include <sched.h>
 #include <time.h>
 
-#include "cuda/runtime/host_copy.h"
+#include "cuda/runtime/transfers/host_copy.h"
 
 enum {
   SMALLEST_CHUNK = 128 << 10,

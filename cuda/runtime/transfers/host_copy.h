@@ -1,7 +1,7 @@
 /* Copies voxels first to first + count - 1 of a staged buffer, from or to a host view. `staged` is dense, and
  * tells the buffer's box and the order of its batch. */
-#ifndef VOX_CUDA_RUNTIME_HOST_COPY_H
-#define VOX_CUDA_RUNTIME_HOST_COPY_H
+#ifndef VOX_CUDA_RUNTIME_TRANSFERS_HOST_COPY_H
+#define VOX_CUDA_RUNTIME_TRANSFERS_HOST_COPY_H
 
 #include "core/view.h"
 

@@ -1,7 +1,7 @@
-#include "cuda/runtime/upload.h"
+#include "cuda/runtime/transfers/upload.h"
 
 #include "core/threads/parallel.h"
-#include "cuda/runtime/host_copy.h"
+#include "cuda/runtime/transfers/host_copy.h"
 
 /* Each thread fills one slot while its other is sent. */
 enum { MOST_THREADS = VOX_SLOTS / 3, SMALLEST_CHUNK = 256 << 10 };

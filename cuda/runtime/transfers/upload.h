@@ -1,6 +1,6 @@
 /* Sends a host image to the GPU through the pinned ring. */
-#ifndef VOX_CUDA_RUNTIME_UPLOAD_H
-#define VOX_CUDA_RUNTIME_UPLOAD_H
+#ifndef VOX_CUDA_RUNTIME_TRANSFERS_UPLOAD_H
+#define VOX_CUDA_RUNTIME_TRANSFERS_UPLOAD_H
 
 #include "cuda/runtime/gpu.h"
 

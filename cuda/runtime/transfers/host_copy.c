@@ -1,4 +1,4 @@
-#include "cuda/runtime/host_copy.h"
+#include "cuda/runtime/transfers/host_copy.h"
 
 #include <string.h>
 

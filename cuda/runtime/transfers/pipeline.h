@@ -1,7 +1,7 @@
 /* Streams one piece of a host image through the pinned ring, so that filling, upload, kernels, download and
  * draining all overlap. */
-#ifndef VOX_CUDA_RUNTIME_PIPELINE_H
-#define VOX_CUDA_RUNTIME_PIPELINE_H
+#ifndef VOX_CUDA_RUNTIME_TRANSFERS_PIPELINE_H
+#define VOX_CUDA_RUNTIME_TRANSFERS_PIPELINE_H
 
 #include "core/threads/pages.h"
 #include "cuda/runtime/gpu.h"
