@@ -74,6 +74,11 @@ static vox_status read_axis(vox_gaussian_request *request, const vox_gaussian_pa
   if (order && request->combination != VOX_ONE_TERM)
     return VOX_REFUSE("the gradient and the Laplacian take no order, but along %c it is %d",
                       vox_axis_name(axis), order);
+  /* One order for all axes is meant for those that the image has. */
+  const bool is_for_all = params->order[0] == params->order[1] && params->order[1] == params->order[2];
+  if (order && sigma == 0 && image->extent[axis] == 1 && !is_for_all)
+    return VOX_REFUSE("the order along %c is %d, but the image is one voxel long on that axis",
+                      vox_axis_name(axis), order);
   if (order && sigma == 0 && image->extent[axis] > 1)
     return VOX_REFUSE("the order along %c is %d, but a sigma of 0 leaves that axis alone; for central "
                       "differences, give a sigma of 0.1 voxels",

@@ -304,6 +304,14 @@ class Nans(FilterTest):
         )
         self.assertFalse(np.isnan(load()).any())
 
+    def test_a_chain_counts_what_its_own_nans_spoil(self):
+        save("in.nrrd", noise(SHAPE, "float32"))
+        inside = np.ones(SHAPE, "uint8")
+        inside[2, 2, 2] = 0
+        save("m.nrrd", inside)
+        steps = "'mean --radius 1 --mask m.nrrd --outside nan' 'laplace --sigma 0.1'"
+        self.result(f"chain in.nrrd out.nrrd {steps}", "'out.nrrd': 27 of its")
+
     @unittest.skipUnless(os.environ.get("VOXFILT_TEST_DATA"), "needs VOXFILT_TEST_DATA")
     def test_a_real_map_keeps_its_nans_and_gets_no_more(self):
         path = Path(os.environ["VOXFILT_TEST_DATA"], "nifti/resampled_anat_moved.nii")

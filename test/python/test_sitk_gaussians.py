@@ -115,6 +115,14 @@ def test_differences(name, shape, make, agree):
         agree(name, make(shape, dtype), useImageSpacing=False, share=share)
 
 
+@pytest.mark.parametrize(("dtype", "offset"), [("uint32", 4e9), ("int32", -(2**25))])
+def test_faint_detail_of_large_integers_has_its_gradient(dtype, offset, agree):
+    values = offset + np.random.default_rng(1).integers(0, 100, (20, 24))
+    agree(
+        "GradientMagnitude", stock.GetImageFromArray(values.astype(dtype)), share=2e-6
+    )
+
+
 @pytest.mark.parametrize("name", RECURSIVE)
 @pytest.mark.parametrize("shape", [(1, 12, 15), (3, 12, 15), (12, 2), (5, 12, 1)])
 def test_thin_images_are_as_if_their_edges_went_on(name, shape, make):

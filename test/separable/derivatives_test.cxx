@@ -284,6 +284,7 @@ TEST(GaussianParameters, WrongOnesAreNamed) {
   refused(REF_GAUSSIAN, "either sigma or fwhm", [](Params &p) { p.fwhm.along[2] = 3; });
   refused(REF_GAUSSIAN, "fwhm along x is negative", [](Params &p) { p.sigma = {}, p.fwhm.along[0] = -1; });
   refused(REF_GAUSSIAN, "sigma of 0 leaves that axis alone", [](Params &p) { p.sigma = {}, p.order[0] = 1; });
+  refused(REF_GAUSSIAN, "one voxel long on that axis", [](Params &p) { p.order[2] = 1; });
   refused(REF_GAUSSIAN, "cannot take a mask",
           [](Params &p) { p.order[0] = 1, p.counting.mask_type = VOX_UINT8; });
   refused(REF_GAUSSIAN, "recursive form cannot leave out NaNs",

@@ -150,7 +150,8 @@ void ChannelFilter::Run(const std::vector<Volumes> &inputs, const std::vector<Vo
   lacked_all_ = lacked_all_ && lacks &&
                 (LacksEveryVoxel(image, padding_) ||
                  (padding_map_ && LacksEveryVoxel(*padding_map_, padding_in_a_map)));
-  const bool omits = recipe_.Omits() && (lacks || recipe_.MakesNanOnTheWay()), spoils = may_spoil && lacks;
+  const bool omits = recipe_.Omits() && (lacks || recipe_.MakesNanOnTheWay()),
+             spoils = may_spoil && (lacks || recipe_.SpreadsOwnNan());
   const Plans &plans = PlansFor(omits ? Purpose::Incomplete : Purpose::Complete);
   const double share = plans.exact.empty() && !spoils ? 1 : 0.5;
   Filter(plans, inputs, outputs, calls, workers.Part(0, share));
@@ -180,10 +181,12 @@ void ChannelFilter::CountFaults(const Plans &plans, bool spoils, const std::vect
                          part.Part(0, 0.5));
       std::transform(counts.begin(), counts.end(), saturated_.begin(), saturated_.begin(), std::plus());
     }
-    if (spoils)
-      spoiled_ += nans_tell ? CountNans(to.front())
-                            : CountSpoiled(PlansFor(Purpose::Tracing).Of(channel), from, padding, to.front(),
-                                           part.Part(0.5, 1));
+    if (!spoils)
+      continue;
+    const int64_t nans = nans_tell || recipe_.SpreadsOwnNan() ? CountNans(to.front()) : 0;
+    spoiled_ += nans_tell ? nans
+                          : std::max(nans, CountSpoiled(PlansFor(Purpose::Tracing).Of(channel), from, padding,
+                                                        to.front(), part.Part(0.5, 1)));
   }
 }
 

@@ -167,10 +167,12 @@ void FilterJob::TellOf(const ChannelFilter &filter, const Log &log) const {
   if (filter.LackedAll() && filter.Spoiled() == 0)
     log.Warn(Text(Quoted(files_.input), ": it holds nothing but ", missing, ", so no voxel counts"));
   if (filter.Spoiled() > 0)
-    log.Warn(Text(Quoted(files_.outputs.front()), ": ", filter.Spoiled(), " of its ",
-                  OutputHeader().ValueCount(), " values are spoiled by the input's ", missing, ", as ",
-                  settings_.recipe.WhyMissingSpoil(),
-                  "; replace those first, as in 'median --radius 0 --outside 0'"));
+    log.Warn(
+        Text(Quoted(files_.outputs.front()), ": ", filter.Spoiled(), " of its ", OutputHeader().ValueCount(),
+             " values are spoiled by ",
+             settings_.recipe.SpreadsOwnNan() ? "the NaNs of an earlier step" : Text("the input's ", missing),
+             ", as ", settings_.recipe.WhyMissingSpoil(),
+             "; replace those first, as in 'median --radius 0 --outside 0'"));
   if (filter.Omitted())
     log.Detail("missing voxels were left out");
   log.Detail(DescribeRun(filter.Report()));

@@ -92,6 +92,11 @@ bool Recipe::MakesNanOnTheWay() const {
   return std::any_of(steps_.begin(), std::prev(steps_.end()), std::mem_fn(&Step::MakesNan));
 }
 
+bool Recipe::SpreadsOwnNan() const {
+  const auto maker = std::find_if(steps_.begin(), steps_.end(), std::mem_fn(&Step::MakesNan));
+  return maker != steps_.end() && !std::all_of(std::next(maker), steps_.end(), std::mem_fn(&Step::CanOmit));
+}
+
 size_t Recipe::StepsThatOmitPadding() const {
   size_t count = 0;
   for (const Step &step : steps_) {

@@ -38,6 +38,8 @@ public:
   bool Omits() const;
   // Whether a step may be handed NaNs that the input does not have.
   bool MakesNanOnTheWay() const;
+  // Whether one of those is a step that cannot leave them out.
+  bool SpreadsOwnNan() const;
   bool MakesNan() const { return MakesNanOnTheWay() || steps_.back().MakesNan(); }
   // Whether the input's padding comes out as it went in.
   bool KeepsPadding() const {

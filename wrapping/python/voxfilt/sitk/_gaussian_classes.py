@@ -25,6 +25,7 @@ __all__ = [
 _LEAST_SPACING = 1e-8
 # In voxels. The derivatives of so narrow a Gaussian are the central differences.
 _NO_BLUR = 0.01
+_WIDE_INTEGERS = SimpleITK.sitkInt32, SimpleITK.sitkUInt32
 _PIXELS_TURNED_AT_ONCE = 1 << 14
 
 
@@ -170,6 +171,14 @@ def _differences(name: str, image: Image, is_physical: bool, dtype: str) -> Requ
 
 class GradientMagnitudeImageFilter(_OfOneImage, SimpleITK.GradientMagnitudeImageFilter):  # type: ignore[misc]
     """The magnitude of the central differences."""
+
+    def Execute(self, image1: Image) -> Image:
+        """The result's values are float32."""
+        # float32 would round such integers before they are subtracted.
+        is_wide = isinstance(image1, Image) and image1.GetPixelID() in _WIDE_INTEGERS
+        return self._execute(
+            SimpleITK.Cast(image1, SimpleITK.sitkFloat64) if is_wide else image1
+        )
 
     def _request(self, images: Sequence[Image]) -> Request:
         is_physical = self.GetUseImageSpacing()
