@@ -25,6 +25,8 @@ def test_a_template_and_masks_are_matched_by_name(rng, turned, form, dims):
     given = {"template": template, "mask": image > 0.2, "template_mask": template > 0.1}
     plain = {name: each.values for name, each in given.items()}
     given[turned] = given[turned].transpose(*np.roll(image.dims, 1))
+    if form == "lazy":
+        pytest.importorskip("dask")
     result = voxfilt.ncc(image.chunk(5) if form == "lazy" else image, **given)
     assert_allclose(result, voxfilt.ncc(image.values, **plain), atol=1e-9)
 

@@ -157,6 +157,8 @@ def labelled(rng):
 @each_shape
 @pytest.mark.parametrize("lazy", [False, True])
 def test_xarray_coordinates_follow_the_voxels(labelled, shape, first, lazy):
+    if lazy:
+        pytest.importorskip("dask")
     expected = voxfilt.convolve(labelled.values, KERNEL, shape=shape)
     result = voxfilt.convolve(
         labelled.chunk(6) if lazy else labelled, KERNEL, shape=shape
