@@ -13,7 +13,7 @@ import cupy
 import voxfilt
 
 PICTURE, VOLUME = (4096, 4096), (256, 512, 512)
-JOBS = [
+JOBS: list[tuple[Any, ...]] = [
     (PICTURE, "box", (3, 1), 50),
     (PICTURE, "ball", 2, 50),
     (PICTURE, "box", 4, 20),
@@ -32,7 +32,8 @@ def timed_call(
     start = time.perf_counter()
     voxfilt.percentile(image, percent, radius, window=window)
     cupy.cuda.Device().synchronize()
-    return (time.perf_counter() - start) * 1e3, voxfilt.last_report().method
+    elapsed, report = time.perf_counter() - start, voxfilt.last_report()
+    return elapsed * 1e3, report.method if report else ""
 
 
 def main() -> None:
