@@ -141,7 +141,7 @@ bool fits_lines(int width, const vox_plan &plan, const vox_device_limits &limits
 void walk_lines(const vox_cuda_launch &launch, const ExtremePass &pass, int axis, int width) {
   constexpr int64_t kWarpsWanted = 64; // for each multiprocessor
   const int64_t *size = pass.job.box.size;
-  with_key(*launch.job.plan, [&](auto pixel) {
+  with_bits_of(launch.job.plan->input_types[0], [&](auto pixel) {
     using Pixel = decltype(pixel);
     const int64_t across = vox_divide_up(size[0], kWarp * PackedKeys<Pixel>::kHalves),
                   warps = across * size[3 - axis];

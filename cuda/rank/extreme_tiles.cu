@@ -216,7 +216,8 @@ bool fits_tiles(const MergeRange &range, const vox_plan &plan, const vox_device_
 }
 
 void merge_tiles(const vox_cuda_launch &launch, const ExtremePass &pass, const MergeRange &range) {
-  with_key(*launch.job.plan, [&](auto pixel) { start_tiles<decltype(pixel)>(launch, pass, range); });
+  with_bits_of(launch.job.plan->input_types[0],
+               [&](auto pixel) { start_tiles<decltype(pixel)>(launch, pass, range); });
 }
 
 } // namespace vox

@@ -63,7 +63,7 @@ void merge_in_memory(const vox_cuda_launch &launch, Gate gate, vox_arena &arena)
   const vox_job &job = launch.job;
   const vox_rank_operation &operation = rank_operation(*job.plan);
   const vox_box covered = vox_covered_box(&job.plan->window, &job.box);
-  with_key(*job.plan, [&](auto key) {
+  with_bits_of(job.plan->input_types[0], [&](auto key) {
     using Key = decltype(key);
     const Merger<Highest<Key>> merger(*operation.merges, covered, job.items, arena);
     Params<Key> params = {Sweep(covered),       gate,
@@ -109,7 +109,7 @@ int64_t scratch(const vox_plan *plan, const vox_device_limits *limits, const int
   if (is_in_passes)
     ExtremesInPasses(*plan, size, 1, arena);
   else
-    with_key(*plan, [&](auto key) {
+    with_bits_of(plan->input_types[0], [&](auto key) {
       Merger<Highest<decltype(key)>>(*rank_operation(*plan).merges, covered_by(*plan, size), 1, arena);
     });
   return arena.used;

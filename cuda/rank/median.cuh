@@ -13,17 +13,6 @@ inline const vox_rank_operation &rank_operation(const vox_plan &plan) {
   return *static_cast<const vox_rank_operation *>(plan.operation);
 }
 
-// Calls body with a key of the plan's size.
-template <typename Body>
-void with_key(const vox_plan &plan, Body body) {
-  switch (vox_type_size(plan.input_types[0])) {
-  case 1: return body(uint8_t{});
-  case 2: return body(uint16_t{});
-  case 4: return body(uint32_t{});
-  default: return body(uint64_t{});
-  }
-}
-
 struct MedianJob {
   Source source;
   Sink sink;

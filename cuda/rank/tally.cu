@@ -136,7 +136,7 @@ void launch_tally(const vox_cuda_launch *launch) {
                               operation.rank,
                               buffers.table,
                               static_cast<char *>(buffers.blocks)};
-  with_key(*job.plan, [&](auto key) {
+  with_bits_of(job.plan->input_types[0], [&](auto key) {
     using Key = decltype(key);
     start(choice.in_shared ? tally_blocks<Key, true> : tally_blocks<Key, false>, *launch,
           choice.grid(job.box.size, launch->limits), kTallyWarps * kWarp, choice.shared_bytes(), params,

@@ -7,6 +7,17 @@
 
 namespace vox {
 
+// Calls body with an unsigned integer of the type's size.
+template <typename Body>
+void with_bits_of(vox_type type, Body body) {
+  switch (vox_type_size(type)) {
+  case 1: return body(uint8_t{});
+  case 2: return body(uint16_t{});
+  case 4: return body(uint32_t{});
+  default: return body(uint64_t{});
+  }
+}
+
 // The lowest `count` bits, for any count.
 __device__ __forceinline__ uint32_t lowest_bits(int64_t count) {
   return count >= kWarp ? ~0U : count <= 0 ? 0 : (1U << count) - 1;

@@ -94,17 +94,6 @@ private:
   int64_t columns_[kPatchColumns], rows_[kPatchRows];
 };
 
-// Calls body with an unsigned integer of the type's size.
-template <typename Body>
-void with_bits_of(vox_type type, Body body) {
-  switch (vox_type_size(type)) {
-  case 1: return body(uint8_t{});
-  case 2: return body(uint16_t{});
-  case 4: return body(uint32_t{});
-  default: return body(uint64_t{});
-  }
-}
-
 // A bit for each value that passes the test.
 template <typename Value, typename Test>
 __device__ __forceinline__ uint32_t passing(const Value (&values)[kWarp], Test test) {
